@@ -1,0 +1,79 @@
+// Brings a fresh clone to where it can run: npm packages, system programs, a build. It needs only Node.
+import { spawnSync } from 'node:child_process'
+import { createHash } from 'node:crypto'
+import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { findOnPath, installCommand } from '../db/embedded/install-command.js'
+import { findChromium } from './chromium.js'
+
+/** @typedef {import('../db/embedded/install-command.js').Program} Program */
+
+process.chdir(fileURLToPath(new URL('..', import.meta.url)))
+const purpose = process.argv[2] ?? 'build'
+
+/** @type {Record<string, Program[]>} */
+const programsFor = {
+  start: ['postgresql'],
+  test: ['postgresql', 'chromium'],
+  bench: ['postgresql', 'chromium', 'wrk'],
+}
+const sources = ['protocol', 'db', 'server', 'cli', 'web', 'scripts', 'package.json', 'package-lock.json']
+
+installPackages()
+for (const program of programsFor[purpose] ?? []) if (!isInstalled(program)) install(program)
+if (purpose === 'build' || isBuildStale()) run('node --import tsx scripts/build.ts')
+
+function installPackages() {
+  const stamp = 'node_modules/.planhouse-lock'
+  const lockHash = createHash('sha256').update(readFileSync('package-lock.json')).digest('hex')
+  if (existsSync(stamp) && readFileSync(stamp, 'utf8') === lockHash) return
+  console.error('Installing npm packages.')
+  // No package here needs its install script.
+  run('npm ci --include=dev --ignore-scripts --no-audit --no-fund')
+  writeFileSync(stamp, lockHash)
+}
+
+/**
+ * @param {Program} program
+ * @returns {boolean}
+ */
+function isInstalled(program) {
+  if (program === 'chromium') return Boolean(findChromium())
+  if (program === 'wrk') return Boolean(findOnPath('wrk'))
+  const probe = spawnSync(process.execPath, ['--import', 'tsx', 'scripts/has-postgres.ts', purpose], {
+    stdio: 'inherit',
+  })
+  return probe.status === 0
+}
+
+/** @param {Program} program */
+function install(program) {
+  const command = installCommand(program)
+  if (!command) {
+    console.error(`This needs ${program}. Install it with your system's package manager, then try again.`)
+    process.exit(1)
+  }
+  console.error(`This needs ${program}, which is not installed. Installing it now:\n  ${command}`)
+  run(command)
+}
+
+/** @returns {boolean} */
+function isBuildStale() {
+  const builtAt = statSync('dist/planhouse.js', { throwIfNoEntry: false })?.mtimeMs ?? 0
+  const files = sources.flatMap((source) =>
+    statSync(source).isFile()
+      ? [source]
+      : readdirSync(source, { recursive: true }).map((name) => join(source, `${name}`)),
+  )
+  return files.some((file) => statSync(file).mtimeMs > builtAt)
+}
+
+/** @param {string} command */
+function run(command) {
+  // Its output goes to stderr: stdout belongs to the server's log.
+  const env = { ...process.env, DEBIAN_FRONTEND: 'noninteractive' }
+  if (spawnSync(command, { shell: true, stdio: ['inherit', 2, 2], env }).status === 0) return
+  console.error(`Failed: ${command}`)
+  process.exit(1)
+}

@@ -1,0 +1,12 @@
+import { sha256 } from '@noble/hashes/sha2.js'
+import { fromUint8Array } from 'js-base64'
+
+/** base64url of the SHA-256 of a text. */
+export function digest(text: string): string {
+  return fromUint8Array(sha256(new TextEncoder().encode(text)), true)
+}
+
+/** What a server keeps in place of a capability or an author's secret. */
+export function secretHash(secret: string): string {
+  return `sha256:${digest(secret)}`
+}

@@ -1,0 +1,165 @@
+import * as v from 'valibot'
+import { type ErrorCode, errorStatuses, Failure, Refusal } from '../errors.ts'
+import type { PlanLink } from './link.ts'
+import * as replies from './replies.ts'
+import type { CommentEdit, NewComment, NewLink, NewRevision, NewSpace } from './requests.ts'
+
+/** Sends a request. It throws a Failure with the code `unreachable` when no reply comes. */
+export type Transport = (url: string, init: RequestInit) => Promise<Response>
+
+export async function createSpace(
+  send: Transport,
+  server: string,
+  requestId: string,
+  request: NewSpace,
+): Promise<replies.Space> {
+  const response = await send(`${server}/api/spaces/replay`, requestInit({ 'idempotency-key': requestId }, request))
+  return readReply(server, response, replies.Space)
+}
+
+/** The routes of one space, as one link may call them. */
+export class SpaceClient {
+  readonly #send: Transport
+  readonly #link: PlanLink
+
+  constructor(send: Transport, link: PlanLink) {
+    this.#send = send
+    this.#link = link
+  }
+
+  space(): Promise<replies.Space> {
+    return this.#call('', replies.Space)
+  }
+
+  changes(since: number): Promise<replies.Changes> {
+    return this.#call(`/changes?since=${since}`, replies.Changes)
+  }
+
+  /** The links of the space, and which of them is this one. */
+  links(): Promise<Pick<replies.Changes, 'linkId' | 'links'>> {
+    // No comment has changed after a version this high.
+    return this.changes(10 ** 14)
+  }
+
+  async revision(number: number): Promise<replies.Revision> {
+    return (await this.#call(`/revisions/${number}`, replies.RevisionReply)).revision
+  }
+
+  async latestRevision(): Promise<replies.Revision> {
+    return (await this.#call('/latest', replies.RevisionReply)).revision
+  }
+
+  async addRevision(request: NewRevision): Promise<replies.Revision> {
+    return (await this.#call('/revisions', replies.RevisionReply, request)).revision
+  }
+
+  async comments(revision: number): Promise<replies.Comment[]> {
+    return (await this.#call(`/revisions/${revision}/comments`, replies.CommentsReply)).comments
+  }
+
+  async addComment(request: NewComment): Promise<replies.Comment> {
+    return (await this.#call('/comments', replies.CommentReply, request)).comment
+  }
+
+  async setCommentState(id: string, action: 'resolve' | 'reopen'): Promise<void> {
+    await this.#call(`/comments/${encodeURIComponent(id)}/state`, replies.CommentReply, { action })
+  }
+
+  async editComment(id: string, request: CommentEdit): Promise<void> {
+    await this.#call(`/comments/${encodeURIComponent(id)}/edit`, replies.CommentReply, request)
+  }
+
+  async deleteComment(id: string, authorSecret?: string): Promise<void> {
+    await this.#call(`/comments/${encodeURIComponent(id)}/delete`, replies.DeletedReply, { authorSecret })
+  }
+
+  async addLink(request: NewLink): Promise<replies.Link> {
+    return (await this.#call('/links', replies.LinkReply, request)).link
+  }
+
+  async revokeLink(id: string): Promise<void> {
+    await this.#call(`/links/${encodeURIComponent(id)}/revoke`, replies.LinkReply, {})
+  }
+
+  close(): Promise<replies.SpaceSummary> {
+    return this.#call('/lifecycle', replies.SpaceSummary, { action: 'close' })
+  }
+
+  reopen(): Promise<replies.SpaceSummary> {
+    return this.#call('/reopen', replies.SpaceSummary, {})
+  }
+
+  async delete(): Promise<void> {
+    await this.#call('/lifecycle', replies.DeletedReply, { action: 'delete' })
+  }
+
+  /** Calls back with the space's version, at once and after each change, until the stream ends or goes silent. */
+  async watch(onVersion: (version: number) => void, signal: AbortSignal): Promise<void> {
+    const response = await this.#request('/events', undefined, signal)
+    if (!response.ok || !response.body) throw await failureOf(this.#link.server, response)
+    const reader = response.body.pipeThrough(new TextDecoderStream()).getReader()
+    let partial = ''
+    for (;;) {
+      const silence = setTimeout(() => reader.cancel().catch(() => {}), heartbeatMs * 2.5)
+      const { done, value } = await reader.read().finally(() => clearTimeout(silence))
+      if (done) return
+      const lines = (partial + value).split('\n')
+      partial = lines.pop() ?? ''
+      for (const line of lines) if (line.startsWith('data:')) onVersion(Number(line.slice('data:'.length)))
+    }
+  }
+
+  async #call<T>(path: string, schema: v.GenericSchema<unknown, T>, body?: object): Promise<T> {
+    return readReply(this.#link.server, await this.#request(path, body), schema)
+  }
+
+  #request(path: string, body?: object, signal?: AbortSignal): Promise<Response> {
+    const { server, spaceId, capability } = this.#link
+    const init = requestInit({ authorization: `Bearer ${capability}` }, body)
+    return this.#send(`${server}/api/spaces/${spaceId}${path}`, { ...init, signal })
+  }
+}
+
+/** How often an event stream speaks when nothing happens. Stock nginx drops one that is silent for 60 s. */
+export const heartbeatMs = 15_000
+
+function requestInit(headers: Record<string, string>, body?: object): RequestInit {
+  if (!body) return { headers }
+  return { method: 'POST', headers: { ...headers, 'content-type': 'application/json' }, body: JSON.stringify(body) }
+}
+
+async function readReply<T>(server: string, response: Response, schema: v.GenericSchema<unknown, T>): Promise<T> {
+  if (!response.ok) throw await failureOf(server, response)
+  const reply = v.safeParse(schema, await jsonOf(server, response))
+  if (!reply.success) throw notAPlanServer(server, response)
+  return reply.output
+}
+
+async function failureOf(server: string, response: Response): Promise<Failure> {
+  const reply = v.safeParse(replies.ErrorReply, await jsonOf(server, response))
+  if (reply.success && Object.hasOwn(errorStatuses, reply.output.error)) {
+    return new Refusal(reply.output.error as ErrorCode, reply.output.message)
+  }
+  if (response.status === 413) {
+    return new Refusal('request_too_large', `A proxy in front of ${server} refused this much. Raise its body limit.`)
+  }
+  if ([502, 503, 504].includes(response.status)) {
+    return new Refusal('unavailable', `${server} is down or restarting (HTTP ${response.status}). Try again shortly.`)
+  }
+  return notAPlanServer(server, response)
+}
+
+async function jsonOf(server: string, response: Response): Promise<unknown> {
+  try {
+    return await response.json()
+  } catch (error) {
+    if (error instanceof SyntaxError) return undefined
+    throw new Failure('unreachable', `The reply from ${server} broke off. Try again.`)
+  }
+}
+
+function notAPlanServer(server: string, { status, headers }: Response): Failure {
+  const location = headers.get('location')
+  const answer = location ? `a redirect to ${location}` : `HTTP ${status} and no Plan API reply`
+  return new Failure('not_a_plan_server', `${server} is not a Plan Server: it answered with ${answer}. Check the URL.`)
+}

@@ -1,0 +1,19 @@
+import * as v from 'valibot'
+import type { Cipher } from '../encryption.ts'
+import { Failure } from '../errors.ts'
+
+/** What a revision decrypts to. wld ignores `preface`: the file's own text before `body`, front matter included. */
+const PlanPayload = v.object({
+  planId: v.string(),
+  title: v.string(),
+  metadata: v.record(v.string(), v.unknown()),
+  body: v.string(),
+  preface: v.fallback(v.optional(v.string()), undefined),
+})
+export type PlanPayload = v.InferOutput<typeof PlanPayload>
+
+export async function decryptPlan(cipher: Cipher, payloadCiphertext: string): Promise<PlanPayload> {
+  const payload = v.safeParse(PlanPayload, await cipher.decrypt(payloadCiphertext))
+  if (!payload.success) throw new Failure('not_a_plan', 'This link opens something that is not a Plan.')
+  return payload.output
+}

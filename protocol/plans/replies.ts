@@ -1,0 +1,67 @@
+import * as v from 'valibot'
+
+// wld refuses null: a value that is not there is left out.
+const maybeString = v.optional(v.string())
+const scope = v.picklist(['reviewer', 'maintainer'])
+
+const revisionFields = { spaceId: v.string(), revision: v.number(), createdAt: v.string() }
+const spaceFields = {
+  spaceId: v.string(),
+  planId: v.string(),
+  status: v.picklist(['open', 'closed']),
+  latestRevision: v.number(),
+  createdAt: v.string(),
+  updatedAt: v.string(),
+  closedAt: maybeString,
+  expiresAt: maybeString,
+}
+
+export const SpaceSummary = v.object(spaceFields)
+export type SpaceSummary = v.InferOutput<typeof SpaceSummary>
+
+export const Space = v.object({ ...spaceFields, revisions: v.array(v.object(revisionFields)) })
+export type Space = v.InferOutput<typeof Space>
+
+export const Revision = v.object({ ...revisionFields, payloadCiphertext: v.string() })
+export type Revision = v.InferOutput<typeof Revision>
+
+export const Comment = v.object({
+  id: v.string(),
+  spaceId: v.string(),
+  revision: v.number(),
+  ciphertext: v.string(),
+  resolved: v.boolean(),
+  createdAt: v.string(),
+  updatedAt: v.string(),
+  editedAt: maybeString,
+  linkId: maybeString,
+  authorId: maybeString,
+})
+export type Comment = v.InferOutput<typeof Comment>
+
+export const Link = v.object({
+  id: v.string(),
+  scope,
+  createdAt: v.string(),
+  labelCiphertext: maybeString,
+  revokedAt: maybeString,
+})
+export type Link = v.InferOutput<typeof Link>
+
+/** The space and its links as they are, and the comments that changed after some version. */
+export const Changes = v.object({
+  version: v.number(),
+  space: Space,
+  linkId: v.string(),
+  links: v.array(Link),
+  comments: v.array(Comment),
+  deletedCommentIds: v.array(v.string()),
+})
+export type Changes = v.InferOutput<typeof Changes>
+
+export const RevisionReply = v.object({ revision: Revision })
+export const CommentReply = v.object({ comment: Comment })
+export const CommentsReply = v.object({ comments: v.array(Comment) })
+export const LinkReply = v.object({ link: Link })
+export const DeletedReply = v.object({ deleted: v.literal(true) })
+export const ErrorReply = v.object({ error: v.string(), message: v.string(), status: v.number() })

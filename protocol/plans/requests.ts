@@ -1,0 +1,76 @@
+import * as v from 'valibot'
+import { uuidPattern } from './link.ts'
+
+const text = v.pipe(
+  v.string('must be a string'),
+  v.trim(),
+  v.nonEmpty('must not be blank'),
+  // PostgreSQL refuses the one and would silently replace the other.
+  v.check((value) => !value.includes('\0') && !/\p{Surrogate}/u.test(value), 'must not hold NUL or half a character'),
+)
+const ciphertext = v.pipe(text, v.description('base64url of a 12-byte IV, AES-256-GCM ciphertext and a 16-byte tag'))
+const capabilityHash = v.pipe(text, v.description('"sha256:" and the base64url SHA-256 of the capability'))
+const authorSecret = v.pipe(text, v.description('Whoever presents it again may edit or delete the comment'))
+const scope = v.picklist(['reviewer', 'maintainer'], 'must be "reviewer" or "maintainer"')
+
+const plaintextKeys = ['body', 'author', 'authorName', 'displayName', 'originalText', 'context', 'anchor', 'anchors']
+const noPlaintext = Object.fromEntries(
+  plaintextKeys.map((key) => [key, v.optional(v.never('is plain text, which must travel inside the ciphertext'))]),
+) as Record<never, never>
+
+export const NewSpace = v.object({
+  ...noPlaintext,
+  planId: text,
+  initialRevision: v.object({ ...noPlaintext, payloadCiphertext: ciphertext }),
+  capabilities: v.pipe(
+    v.array(v.object({ scope, capabilityHash }), 'must be an array'),
+    v.check(
+      (list) => list.length === 2 && list[0]?.scope !== list[1]?.scope,
+      'must hold one reviewer and one maintainer hash',
+    ),
+  ),
+  fixedExpiresAt: v.optional(
+    v.pipe(
+      v.string('must be a string'),
+      v.isoTimestamp('must be an ISO 8601 time, such as 2030-01-31T12:00:00Z'),
+      v.check((value) => !Number.isNaN(Date.parse(value)), 'must be a real time'),
+      v.description('When the space is deleted, whatever is written to it'),
+    ),
+  ),
+})
+export type NewSpace = v.InferOutput<typeof NewSpace>
+
+export const NewRevision = v.object({
+  ...noPlaintext,
+  payloadCiphertext: ciphertext,
+  expectedRevision: v.optional(
+    v.pipe(v.number('must be a number'), v.integer('must be a whole number'), v.minValue(1, 'must be 1 or more')),
+  ),
+})
+export type NewRevision = v.InferOutput<typeof NewRevision>
+
+export const NewComment = v.object({
+  ...noPlaintext,
+  ciphertext,
+  requestId: v.optional(
+    v.pipe(
+      v.string('must be a string'),
+      v.regex(new RegExp(uuidPattern.source), 'must be a lower-case UUID'),
+      v.description('A post that repeats this id gets the first comment back and adds none'),
+    ),
+  ),
+  authorSecret: v.optional(authorSecret),
+})
+export type NewComment = v.InferOutput<typeof NewComment>
+
+export const CommentEdit = v.object({ ...noPlaintext, ciphertext, authorSecret })
+export type CommentEdit = v.InferOutput<typeof CommentEdit>
+
+export const CommentRemoval = v.object({ authorSecret: v.optional(authorSecret) })
+
+export const CommentState = v.object({ action: v.picklist(['resolve', 'reopen'], 'must be "resolve" or "reopen"') })
+
+export const Lifecycle = v.object({ action: v.picklist(['close', 'delete'], 'must be "close" or "delete"') })
+
+export const NewLink = v.object({ ...noPlaintext, scope, capabilityHash, labelCiphertext: ciphertext })
+export type NewLink = v.InferOutput<typeof NewLink>

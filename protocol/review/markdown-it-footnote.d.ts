@@ -1,0 +1,3 @@
+declare module 'markdown-it-footnote' {
+  export default function footnote(markdown: import('markdown-it').MarkdownIt): void
+}

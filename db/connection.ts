@@ -1,0 +1,49 @@
+import postgres, { PostgresError } from 'postgres'
+
+export type Sql = postgres.Sql
+export type Transaction = postgres.TransactionSql
+export type Queryable = Sql | Transaction
+
+/** A URL, or the socket of the private server. */
+export type DatabaseAddress = string | { path: string; username: string; password: string; database: string }
+
+/** The part of a logger that the database code needs. */
+export type Log = Record<'debug' | 'info' | 'warn' | 'error', (fields: object, message: string) => void>
+
+export function connect(address: DatabaseAddress, overrides: postgres.Options<never> = {}): Sql {
+  const options = {
+    max: 8,
+    idle_timeout: 60,
+    // A database that is down or silent must turn into a 503 within seconds.
+    connect_timeout: 3,
+    query_timeout: 8,
+    cancel_timeout: 1,
+    backoff: (attempt: number) => Math.min(0.05 * attempt, 0.5),
+    fetch_types: false,
+    onnotice: () => {},
+    transform: { column: { from: postgres.toCamel } },
+    // Versions and byte counts stay far below 2^53.
+    types: { int8: { to: 20, from: [20], serialize: String, parse: Number } },
+    connection: { application_name: 'planhouse' },
+    ...overrides,
+  }
+  // Spelling out host and TLS keeps a user's PG* variables away from the private server.
+  return typeof address === 'string'
+    ? postgres(address, options)
+    : postgres({ ...options, ...address, host: 'localhost', ssl: false })
+}
+
+// SQLSTATE classes: connection, read-only standby, rolled back, out of resources, lock timeout, shutdown, I/O.
+const passingStates = /^(?:08|25006|40|53|55P03|57|58)/
+const passingCodes = /^(?:E[A-Z_]+|CONNECT(?:ION)?_[A-Z]+|QUERY_TIMEOUT|QUEUE_TIMEOUT)$/
+
+/** Whether the database is away or overloaded, so that the same request may work later. */
+export function isOutage(error: unknown): boolean {
+  if (error instanceof PostgresError) return passingStates.test(error.code)
+  const code = error instanceof Error && 'code' in error ? String(error.code) : ''
+  return passingCodes.test(code) && !code.startsWith('ERR_')
+}
+
+export async function ping(sql: Sql): Promise<void> {
+  await sql`select from plan_storage`
+}

@@ -1,0 +1,75 @@
+import { execFile } from 'node:child_process'
+import { chownSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync } from 'node:fs'
+import { join } from 'node:path'
+import { promisify } from 'node:util'
+import { writeFileSync } from 'atomically'
+import { randomSecret } from '../../protocol/encryption.ts'
+import { Failure, messageOf } from '../../protocol/errors.ts'
+import { type Account, admitToHome, namelessUserEnvironment, unprivilegedAccount } from './account.ts'
+import { findBinaries } from './binaries.ts'
+
+export const superuser = 'planhouse'
+
+/** Where the private PostgreSQL lives, and who runs it. */
+export interface ClusterFolder {
+  folder: string
+  account: Account | undefined
+}
+
+export interface Cluster extends ClusterFolder {
+  data: string
+  binaries: string
+  password: string
+}
+
+export function prepareFolder(home: string): ClusterFolder {
+  const folder = join(home, 'postgres')
+  const account = unprivilegedAccount()
+  try {
+    mkdirSync(home, { recursive: true, mode: account ? 0o711 : 0o700 })
+    if (account) admitToHome(account, home)
+    mkdirSync(folder, { recursive: true, mode: 0o700 })
+    if (account) chownSync(folder, account.uid, account.gid)
+    writeFileSync(join(folder, 'README'), 'The database of Planhouse. Change nothing here by hand.\n', { fsync: false })
+  } catch (error) {
+    if (error instanceof Failure) throw error
+    throw new Failure(
+      'home_unwritable',
+      `Cannot write to ${folder} as uid ${process.getuid?.()} (${messageOf(error)}). ` +
+        'Give that user the folder, or set PLANHOUSE_HOME to one that it may write to.',
+    )
+  }
+  return { folder, account }
+}
+
+export async function openCluster(place: ClusterFolder): Promise<Cluster> {
+  const data = join(place.folder, 'data')
+  const passwordFile = join(place.folder, 'password')
+  const exists = existsSync(data)
+  const binaries = findBinaries(exists ? Number(readFileSync(join(data, 'PG_VERSION'), 'utf8')) : undefined)
+  if (!exists) await initialize(place, binaries, data, passwordFile)
+  return { ...place, data, binaries, password: readFileSync(passwordFile, 'utf8').trim() }
+}
+
+async function initialize(place: ClusterFolder, binaries: string, data: string, passwordFile: string): Promise<void> {
+  // Built aside and renamed, so that an interrupted first start leaves no half-made data folder.
+  const unfinished = `${data}.new`
+  rmSync(unfinished, { recursive: true, force: true, maxRetries: 10 })
+  writeFileSync(passwordFile, randomSecret(), { mode: 0o600, chown: place.account })
+  const options = [
+    `--pgdata=${unfinished}`,
+    `--username=${superuser}`,
+    `--pwfile=${passwordFile}`,
+    '--auth-local=scram-sha-256',
+    '--auth-host=reject',
+    '--data-checksums',
+    '--encoding=UTF8',
+    // Another C library may sort another locale differently, which would invalidate the indexes.
+    '--locale=C',
+  ]
+  const env = { LC_ALL: 'C', TZ: 'UTC', ...namelessUserEnvironment(place.folder) }
+  await promisify(execFile)(join(binaries, 'initdb'), options, { ...place.account, cwd: '/', env }).catch((error) => {
+    throw new Failure('initdb_failed', `PostgreSQL could not set up ${data}: ${error.stderr || messageOf(error)}`)
+  })
+  renameSync(unfinished, data)
+}

@@ -1,0 +1,108 @@
+import { sql } from 'drizzle-orm'
+import {
+  bigint,
+  boolean,
+  check,
+  index,
+  integer,
+  pgTable,
+  primaryKey,
+  text,
+  timestamp,
+  uniqueIndex,
+  uuid,
+} from 'drizzle-orm/pg-core'
+
+const time = (name: string) => timestamp(name, { withTimezone: true, precision: 3 })
+const ownedBySpace = () =>
+  uuid('space_id')
+    .notNull()
+    .references(() => spaces.id, { onDelete: 'cascade' })
+
+// Only the id is indexed, so that the update behind every write stays inside its page.
+export const spaces = pgTable('spaces', {
+  id: uuid('id').primaryKey(),
+  planId: text('plan_id').notNull(),
+  latestRevision: integer('latest_revision').notNull(),
+  /** Rises with every change that a reader could see. Caches and live updates compare it. */
+  version: bigint('version', { mode: 'number' }).notNull(),
+  commentCount: integer('comment_count').notNull(),
+  storedBytes: bigint('stored_bytes', { mode: 'number' }).notNull(),
+  createdAt: time('created_at').notNull(),
+  updatedAt: time('updated_at').notNull(),
+  closedAt: time('closed_at'),
+  retainedUntil: time('retained_until'),
+  fixedExpiresAt: time('fixed_expires_at'),
+})
+
+export const links = pgTable(
+  'links',
+  {
+    id: uuid('id').primaryKey(),
+    spaceId: ownedBySpace(),
+    scope: text('scope').notNull(),
+    capabilityHash: text('capability_hash').notNull(),
+    /** Null on the two links that the space was made with. */
+    labelCiphertext: text('label_ciphertext'),
+    createdAt: time('created_at').notNull(),
+    revokedAt: time('revoked_at'),
+  },
+  (table) => [
+    index('links_by_space').on(table.spaceId),
+    check('known_scope', sql`scope in ('reviewer', 'maintainer')`),
+  ],
+)
+
+export const revisions = pgTable(
+  'revisions',
+  {
+    spaceId: ownedBySpace(),
+    revision: integer('revision').notNull(),
+    payloadCiphertext: text('payload_ciphertext').notNull(),
+    createdAt: time('created_at').notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.spaceId, table.revision] })],
+)
+
+export const comments = pgTable(
+  'comments',
+  {
+    id: uuid('id').primaryKey(),
+    spaceId: ownedBySpace(),
+    revision: integer('revision').notNull(),
+    /** Null once deleted. The row stays so that open pages learn of it and a late retry does not bring it back. */
+    ciphertext: text('ciphertext'),
+    resolved: boolean('resolved').notNull(),
+    linkId: uuid('link_id'),
+    /** The hash of the author's secret. */
+    authorId: text('author_id'),
+    requestId: uuid('request_id'),
+    /** The space's version when this comment last changed. */
+    version: bigint('version', { mode: 'number' }).notNull(),
+    createdAt: time('created_at').notNull(),
+    updatedAt: time('updated_at').notNull(),
+    editedAt: time('edited_at'),
+  },
+  (table) => [
+    index('comments_by_change').on(table.spaceId, table.version),
+    uniqueIndex('comments_by_request').on(table.spaceId, table.requestId).where(sql`request_id is not null`),
+  ],
+)
+
+/** An Idempotency-Key of a create request. It outlives its space, so that a late retry cannot make another. */
+export const shareAttempts = pgTable('share_attempts', {
+  id: uuid('id').primaryKey(),
+  spaceId: uuid('space_id')
+    .unique()
+    .references(() => spaces.id, { onDelete: 'set null' }),
+})
+
+/** One row: the bytes that all spaces and share attempts take together. */
+export const planStorage = pgTable(
+  'plan_storage',
+  {
+    onlyRow: boolean('only_row').primaryKey().default(true),
+    bytes: bigint('bytes', { mode: 'number' }).notNull(),
+  },
+  () => [check('one_row', sql`only_row`)],
+)

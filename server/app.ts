@@ -1,0 +1,65 @@
+import { Hono } from 'hono'
+import { type ErrorCode, Refusal } from '../protocol/errors.ts'
+import { healthRoutes } from './health.ts'
+import { openApiDocument } from './http/openapi.ts'
+import { jsonReply, refusalFor, refusalReply } from './http/replies.ts'
+import type { Env } from './http/route.ts'
+import { throttled } from './http/throttled-log.ts'
+import { pages } from './pages.ts'
+import { createClaimChecker } from './plans/access.ts'
+import type { Context } from './plans/context.ts'
+import { planRoutes } from './plans/routes.ts'
+import { Watchers } from './plans/watchers.ts'
+
+export interface Site {
+  publicUrl: string
+  version: string
+  webFolder: string
+  configSchema: object
+}
+
+export interface App {
+  fetch: Hono<Env>['fetch']
+  /** Ends the event streams, which would otherwise never let the server stop. */
+  close(): void
+}
+
+// Refusals that the owner can lift, and so should hear of.
+const limitCodes: ErrorCode[] = ['creation_refused', 'rate_limited', 'quota_exceeded', 'storage_full', 'wrong_path']
+
+export function createApp(context: Context, site: Site): App {
+  const prefix = new URL(site.publicUrl).pathname.replace(/\/$/, '')
+  const checkClaim = createClaimChecker(context)
+  const watchers = new Watchers(context, checkClaim)
+  const routes = [...planRoutes(context, checkClaim, watchers), ...healthRoutes(context.sql)]
+  const pageRoutes = pages(site.webFolder, prefix)
+
+  // No middleware: Hono calls a lone handler directly, and reads are mostly overhead.
+  const app = new Hono<Env>({ strict: false })
+  // A proxy may or may not strip the public URL's path.
+  for (const base of new Set([prefix, ''])) {
+    for (const route of routes) app.on(route.method, base + route.path, route.handle)
+    app.get(`${base}/openapi.json`, () => jsonReply(200, openApiDocument(routes, site.publicUrl, site.version)))
+    app.get(`${base}/config.schema.json`, () => jsonReply(200, site.configSchema))
+    app.route(base || '/', pageRoutes)
+  }
+
+  const log = throttled(context.log, context.now)
+  const refuse = (refusal: Refusal): Response => {
+    if (limitCodes.includes(refusal.code)) log.warn({ cause: refusal.message }, `Refused a request: ${refusal.code}`)
+    return refusalReply(refusal)
+  }
+  app.notFound((c) => refuse(unknownRoute(c.req.path, prefix)))
+  app.onError((error) => refuse(refusalFor(error, log)))
+  return { fetch: app.fetch, close: () => watchers.close() }
+}
+
+function unknownRoute(path: string, prefix: string): Refusal {
+  const base = /^(.*)\/api\/spaces\/[^/]+(?:\/lifecycle)?$/.exec(path)?.[1]
+  if (!base || base === prefix) return new Refusal('not_found', 'This server has no such route.')
+  // wld would take a 404 here for a deleted space, and wipe its secrets over a slip in a proxy's settings.
+  return new Refusal(
+    'wrong_path',
+    'The path before /api/spaces is not the one in PLANHOUSE_PUBLIC_URL. Correct that setting, the proxy or the URL.',
+  )
+}

@@ -1,0 +1,81 @@
+import { once } from 'node:events'
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { getRequestListener } from '@hono/node-server'
+import type { Logger } from 'pino'
+import { Failure, hasCode, messageOf, Refusal } from '../protocol/errors.ts'
+import type { App } from './app.ts'
+import { healthReply } from './health.ts'
+import { refusalReply, unavailable } from './http/replies.ts'
+
+export interface Listener {
+  /** Until this is called, requests wait briefly and then get 503. */
+  serve(app: App): void
+  /** Takes no more requests, and lets those in flight finish. */
+  close(): Promise<void>
+}
+
+// A usual start takes less, so that a restart delays a request and does not fail it.
+const startupPatienceMs = 2000
+// Within the ten seconds that container engines allow, with time left to stop the database.
+const drainMs = 7000
+
+/** Takes the port before the database is up, so that a port in use is found first and callers meet no dead port. */
+export async function listen(host: string, port: number, log: Logger): Promise<Listener> {
+  let app: App | undefined
+  let announce = (): void => {}
+  const started = new Promise<void>((resolve) => {
+    announce = resolve
+  })
+  const whileStarting = async (request: Request, env: object): Promise<Response> => {
+    await Promise.race([started, sleep(startupPatienceMs, undefined, { ref: false })])
+    if (app) return app.fetch(request, env)
+    const probe = /\/(healthz|readyz)$/.exec(new URL(request.url).pathname)?.[1]
+    return probe ? healthReply(probe === 'healthz') : refusalReply(unavailable('The server is starting.'))
+  }
+  const handle = getRequestListener((request, env) => (app ? app.fetch(request, env) : whileStarting(request, env)), {
+    errorHandler: () => refusalReply(new Refusal('bad_request', 'The request has no valid URL or Host header.')),
+  })
+
+  // Longer than the 60 s for which common proxies keep an idle connection, or they would reuse one as it closes.
+  const server = createServer({ keepAliveTimeout: 65_000, headersTimeout: 30_000 }, (request, response) => {
+    if (log.isLevelEnabled('debug')) logWhenDone(request, response, log)
+    void handle(request, response)
+  })
+  await once(server.listen({ host, port, backlog: 4096 }), 'listening').catch((error) => {
+    const cause = hasCode(error, 'EADDRINUSE') ? 'another program uses that port' : messageOf(error)
+    throw new Failure(
+      'cannot_listen',
+      `Cannot listen on ${host}:${port}: ${cause}. Set PLANHOUSE_PORT or PLANHOUSE_HOST.`,
+    )
+  })
+
+  return {
+    serve(readyApp) {
+      app = readyApp
+      announce()
+    },
+    async close() {
+      const closed = once(server.close(), 'close')
+      app?.close()
+      // `close` ends only the connections that are idle at that moment.
+      const reaper = setInterval(() => server.closeIdleConnections(), 20)
+      const deadline = setTimeout(() => server.closeAllConnections(), drainMs)
+      await closed
+      clearInterval(reaper)
+      clearTimeout(deadline)
+    },
+  }
+}
+
+function logWhenDone(request: IncomingMessage, response: ServerResponse, log: Logger): void {
+  const start = performance.now()
+  // A mangled link can carry its key in the path or query, so the path ends at the first thing that could be one.
+  const path = request.url?.replace(/(?:[^\w/.-]|[\w-]{40}).*/, '')
+  response.on('close', () => {
+    log.debug(
+      { method: request.method, path, status: response.statusCode, ms: Math.round(performance.now() - start) },
+      'Request',
+    )
+  })
+}

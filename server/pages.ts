@@ -1,0 +1,68 @@
+import { readdirSync, readFileSync } from 'node:fs'
+import { readFile } from 'node:fs/promises'
+import { join } from 'node:path'
+import { Hono } from 'hono'
+import { getMimeType } from 'hono/utils/mime'
+import { securityHeaders } from './http/replies.ts'
+import type { Env } from './http/route.ts'
+
+const pagePolicy = [
+  "default-src 'none'",
+  "script-src 'self'",
+  "style-src 'self'",
+  "img-src 'self' data: blob:",
+  "connect-src 'self'",
+  "frame-src 'self'",
+  "base-uri 'none'",
+  "form-action 'none'",
+  "frame-ancestors 'none'",
+].join('; ')
+
+const pageHeaders = {
+  ...securityHeaders,
+  'content-type': 'text/html; charset=utf-8',
+  'content-security-policy': pagePolicy,
+  'cross-origin-opener-policy': 'same-origin',
+  'cache-control': 'no-cache',
+  'x-robots-tag': 'noindex',
+}
+
+const encodings = [
+  { name: 'br', suffix: '.br' },
+  { name: 'gzip', suffix: '.gz' },
+]
+
+/** The built pages and their assets. `prefix` is the public URL's path. */
+export function pages(webFolder: string, prefix: string): Hono<Env> {
+  const assets = new Set(readdirSync(join(webFolder, 'assets')))
+  const page = (name: string, root: string): (() => Response) => {
+    const html = readFileSync(join(webFolder, name), 'utf8').replaceAll('"./assets/', `"${root}/assets/`)
+    return () => new Response(html, { headers: pageHeaders })
+  }
+  return (
+    new Hono<Env>({ strict: false })
+      .get('/', page('home.html', prefix || '.'))
+      // Relative where it can be, so that it also works behind a proxy whose path nobody told us.
+      .get('/p/:spaceId', (c, next) => {
+        if (!new URL(c.req.url).pathname.endsWith('/')) return next()
+        const location = `../${encodeURIComponent(c.req.param('spaceId'))}`
+        return new Response(null, { status: 308, headers: { ...securityHeaders, location } })
+      })
+      .get('/p/:spaceId', page('review.html', '..'))
+      .get('/assets/:name', async (c) => {
+        const name = c.req.param('name')
+        if (!assets.has(name)) return c.notFound()
+        const accepted = c.req.header('accept-encoding')?.split(/\s*,\s*/) ?? []
+        const encoding = encodings.find((it) => accepted.includes(it.name) && assets.has(name + it.suffix))
+        const headers = {
+          ...securityHeaders,
+          'content-type': getMimeType(name) ?? 'application/octet-stream',
+          // The name holds a hash of the content.
+          'cache-control': 'public, max-age=31536000, immutable',
+          vary: 'accept-encoding',
+          ...(encoding && { 'content-encoding': encoding.name }),
+        }
+        return new Response(await readFile(join(webFolder, 'assets', name + (encoding?.suffix ?? ''))), { headers })
+      })
+  )
+}

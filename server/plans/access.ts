@@ -1,0 +1,54 @@
+import { hash } from 'node:crypto'
+import { type Claim, checkClaims } from '../../db/plans/access.ts'
+import { Refusal } from '../../protocol/errors.ts'
+import { type Scope, uuidPattern } from '../../protocol/plans/link.ts'
+import { batched } from './batching.ts'
+import type { Context } from './context.ts'
+
+/** A caller's right to a space, and how fresh that space is, as the database had them a moment ago. */
+export interface Access extends Claim {
+  linkId: string
+  scope: Scope
+  version: number
+  latestRevision: number
+}
+
+export type CheckClaim = (claim: Claim) => Promise<Access>
+
+export const spaceGone = (): Refusal =>
+  new Refusal('not_found', 'This Plan does not exist. It was deleted or has expired.')
+
+export const linkRefused = (): Refusal =>
+  new Refusal('forbidden', 'This link is wrong or has been revoked. Ask a maintainer of the Plan for a new one.')
+
+/** The protocol's `secretHash`, through Node's own SHA-256: this runs on every request. */
+export function hashSecret(secret: string): string {
+  return `sha256:${hash('sha256', secret, 'base64url')}`
+}
+
+export function claimOf(spaceId: string, authorization: string | undefined): Claim {
+  const capability = /^bearer\s+(\S.*)$/i.exec(authorization ?? '')?.[1]
+  if (!capability)
+    throw new Refusal('unauthorized', 'Send the "cap" value of the link as "Authorization: Bearer <cap>".')
+  if (!uuidPattern.test(spaceId)) throw spaceGone()
+  return { spaceId: spaceId.toLowerCase(), capabilityHash: hashSecret(capability) }
+}
+
+/** Asks the database every time, so that no replica serves a revoked link or a stale reply. */
+export function createClaimChecker({ sql, now }: Context): CheckClaim {
+  return batched<Claim, Access>(async (claims) => {
+    const results = await checkClaims(sql, claims, now())
+    return claims.map(({ spaceId, capabilityHash }, index) => {
+      const { version, latestRevision, linkId, scope } = results[index] ?? {}
+      if (!version || !latestRevision) return spaceGone()
+      if (!linkId || !scope) return linkRefused()
+      return { spaceId, capabilityHash, linkId, scope, version, latestRevision }
+    })
+  })
+}
+
+export function requireScope(access: Access, scope: Scope): void {
+  if (scope === 'maintainer' && access.scope !== scope) {
+    throw new Refusal('forbidden', 'This takes the maintainer link of the Plan, and yours is a reviewer link.')
+  }
+}

@@ -1,0 +1,82 @@
+import { randomUUID } from 'node:crypto'
+import { type CommentRow, findCommentsByRequest, insertComments } from '../../db/plans/comments.ts'
+import { Refusal } from '../../protocol/errors.ts'
+import type { Comment } from '../../protocol/plans/replies.ts'
+import type { NewComment } from '../../protocol/plans/requests.ts'
+import { type Access, hashSecret } from './access.ts'
+import { groupCommitted } from './batching.ts'
+import type { Context } from './context.ts'
+import { requireRevision } from './revisions.ts'
+import { editSpaces, type SpaceEdit } from './space-edit.ts'
+import { bytesOf, requireOpen, rowBytes } from './space-rules.ts'
+import { isLive, type LiveCommentRow, toComment } from './wire.ts'
+
+interface Post {
+  access: Access
+  /** Without it, whichever revision is the latest at the commit. */
+  revision?: number
+  request: NewComment
+}
+
+/** Comments that arrive together share one transaction and one flush to disk. Each is answered after that flush. */
+export function createCommentAdder(context: Context): (post: Post) => Promise<Comment> {
+  return groupCommitted<Post, Comment>((posts) =>
+    editSpaces(
+      context,
+      posts.map((post) => post.access),
+      (edit) => addComments(edit, posts),
+    ),
+  )
+}
+
+async function addComments(edit: SpaceEdit, posts: readonly Post[]): Promise<(Comment | Refusal)[]> {
+  const known = await findRetried(edit, posts)
+  const added: CommentRow[] = []
+  const results = posts.map((post) => {
+    try {
+      const { spaceId } = post.access
+      const space = edit.spaceOf(post.access)
+      const { requestId } = post.request
+      const earlier = requestId && known.find((row) => row.requestId === requestId && row.spaceId === spaceId)
+      if (earlier && isLive(earlier)) return toComment(earlier)
+      if (earlier) throw new Refusal('conflict', 'This comment was posted, and has been deleted since.')
+      requireOpen(space)
+      const revision = post.revision ?? space.latestRevision
+      requireRevision(revision, space)
+      const at = edit.record(space, { comments: 1, bytes: rowBytes + bytesOf(post.request.ciphertext) })
+      const row = newRow(post, revision, space.version, at)
+      added.push(row)
+      if (requestId) known.push(row)
+      return toComment(row)
+    } catch (error) {
+      if (error instanceof Refusal) return error
+      throw error
+    }
+  })
+  if (added.length > 0) edit.alsoRun(insertComments(edit.tx, added))
+  return results
+}
+
+async function findRetried({ tx }: SpaceEdit, posts: readonly Post[]): Promise<CommentRow[]> {
+  const wanted = posts.flatMap(({ access, request: { requestId } }) =>
+    requestId ? [{ spaceId: access.spaceId, requestId }] : [],
+  )
+  return wanted.length > 0 ? [...(await findCommentsByRequest(tx, wanted))] : []
+}
+
+function newRow({ access, request }: Post, revision: number, version: number, at: Date): LiveCommentRow {
+  return {
+    id: randomUUID(),
+    spaceId: access.spaceId,
+    revision,
+    ciphertext: request.ciphertext,
+    resolved: false,
+    linkId: access.linkId,
+    authorId: request.authorSecret ? hashSecret(request.authorSecret) : null,
+    requestId: request.requestId ?? null,
+    version,
+    createdAt: at,
+    updatedAt: at,
+    editedAt: null,
+  }
+}

@@ -1,0 +1,28 @@
+import DataLoader from 'dataloader'
+
+/**
+ * Turns a function over many items into one that each request calls for its own. Items that arrive in the same turn
+ * of the event loop share one call, which starts after they arrived, so no answer is older than its question.
+ */
+export function batched<Item, Result>(
+  run: (items: readonly Item[]) => Promise<ArrayLike<Result | Error>>,
+): (item: Item) => Promise<Result> {
+  const loader = new DataLoader(run, { cache: false, maxBatchSize: 1000, batchScheduleFn: setImmediate })
+  return (item) => loader.load(item)
+}
+
+/** As `batched`, but one call at a time: what arrives during one commit shares the next. */
+export function groupCommitted<Item, Result>(
+  run: (items: readonly Item[]) => Promise<ArrayLike<Result | Error>>,
+): (item: Item) => Promise<Result> {
+  let running: Promise<unknown> = Promise.resolve()
+  const loader = new DataLoader<Item, Result>(
+    (items) => {
+      const results = run(items)
+      running = results.catch(() => {})
+      return results
+    },
+    { cache: false, maxBatchSize: 128, batchScheduleFn: (dispatch) => running.then(() => setImmediate(dispatch)) },
+  )
+  return (item) => loader.load(item)
+}

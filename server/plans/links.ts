@@ -1,0 +1,52 @@
+import { randomUUID } from 'node:crypto'
+import { insertLink, listLinks, markLinkRevoked } from '../../db/plans/links.ts'
+import { Refusal } from '../../protocol/errors.ts'
+import type { Link } from '../../protocol/plans/replies.ts'
+import type { NewLink } from '../../protocol/plans/requests.ts'
+import type { Access } from './access.ts'
+import type { Context } from './context.ts'
+import { editSpace } from './space-edit.ts'
+import { bytesOf, rowBytes } from './space-rules.ts'
+import { toLink } from './wire.ts'
+
+const maxLinksPerSpace = 500
+
+export function addLink(context: Context, access: Access, request: NewLink): Promise<Link> {
+  const { scope, capabilityHash, labelCiphertext } = request
+  return editSpace(context, access, async (space, { tx, record, alsoRun }) => {
+    const links = await listLinks(tx, space.id)
+    const known = links.find((link) => link.capabilityHash === capabilityHash)
+    if (known?.scope === scope && known.labelCiphertext === labelCiphertext && !known.revokedAt) return toLink(known)
+    if (known) throw new Refusal('conflict', 'Another link of this Plan has that capability. Make a new one.')
+    if (links.length >= maxLinksPerSpace) {
+      throw new Refusal('quota_exceeded', `A Plan may have ${maxLinksPerSpace} links, revoked ones too. Share it anew.`)
+    }
+    const createdAt = record(space, { bytes: rowBytes + bytesOf(capabilityHash, labelCiphertext) })
+    const row = {
+      id: randomUUID(),
+      spaceId: space.id,
+      scope,
+      capabilityHash,
+      labelCiphertext,
+      createdAt,
+      revokedAt: null,
+    }
+    alsoRun(insertLink(tx, row))
+    return toLink(row)
+  })
+}
+
+export function revokeLink(context: Context, access: Access, id: string): Promise<Link> {
+  return editSpace(context, access, async (space, { tx, record, alsoRun }) => {
+    const links = await listLinks(tx, space.id)
+    const link = links.find((candidate) => candidate.id === id)
+    if (!link) throw new Refusal('not_found', 'This Plan has no such link.')
+    if (link.revokedAt) return toLink(link)
+    if (!links.some((other) => other !== link && other.scope === 'maintainer' && !other.revokedAt)) {
+      throw new Refusal('conflict', 'This is the last maintainer link. Make another before you revoke it.')
+    }
+    const revokedAt = record(space)
+    alsoRun(markLinkRevoked(tx, id, revokedAt))
+    return toLink({ ...link, revokedAt })
+  })
+}

@@ -1,0 +1,70 @@
+import { listChangedComments, listComments } from '../../db/plans/comments.ts'
+import { listLinks } from '../../db/plans/links.ts'
+import { findRevision } from '../../db/plans/revisions.ts'
+import { findSpaces, type SpaceWithRevisions } from '../../db/plans/spaces.ts'
+import type { Changes } from '../../protocol/plans/replies.ts'
+import type { JsonBytes } from '../http/replies.ts'
+import { type Access, spaceGone } from './access.ts'
+import { batched } from './batching.ts'
+import type { Context } from './context.ts'
+import { ReplyCache } from './reply-cache.ts'
+import { requireRevision } from './revisions.ts'
+import { isLive, toComment, toLink, toRevision, toSpace } from './wire.ts'
+
+type Reply = JsonBytes | Promise<JsonBytes>
+
+/** Every read of a space, for a caller whose access was just checked. */
+export class SpaceReader {
+  readonly #sql: Context['sql']
+  readonly #cache = new ReplyCache()
+  readonly #findSpace: (id: string) => Promise<SpaceWithRevisions>
+
+  constructor({ sql }: Context) {
+    this.#sql = sql
+    this.#findSpace = batched<string, SpaceWithRevisions>(async (ids) => {
+      const found = new Map((await findSpaces(sql, ids)).map((space) => [space.id, space]))
+      return ids.map((id) => found.get(id) ?? spaceGone())
+    })
+  }
+
+  space({ spaceId, version }: Access): Reply {
+    return this.#cache.get(spaceId, version, async () => toSpace(await this.#findSpace(spaceId)))
+  }
+
+  revision(access: Access, number: number): Reply {
+    requireRevision(number, access)
+    // A revision never changes.
+    return this.#cache.get(`${access.spaceId}/${number}`, 0, async () => {
+      const row = await findRevision(this.#sql, access.spaceId, number)
+      if (!row) throw spaceGone()
+      return { revision: toRevision(row) }
+    })
+  }
+
+  comments(access: Access, revision: number): Reply {
+    requireRevision(revision, access)
+    return this.#cache.get(`${access.spaceId}/${revision}/comments`, access.version, async () => {
+      const rows = await listComments(this.#sql, access.spaceId, revision)
+      return { comments: rows.filter(isLive).map(toComment) }
+    })
+  }
+
+  changes({ spaceId, linkId, version }: Access, since: number): Reply {
+    return this.#cache.get(`${linkId}/changes/${since}`, version, async (): Promise<Changes> => {
+      // The space comes first: what is read after it is at least as new as the version that the caller will keep.
+      const space = await this.#findSpace(spaceId)
+      const [links, comments] = await Promise.all([
+        listLinks(this.#sql, spaceId),
+        listChangedComments(this.#sql, spaceId, since),
+      ])
+      return {
+        version: space.version,
+        space: toSpace(space),
+        linkId,
+        links: links.map(toLink),
+        comments: comments.filter(isLive).map(toComment),
+        deletedCommentIds: comments.filter((row) => !isLive(row)).map((row) => row.id),
+      }
+    })
+  }
+}

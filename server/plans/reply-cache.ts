@@ -1,0 +1,46 @@
+import { LRUCache } from 'lru-cache'
+import type { JsonBytes } from '../http/replies.ts'
+
+interface Entry<Body> {
+  version: number
+  body: Body
+}
+
+const maxBytes = 32 * 1024 * 1024
+const entryOverhead = 400
+
+/** Encoded replies, each good for one version of its space. */
+export class ReplyCache {
+  readonly #stored = new LRUCache<string, Entry<JsonBytes>>({
+    maxSize: maxBytes,
+    sizeCalculation: ({ body }) => body.length + entryOverhead,
+  })
+  readonly #loading = new Map<string, Entry<Promise<JsonBytes>>>()
+
+  /** `version` was read before `load` starts, so what it finds is at least that new. */
+  get(key: string, version: number, load: () => Promise<object>): JsonBytes | Promise<JsonBytes> {
+    const stored = this.#stored.get(key)
+    if (stored?.version === version) return stored.body
+    const loading = this.#loading.get(key)
+    if (loading?.version === version) return loading.body
+
+    const body = load()
+      .then((value) => {
+        const encoded = encode(JSON.stringify(value))
+        this.#stored.set(key, { version, body: encoded })
+        return encoded
+      })
+      .finally(() => {
+        if (this.#loading.get(key)?.body === body) this.#loading.delete(key)
+      })
+    this.#loading.set(key, { version, body })
+    return body
+  }
+}
+
+/** Outside Node's shared pool, where one small cached reply would pin a whole slab. */
+function encode(json: string): JsonBytes {
+  const bytes = Buffer.allocUnsafeSlow(Buffer.byteLength(json))
+  bytes.write(json)
+  return bytes
+}

@@ -1,0 +1,72 @@
+import type { GenericSchema } from 'valibot'
+import { Refusal } from '../../protocol/errors.ts'
+import type { Scope } from '../../protocol/plans/link.ts'
+import { NewSpace } from '../../protocol/plans/requests.ts'
+import { readBody } from '../http/body.ts'
+import { jsonReply } from '../http/replies.ts'
+import type { HttpContext, Route } from '../http/route.ts'
+import { type Access, type CheckClaim, claimOf, requireScope } from './access.ts'
+import type { Context } from './context.ts'
+import { checkCreation, WriteRate } from './guard.ts'
+
+interface Call<Body> {
+  c: HttpContext
+  access: Access
+  /** From the path; 0 on a route without one. */
+  revision: number
+  body: Body
+}
+
+interface SpaceRoute<Body> extends Omit<Route, 'handle'> {
+  scope: Scope
+  body?: GenericSchema<unknown, Body>
+  answer(call: Call<Body>): object | Promise<object>
+}
+
+interface CreateRoute extends Pick<Route, 'path' | 'summary' | 'parameters' | 'reply'> {
+  answer(c: HttpContext, readRequest: () => Promise<NewSpace>): Promise<object>
+}
+
+export interface RouteMakers {
+  spaceRoute<Body>(route: SpaceRoute<Body>): Route
+  createRoute(route: CreateRoute): Route
+}
+
+/** The checks in front of the Plan routes, in the order that the protocol gives its errors. */
+export function routeMakers({ policy, now }: Context, checkClaim: CheckClaim): RouteMakers {
+  const writeRate = new WriteRate()
+  return {
+    spaceRoute: <Body>(route: SpaceRoute<Body>) => ({
+      ...route,
+      path: `/api/spaces/:spaceId${route.path}`,
+      async handle(c) {
+        const { incoming } = c.env
+        if (route.method === 'POST') writeRate.check(incoming, policy(), now().getTime())
+        const revision = revisionIn(c.req.param('revision'))
+        const access = await checkClaim(claimOf(c.req.param('spaceId') ?? '', incoming.headers.authorization))
+        requireScope(access, route.scope)
+        const body = (route.body && (await readBody(incoming, route.body, policy().maxRequestBytes))) as Body
+        const answer = await route.answer({ c, access, revision, body })
+        return typeof route.reply === 'string' ? (answer as Response) : jsonReply(route.status, answer)
+      },
+    }),
+    createRoute: (route) => ({
+      ...route,
+      method: 'POST',
+      body: NewSpace,
+      status: 201,
+      async handle(c) {
+        const { incoming } = c.env
+        writeRate.check(incoming, policy(), now().getTime())
+        checkCreation(incoming, policy())
+        return jsonReply(201, await route.answer(c, () => readBody(incoming, NewSpace, policy().maxRequestBytes)))
+      },
+    }),
+  }
+}
+
+function revisionIn(text: string | undefined): number {
+  if (text === undefined) return 0
+  if (/^\d+$/.test(text) && Number(text) > 0) return Number(text)
+  throw new Refusal('bad_request', 'The revision in the path must be a whole number from 1.')
+}

@@ -1,0 +1,197 @@
+import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response'
+import * as v from 'valibot'
+import { Refusal } from '../../protocol/errors.ts'
+import * as replies from '../../protocol/plans/replies.ts'
+import * as requests from '../../protocol/plans/requests.ts'
+import type { HttpContext, Route } from '../http/route.ts'
+import type { CheckClaim } from './access.ts'
+import { createCommentAdder } from './add-comments.ts'
+import { deleteComment, editComment, setResolved } from './change-comment.ts'
+import type { Context } from './context.ts'
+import { createSpace, shareRequestId } from './create-space.ts'
+import { deleteSpace, setClosed } from './lifecycle.ts'
+import { addLink, revokeLink } from './links.ts'
+import { SpaceReader } from './reader.ts'
+import { addRevision } from './revisions.ts'
+import { routeMakers } from './route-makers.ts'
+import type { Watchers } from './watchers.ts'
+
+export function planRoutes(context: Context, checkClaim: CheckClaim, watchers: Watchers): Route[] {
+  const { spaceRoute, createRoute } = routeMakers(context, checkClaim)
+  const reader = new SpaceReader(context)
+  const addComment = createCommentAdder(context)
+  const read = { method: 'GET', scope: 'reviewer', status: 200 } as const
+  const review = { method: 'POST', scope: 'reviewer', status: 200 } as const
+  const maintain = { method: 'POST', scope: 'maintainer', status: 200 } as const
+
+  // The routes that wld and its review page call.
+  const stock = [
+    createRoute({
+      path: '/api/spaces',
+      summary: 'Create a space',
+      reply: replies.Space,
+      answer: async (_, readRequest) => createSpace(context, await readRequest()),
+    }),
+    createRoute({
+      path: '/api/spaces/replay',
+      summary: 'Create a space once, however often the request is sent',
+      parameters: [{ name: 'Idempotency-Key', in: 'header', required: true, description: 'A lower-case UUID v4' }],
+      reply: replies.Space,
+      async answer(c, readRequest) {
+        const requestId = shareRequestId(c.req.header('idempotency-key'))
+        return createSpace(context, await readRequest(), requestId)
+      },
+    }),
+    spaceRoute({
+      ...read,
+      path: '',
+      summary: 'Get a space',
+      reply: replies.Space,
+      answer: ({ access }) => reader.space(access),
+    }),
+    spaceRoute({
+      ...read,
+      path: '/revisions/:revision',
+      summary: 'Get a revision',
+      reply: replies.RevisionReply,
+      answer: ({ access, revision }) => reader.revision(access, revision),
+    }),
+    spaceRoute({
+      ...maintain,
+      path: '/revisions',
+      summary: 'Add a revision',
+      body: requests.NewRevision,
+      status: 201,
+      reply: replies.RevisionReply,
+      answer: async ({ access, body }) => ({ revision: await addRevision(context, access, body) }),
+    }),
+    spaceRoute({
+      ...read,
+      path: '/revisions/:revision/comments',
+      summary: 'List the comments of a revision',
+      reply: replies.CommentsReply,
+      answer: ({ access, revision }) => reader.comments(access, revision),
+    }),
+    spaceRoute({
+      ...review,
+      path: '/revisions/:revision/comments',
+      summary: 'Add a comment to a revision',
+      body: requests.NewComment,
+      status: 201,
+      reply: replies.CommentReply,
+      answer: async ({ access, revision, body }) => ({
+        comment: await addComment({ access, revision, request: body }),
+      }),
+    }),
+    spaceRoute({
+      ...review,
+      path: '/comments/:id/state',
+      summary: 'Resolve or reopen a comment',
+      body: requests.CommentState,
+      reply: replies.CommentReply,
+      answer: async ({ c, access, body }) => ({
+        comment: await setResolved(context, access, idIn(c), body.action === 'resolve'),
+      }),
+    }),
+    spaceRoute({
+      ...maintain,
+      path: '/lifecycle',
+      summary: 'Close or delete a space',
+      body: requests.Lifecycle,
+      reply: v.union([replies.SpaceSummary, replies.DeletedReply]),
+      answer: ({ access, body }) =>
+        body.action === 'close' ? setClosed(context, access, true) : deleteSpace(context, access),
+    }),
+  ]
+
+  const own = [
+    spaceRoute({
+      ...read,
+      path: '/latest',
+      summary: 'Get the latest revision',
+      reply: replies.RevisionReply,
+      answer: ({ access }) => reader.revision(access, access.latestRevision),
+    }),
+    spaceRoute({
+      ...read,
+      path: '/changes',
+      summary: 'Get the space, its links, and the comments of all revisions that changed after a version',
+      parameters: [{ name: 'since', in: 'query', required: false, description: 'The version of an earlier reply' }],
+      reply: replies.Changes,
+      answer: ({ c, access }) => reader.changes(access, sinceIn(c)),
+    }),
+    spaceRoute({
+      ...read,
+      path: '/events',
+      summary: 'Follow the version of a space',
+      reply: 'text/event-stream',
+      async answer({ c, access }) {
+        if (c.env.incoming.method === 'HEAD') throw new Refusal('not_found', 'An event stream takes GET.')
+        await watchers.add(access, c.env.outgoing)
+        return RESPONSE_ALREADY_SENT
+      },
+    }),
+    spaceRoute({
+      ...review,
+      path: '/comments',
+      summary: 'Add a comment to whichever revision is the latest',
+      body: requests.NewComment,
+      status: 201,
+      reply: replies.CommentReply,
+      answer: async ({ access, body }) => ({ comment: await addComment({ access, request: body }) }),
+    }),
+    spaceRoute({
+      ...review,
+      path: '/comments/:id/edit',
+      summary: 'Replace a comment, as its author',
+      body: requests.CommentEdit,
+      reply: replies.CommentReply,
+      answer: async ({ c, access, body }) => ({ comment: await editComment(context, access, idIn(c), body) }),
+    }),
+    spaceRoute({
+      ...review,
+      path: '/comments/:id/delete',
+      summary: 'Delete a comment, as its author or a maintainer',
+      body: requests.CommentRemoval,
+      reply: replies.DeletedReply,
+      async answer({ c, access, body }) {
+        await deleteComment(context, access, idIn(c), body.authorSecret)
+        return { deleted: true }
+      },
+    }),
+    spaceRoute({
+      ...maintain,
+      path: '/links',
+      summary: 'Add a labelled link',
+      body: requests.NewLink,
+      status: 201,
+      reply: replies.LinkReply,
+      answer: async ({ access, body }) => ({ link: await addLink(context, access, body) }),
+    }),
+    spaceRoute({
+      ...maintain,
+      path: '/links/:id/revoke',
+      summary: 'Revoke a link',
+      reply: replies.LinkReply,
+      answer: async ({ c, access }) => ({ link: await revokeLink(context, access, idIn(c)) }),
+    }),
+    spaceRoute({
+      ...maintain,
+      path: '/reopen',
+      summary: 'Reopen a closed space',
+      reply: replies.SpaceSummary,
+      answer: ({ access }) => setClosed(context, access, false),
+    }),
+  ]
+  return [...stock, ...own]
+}
+
+function idIn(c: HttpContext): string {
+  return c.req.param('id')?.toLowerCase() ?? ''
+}
+
+function sinceIn(c: HttpContext): number {
+  const since = c.req.query('since') ?? '0'
+  if (/^\d{1,15}$/.test(since)) return Number(since)
+  throw new Refusal('bad_request', '"since" must be the version of an earlier reply.')
+}

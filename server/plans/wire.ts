@@ -1,0 +1,65 @@
+import type { CommentRow } from '../../db/plans/comments.ts'
+import type { LinkRow } from '../../db/plans/links.ts'
+import type { RevisionRow } from '../../db/plans/revisions.ts'
+import type { SpaceRow, SpaceWithRevisions } from '../../db/plans/spaces.ts'
+import type { Comment, Link, Revision, Space, SpaceSummary } from '../../protocol/plans/replies.ts'
+import { expiryOf } from './space-rules.ts'
+
+// Rows as replies. A missing value becomes undefined, which JSON leaves out: wld refuses null.
+
+export function toSpaceSummary(row: SpaceRow): SpaceSummary {
+  return {
+    spaceId: row.id,
+    planId: row.planId,
+    status: row.closedAt ? 'closed' : 'open',
+    latestRevision: row.latestRevision,
+    createdAt: row.createdAt.toISOString(),
+    updatedAt: row.updatedAt.toISOString(),
+    closedAt: row.closedAt?.toISOString(),
+    expiresAt: expiryOf(row)?.toISOString(),
+  }
+}
+
+export function toSpace(row: SpaceWithRevisions): Space {
+  const revisions = row.revisionTimes.map((time, index) => ({
+    spaceId: row.id,
+    revision: index + 1,
+    createdAt: time.toISOString(),
+  }))
+  return { ...toSpaceSummary(row), revisions }
+}
+
+export function toRevision({ spaceId, revision, createdAt, payloadCiphertext }: RevisionRow): Revision {
+  return { spaceId, revision, createdAt: createdAt.toISOString(), payloadCiphertext }
+}
+
+export type LiveCommentRow = CommentRow & { ciphertext: string }
+
+export function isLive(row: CommentRow): row is LiveCommentRow {
+  return row.ciphertext !== null
+}
+
+export function toComment(row: LiveCommentRow): Comment {
+  return {
+    id: row.id,
+    spaceId: row.spaceId,
+    revision: row.revision,
+    ciphertext: row.ciphertext,
+    resolved: row.resolved,
+    createdAt: row.createdAt.toISOString(),
+    updatedAt: row.updatedAt.toISOString(),
+    editedAt: row.editedAt?.toISOString(),
+    linkId: row.linkId ?? undefined,
+    authorId: row.authorId ?? undefined,
+  }
+}
+
+export function toLink(row: LinkRow): Link {
+  return {
+    id: row.id,
+    scope: row.scope,
+    createdAt: row.createdAt.toISOString(),
+    labelCiphertext: row.labelCiphertext ?? undefined,
+    revokedAt: row.revokedAt?.toISOString(),
+  }
+}

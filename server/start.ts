@@ -1,0 +1,52 @@
+import type { Logger } from 'pino'
+import type { Database } from '../db/open.ts'
+import { createApp, type Site } from './app.ts'
+import { listen } from './listener.ts'
+import type { Context } from './plans/context.ts'
+import { adoptRetention, sweepHourly } from './plans/retention.ts'
+import type { Policy } from './policy.ts'
+
+interface ServerOptions extends Site {
+  host: string
+  port: number
+  policy: Policy
+  log: Logger
+  openDatabase(): Promise<Database>
+  now(): Date
+}
+
+export interface RunningServer {
+  setPolicy(policy: Policy): Promise<void>
+  /** Finishes the requests in flight, then stops the database. */
+  stop(): Promise<void>
+}
+
+export async function startServer(options: ServerOptions): Promise<RunningServer> {
+  let { policy } = options
+  const listener = await listen(options.host, options.port, options.log)
+  let database: Database | undefined
+  const close = async (): Promise<void> => {
+    await listener.close()
+    await database?.close()
+  }
+  try {
+    database = await options.openDatabase()
+    const context: Context = { sql: database.sql, log: options.log, now: options.now, policy: () => policy }
+    await adoptRetention(context)
+    listener.serve(createApp(context, options))
+    const stopSweeping = sweepHourly(context)
+    return {
+      async setPolicy(next) {
+        policy = next
+        await adoptRetention(context)
+      },
+      async stop() {
+        await stopSweeping()
+        await close()
+      },
+    }
+  } catch (error) {
+    await close()
+    throw error
+  }
+}

@@ -1,0 +1,28 @@
+import { readFileSync } from 'node:fs'
+import { type ParseError, parse, printParseErrorCode } from 'jsonc-parser'
+import { Failure, hasCode, messageOf } from '../../protocol/errors.ts'
+
+/** Reads an object from JSON with comments and trailing commas. Undefined if there is no such file. */
+export function readJsonc(path: string): Record<string, unknown> | undefined {
+  let text: string
+  try {
+    text = new TextDecoder().decode(readFileSync(path))
+  } catch (error) {
+    if (hasCode(error, 'ENOENT', 'ENOTDIR')) return undefined
+    throw new Failure('bad_config', `Cannot read ${path}: ${messageOf(error)}`)
+  }
+  const errors: ParseError[] = []
+  const value: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true }) ?? {}
+  const [error] = errors
+  if (error) {
+    const line = text.slice(0, error.offset).split('\n').length
+    const cause = printParseErrorCode(error.error)
+      .replace(/\B[A-Z]/g, ' $&')
+      .toLowerCase()
+    throw new Failure('bad_config', `${path}, line ${line}: ${cause}. The file must be JSON, saved as UTF-8.`)
+  }
+  if (typeof value !== 'object' || Array.isArray(value)) {
+    throw new Failure('bad_config', `${path} must hold one object: { "key": value }.`)
+  }
+  return value as Record<string, unknown>
+}

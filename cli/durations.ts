@@ -1,0 +1,33 @@
+import ms, { type StringValue } from 'ms'
+import { Failure } from '../protocol/errors.ts'
+
+/** "90s", "30m", "7 days". A bare number is refused: it could be any unit. */
+function milliseconds(text: string): number | undefined {
+  const value = /^\d[\d.]* ?[a-z]+$/i.test(text) ? ms(text as StringValue) : 0
+  return value > 0 ? value : undefined
+}
+
+/** As `timeout(1)` does, it takes a bare number for seconds. */
+export function parseTimeout(text: string): number {
+  const value = milliseconds(/^[\d.]+$/.test(text) ? `${text}s` : text.trim())
+  if (!value) throw new Failure('bad_option', `--timeout takes a duration such as 90s, 30m or 2h, not "${text}".`)
+  return value
+}
+
+/** A duration from now, or an ISO date or time. One without a zone is local, and a date lasts to its end. */
+export function parseExpiry(input: string, now: Date): Date {
+  const text = input.trim()
+  const duration = milliseconds(text)
+  const [, day, time = '23:59:59'] = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d.*))?$/i.exec(text) ?? []
+  // Date would turn 30 February into March.
+  const isRealDay = day && new Date(day).toJSON()?.startsWith(day)
+  const expiry = new Date(duration ? now.getTime() + duration : isRealDay ? `${day}T${time}` : Number.NaN)
+  if (!(expiry.getFullYear() <= 9999)) {
+    throw new Failure(
+      'bad_option',
+      `--expires takes a duration such as 12h or 7d, or a date such as 2030-01-31, not "${text}".`,
+    )
+  }
+  if (expiry <= now) throw new Failure('bad_option', `--expires "${text}" is in the past.`)
+  return expiry
+}

@@ -1,0 +1,16 @@
+#!/usr/bin/env node
+import { dirname } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { Failure, hasCode } from '../protocol/errors.ts'
+import { createProgram } from './program.ts'
+import { printNote } from './terminal.ts'
+
+// `planhouse pull … | head` is no error.
+process.stdout.on('error', (error) => process.exit(hasCode(error, 'EPIPE') ? undefined : 1))
+
+createProgram(dirname(fileURLToPath(import.meta.url)))
+  .parseAsync()
+  .catch((error) => {
+    printNote(`planhouse: ${error instanceof Failure ? error.message : error.stack}`)
+    process.exitCode = 1
+  })

@@ -1,0 +1,63 @@
+import { existsSync, realpathSync } from 'node:fs'
+import { homedir } from 'node:os'
+import { dirname, join } from 'node:path'
+import * as v from 'valibot'
+import { Failure } from '../../protocol/errors.ts'
+import { normalizeServerUrl } from '../../protocol/plans/link.ts'
+import { findHome } from '../config/home.ts'
+import { readJsonc } from '../config/jsonc.ts'
+import { loadConfig } from '../config/load.ts'
+import { isWildcard } from '../config/settings.ts'
+import { findLocalServer } from '../serve/local-server.ts'
+import { readState, writeState } from '../state-file.ts'
+import { canAsk, confirm } from '../terminal.ts'
+
+const TrustedServers = v.object({ servers: v.array(v.string()) })
+const settingsIn = (folder: string): string => join(folder, '.wld', 'settings.json')
+
+/** --server, else wld's setting in the project of `file`, else wld's in the home, else the server on this machine. */
+export async function findServer(option: string | undefined, file: string): Promise<string> {
+  if (option !== undefined) return serverUrl(option, '--server')
+  const home = findHome(process.env).value
+  const own = serverIn(settingsIn(homedir()))
+  const projectFile = projectSettings(dirname(file))
+  const named = projectFile && serverIn(projectFile)
+  if (named && named !== own && named !== (await findLocalServer(home))) await requireTrust(named, projectFile, home)
+  return named || own || (await findLocalServer(home)) || loadConfig(process.env).values.publicUrl
+}
+
+export function serverUrl(text: string, source: string): string {
+  const normalized = normalizeServerUrl(text.trim())
+  if (!normalized) {
+    throw new Failure(
+      'bad_server',
+      `${source} must be a URL such as https://plans.example.com, with no query, fragment or password.`,
+    )
+  }
+  // A wildcard address is where a server listens, not a link that anyone can open.
+  const { hostname } = new URL(normalized)
+  return isWildcard(hostname) ? normalized.replace(hostname, 'localhost') : normalized
+}
+
+function serverIn(path: string): string | undefined {
+  const value = readJsonc(path)?.planServerUrl
+  return value ? serverUrl(String(value), `planServerUrl in ${path}`) : undefined
+}
+
+/** The nearest settings file above a folder, short of the home's own and not past the top of a repository. */
+function projectSettings(folder: string): string | undefined {
+  if (existsSync(homedir()) && folder === realpathSync(homedir())) return undefined
+  if (existsSync(settingsIn(folder))) return settingsIn(folder)
+  return existsSync(join(folder, '.git')) || dirname(folder) === folder ? undefined : projectSettings(dirname(folder))
+}
+
+/** A server also serves the script that sees the key, and a cloned repository can name any server. */
+async function requireTrust(server: string, projectFile: string, home: string): Promise<void> {
+  const path = join(home, 'trusted-servers.json')
+  const { servers = [] } = (await readState(path, TrustedServers)) ?? {}
+  if (servers.includes(server)) return
+  const warning = `Only ${projectFile} names ${server}. Whoever runs it could read the Plan once a link is opened.`
+  if (!canAsk()) throw new Failure('untrusted_server', `${warning} If you trust it, add: --server ${server}`)
+  await confirm(`${warning}\nShare with this server, now and in future?`)
+  await writeState(path, { servers: [...servers, server] })
+}

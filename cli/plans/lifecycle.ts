@@ -1,0 +1,27 @@
+import { hasCode } from '../../protocol/errors.ts'
+import { canAsk, confirm, type Output } from '../terminal.ts'
+import { forgetSpace } from './bindings.ts'
+import { openTarget } from './target.ts'
+
+export async function close(fileOrLink: string): Promise<Output> {
+  const space = await (await openTarget(fileOrLink)).client.close()
+  return { json: space, text: 'Closed. The Plan stays readable, and takes no more comments or revisions.' }
+}
+
+export async function reopen(fileOrLink: string): Promise<Output> {
+  const space = await (await openTarget(fileOrLink)).client.reopen()
+  return { json: space, text: 'The review is open again.' }
+}
+
+export async function unshare(fileOrLink: string, { yes = false }: { yes?: boolean }): Promise<Output> {
+  const { client, link } = await openTarget(fileOrLink)
+  if (!yes && canAsk()) await confirm(`Delete this Plan and all its comments from ${link.server}?`)
+  let text = 'Deleted from the server. What people have already read cannot be recalled.'
+  // Only the Plan API's own 404 counts. After any other failure the secrets stay, so that a retry can work.
+  await client.delete().catch((error) => {
+    if (!hasCode(error, 'not_found')) throw error
+    text = 'The Plan was already gone from the server.'
+  })
+  await forgetSpace(link)
+  return { json: { deleted: true, spaceId: link.spaceId }, text }
+}

@@ -1,0 +1,50 @@
+import { type Cipher, createCipher } from '../../protocol/encryption.ts'
+import { Failure } from '../../protocol/errors.ts'
+import { SpaceClient } from '../../protocol/plans/client.ts'
+import { looksLikeLink, type PlanLink, parseLink } from '../../protocol/plans/link.ts'
+import { send } from '../transport.ts'
+import { type Binding, findRecord, linkOf } from './bindings.ts'
+
+/** The space that a command's FILE or LINK names. */
+export interface Target {
+  link: PlanLink
+  client: SpaceClient
+  cipher: Cipher
+  /** Set if it was named by a file. */
+  binding?: Binding
+}
+
+export async function openTarget(fileOrLink: string): Promise<Target> {
+  if (looksLikeLink(fileOrLink)) return openLink(parseTypedLink(fileOrLink))
+  return openBinding(await requireBinding(fileOrLink))
+}
+
+export async function openBinding(binding: Binding): Promise<Target & { binding: Binding }> {
+  return { ...(await openLink(linkOf(binding))), binding }
+}
+
+export async function openLink(link: PlanLink): Promise<Target> {
+  return { link, client: new SpaceClient(send, link), cipher: await createCipher(link.key) }
+}
+
+function parseTypedLink(text: string): PlanLink {
+  if (/#key=[\w-]{43}$/.test(text)) {
+    throw new Failure(
+      'link_cut_short',
+      'The link is cut short after its key. Put it in quotes: a shell cuts it at "&".',
+    )
+  }
+  return parseLink(text)
+}
+
+export async function requireBinding(path: string): Promise<Binding> {
+  const record = await findRecord(path)
+  if (record?.state === 'shared') return record
+  if (record) throw new Failure('share_pending', `Sharing ${path} did not finish. Run: planhouse share ${path}`)
+  const { readPlanFile, refuseIfWldBound } = await import('./local-file.ts')
+  refuseIfWldBound(await readPlanFile(path), path, 'Use wld, or give its link in place of the file.')
+  throw new Failure(
+    'not_shared',
+    `${path} has not been shared from here. Run "planhouse share ${path}", or give a link.`,
+  )
+}

@@ -1,0 +1,77 @@
+import { once } from 'node:events'
+import { join } from 'node:path'
+import { isDeepStrictEqual } from 'node:util'
+import type { Logger } from 'pino'
+import { openDatabase } from '../../db/open.ts'
+import { version } from '../../package.json'
+import { messageOf } from '../../protocol/errors.ts'
+import { type RunningServer, startServer } from '../../server/start.ts'
+import { configJsonSchema } from '../config/json-schema.ts'
+import { type Config, type ConfigFlags, loadConfig } from '../config/load.ts'
+import { settingKeys, settings } from '../config/settings.ts'
+import { announceLocalServer } from './local-server.ts'
+import { createLog } from './log.ts'
+import { refuseUnimportedDatabase } from './runwield-database.ts'
+
+/** Runs until SIGTERM or SIGINT. `buildFolder` holds the built pages and the migrations. */
+export async function serve(flags: ConfigFlags, buildFolder: string): Promise<void> {
+  const config = loadConfig(process.env, flags)
+  const { values } = config
+  const home = config.home.value
+  refuseUnimportedDatabase(process.env, home)
+  const log = await createLog(values)
+
+  const stopping = new AbortController()
+  const { signal } = stopping
+  const stopped = once(signal, 'abort')
+  // `on`, not `once`: npm passes Ctrl-C on, so it arrives twice.
+  for (const name of ['SIGTERM', 'SIGINT']) process.on(name, () => stopping.abort())
+
+  const migrationsFolder = join(buildFolder, 'migrations')
+  const starting = startServer({
+    ...values,
+    policy: values,
+    version,
+    log,
+    webFolder: join(buildFolder, 'web'),
+    configSchema: configJsonSchema(),
+    now: () => new Date(),
+    openDatabase: () => openDatabase({ url: values.databaseUrl, home, migrationsFolder, log, signal }),
+  }).catch((error) => {
+    if (!signal.aborted) throw error
+  })
+  process.on(
+    'SIGHUP',
+    () => void starting.then((server) => server && reload(server, config, flags, log)).catch(() => {}),
+  )
+  const server = await starting
+  if (!server) return
+
+  const withdraw = await announceLocalServer(home, values.publicUrl)
+  const database = values.databaseUrl ? 'DATABASE_URL' : join(home, 'postgres')
+  log.info({ url: values.publicUrl, version, database }, `Planhouse is serving at ${values.publicUrl}`)
+  await stopped
+  log.info('Stopping: finishing the requests in flight')
+  await withdraw()
+  await server.stop()
+  log.info('Stopped')
+}
+
+async function reload(server: RunningServer, started: Config, flags: ConfigFlags, log: Logger): Promise<void> {
+  let next: Config['values']
+  try {
+    next = loadConfig(process.env, flags).values
+  } catch (error) {
+    log.error({ cause: messageOf(error) }, 'Not reloaded; the last valid settings stay')
+    return
+  }
+  const waiting = settingKeys.filter(
+    (key) => settings[key].needsRestart && !isDeepStrictEqual(next[key], started.values[key]),
+  )
+  if (waiting.length > 0) log.warn({ settings: waiting }, 'These settings change only at a restart')
+  log.level = next.logLevel
+  await server.setPolicy(next).then(
+    () => log.info('Settings reloaded'),
+    (error) => log.error({ cause: messageOf(error) }, 'Settings reloaded, but stored expiries were not; reload again'),
+  )
+}

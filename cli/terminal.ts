@@ -1,0 +1,51 @@
+import { Failure } from '../protocol/errors.ts'
+
+/** A command's result, for people and for `--json`. */
+export interface Output {
+  text: string
+  json: unknown
+  exitCode?: number
+}
+
+// Control codes other than tab and newline, and the marks that reorder what follows them.
+const unsafe = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu
+
+/** Spells out what a terminal would act on. The spelling is also a JSON escape, so JSON keeps its value. */
+export function inert(text: string): string {
+  return text.replace(unsafe, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`)
+}
+
+export function printResult(output: Output, asJson: boolean): void {
+  process.stdout.write(`${inert(asJson ? JSON.stringify(output.json, null, 2) : output.text)}\n`)
+  process.exitCode = output.exitCode ?? 0
+}
+
+/** Progress, hints and errors go to stderr, and leave stdout to the result. */
+export function printNote(text: string): void {
+  process.stderr.write(`${inert(text)}\n`)
+}
+
+export function oneLine(text: string): string {
+  return text.replace(/\s+/g, ' ').trim()
+}
+
+export function table(rows: string[][]): string {
+  const widths = rows[0]?.map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0))) ?? []
+  const pad = (row: string[]): string => row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join('  ')
+  return rows.map((row) => pad(row).trimEnd()).join('\n')
+}
+
+export function canAsk(): boolean {
+  return Boolean(process.stdin.isTTY && process.stderr.isTTY)
+}
+
+/** Goes on only after "y" or "yes". */
+export async function confirm(question: string): Promise<void> {
+  const { createInterface } = await import('node:readline')
+  const prompt = createInterface({ input: process.stdin, output: process.stderr })
+  const answer = await new Promise<string>((resolve) => {
+    prompt.on('close', () => resolve('')).question(`${inert(question)} [y/N] `, resolve)
+  })
+  prompt.close()
+  if (!/^y(es)?$/i.test(answer.trim())) throw new Failure('declined', 'Stopped. Nothing was changed.')
+}

@@ -42,6 +42,7 @@ export function pages(webFolder: string, prefix: string): Hono<Env> {
   return (
     new Hono<Env>({ strict: false })
       .get('/', page('home.html', prefix || '.'))
+      .get('/console', page('console.html', '.'))
       // Relative where it can be, so that it also works behind a proxy whose path nobody told us.
       .get('/p/:spaceId', (c, next) => {
         if (!new URL(c.req.url).pathname.endsWith('/')) return next()

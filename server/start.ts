@@ -1,8 +1,8 @@
 import type { Logger } from 'pino'
 import type { Database } from '../db/open.ts'
 import { createApp, type Site } from './app.ts'
+import type { Context } from './context.ts'
 import { listen } from './listener.ts'
-import type { Context } from './plans/context.ts'
 import { adoptRetention, sweepHourly } from './plans/retention.ts'
 import type { Policy } from './policy.ts'
 

@@ -2,8 +2,8 @@ import { hash } from 'node:crypto'
 import { type Claim, checkClaims } from '../../db/plans/access.ts'
 import { Refusal } from '../../protocol/errors.ts'
 import { type Scope, uuidPattern } from '../../protocol/plans/link.ts'
+import type { Context } from '../context.ts'
 import { batched } from './batching.ts'
-import type { Context } from './context.ts'
 
 /** A caller's right to a space, and how fresh that space is, as the database had them a moment ago. */
 export interface Access extends Claim {

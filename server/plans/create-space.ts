@@ -8,7 +8,7 @@ import { chargeStorage } from '../../db/plans/storage.ts'
 import { Refusal } from '../../protocol/errors.ts'
 import type { Space } from '../../protocol/plans/replies.ts'
 import type { NewSpace } from '../../protocol/plans/requests.ts'
-import type { Context } from './context.ts'
+import type { Context } from '../context.ts'
 import { bytesOf, hasExpired, recordWrite, rowBytes, storageFull } from './space-rules.ts'
 import { toSpace } from './wire.ts'
 

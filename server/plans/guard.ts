@@ -1,11 +1,13 @@
 import type { IncomingMessage } from 'node:http'
 import { LRUCache } from 'lru-cache'
 import { Refusal } from '../../protocol/errors.ts'
+import type { Context } from '../context.ts'
 import { type Address, clientAddress, isWithin } from '../http/networks.ts'
 import type { Policy } from '../policy.ts'
 
 /** Creating needs no capability, so it is limited by where the request comes from. */
-export function checkCreation(request: IncomingMessage, policy: Policy): void {
+export async function checkCreation(context: Context, request: IncomingMessage): Promise<void> {
+  const policy = context.policy()
   // Any web page can make a browser on a private network post a form. It cannot send JSON without our consent.
   if (request.headers.origin && !request.headers['content-type']?.toLowerCase().startsWith('application/json')) {
     throw new Refusal('creation_refused', 'From a browser, a space is created with Content-Type: application/json.')

@@ -1,8 +1,8 @@
 import { deleteSpaces } from '../../db/plans/spaces.ts'
 import { releaseStorage } from '../../db/plans/storage.ts'
 import type { SpaceSummary } from '../../protocol/plans/replies.ts'
+import type { Context } from '../context.ts'
 import type { Access } from './access.ts'
-import type { Context } from './context.ts'
 import { editSpace } from './space-edit.ts'
 import { toSpaceSummary } from './wire.ts'
 

@@ -1,6 +1,6 @@
 import { applyRetention, deleteExpiredSpaces } from '../../db/plans/retention.ts'
 import { messageOf } from '../../protocol/errors.ts'
-import type { Context } from './context.ts'
+import type { Context } from '../context.ts'
 import { retentionTerm } from './space-rules.ts'
 
 const hour = 3_600_000

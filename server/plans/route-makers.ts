@@ -2,11 +2,11 @@ import type { GenericSchema } from 'valibot'
 import { Refusal } from '../../protocol/errors.ts'
 import type { Scope } from '../../protocol/plans/link.ts'
 import { NewSpace } from '../../protocol/plans/requests.ts'
+import type { Context } from '../context.ts'
 import { readBody } from '../http/body.ts'
 import { jsonReply } from '../http/replies.ts'
 import type { HttpContext, Route } from '../http/route.ts'
 import { type Access, type CheckClaim, claimOf, requireScope } from './access.ts'
-import type { Context } from './context.ts'
 import { checkCreation, WriteRate } from './guard.ts'
 
 interface Call<Body> {
@@ -33,7 +33,8 @@ export interface RouteMakers {
 }
 
 /** The checks in front of the Plan routes, in the order that the protocol gives its errors. */
-export function routeMakers({ policy, now }: Context, checkClaim: CheckClaim): RouteMakers {
+export function routeMakers(context: Context, checkClaim: CheckClaim): RouteMakers {
+  const { policy, now } = context
   const writeRate = new WriteRate()
   return {
     spaceRoute: <Body>(route: SpaceRoute<Body>) => ({
@@ -58,7 +59,7 @@ export function routeMakers({ policy, now }: Context, checkClaim: CheckClaim): R
       async handle(c) {
         const { incoming } = c.env
         writeRate.check(incoming, policy(), now().getTime())
-        checkCreation(incoming, policy())
+        await checkCreation(context, incoming)
         return jsonReply(201, await route.answer(c, () => readBody(incoming, NewSpace, policy().maxRequestBytes)))
       },
     }),

@@ -2,8 +2,8 @@ import type { Transaction } from '../../db/connection.ts'
 import { revokedAmong } from '../../db/plans/links.ts'
 import { lockSpaces, type SpaceRow, saveSpaces } from '../../db/plans/spaces.ts'
 import { chargeStorage } from '../../db/plans/storage.ts'
+import type { Context } from '../context.ts'
 import { type Access, linkRefused, spaceGone } from './access.ts'
-import type { Context } from './context.ts'
 import { type Growth, hasExpired, recordWrite, storageFull } from './space-rules.ts'
 
 /** Locked spaces inside a transaction. What `record` changes is saved and announced at its end. */

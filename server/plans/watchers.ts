@@ -2,9 +2,9 @@ import type { ServerResponse } from 'node:http'
 import { listenForChanges } from '../../db/plans/spaces.ts'
 import { Refusal } from '../../protocol/errors.ts'
 import { heartbeatMs } from '../../protocol/plans/client.ts'
+import type { Context } from '../context.ts'
 import { securityHeaders, unavailable } from '../http/replies.ts'
 import type { Access, CheckClaim } from './access.ts'
-import type { Context } from './context.ts'
 
 const maxStreams = 10_000
 // So that the holder of one link cannot take every stream.

@@ -1,5 +1,5 @@
-import type { Log, Sql } from '../../db/connection.ts'
-import type { Policy } from '../policy.ts'
+import type { Log, Sql } from '../db/connection.ts'
+import type { Policy } from './policy.ts'
 
 /** What the rules about Plans work with. */
 export interface Context {

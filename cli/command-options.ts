@@ -1,0 +1,17 @@
+import type { Command } from 'commander'
+import { type Output, printResult } from './terminal.ts'
+
+/** `run` gets the command's arguments, then its options. */
+export function withResult(command: Command, run: (...values: never[]) => Promise<Output>): Command {
+  return command
+    .option('--json', 'print the result as JSON')
+    .action(async (...values) => printResult(await run(...(values as never[])), command.opts().json))
+}
+
+export function withSettings(command: Command): Command {
+  return command
+    .option('--config <file>', 'the settings file (default: config.jsonc in PLANHOUSE_HOME)')
+    .option('--host <address>', 'the address to listen on')
+    .option('--port <number>', 'the port to listen on')
+    .option('--public-url <url>', 'the URL that people open')
+}

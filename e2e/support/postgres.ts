@@ -1,0 +1,40 @@
+// Provides one PostgreSQL server to the whole suite.
+import { mkdtempSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { dirname, join } from 'node:path'
+import { pino } from 'pino'
+import { startEmbedded } from '../../db/embedded/start.ts'
+
+export default async function setup(project) {
+  const { kind, url, stop } = given() ?? (await inContainer()) ?? (await embedded())
+  console.log(`Testing against PostgreSQL: ${kind}`)
+  project.provide('postgresUrl', url)
+  return stop
+}
+
+function given() {
+  const url = process.env.TEST_DATABASE_URL
+  return url ? { kind: 'TEST_DATABASE_URL', url, stop() {} } : undefined
+}
+
+async function inContainer() {
+  const { getContainerRuntimeClient } = await import('testcontainers')
+  if (!(await getContainerRuntimeClient().catch(() => undefined))) return undefined
+  const { PostgreSqlContainer } = await import('@testcontainers/postgresql')
+  const container = await new PostgreSqlContainer(process.env.TEST_POSTGRES_IMAGE ?? 'postgres:17').start()
+  return { kind: 'a container', url: container.getConnectionUri(), stop: () => container.stop() }
+}
+
+async function embedded() {
+  const home = mkdtempSync(join(tmpdir(), 'planhouse-test-'))
+  const { address, stop } = await startEmbedded(home, pino({ level: 'error' }), new AbortController().signal)
+  const socketFolder = encodeURIComponent(dirname(address.path))
+  return {
+    kind: 'embedded',
+    url: `postgres://${address.username}:${address.password}@localhost/postgres?host=${socketFolder}`,
+    async stop() {
+      await stop()
+      rmSync(home, { recursive: true, force: true })
+    },
+  }
+}

@@ -1,0 +1,25 @@
+// Builds dist/: the bin, the pages with their precompressed assets, and the migrations.
+import { chmodSync, cpSync, rmSync } from 'node:fs'
+import { build } from 'vite'
+import manifest from '../package.json'
+import { buildWeb } from './build-web.ts'
+
+rmSync('dist', { recursive: true, force: true })
+await buildWeb('dist/web')
+cpSync('db/migrations', 'dist/migrations', { recursive: true, filter: (path) => !path.endsWith('_snapshot.json') })
+// Last, because its time tells whether the build is whole and current.
+await build({
+  configFile: false,
+  logLevel: 'warn',
+  // devDependencies are bundled: one small file loads faster than a package of many.
+  ssr: { noExternal: true, external: Object.keys(manifest.dependencies) },
+  resolve: { mainFields: ['module', 'main'] },
+  build: {
+    ssr: 'cli/planhouse.ts',
+    target: 'node20.19',
+    emptyOutDir: false,
+    license: { fileName: 'licenses.md' },
+    rolldownOptions: { output: { chunkFileNames: 'chunks/[name]-[hash].js' } },
+  },
+})
+chmodSync('dist/planhouse.js', 0o755)

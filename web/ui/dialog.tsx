@@ -1,0 +1,57 @@
+import { type ComponentChildren, render, type VNode } from 'preact'
+import { useLayoutEffect, useRef } from 'preact/hooks'
+import { Icon } from './icon.tsx'
+
+interface DialogProps {
+  title: string
+  onClose(): void
+  children: ComponentChildren
+}
+
+/** Modal for as long as it is rendered. */
+export function Dialog({ title, onClose, children }: DialogProps): VNode {
+  const dialog = useRef<HTMLDialogElement>(null)
+  useLayoutEffect(() => {
+    const opener = document.activeElement
+    dialog.current?.showModal()
+    // The browser gives the focus back only to a dialog that closes, not to one that is removed.
+    return () => queueMicrotask(() => opener instanceof HTMLElement && opener.focus({ preventScroll: true }))
+  }, [])
+  return (
+    <dialog ref={dialog} aria-label={title} onClose={onClose}>
+      <div class="stack">
+        <div class="row">
+          <h2 class="grow">{title}</h2>
+          <button type="button" class="quiet" aria-label="Close" onClick={onClose}>
+            <Icon name="cross" />
+          </button>
+        </div>
+        {children}
+      </div>
+    </dialog>
+  )
+}
+
+/** Asks before something that cannot be undone. `action` is the label of the button that goes ahead. */
+export function confirmAction(title: string, consequence: ComponentChildren, action: string): Promise<boolean> {
+  const holder = document.body.appendChild(document.createElement('div'))
+  return new Promise<boolean>((answer) => {
+    render(
+      <Dialog title={title} onClose={() => answer(false)}>
+        <p>{consequence}</p>
+        <div class="row">
+          <button type="button" class="danger" onClick={() => answer(true)}>
+            {action}
+          </button>
+          <button type="button" onClick={() => answer(false)}>
+            Cancel
+          </button>
+        </div>
+      </Dialog>,
+      holder,
+    )
+  }).finally(() => {
+    render(null, holder)
+    holder.remove()
+  })
+}

@@ -7,11 +7,18 @@ const migrationLock = 0x706c616e
 
 /**
  * Applies drizzle-kit's migrations that the database lacks, all or none. drizzle's own runner takes no lock and
- * accepts a newer schema, so this one keeps its table and replaces its loop.
+ * accepts a newer schema, so only its reader of the files is used here.
  */
-export async function migrate(address: DatabaseAddress, migrationsFolder: string): Promise<number> {
+export async function migrate(
+  address: DatabaseAddress,
+  migrationsFolder: string,
+  signal?: AbortSignal,
+): Promise<number> {
   const migrations = readMigrationFiles({ migrationsFolder })
   const sql = connect(address, { max: 1, query_timeout: 0 })
+  // It may wait long for another server's migration, and a stop must not.
+  const abandon = (): void => void sql.end({ timeout: 0 })
+  signal?.addEventListener('abort', abandon)
   try {
     return await sql.begin(async (tx) => {
       await checkServer(tx)
@@ -19,6 +26,7 @@ export async function migrate(address: DatabaseAddress, migrationsFolder: string
       return applyMissing(tx, migrations)
     })
   } finally {
+    signal?.removeEventListener('abort', abandon)
     await sql.end({ timeout: 1 })
   }
 }

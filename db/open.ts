@@ -9,50 +9,79 @@ export interface Database {
   close(): Promise<void>
 }
 
-interface OpenOptions {
+export interface DatabasePlace {
   /** Without it, a private PostgreSQL runs in `home`. */
   url: string | undefined
   home: string
   migrationsFolder: string
+}
+
+interface OpenOptions extends DatabasePlace {
   log: Log
   signal: AbortSignal
 }
 
-/** Resolves once the database answers and its schema is current. It waits for one that is still starting. */
-export async function openDatabase(options: OpenOptions): Promise<Database> {
-  const server = options.url
-    ? { address: options.url, stop: async () => {} }
-    : await startEmbedded(options.home, options.log, options.signal)
+/** For `serve`. Resolves once the database answers and its schema is current, however long that takes. */
+export function openDatabase(options: OpenOptions): Promise<Database> {
+  return open(options, 'serve')
+}
+
+const silent: Log = { debug() {}, info() {}, warn() {}, error() {} }
+
+/** For a command, whether or not `serve` is running. Its queries have no time limit. */
+export async function withDatabase<T>(place: DatabasePlace, work: (sql: Sql) => Promise<T>): Promise<T> {
+  const database = await open({ ...place, log: silent, signal: new AbortController().signal }, 'command')
   try {
-    await migrateWhenUp(server.address, options)
+    return await work(database.sql)
+  } finally {
+    await database.close()
+  }
+}
+
+async function open(options: OpenOptions, user: 'serve' | 'command'): Promise<Database> {
+  const { url, home, log, signal } = options
+  const server = url ? { address: url, stop: async () => {} } : await startEmbedded(home, log, signal, user)
+  try {
+    // The private PostgreSQL can only be on its way up. Another may be down for good, and a person is waiting.
+    await migrateWhenUp(server.address, options, user === 'serve' ? Number.POSITIVE_INFINITY : url ? 1 : 120)
   } catch (error) {
     await server.stop()
     throw error
   }
-  const sql = connect(server.address)
+  const sql = connect(server.address, user === 'command' ? { query_timeout: 0 } : {})
   return {
     sql,
     async close() {
-      await sql.end({ timeout: 5 })
+      await sql.end({ timeout: 2 })
       await server.stop()
     },
   }
 }
 
-async function migrateWhenUp(address: DatabaseAddress, { migrationsFolder, log, signal }: OpenOptions): Promise<void> {
-  for (let attempt = 0; ; attempt++) {
+async function migrateWhenUp(address: DatabaseAddress, options: OpenOptions, attempts: number): Promise<void> {
+  const { migrationsFolder, log, signal } = options
+  for (let attempt = 1; ; attempt++) {
     try {
-      const applied = await migrate(address, migrationsFolder)
+      const applied = await migrate(address, migrationsFolder, signal)
       if (applied) log.info({ migrations: applied }, 'Database schema brought up to date')
       return
     } catch (error) {
+      signal.throwIfAborted()
       if (error instanceof Failure) throw error
       if (!isOutage(error)) {
         const hint = typeof address === 'string' ? ' Check DATABASE_URL and the rights of its user.' : ''
         throw new Failure('database_refused', `The database refused: ${messageOf(error)}.${hint}`)
       }
-      if (attempt % 20 === 0) log.warn({ cause: messageOf(error) }, 'Waiting for the database; requests get 503')
+      if (attempt >= attempts) throw unreachable(error)
+      if (attempt % 20 === 1) log.warn({ cause: messageOf(error) }, 'Waiting for the database; requests get 503')
       await sleep(500, undefined, { signal })
     }
   }
+}
+
+function unreachable(cause: unknown): Failure {
+  return new Failure(
+    'database_unreachable',
+    `The database does not answer: ${messageOf(cause)}. Check that it is running, and DATABASE_URL if you set it.`,
+  )
 }

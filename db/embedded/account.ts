@@ -10,8 +10,11 @@ export interface Account {
 }
 
 /** PostgreSQL refuses root. As root, this is the account to run it under; for anyone else, undefined. */
-export function unprivilegedAccount(): Account | undefined {
+export function unprivilegedAccount(folder: string): Account | undefined {
   if (process.getuid?.() !== 0) return undefined
+  // A command run with sudo must not take the database away from its user.
+  const owner = statSync(folder, { throwIfNoEntry: false })
+  if (owner?.uid) return { uid: owner.uid, gid: owner.gid }
   for (const name of ['postgres', 'nobody']) {
     const [uid, gid] = ['-u', '-g'].map((flag) => Number(spawnSync('id', [flag, name], { encoding: 'utf8' }).stdout))
     if (uid && gid) return { uid, gid }

@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process'
-import { chownSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync } from 'node:fs'
+import { accessSync, chownSync, constants, existsSync, mkdirSync, readFileSync, renameSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { promisify } from 'node:util'
 import { writeFileSync } from 'atomically'
@@ -19,18 +19,17 @@ export interface ClusterFolder {
 export interface Cluster extends ClusterFolder {
   data: string
   binaries: string
-  password: string
 }
 
 export function prepareFolder(home: string): ClusterFolder {
   const folder = join(home, 'postgres')
-  const account = unprivilegedAccount()
+  const account = unprivilegedAccount(folder)
   try {
     mkdirSync(home, { recursive: true, mode: account ? 0o711 : 0o700 })
     if (account) admitToHome(account, home)
     mkdirSync(folder, { recursive: true, mode: 0o700 })
     if (account) chownSync(folder, account.uid, account.gid)
-    writeFileSync(join(folder, 'README'), 'The database of Planhouse. Change nothing here by hand.\n', { fsync: false })
+    accessSync(folder, constants.W_OK)
   } catch (error) {
     if (error instanceof Failure) throw error
     throw new Failure(
@@ -44,14 +43,20 @@ export function prepareFolder(home: string): ClusterFolder {
 
 export async function openCluster(place: ClusterFolder): Promise<Cluster> {
   const data = join(place.folder, 'data')
-  const passwordFile = join(place.folder, 'password')
   const exists = existsSync(data)
   const binaries = findBinaries(exists ? Number(readFileSync(join(data, 'PG_VERSION'), 'utf8')) : undefined)
-  if (!exists) await initialize(place, binaries, data, passwordFile)
-  return { ...place, data, binaries, password: readFileSync(passwordFile, 'utf8').trim() }
+  if (!exists) await initialize(place, binaries, data)
+  return { ...place, data, binaries }
 }
 
-async function initialize(place: ClusterFolder, binaries: string, data: string, passwordFile: string): Promise<void> {
+export function readPassword(place: ClusterFolder): string {
+  return readFileSync(passwordFileIn(place), 'utf8').trim()
+}
+
+const passwordFileIn = ({ folder }: ClusterFolder): string => join(folder, 'password')
+
+async function initialize(place: ClusterFolder, binaries: string, data: string): Promise<void> {
+  const passwordFile = passwordFileIn(place)
   // Built aside and renamed, so that an interrupted first start leaves no half-made data folder.
   const unfinished = `${data}.new`
   rmSync(unfinished, { recursive: true, force: true, maxRetries: 10 })

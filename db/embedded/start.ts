@@ -1,72 +1,107 @@
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { hasCode, messageOf } from '../../protocol/errors.ts'
+import { Failure, hasCode, messageOf } from '../../protocol/errors.ts'
 import type { DatabaseAddress, Log } from '../connection.ts'
-import { openCluster, prepareFolder, superuser } from './cluster.ts'
-import { type Postmaster, startPostmaster } from './postmaster.ts'
-import { claimFolder, postgresSocket, socketFolder } from './sockets.ts'
+import { openCluster, prepareFolder, readPassword, superuser } from './cluster.ts'
+import { Lifeline } from './lifeline.ts'
+import { lock } from './locks.ts'
+import { startPostmaster, waitOutPostmaster } from './postmaster.ts'
+import { postgresSocket, socketFolder } from './sockets.ts'
 
 export interface EmbeddedServer {
   address: Exclude<DatabaseAddress, string>
+  /** Lets go of PostgreSQL. If nobody else uses it, this resolves once it has stopped. */
   stop(): Promise<void>
 }
 
-/** Runs a private PostgreSQL in `home`, on a Unix socket only, and starts it again if it dies. */
-export async function startEmbedded(home: string, log: Log, signal: AbortSignal): Promise<EmbeddedServer> {
+/**
+ * Joins the private PostgreSQL in `home`, or starts it, and starts it again if it dies. It listens on a Unix socket
+ * only, and runs for as long as any process uses it. A home has one `serve` at most, and any number of commands.
+ */
+export async function startEmbedded(
+  home: string,
+  log: Log,
+  signal: AbortSignal,
+  user: 'serve' | 'command' = 'command',
+): Promise<EmbeddedServer> {
   const place = prepareFolder(home)
   const sockets = socketFolder(place.folder)
-  let releaseClaim = (): void => {}
-  const release = (): void => {
-    releaseClaim()
+  let releaseHome = (): void => {}
+  let lifeline: Lifeline | undefined
+
+  const inTurn = async (work: (line: Lifeline) => Promise<void>, until?: AbortSignal): Promise<void> => {
+    const release = await lock(sockets.path, 'start', until)
+    try {
+      lifeline ??= new Lifeline(place.folder)
+      await work(lifeline)
+    } finally {
+      release()
+    }
+  }
+  const ensureRunning = (until: AbortSignal): Promise<void> =>
+    inTurn(async (line) => {
+      if (!line.hasUsers()) await waitOutPostmaster(place.folder, line, until)
+      line.hold()
+      if (!line.hasPostgres()) await startPostmaster(await openCluster(place), sockets.path, line, log)
+    }, until)
+  const leave = async (): Promise<void> => {
+    if (lifeline) {
+      await inTurn(async (line) => {
+        line.release()
+        if (!line.hasUsers()) await waitOutPostmaster(place.folder, line)
+      })
+    }
+    releaseHome()
     sockets.release()
   }
+
   try {
-    releaseClaim = await claimFolder(sockets.path, home)
-    const cluster = await openCluster(place)
-    const launch = (until: AbortSignal): Promise<Postmaster> => startPostmaster(cluster, sockets.path, log, until)
-    const first = await launchPatiently(launch, signal)
-    const stopping = new AbortController()
-    const supervised = supervise(first, launch, log, stopping.signal)
+    if (user === 'serve') releaseHome = await claimHome(sockets.path, home)
+    await ensureRunning(signal)
     const path = join(sockets.path, postgresSocket)
+    const address = { path, username: superuser, password: readPassword(place), database: 'postgres' }
+    const stopping = new AbortController()
+    const supervised = supervise(() => lifeline?.hasPostgres(), ensureRunning, log, stopping.signal)
     return {
-      address: { path, username: superuser, password: cluster.password, database: 'postgres' },
+      address,
       async stop() {
         stopping.abort()
         await supervised
-        release()
+        await leave()
       },
     }
   } catch (error) {
-    release()
+    await leave()
     throw error
   }
 }
 
-type Launch = (signal: AbortSignal) => Promise<Postmaster>
-
-/** The backends of a killed PostgreSQL take a moment to notice. */
-async function launchPatiently(launch: Launch, signal: AbortSignal): Promise<Postmaster> {
-  for (let attempt = 1; ; attempt++) {
-    try {
-      return await launch(signal)
-    } catch (error) {
-      if (!hasCode(error, 'postgres_lingering') || attempt === 300) throw error
-      await sleep(100, undefined, { signal })
-    }
-  }
+function claimHome(folder: string, home: string): Promise<() => void> {
+  return lock(folder, 'serve', AbortSignal.timeout(500)).catch((error) => {
+    if (!hasCode(error, 'ABORT_ERR')) throw error
+    throw new Failure(
+      'home_in_use',
+      `Another Planhouse is serving from ${home}. Stop it, or set PLANHOUSE_HOME to another folder.`,
+    )
+  })
 }
 
-async function supervise(first: Postmaster, launch: Launch, log: Log, signal: AbortSignal): Promise<void> {
-  const stopped = new Promise((resolve) => signal.addEventListener('abort', resolve))
-  let running: Postmaster | undefined = first
-  while (!signal.aborted) {
-    await Promise.race([stopped, running?.ended ?? sleep(2000, undefined, { ref: false })])
-    if (signal.aborted) break
-    log.error({}, 'PostgreSQL has stopped; starting it again')
-    running = await launchPatiently(launch, signal).catch((error) => {
-      log.error({ cause: messageOf(error) }, 'PostgreSQL did not start')
-      return undefined
-    })
+async function supervise(
+  isRunning: () => boolean | undefined,
+  restart: (signal: AbortSignal) => Promise<void>,
+  log: Log,
+  signal: AbortSignal,
+): Promise<void> {
+  for (let pauseMs = 250; !signal.aborted; ) {
+    try {
+      await sleep(pauseMs, undefined, { signal })
+      pauseMs = 250
+      if (isRunning()) continue
+      log.error({}, 'PostgreSQL has stopped; starting it again')
+      await restart(signal)
+    } catch (error) {
+      if (!signal.aborted) log.error({ cause: messageOf(error) }, 'PostgreSQL did not start')
+      pauseMs = 5000
+    }
   }
-  await running?.stop()
 }

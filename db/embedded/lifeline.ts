@@ -1,0 +1,64 @@
+import { execFileSync } from 'node:child_process'
+import { closeSync, constants, existsSync, openSync, readSync } from 'node:fs'
+import { join } from 'node:path'
+import { hasCode } from '../../protocol/errors.ts'
+
+const { O_RDONLY, O_WRONLY, O_NONBLOCK } = constants
+
+/**
+ * A named pipe that carries nothing. Each Planhouse process that uses the database holds it open for writing, and
+ * each process of PostgreSQL for reading. So the kernel knows who is left on either side, however the others died,
+ * and in whichever container they ran.
+ */
+export class Lifeline {
+  readonly #path: string
+  #held: number | undefined
+
+  constructor(folder: string) {
+    this.#path = join(folder, 'lifeline')
+    // Its folder is what keeps others out.
+    if (!existsSync(this.#path)) execFileSync('mkfifo', ['-m', '666', this.#path])
+  }
+
+  hold(): void {
+    // A pipe cannot be opened for writing while nobody reads it.
+    this.#held ??= this.#whileReading(() => openSync(this.#path, O_WRONLY))
+  }
+
+  release(): void {
+    if (this.#held !== undefined) closeSync(this.#held)
+    this.#held = undefined
+  }
+
+  /** The end for PostgreSQL, on which a read returns when the last user has gone. Call `hold` first. */
+  openFarEnd(): number {
+    return openSync(this.#path, O_RDONLY)
+  }
+
+  hasUsers(): boolean {
+    return failsWith('EAGAIN', () => this.#whileReading((end) => readSync(end, Buffer.alloc(1))))
+  }
+
+  hasPostgres(): boolean {
+    return !failsWith('ENXIO', () => closeSync(openSync(this.#path, O_WRONLY | O_NONBLOCK)))
+  }
+
+  #whileReading<T>(use: (end: number) => T): T {
+    const end = openSync(this.#path, O_RDONLY | O_NONBLOCK)
+    try {
+      return use(end)
+    } finally {
+      closeSync(end)
+    }
+  }
+}
+
+function failsWith(code: string, attempt: () => unknown): boolean {
+  try {
+    attempt()
+    return false
+  } catch (error) {
+    if (hasCode(error, code)) return true
+    throw error
+  }
+}

@@ -1,0 +1,78 @@
+import { execFile, spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { type AddressInfo, createServer } from 'node:net'
+import { fileURLToPath } from 'node:url'
+import { promisify } from 'node:util'
+import type { Sql } from '../../db/connection.ts'
+import { withDatabase } from '../../db/open.ts'
+import { atEnd, tempFolder } from './cleanup.ts'
+
+export const bin = fileURLToPath(new URL('../../dist/planhouse.js', import.meta.url))
+const migrationsFolder = fileURLToPath(new URL('../../dist/migrations', import.meta.url))
+
+export type Environment = Record<string, string>
+
+export interface BenchServer {
+  url: string
+  home: string
+  /** Pass it to `startServer` to start this server again, or to `runCommand` for a command on its home. */
+  env: Environment
+  pid: number
+  /** A connection of the bench's own, to fill or inspect the database. */
+  withSql<T>(work: (sql: Sql) => Promise<T>): Promise<T>
+  stop(): Promise<void>
+}
+
+// A bench writes more than a team does. Durability, logging and every other limit are the defaults.
+const raisedLimits = {
+  PLANHOUSE_WRITES_PER_MINUTE: '1000000000',
+  PLANHOUSE_MAX_COMMENTS_PER_SPACE: '1000000000',
+  PLANHOUSE_MAX_SPACE_BYTES: String(2 ** 40),
+  PLANHOUSE_MAX_TOTAL_BYTES: String(2 ** 40),
+}
+
+/** The built `planhouse serve` on a new home, with its private PostgreSQL. It is stopped when the suite ends. */
+export async function startServer(overrides: Environment = {}): Promise<BenchServer> {
+  const home = overrides.PLANHOUSE_HOME ?? tempFolder()
+  const port = overrides.PLANHOUSE_PORT ?? String(await freePort())
+  const env = { ...raisedLimits, ...overrides, PLANHOUSE_HOME: home, PLANHOUSE_PORT: port }
+  const child = spawn(process.execPath, [bin, 'serve'], {
+    env: { PATH: process.env.PATH, ...env },
+    stdio: ['ignore', 'pipe', 'inherit'],
+  })
+  const ended = once(child, 'exit')
+  const stop = async (): Promise<void> => {
+    child.kill()
+    await ended
+  }
+  atEnd(stop)
+  await new Promise<void>((resolve, reject) => {
+    child.stdout.setEncoding('utf8').on('data', (lines: string) => {
+      if (lines.includes('is serving at')) resolve()
+      if (/"level":"(warn|error)"/.test(lines)) process.stderr.write(lines)
+    })
+    ended.then(() => reject(new Error('planhouse serve ended before it was ready')))
+  })
+  const place = { url: overrides.DATABASE_URL, home, migrationsFolder }
+  const withSql: BenchServer['withSql'] = (work) => withDatabase(place, work)
+  return { url: `http://127.0.0.1:${port}`, home, env, pid: child.pid ?? 0, withSql, stop }
+}
+
+/** Runs the built bin and returns its stdout. It rejects if the command fails. */
+export async function runCommand(args: string[], env: Environment = {}, cwd?: string): Promise<string> {
+  const options = { cwd, env: { PATH: process.env.PATH, ...env }, maxBuffer: 2 ** 30 }
+  return (await promisify(execFile)(process.execPath, [bin, ...args], options)).stdout
+}
+
+export async function freePort(): Promise<number> {
+  const server = createServer().listen(0, '127.0.0.1')
+  await once(server, 'listening')
+  const { port } = server.address() as AddressInfo
+  await once(server.close(), 'close')
+  return port
+}
+
+export async function residentMegabytes(pid: number): Promise<number> {
+  const { stdout: kibibytes } = await promisify(execFile)('ps', ['-o', 'rss=', '-p', String(pid)])
+  return (Number(kibibytes) * 1024) / 1e6
+}

@@ -10,7 +10,7 @@ import { lastRowOf, readBatch } from './tail.ts'
 
 /** Each call reads on to the end, and gives the input tokens of the usage rows and the damaged line numbers. */
 function tailOf(writer, { onRow, ...options } = {}) {
-  let cursor
+  const place = {}
   return async () => {
     const seen = { tokens: [], damaged: [] }
     for (;;) {
@@ -23,9 +23,9 @@ function tailOf(writer, { onRow, ...options } = {}) {
         damaged: (line) => batch.damaged.push(line),
       }
       const limits = { adopted: new Set(), maxLines: 1000, maxBytes: 4e6, ...options }
-      const reading = await readBatch(writer.journal(), cursor, reader, limits)
+      const reading = await readBatch(writer.journal(), place.cursor, reader, limits)
       if (reading.kind !== 'read') return { ...seen, ...reading }
-      cursor = reading.cursor
+      place.cursor = reading.cursor
       seen.tokens.push(...batch.tokens)
       seen.damaged.push(...batch.damaged)
       if (reading.isAtEnd) return { ...seen, ...reading }

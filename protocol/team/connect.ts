@@ -1,0 +1,24 @@
+import * as v from 'valibot'
+import { Name } from './names.ts'
+
+/**
+ * `POST /api/collector/connect` uses up an invite, and answers with `Connected`. It is 401 if the invite is used,
+ * expired or withdrawn.
+ */
+export const Connect = v.object({
+  invite: v.string('must be a string'),
+  deviceName: Name,
+  /** Counts only if the invite names nobody, and then always makes a new Person. */
+  personName: Name,
+})
+export type Connect = v.InferOutput<typeof Connect>
+
+const named = v.object({ id: v.string(), name: v.string() })
+
+export const Connected = v.object({
+  /** For `Authorization: Bearer` on the other collector routes. It lasts until the device is revoked; then they are 401. */
+  token: v.string(),
+  device: named,
+  person: named,
+})
+export type Connected = v.InferOutput<typeof Connected>

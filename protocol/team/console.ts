@@ -1,0 +1,163 @@
+// The console's API, under `/api/console`. Times are ISO strings. A refusal is an `ErrorReply`: 401 without a sign-in,
+// 403 for a viewer on an owner's route.
+import * as v from 'valibot'
+import type { Named, Report } from '../usage/report.ts'
+import type { JournalState } from '../usage/uploads.ts'
+import { Id, Name } from './names.ts'
+
+/** Every POST carries this header, with any value. Another site's page cannot add it. */
+export const csrfHeader = 'x-planhouse-console'
+
+export const Role = v.picklist(['owner', 'viewer'], 'must be "owner" or "viewer"')
+export type Role = v.InferOutput<typeof Role>
+
+export const SignInRequest = v.object({ token: v.string('must be a string') })
+/** With a name, the sign-in is that Person's, who is added if new, and ends when they are removed. */
+export const NewLoginLink = v.object({ role: Role, personName: v.optional(Name) })
+/** With a name, the laptop joins that Person, who is added if new. Without, it makes a Person of its user's name. */
+export const NewInvite = v.object({ personName: v.optional(Name) })
+export const Rename = v.object({ name: Name })
+export const PersonRemoval = v.object({ keepHistory: v.boolean('must be true or false') })
+export const ProjectsClearing = v.object({
+  projectIds: v.pipe(v.array(Id, 'must be an array'), v.maxLength(1000, 'must list at most 1000 Projects')),
+})
+
+export interface SignIn {
+  id: string
+  role: Role
+  person: Named | null
+  createdAt: string
+  expiresAt: string
+  lastSeenAt: string
+  /** As the browser gave it when it signed in. */
+  userAgent: string
+}
+
+export interface Me {
+  signIn: SignIn
+  /** The public URL. */
+  serverUrl: string
+  version: string
+}
+
+export interface IssuedLink {
+  url: string
+  expiresAt: string
+}
+
+/** A link that is neither used nor expired. Its URL is shown only once, when it is made. */
+export interface OpenLink {
+  id: string
+  /** The role of a sign-in link, or `device` for an invite. */
+  grants: Role | 'device'
+  person: Named | null
+  createdAt: string
+  expiresAt: string
+}
+
+export interface Device extends Named {
+  person: Named
+  connectedAt: string
+  lastSeenAt: string
+  revokedAt: string | null
+  /** The time of the latest row that it has sent. */
+  lastRowAt: string | null
+  /** These two are null until its collector has run. */
+  collectorVersion: string | null
+  unselectedProjects: number | null
+  /** The selected journals, as it last reported them. */
+  journals: { name: string; state: JournalState; recording: boolean | null }[]
+}
+
+export interface Person extends Named {
+  createdAt: string
+  /** Revoked ones too. */
+  devices: Device[]
+}
+
+export interface Project extends Named {
+  /** Perhaps one who has been removed. */
+  person: Named
+  rows: number
+  lastRowAt: string | null
+  clearedAt: string | null
+}
+
+export interface ClearResult {
+  projectId: string
+  /** Null if there is no such Project. */
+  name: string | null
+  /** `hidden`: out of every report, and the server goes on removing the rows. `failed`: unchanged; try again. */
+  result: 'cleared' | 'hidden' | 'failed' | 'not_found'
+  rows: number
+}
+
+/** All that the server knows of a Plan space. */
+export interface SpaceOverview {
+  id: string
+  bytes: number
+  revisions: number
+  comments: number
+  createdAt: string
+  updatedAt: string
+  closedAt: string | null
+  expiresAt: string | null
+}
+
+export const spacesPerPage = 50
+export const SpaceOrder = v.picklist(['largest', 'oldest', 'newest'], 'must be "largest", "oldest" or "newest"')
+export type SpaceOrder = v.InferOutput<typeof SpaceOrder>
+
+export interface SpacesOverview {
+  /** These three are of all spaces. */
+  count: number
+  bytes: number
+  maxBytes: number
+  /** One page. Age is by the last write. */
+  spaces: SpaceOverview[]
+}
+
+type Done = { done: true }
+type Call<Reply, Schema extends v.GenericSchema | undefined = undefined> = {
+  body: Schema extends v.GenericSchema ? v.InferInput<Schema> : undefined
+  reply: Reply
+}
+
+export interface ConsoleApi {
+  /** For anyone: uses up a sign-in link, and sets the cookie. */
+  'POST /sign-in': Call<Me, typeof SignInRequest>
+
+  // For viewers and owners.
+  'GET /me': Call<Me>
+  'POST /sign-out': Call<Done>
+  /** Takes a `ReportQuery` as its query. */
+  'GET /report': Call<Report>
+  'GET /projects': Call<{ projects: Project[] }>
+
+  // For owners.
+  'GET /sign-ins': Call<{ signIns: SignIn[] }>
+  'POST /sign-ins/:id/end': Call<Done>
+  'GET /links': Call<{ links: OpenLink[] }>
+  'POST /links/login': Call<IssuedLink, typeof NewLoginLink>
+  'POST /links/invite': Call<IssuedLink, typeof NewInvite>
+  'POST /links/:id/withdraw': Call<Done>
+  'GET /people': Call<{ people: Person[] }>
+  /** 409 if another Person has the name. */
+  'POST /people/:id/rename': Call<Done, typeof Rename>
+  /** Ends their devices, links and sign-ins. */
+  'POST /people/:id/remove': Call<{ results: ClearResult[] }, typeof PersonRemoval>
+  'POST /devices/:id/rename': Call<Done, typeof Rename>
+  'POST /devices/:id/revoke': Call<Done>
+  'POST /projects/:id/rename': Call<Done, typeof Rename>
+  'POST /projects/clear': Call<{ results: ClearResult[] }, typeof ProjectsClearing>
+  /** Takes `order` (a `SpaceOrder`, default `largest`) and `page` (from 1) as its query. */
+  'GET /spaces': Call<SpacesOverview>
+  'POST /spaces/:id/delete': Call<Done>
+}
+
+/** What an owner should know before clearing. */
+export const clearingLimits = [
+  'It removes the rows from this server for good. Rows from before now never come back by upload.',
+  'The journals on the laptops stay, and so do backups and anything already exported.',
+  'Rows recorded from now on count again, unless the project is deselected on the laptop.',
+]

@@ -1,0 +1,26 @@
+import type { Report } from './report.ts'
+
+const header = [
+  ...['date', 'time_zone', 'project', 'project_id', 'person'],
+  ...['tokens', 'known_tokens', 'reported_cost_usd', 'estimated_cost_usd', 'active', 'gaps'],
+]
+
+/** A line for each day and Project, so that a column adds up to the report's total. `tokens` is empty on a gap day. */
+export function reportCsv({ timeZone, total, projects }: Report): string {
+  const lines = total.daily.flatMap((_, index) =>
+    Object.entries(projects).flatMap(([id, { name, person, daily }]) => {
+      const day = daily[index]
+      if (!day) return []
+      const figures = [day.tokens, day.knownTokens, day.reportedCostUsd, day.estimatedCostUsd]
+      return [[day.date, timeZone, name, id, person.name, ...figures, String(day.active), day.gaps.join(' ')]]
+    }),
+  )
+  return [header, ...lines].map((cells) => `${cells.map(cell).join(',')}\n`).join('')
+}
+
+function cell(value: string | number | null): string {
+  if (typeof value !== 'string') return String(value ?? '')
+  // A spreadsheet runs a cell that starts like a formula, quoted or not. In many locales it also splits at ";".
+  const text = value.replace(/(^|;)(?=[\s"]*[=+\-@＝＋－＠])/g, "$1'")
+  return /[",;\r\n\t]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text
+}

@@ -1,0 +1,23 @@
+// Calendar dates, as YYYY-MM-DD.
+import type { Report } from './report.ts'
+
+export const dayMs = 86_400_000
+
+export function addDays(date: string, days: number): string {
+  return new Date(Date.parse(date) + days * dayMs).toISOString().slice(0, 10)
+}
+
+export function daysBetween(start: string, end: string): number {
+  return (Date.parse(end) - Date.parse(start)) / dayMs
+}
+
+/** Returns what tells the date in that zone at a time. Throws a RangeError if there is no such zone. */
+export function calendarOf(timeZone: string): (time: Date | number) => string {
+  // Swedish dates are ISO dates.
+  return new Intl.DateTimeFormat('sv-SE', { timeZone, year: 'numeric', month: '2-digit', day: '2-digit' }).format
+}
+
+/** As many days, just before. */
+export function previousPeriod({ start, end }: Report['period']): Report['period'] {
+  return { start: addDays(start, -daysBetween(start, end)), end: start }
+}

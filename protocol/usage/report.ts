@@ -1,0 +1,144 @@
+// The Usage report. docs/usage.md says what each figure means.
+
+/** What to report on. In a URL each is a query parameter, and `project` may repeat. */
+export interface ReportQuery {
+  /** The first day, as YYYY-MM-DD. Default: 30 days before `end`. */
+  start?: string
+  /** The day after the last. Default: tomorrow. */
+  end?: string
+  /** An IANA time zone. Default: the server's. */
+  tz?: string
+  /** Ids or names. A name selects every Project of that name. Default: all. */
+  project?: string[]
+  /** An id or a name. */
+  person?: string
+}
+
+export const maxReportDays = 3660
+
+/** The known sum, and the number of observations that it does not fully cover. */
+export interface Measure {
+  value: number
+  exclusions: number
+}
+
+export interface Spend {
+  tokens: Measure
+  reportedCostUsd: Measure
+  estimatedCostUsd: Measure
+  latencyMs: Measure
+}
+
+export interface Totals extends Spend {
+  inputTokens: Measure
+  outputTokens: Measure
+  cacheReadTokens: Measure
+  cacheWriteTokens: Measure
+  activeDays: number
+  activeDaysExclusions: number
+  publishedChanges: number
+  publishedChangesExclusions: number
+  validationAttempts: number
+  repairRounds: number
+  ongoing: number
+  abandoned: number
+}
+
+export const gapReasons = ['disabled', 'incomplete', 'legacy', 'not_yet_collected', 'unavailable'] as const
+export type GapReason = (typeof gapReasons)[number]
+
+/** Each completes "On this day…". */
+export const gapExplanations: Record<GapReason, string> = {
+  disabled: 'recording was off',
+  incomplete: 'an execution did not finish, or rows were lost',
+  legacy: 'an old wld wrote rows without usage',
+  not_yet_collected: 'a journal had not begun, or has not been collected to the end of the day',
+  unavailable: 'some usage or cost was not measured, or a journal cannot be read',
+}
+
+export interface Day {
+  date: string
+  /** Null on a day with any gap. */
+  tokens: number | null
+  knownTokens: number
+  reportedCostUsd: number
+  estimatedCostUsd: number
+  active: boolean
+  gaps: GapReason[]
+}
+
+export interface Coverage {
+  /** A reason that marks no day is left out. */
+  gapDays: Partial<Record<GapReason, number>>
+  /** Incomplete executions that overlap the period. */
+  incompleteOperations: number
+  /** Version 1 rows, which hold no usage. */
+  legacyRecords: number
+  /** Projects whose journal is unreadable, or in an unfinished clear. */
+  unavailableProjects: number
+  /** These two are of whole journals, whatever the period. */
+  damagedLines: number
+  tornTails: number
+  /** Usage rows left out because other rows cover the same usage. */
+  overlappingUsage: number
+  /** Detail rows that stand in for a turn's lost total, and their part of `tokens`. */
+  alternativeRowsSummed: number
+  alternativeTokensSummed: number
+}
+
+/** Starts, by the outcome of their finish or `unfinished`. */
+export type Outcomes = Record<string, number>
+
+/** The figures of one Project, or of several together. */
+export interface Summary {
+  /** The time of the latest row; null if there is none. */
+  recordedThrough: string | null
+  totals: Totals
+  /** What incomplete executions are known to have spent. It is no part of any other figure. */
+  unfinished: { tokens: number; reportedCostUsd: number; estimatedCostUsd: number }
+  daily: Day[]
+  /** By `provider/model`. */
+  models: Record<string, Spend>
+  backends: Record<string, Spend>
+  coverage: Coverage
+  extras: {
+    agents: Record<string, Spend>
+    executions: Outcomes
+    tools: Record<string, Outcomes>
+    commands: Record<string, Outcomes>
+  }
+}
+
+export interface Named {
+  id: string
+  name: string
+}
+
+export interface ProjectSummary extends Summary {
+  name: string
+  person: Named
+}
+
+/** One model's known subtotals, a number for each day of the period. */
+export interface ModelDays {
+  tokens: number[]
+  reportedCostUsd: number[]
+  estimatedCostUsd: number[]
+}
+
+export interface Report {
+  timeZone: string
+  /** `end` is the day after the last. */
+  period: { start: string; end: string }
+  total: Summary
+  /** By id. */
+  projects: Record<string, ProjectSummary>
+  /** Projects of one name together: a repository on several laptops. These three lists have the most tokens first. */
+  repositories: ({ name: string; projectIds: string[] } & Spend)[]
+  /** By whose Project it is. */
+  people: (Named & Spend)[]
+  /** By which device first sent the row. */
+  devices: (Named & { person: Named } & Spend)[]
+  /** By `provider/model`. */
+  dailyModels: Record<string, ModelDays>
+}

@@ -1,0 +1,201 @@
+// The allow-list: all that may leave a laptop. The collector applies it, and the server again, for it trusts no device.
+// A field is here only if the report or an exporter reads it.
+import { amount, count, coverage, flag, hash, id, instant, type Kind, name, oneOf, time } from './field-kinds.ts'
+
+const availability = oneOf('complete', 'partial', 'unavailable')
+
+const kinds = {
+  eventId: id,
+  recorderId: id,
+  cwdHash: hash,
+  executionId: id,
+  parentExecutionId: id,
+  sessionId: id,
+  turnId: id,
+  callId: id,
+  sourceId: id,
+  commandId: id,
+  planId: id,
+  attemptId: id,
+  operationId: id,
+  roundId: id,
+  historyEpoch: id,
+
+  agent: name,
+  provider: name,
+  model: name,
+  backend: name,
+  dispatchKind: name,
+  toolName: name,
+  command: name,
+
+  startedAt: time,
+  endedAt: time,
+  completedAt: instant,
+
+  inputTokens: count,
+  outputTokens: count,
+  cacheReadTokens: count,
+  cacheWriteTokens: count,
+  reasoningTokens: count,
+  costAmount: amount,
+  totalLatencyMs: count,
+  elapsedMs: count,
+  durationMs: count,
+  callCount: count,
+  resultBytes: count,
+  resultTokens: count,
+  imageCount: count,
+  attempt: count,
+  findingCount: count,
+  advisoryCount: count,
+  initialFindingCount: count,
+  missedOriginalCount: count,
+  repairRegressionCount: count,
+  unclassifiedNewCount: count,
+  existingStillOpenCount: count,
+  fixConfirmedCount: count,
+
+  enabled: flag,
+  userInitiated: flag,
+  truncated: flag,
+  isError: flag,
+
+  coverage: coverage(availability),
+  costAvailability: availability,
+  measurementAvailability: availability,
+  costCurrency: oneOf('USD'),
+  costSource: oneOf('reported', 'calculated', 'unavailable'),
+  unavailableReason: oneOf('not_reported', 'source_unavailable'),
+  usageKind: oneOf('turn', 'request', 'compaction', 'summary', 'standalone'),
+  aggregationBasis: oneOf('turn', 'request', 'alternative'),
+  inputCacheBasis: oneOf('includes_cache', 'excludes_cache', 'unknown'),
+  executionKind: oneOf('root', 'isolated', 'delegated'),
+  mode: oneOf('foreground', 'background'),
+  planKind: oneOf('PLANNED_CHANGE', 'PROJECT', 'QUICK_FIX', 'OPERATION'),
+  phase: oneOf('mechanical', 'semantic', 'delivery', 'planning', 'start', 'opened', 'dispatched', 'finish', 'rejected'),
+  outcome: oneOf(
+    ...(['succeeded', 'failed', 'canceled', 'rejected', 'interrupted', 'success', 'error', 'incomplete'] as const),
+    ...(['ongoing', 'approved', 'feedback'] as const),
+  ),
+  reason: oneOf(
+    ...['completed', 'returned_error', 'execution_error', 'execution_canceled', 'execution_settled', 'canceled'],
+    ...['runaway_loop_guard', 'failed', 'aborted', 'rejected', 'unknown', 'manual', 'threshold', 'overflow'],
+    ...['auth_failed', 'non_zero_exit', 'malformed_stream', 'bridge_startup_failed', 'empty_result', 'not_found'],
+    ...['invalid_arguments', 'gate_closed', 'unavailable'],
+    ...['incomplete_append', 'interior_corruption', 'legacy_shared_journal'],
+  ),
+  category: oneOf(
+    ...['routing', 'planning', 'model_selection', 'execution', 'model_usage', 'tool_usage', 'context', 'command'],
+    ...['validation', 'recovery'],
+  ),
+}
+
+type Field = keyof typeof kinds
+
+/** A journal line as it leaves the laptop. A field that is null or absent was not measured. */
+export type Row = {
+  /** Its place in the journal, from 1. Blank and damaged lines count. */
+  line: number
+  v: 1 | 2
+  /** UTC, with milliseconds. */
+  ts: string
+  event: string
+} & { [Name in Field]?: ReturnType<(typeof kinds)[Name]> }
+
+const envelope: Field[] = ['eventId', 'cwdHash', 'recorderId', 'executionId', 'completedAt', 'endedAt']
+const references: Field[] = ['sessionId', 'parentExecutionId', 'planId', 'attemptId']
+const context: Field[] = ['agent', 'provider', 'model', 'backend']
+const workflow: Field[] = [...references, 'operationId', 'outcome']
+
+const version2: Record<string, Field[]> = {
+  execution_started: [...references, ...context, 'dispatchKind', 'executionKind', 'mode', 'userInitiated'],
+  execution_finished: [...references, 'backend', 'outcome', 'reason', 'elapsedMs', 'callCount', 'coverage'],
+  response_latency: [...context, 'totalLatencyMs'],
+  model_usage: [
+    ...references,
+    ...context,
+    ...(['turnId', 'sourceId', 'startedAt', 'usageKind', 'aggregationBasis', 'inputCacheBasis'] as const),
+    ...(['inputTokens', 'outputTokens', 'cacheReadTokens', 'cacheWriteTokens', 'reasoningTokens'] as const),
+    ...(['costAmount', 'costCurrency', 'costSource', 'costAvailability'] as const),
+    ...(['measurementAvailability', 'unavailableReason'] as const),
+  ],
+  tool_call_started: ['callId', 'toolName'],
+  tool_call_finished: [
+    ...references,
+    ...(['callId', 'toolName', 'outcome', 'reason', 'durationMs'] as const),
+    ...(['resultBytes', 'resultTokens', 'imageCount', 'truncated', 'isError'] as const),
+  ],
+  command_started: ['commandId', 'command'],
+  command_finished: ['commandId', 'outcome'],
+  validation_attempt: [
+    ...workflow,
+    ...(['attempt', 'phase', 'findingCount', 'advisoryCount', 'initialFindingCount', 'missedOriginalCount'] as const),
+    ...(['repairRegressionCount', 'unclassifiedNewCount', 'existingStillOpenCount', 'fixConfirmedCount'] as const),
+  ],
+  repair_round: [...workflow, 'roundId'],
+  repair_round_finished: [...workflow, 'phase'],
+  publication_confirmed: [...workflow, 'planKind'],
+  workflow_abandoned: workflow,
+  workflow_transition_committed: workflow,
+  plan_execution_result: workflow,
+  implementation_finished: workflow,
+}
+
+/** Of these only the envelope leaves: it tells how far a journal reaches, and on which days an execution ran. */
+const envelopeOnly = [
+  ...['retry_started', 'retry_finished', 'implementation_checkpoint_failed', 'operation_completed_observed'],
+  ...['quick_fix_completed_observed', 'feature_project_outcome', 'tool_exposure_summary', 'tool_exposure'],
+  ...['tool_operation', 'native_tool_observed', 'context_snapshot', 'compaction_started', 'compaction_finished'],
+  ...['command_dispatched', 'mechanical_validation_finished', 'execution_context_resolution', 'review_complete'],
+  ...['guided_review_generation_result', 'ai_review_generation_result', 'operational_recovery'],
+]
+
+type FieldList = { field: Field; kind: Kind<unknown> }[]
+
+const listOf = (fields: Field[]): FieldList => fields.map((field) => ({ field, kind: kinds[field] }))
+
+const version2Fields = new Map(
+  [...Object.keys(version2), ...envelopeOnly].map((event) => [
+    event,
+    listOf([...envelope, ...(version2[event] ?? [])]),
+  ]),
+)
+const controlFields = new Map([
+  ['collection_epoch', listOf(['enabled'])],
+  ['history_epoch', listOf(['enabled'])],
+  ['measurement_gap', listOf(['reason'])],
+])
+const version1Fields = listOf(['category', 'historyEpoch'])
+const version1Event = /^[a-z][a-z0-9_]{0,80}$/
+
+/**
+ * What may leave of a parsed journal line. Applied to its own result, it changes nothing.
+ *
+ * @returns `'unknown'` for a sound row of a version or event that is not listed, and `'damaged'` for what is no row.
+ */
+export function allowedRow(parsed: unknown, line: number): Row | 'unknown' | 'damaged' {
+  if (typeof parsed !== 'object' || parsed === null) return 'damaged'
+  const source = parsed as Record<string, unknown>
+  const { v, event } = source
+  const ts = time(source.ts)
+  if (typeof event !== 'string' || !ts) return 'damaged'
+  if (v === 1) {
+    const row: Row = { line, v, ts, event: version1Event.test(event) ? event : 'other' }
+    return copyFields(source, row, controlFields.get(event) ?? version1Fields)
+  }
+  const fields = version2Fields.get(event)
+  if (v !== 2 || !fields) return 'unknown'
+  const row = copyFields(source, { line, v, ts, event }, fields)
+  // Without an id, a repeat could not be told from new usage.
+  return row.eventId ? row : 'damaged'
+}
+
+function copyFields(source: Record<string, unknown>, row: Row, fields: FieldList): Row {
+  for (const { field, kind } of fields) {
+    const given = source[field]
+    const allowed = given === undefined ? undefined : kind(given)
+    if (allowed !== undefined) (row as Record<Field, unknown>)[field] = allowed
+  }
+  return row
+}

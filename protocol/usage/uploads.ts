@@ -1,0 +1,119 @@
+// What a connected device says about its journals. Each route takes its token as `Authorization: Bearer`.
+import * as v from 'valibot'
+import { Name } from '../team/names.ts'
+import type { Row } from './rows.ts'
+
+export const uploadLimits = {
+  /** Rows and damaged lines together. */
+  rows: 5000,
+  /** Before and after decompression. That many of the longest rows that the allow-list passes still fit. */
+  bytes: 16 * 1024 * 1024,
+}
+
+const Digest = v.pipe(v.string('must be a string'), v.regex(/^[\w-]{43}$/, 'must be a SHA-256 in base64url'))
+const lineMessage = 'must be a whole number from 0'
+const LineCount = v.pipe(
+  v.number(lineMessage),
+  v.integer(lineMessage),
+  v.minValue(0, lineMessage),
+  v.maxValue(2 ** 31 - 1, 'is too large'),
+)
+
+const journal = {
+  /** The `digest` of the directory's name. The name itself can spell a path. */
+  folder: Digest,
+  /** The `digest` of the first line, without BOM and line end. Presenting it is the right to append. */
+  history: Digest,
+}
+
+/** A line that is no row. */
+export interface DamagedLine {
+  line: number
+  /** The `ts` of the last sound line before it, in this upload or an earlier one. Absent if there is none. */
+  after?: string
+}
+
+// The items are checked one by one, so that a bad one does not block the rest.
+const items = <T>() =>
+  v.custom<T[]>(
+    (value) => Array.isArray(value) && value.length <= uploadLimits.rows,
+    `must be an array of at most ${uploadLimits.rows} items`,
+  )
+
+/**
+ * `POST /api/collector/uploads`, as JSON, plain or with `Content-Encoding: br`, stores a stretch of one journal, all
+ * or nothing, and answers with `Uploaded`. Sending it again adds nothing. Send one journal's stretches in order, each
+ * after the answer to the last: of two rows with one id, the first to arrive wins.
+ */
+export const Upload = v.object({
+  ...journal,
+  /** The Project's name: the checkout's name or a neutral label, never a path. */
+  name: Name,
+  /** The stretch is the lines after `afterLine`, up to and including `throughLine`. It may hold no row. */
+  afterLine: LineCount,
+  throughLine: LineCount,
+  rows: items<Row>(),
+  damaged: items<DamagedLine>(),
+})
+export type Upload = v.InferOutput<typeof Upload>
+
+export const Uploaded = v.object({
+  /**
+   * Up to which line the server has this history from this device. Less than `throughLine` means that it lacks lines
+   * before the stretch, as after a restore from a backup. Then it has stored nothing: start again at line 0.
+   */
+  throughLine: v.number(),
+  /** Rows and damaged lines that were new. */
+  added: v.number(),
+  /** Those that the server's allow-list refused. */
+  refused: v.number(),
+})
+export type Uploaded = v.InferOutput<typeof Uploaded>
+
+export const JournalState = v.picklist(['readable', 'unreadable', 'clear_pending'], 'is not a state of a journal')
+export type JournalState = v.InferOutput<typeof JournalState>
+
+export const JournalStatus = v.object({
+  ...journal,
+  /** Absent if the first line is not known. */
+  history: v.optional(Digest),
+  name: Name,
+  state: JournalState,
+  /** Whether the last line lacks its line end. */
+  tornTail: v.boolean('must be true or false'),
+  /** Whether wld records in this project; null if that is not known. */
+  recording: v.nullable(v.boolean('must be true, false or null')),
+})
+export type JournalStatus = v.InferOutput<typeof JournalStatus>
+
+/**
+ * `POST /api/collector/status` answers with `StatusReply`. Send it after a pass over the journals, when something in it
+ * has changed, and every `statusIntervalMs`. It also lets the caller's address create Plans for a day.
+ */
+export const DeviceStatus = v.object({
+  collectorVersion: v.pipe(v.string('must be a string'), v.regex(/^[\w.+-]{1,40}$/, 'must be a version')),
+  /** Of the projects that are not selected, only this number leaves. */
+  unselectedProjects: LineCount,
+  /** Every selected journal. */
+  journals: v.pipe(v.array(JournalStatus, 'must be an array'), v.maxLength(2000, 'must list at most 2000 journals')),
+})
+export type DeviceStatus = v.InferOutput<typeof DeviceStatus>
+
+export const statusIntervalMs = 60_000
+
+export const StatusReply = v.object({
+  /** In the request's order. A `throughLine` below the collector's own means: start that journal again at line 0. */
+  journals: v.array(v.object({ throughLine: v.number() })),
+})
+export type StatusReply = v.InferOutput<typeof StatusReply>
+
+/**
+ * `POST /api/collector/forget` clears the journal's Project, and answers with `Forgotten`. It is 403 if the Project is
+ * another Person's.
+ */
+export const Forget = v.object({ ...journal, history: v.optional(Digest) })
+export type Forget = v.InferOutput<typeof Forget>
+
+/** `rows` is 0 if the server never had the journal. */
+export const Forgotten = v.object({ rows: v.number() })
+export type Forgotten = v.InferOutput<typeof Forgotten>

@@ -23,7 +23,8 @@ export function looksLikeLink(text: string): boolean {
 
 /** Reads a link as chat apps and mail clients leave it: wrapped in brackets, escaped, or with junk after it. */
 export function parseLink(text: string): PlanLink {
-  const address = /https?:\/\/\S+/i.exec(text)?.[0] ?? ''
+  const unescaped = text.replaceAll('\\', '').replace(/%(?:23|26|3d)/gi, decodeURIComponent)
+  const address = /https?:\/\/\S+/i.exec(unescaped)?.[0] ?? ''
   const url = URL.canParse(address) ? new URL(address) : undefined
   const [, prefix, id] = /^(.*)\/p\/([\w-]*)\W*$/.exec(url?.pathname ?? '') ?? []
   if (!url || id === undefined) {

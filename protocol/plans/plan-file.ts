@@ -27,7 +27,7 @@ export function parsePlanFile(source: string, name: string): PlanFile {
   if (source.includes('\0')) {
     throw new Failure('not_text', `${name} is binary, or UTF-16 text. Share Markdown saved as UTF-8.`)
   }
-  const text = source.replace(/\r\n?/g, '\n')
+  const text = source.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n')
   const { metadata, end } = readFrontMatter(text, name)
   const firstCharacter = text.slice(end).search(/\S/)
   if (firstCharacter < 0) {

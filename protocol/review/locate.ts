@@ -1,6 +1,10 @@
 import type { CommentPayload } from './comment.ts'
-import { blockAt, type DocElement, type PlanDocument, type Span } from './document.ts'
+import { type Block, blockAt, type DocElement, type PlanDocument, type Span } from './document.ts'
 import { flatText, occurrences } from './text-search.ts'
+
+// Bounds on the work for one comment. Past this many repeats, only those near the comment's block are weighed.
+const maxRepeats = 256
+const nearbyGroups = 8
 
 /** The words that a comment is on, in the revision that its author saw. Undefined if that cannot be told. */
 export function locate(document: PlanDocument, payload: CommentPayload): Span | undefined {
@@ -9,32 +13,59 @@ export function locate(document: PlanDocument, payload: CommentPayload): Span | 
   if (position && document.text.slice(position.start, position.end) === quote) {
     return { start: position.start, end: position.end }
   }
-  const candidates = findQuote(document, quote.trim())
-  if (candidates.length <= 1) return candidates[0]
   // A selection that began with a space has its offsets that much earlier.
   const lead = quote.length - quote.trimStart().length
   const hints = anchor ?? {}
+  const candidates = findQuote(document, quote.trim()) ?? findNearHints(document, quote.trim(), lead, hints)
+  if (candidates.length <= 1) return candidates[0]
   const firstInGroup = new Map<number, number>()
   const scored = candidates.map((span) => ({ span, score: hintScore(document, span, lead, hints, firstInGroup) }))
   const [best, second] = scored.sort((a, b) => b.score - a.score)
   return best && second && best.score > second.score ? best.span : undefined
 }
 
-function findQuote(document: PlanDocument, quote: string): Span[] {
-  const flat = flatText(document)
-  const starts = occurrences(flat, quote.replaceAll('\n', ' '))
-  if (starts.length > 0) return starts.map((start) => ({ start, end: start + quote.length }))
+/** Undefined if it repeats too often. */
+function findQuote(document: PlanDocument, quote: string): Span[] | undefined {
+  const everywhere = { start: 0, end: document.text.length }
+  const exact = occurrences(flatText(document), quote.replaceAll('\n', ' '), everywhere, maxRepeats)
+  if (exact?.length !== 0) return exact
   // Another page puts other space between blocks and cells, and may take list markers along.
   const { text, offsets } = withoutSpace(document)
-  for (const form of [quote, quote.replace(/^\s*(?:[•◦▪]|\d+\.)/gm, '')]) {
-    const bare = form.replace(/\s/g, '')
-    const spans = occurrences(text, bare).map((at) => ({
-      start: offsets[at] ?? 0,
-      end: (offsets[at + bare.length - 1] ?? 0) + 1,
-    }))
-    if (spans.length > 0) return spans
+  for (const form of [quote, quote.replace(/^[ \t]*(?:[•◦▪]|\d+\.)/gm, '')]) {
+    const spans = occurrences(text, form.replace(/\s/g, ''), everywhere, maxRepeats)
+    if (spans?.length === 0) continue
+    return spans?.map(({ start, end }) => ({ start: offsets[start] ?? 0, end: (offsets[end - 1] ?? 0) + 1 }))
   }
   return []
+}
+
+function findNearHints(document: PlanDocument, quote: string, lead: number, { blockId, startMeta }: Hints): Span[] {
+  if (!blockId) return []
+  const { blocks, text } = document
+  const group = groupOf(blockId)
+  const firstFrom = (wanted: number): Block | undefined => firstWhere(blocks, (block) => block.group >= wanted)
+  const find = (start = text.length, end = text.length): Span[] | undefined =>
+    occurrences(flatText(document), quote.replaceAll('\n', ' '), { start, end }, maxRepeats)
+  const nearby = find(firstFrom(group - nearbyGroups)?.start, firstFrom(group + nearbyGroups)?.start)
+  const block = firstFrom(group)
+  if (nearby || !block || block.element.tag !== startMeta?.parentTagName.toLowerCase()) return nearby ?? []
+  const start = block.start + startMeta.textOffset + lead
+  return find(start, start + quote.length) ?? []
+}
+
+function groupOf(blockId: string): number {
+  return Number(blockId.slice('block-'.length))
+}
+
+/** By bisection: `holds` must be false for some first items and true for all the rest. */
+function firstWhere<T>(items: T[], holds: (item: T) => boolean): T | undefined {
+  let [low, high] = [0, items.length]
+  while (low < high) {
+    const middle = (low + high) >> 1
+    if (holds(items[middle] as T)) high = middle
+    else low = middle + 1
+  }
+  return items[low]
 }
 
 const bareTexts = new WeakMap<PlanDocument, { text: string; offsets: number[] }>()
@@ -65,7 +96,7 @@ function hintScore(
   let score = 0
 
   if (blockId) {
-    const distance = Math.abs(block.group - Number(blockId.slice('block-'.length)))
+    const distance = Math.abs(block.group - groupOf(blockId))
     score += distance === 0 ? 5 : 1 / (1 + distance) || 0
   }
   // `startOffset` is of the block's first occurrence, whichever was selected, and may count a list marker.
@@ -88,9 +119,11 @@ function hintScore(
   return score
 }
 
+const childElements = new WeakMap<DocElement, DocElement[]>()
+
 function elementsAround(element: DocElement, offset: number): DocElement[] {
-  const inner = element.children.find(
-    (child): child is DocElement => typeof child !== 'string' && child.start <= offset && offset < child.end,
-  )
-  return inner ? [element, ...elementsAround(inner, offset)] : [element]
+  const children = childElements.get(element) ?? element.children.filter((child) => typeof child !== 'string')
+  childElements.set(element, children)
+  const inner = firstWhere(children, ({ end }) => end > offset)
+  return inner && inner.start <= offset ? [element, ...elementsAround(inner, offset)] : [element]
 }

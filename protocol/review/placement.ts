@@ -1,3 +1,4 @@
+import { distinctiveLength } from './align.ts'
 import { Carrier } from './carry.ts'
 import type { PlanDocument, Span } from './document.ts'
 import { locate } from './locate.ts'
@@ -22,6 +23,9 @@ export class Placer {
   place(thread: Thread, origin: PlanDocument | undefined): Placement {
     const { payload } = thread.first
     if (!payload || !quoteOf(thread).trim()) return { kind: 'general' }
+    // A reply that outlived its thread has the quote alone, which may be from a revision before its own.
+    if (payload.replyTo && thread.revision > 1 && quoteOf(thread).length < distinctiveLength)
+      return { kind: 'outdated' }
     const there = origin && locate(origin, payload)
     if (!there) return { kind: 'outdated' }
     if (origin === this.#target) return { kind: 'placed', span: there, isReworded: false }

@@ -9,11 +9,21 @@ export function flatText(document: PlanDocument): string {
   return flat
 }
 
-/** Where `quote` starts, each time that it lies wholly inside `within`. */
-export function occurrences(text: string, quote: string, within: Span = { start: 0, end: text.length }): number[] {
+/** Each place inside `within` that holds `quote`. Undefined if there are more than `limit`. */
+export function occurrences(text: string, quote: string, within: Span, limit: number): Span[] | undefined {
   const region = text.slice(within.start, within.end)
-  const starts: number[] = []
-  if (!quote) return starts
-  for (let at = region.indexOf(quote); at >= 0; at = region.indexOf(quote, at + 1)) starts.push(within.start + at)
-  return starts
+  const spans: Span[] = []
+  for (let at = quote ? region.indexOf(quote) : -1; at >= 0; at = region.indexOf(quote, at + 1)) {
+    if (spans.length === limit) return undefined
+    spans.push({ start: within.start + at, end: within.start + at + quote.length })
+  }
+  return spans
+}
+
+// Letters of the scripts that put spaces between words, or the two halves of one character.
+const inseparable = /[\w\u00c0-\u06ff]{2}|[\ud800-\udbff]./y
+
+export function splitsWord(text: string, offset: number): boolean {
+  inseparable.lastIndex = offset - 1
+  return offset > 0 && inseparable.test(text)
 }

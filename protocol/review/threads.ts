@@ -18,14 +18,16 @@ export function inServerOrder(a: DecryptedComment, b: DecryptedComment): number 
 export function buildThreads(comments: Iterable<DecryptedComment>): Thread[] {
   const threads: Thread[] = []
   const threadOf = new Map<string, Thread>()
-  for (const comment of [...comments].sort(inServerOrder)) {
+  const sorted = [...comments].sort(inServerOrder)
+  const ids = new Set(sorted.map(({ id }) => id))
+  for (const comment of sorted) {
     const replyTo = comment.payload?.replyTo
     let thread = replyTo ? threadOf.get(replyTo) : undefined
     if (thread && comment.payload) {
       thread.replies.push(comment)
     } else {
       const revision = Math.min(comment.payload?.seenRevision || comment.revision, comment.revision)
-      thread = { id: replyTo && !threadOf.has(replyTo) ? replyTo : comment.id, first: comment, replies: [], revision }
+      thread = { id: replyTo && !ids.has(replyTo) ? replyTo : comment.id, first: comment, replies: [], revision }
       threads.push(thread)
       threadOf.set(thread.id, thread)
     }

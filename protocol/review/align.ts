@@ -1,0 +1,135 @@
+import type { PlanDocument, Span } from './document.ts'
+import { flatText, splitsWord } from './text-search.ts'
+
+/** For each offset in the text of one revision, the offset of the same, unchanged character in the other, or -1. */
+export interface Alignment {
+  forward: Int32Array
+  backward: Int32Array
+}
+
+/** `length` characters that stand at `from` in one revision and at `to` in the other. */
+interface Run {
+  from: number
+  to: number
+  length: number
+}
+
+// A shorter phrase may well be written twice by chance.
+export const distinctiveLength = 40
+
+/**
+ * Heckel's method, in linear time: what is unique in both revisions is the same wherever it moved, and so are the
+ * equal neighbours of such a pair. That tells repeats apart by where they stand. Blocks go first, then phrases.
+ */
+export function align(from: PlanDocument, to: PlanDocument): Alignment {
+  const alignment = { forward: new Int32Array(from.text.length), backward: new Int32Array(to.text.length) }
+  const { forward, backward } = alignment
+  forward.fill(-1)
+  backward.fill(-1)
+  const pair = (runs: Run[], isAllowed = (_from: number, _to: number): boolean => true): void => {
+    for (const run of runs) {
+      for (let step = 0; step < run.length; step++) {
+        if (!isAllowed(run.from + step, run.to + step)) continue
+        forward[run.from + step] = run.to + step
+        backward[run.to + step] = run.from + step
+      }
+    }
+  }
+  pair(commonBlocks(from, to))
+
+  // Where two phrases reach into the same text, either may be the one that it belongs to. Neither gets it.
+  const phrases = commonPhrases(flatText(from), flatText(to), alignment)
+  const [claimsBefore, claimsAfter] = [claims(phrases, 'from', forward.length), claims(phrases, 'to', backward.length)]
+  pair(phrases, (before, after) => claimsBefore[before] === 1 && claimsAfter[after] === 1)
+  return alignment
+}
+
+function commonBlocks(from: PlanDocument, to: PlanDocument): Run[] {
+  const [spansBefore, spansAfter] = [blocksAndRows(from), blocksAndRows(to)]
+  const before = spansBefore.map(({ start, end }) => flatText(from).slice(start, end))
+  const after = spansAfter.map(({ start, end }) => flatText(to).slice(start, end))
+  const partners = new Int32Array(before.length).fill(-1)
+  const isTaken = new Uint8Array(after.length)
+  const runs: Run[] = []
+  const pair = (i: number, j: number): void => {
+    if (partners[i] !== -1 || isTaken[j] || before[i] !== after[j]) return
+    partners[i] = j
+    isTaken[j] = 1
+    runs.push({ from: spansBefore[i]?.start ?? 0, to: spansAfter[j]?.start ?? 0, length: before[i]?.length ?? 0 })
+  }
+  for (const [i, j] of uniqueInBoth(before.entries(), after.entries())) pair(i, j)
+
+  // Pairs grow forwards first, since text belongs to the heading above it, then backwards. They do not grow into a
+  // run of twins that lost one: nobody can tell which it was.
+  const twins = (texts: string[], index: number, step: number): number => {
+    let count = 1
+    while (texts[index + count * step] === texts[index]) count++
+    return count
+  }
+  const extend = (start: number, step: number, edge: number): void => {
+    for (let i = start; i >= 0 && i < before.length; i += step) {
+      const neighbour = i === start ? edge : (partners[i - step] ?? -1)
+      if (i !== start && neighbour === -1) continue
+      const j = neighbour + step
+      const startsRun = before[i] !== before[i - step]
+      if (!startsRun || before[i] !== after[j] || twins(before, i, step) <= twins(after, j, step)) pair(i, j)
+    }
+  }
+  extend(0, 1, -1)
+  extend(before.length - 1, -1, after.length)
+  return runs
+}
+
+/** Each with its line break. A cell means little without its row, so the cells of one line count as one block. */
+function blocksAndRows({ blocks }: PlanDocument): Span[] {
+  const spans: Span[] = []
+  for (const [index, { start, end, line }] of blocks.entries()) {
+    const row = line === blocks[index - 1]?.line ? spans.pop() : undefined
+    spans.push({ start: row?.start ?? start, end: end + 1 })
+  }
+  return spans
+}
+
+function commonPhrases(from: string, to: string, { forward, backward }: Alignment): Run[] {
+  const isSame = (i: number, j: number): boolean => forward[i] === -1 && backward[j] === -1 && from[i] === to[j]
+  const runs: Run[] = []
+  let last: Run | undefined
+  for (const [i, j] of uniqueInBoth(phrasesOf(from), phrasesOf(to))) {
+    if (!isSame(i, j) || (last && i < last.from + last.length && j - i === last.to - last.from)) continue
+    let [start, end] = [0, 0]
+    while (isSame(i + start - 1, j + start - 1)) start--
+    while (isSame(i + end, j + end)) end++
+    last = { from: i + start, to: j + start, length: end - start }
+    const isInWord = (step: number): boolean => splitsWord(from, i + step) || splitsWord(to, j + step)
+    while (start < end && isInWord(start)) start++
+    while (start < end && isInWord(end)) end--
+    if (end - start >= distinctiveLength) runs.push({ from: i + start, to: j + start, length: end - start })
+  }
+  return runs
+}
+
+/** The text that follows the start of each word, or each character where words are not spaced. */
+function* phrasesOf(text: string): Iterable<[number, string]> {
+  for (const { index } of text.matchAll(/\w+|\S/g)) {
+    if (index + distinctiveLength <= text.length) yield [index, text.slice(index, index + distinctiveLength)]
+  }
+}
+
+/** The places of each text that occurs exactly once on each side, in the order of the first. */
+function uniqueInBoth(before: Iterable<[number, string]>, after: Iterable<[number, string]>): [number, number][] {
+  const places = new Map<string, [number, number]>()
+  const [unseen, repeated] = [-1, -2]
+  for (const [index, text] of before) places.set(text, [places.has(text) ? repeated : index, unseen])
+  for (const [index, text] of after) {
+    const place = places.get(text)
+    if (place) place[1] = place[1] === unseen ? index : repeated
+  }
+  return [...places.values()].filter(([i, j]) => i >= 0 && j >= 0)
+}
+
+/** How many runs cover each offset of one side. */
+function claims(runs: Run[], side: 'from' | 'to', length: number): Uint32Array {
+  const counts = new Uint32Array(length)
+  for (const run of runs) for (let at = run[side]; at < run[side] + run.length; at++) counts[at] = (counts[at] ?? 0) + 1
+  return counts
+}

@@ -1,0 +1,108 @@
+import fc from 'fast-check'
+import { expect, test } from 'vitest'
+import { capture, capturedPlans } from '../../e2e/support/captured-plan.ts'
+import { planFaults } from '../../e2e/support/wld-rules.ts'
+import { Failure } from '../errors.ts'
+import { decodePlanFile, parsePlanFile, toPayload, toPlanFile } from './plan-file.ts'
+
+const plan = capture.files.planBeforeShare
+const parse = (text) => parsePlanFile(text, 'plan.md')
+const decode = (bytes) => decodePlanFile(bytes, 'plan.md')
+const failure = (code, words = '') => expect.objectContaining({ code, message: expect.stringContaining(words) })
+
+test('a Plan gets the title, metadata and body that wld gives it', () => {
+  const { title, metadata, body } = capturedPlans[0].plaintext
+  const ours = toPayload(parse(plan), 'id', 'plan')
+  expect(ours.title).toBe(title)
+  expect(ours.body.trim()).toBe(body.trim())
+  expect(Object.keys(ours.metadata)).toHaveLength(5)
+  expect(metadata).toMatchObject(ours.metadata)
+})
+
+test.each([
+  ['a BOM', `\ufeff${plan}`],
+  ['CRLF', plan.replaceAll('\n', '\r\n')],
+  ['CR', plan.replaceAll('\n', '\r')],
+])('a Plan with %s is the same Plan, from a file or pasted', (_, text) => {
+  expect(decode(Buffer.from(text))).toEqual(parse(plan))
+  expect(parse(text)).toEqual(parse(plan))
+})
+
+test.each([
+  ['blank lines above', '\n\n---\nstatus: draft\n---\nText\n'],
+  ['spaces after its dashes', '--- \nstatus: draft\n---  \nText\n'],
+  ['dots at its end', '---\nstatus: draft\n...\nText\n'],
+  ['a comment', '---\n# why\nstatus: draft\n---\n\n\nText\n'],
+])('front matter with %s is read', (_, text) => {
+  expect(parse(text)).toMatchObject({ metadata: { status: 'draft' }, body: 'Text\n' })
+})
+
+test.each([
+  '---\nJust a rule above.\n',
+  '---\n\n# Title\n\nText\n\n---\n\nMore\n',
+  '---\nhttps://example.com\n',
+  '    indented code\n',
+])('%j has no front matter and loses no text', (text) => {
+  expect(parse(text)).toEqual({ metadata: {}, preface: '', body: text })
+})
+
+test.each([
+  ['no end', '---\nstatus: draft\n\n# Title\n', 'no closing'],
+  ['a key twice', '---\na: 1\na: 2\n---\nText', 'line 3'],
+  ['a bare colon', '---\na: 1\nsummary: Fix: the queue\n---\nText', 'line 3'],
+  ['a value that holds itself', '---\na: &a [*a]\n---\nText', 'plan.md'],
+  ['no end of text', `---\na: ${'x'.repeat(70_000)}\n---\nText`, '64 KiB'],
+])('front matter with %s is refused, and the cause is named', (_, text, words) => {
+  expect(() => parse(text)).toThrow(failure('broken_front_matter', words))
+})
+
+test.each([
+  ['empty', Buffer.from(''), 'empty_plan'],
+  ['blank', Buffer.from('\ufeff \r\n\n'), 'empty_plan'],
+  ['only front matter', Buffer.from('---\na: 1\n---\n'), 'empty_plan'],
+  ['a picture', Buffer.from('89504e470d0a1a0a0000', 'hex'), 'not_text'],
+  ['Latin-1', Buffer.from('# Café', 'latin1'), 'not_text'],
+  ['UTF-16', Buffer.from('# Plan', 'utf16le'), 'not_text'],
+])('a file that is %s is refused', (_, bytes, code) => {
+  expect(() => decode(bytes)).toThrow(failure(code, 'plan.md'))
+})
+
+test.each([
+  ['---\nsummary: Summary\ntitle: Title\n---\n# Heading', 'Summary'],
+  ['---\nsummary: " "\ntitle: Title\n---\n# Heading', 'Title'],
+  ['```\n# not this\n```\n\nThe *heading*\n===', 'The heading'],
+  ['No heading.', 'file-name'],
+])('the title of %j is %s', (text, title) => {
+  expect(toPayload(parse(text), 'id', 'file-name').title).toBe(title)
+})
+
+test('any text is refused in plain words, or makes a payload that wld takes and that gives the file back', () => {
+  const line = fc.oneof(fc.constantFrom('---', '---', '', '...', 'a: 1', 'b: [', '- c', '# d'), fc.string())
+  const text = fc.array(line).map((lines) => lines.join('\n'))
+  fc.assert(
+    fc.property(text, fc.constantFrom('', '---\n', '---\nz: 1\n---\n'), (rest, start) => {
+      let payload = null
+      try {
+        payload = JSON.parse(JSON.stringify(toPayload(parse(start + rest), 'id', ' ')))
+      } catch (error) {
+        return error instanceof Failure
+      }
+      expect(planFaults(payload, { planId: 'id' })).toEqual([])
+      const { preface, body } = toPlanFile(payload)
+      expect(preface + body).toBe(start + rest)
+    }),
+    { numRuns: 1000 },
+  )
+})
+
+test("a revision from wld becomes a file with its front matter, less the sender's binding", () => {
+  const { plaintext } = capturedPlans[1]
+  const { preface, body } = toPlanFile(plaintext)
+  expect(parse(preface + body)).toMatchObject({ metadata: { summary: plaintext.title }, body: plaintext.body })
+  expect(preface).not.toContain('collaboration')
+})
+
+test('a preface that says more than reviewers were shown is not written out', () => {
+  const payload = { metadata: { a: 1 }, body: 'Text', preface: '---\na: 1\n---\nHidden from reviewers\n' }
+  expect(toPlanFile(payload).preface).toBe('---\na: 1\n---\n\n')
+})

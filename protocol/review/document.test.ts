@@ -1,0 +1,75 @@
+import fc from 'fast-check'
+import { expect, test } from 'vitest'
+import { capturedPlans } from '../../e2e/support/captured-plan.ts'
+import { spanOf } from '../../e2e/support/reviews.ts'
+import { blockAt, lineAt, parseDocument } from './document.ts'
+
+const textOf = (node) => (typeof node === 'string' ? node : node.children.map(textOf).join(''))
+const elementsOf = (node) => (typeof node === 'string' ? [] : [node, ...node.children.flatMap(elementsOf)])
+
+test('the text is what a reader sees, a block a line', () => {
+  const { text } = parseDocument(
+    '# A *b*\n\n- [x] `c` [d](e)\n\n| f | g |\n|-|-|\n| h &amp; | ![i](j) |\n\n```js\nk\n```',
+  )
+  expect(text).toBe('A b\nc d\nf\ng\nh &\ni\nk\n')
+})
+
+test('offsets count UTF-16 code units', () => {
+  expect(parseDocument('👩‍💻𠮷野家 plan\n\nnext').blocks).toMatchObject([
+    { start: 0, end: 14 },
+    { start: 15, end: 19 },
+  ])
+})
+
+test('HTML stays visible text, and a script link is no link', () => {
+  const { root, text } = parseDocument('<script>a</script>\n\n<!-- b -->\n\n[c](javascript:d)')
+  expect(text).toBe('<script>a</script>\n<!-- b -->\n[c](javascript:d)\n')
+  expect(new Set(elementsOf(root).map(({ tag }) => tag))).toEqual(new Set(['div', 'p']))
+})
+
+test('headings get the anchors that GitHub gives them', () => {
+  const { headings } = parseDocument('# Step 1: Go!\n## Step 1: Go!\n### 潮位 `x_y`')
+  expect(headings.map(({ slug }) => slug)).toEqual(['step-1-go', 'step-1-go-1', '潮位-x_y'])
+})
+
+test.each(['Context', 'gateway blocks', 'Drain it', 'Measure', '2 min', 'return Math', 'A late alert', 'Stop the'])(
+  '"%s" is traced to its line in the Markdown',
+  (phrase) => {
+    const { body } = capturedPlans[0].plaintext
+    const document = parseDocument(body)
+    expect(body.split('\n')[lineAt(document, spanOf(document, phrase).start) - 1]).toContain(phrase)
+  },
+)
+
+test('in any Markdown the blocks tile the text, and each holds the text of its element', () => {
+  const marks = [
+    '\n',
+    '\n',
+    '\n\n',
+    '# ',
+    '- ',
+    '> ',
+    '1. ',
+    '    ',
+    '```',
+    '*',
+    '**',
+    '`',
+    '|',
+    '|-|',
+    '[^1]',
+    '[^1]: ',
+  ]
+  const piece = fc.constantFrom(...marks, '[ ] ', '![', '[', '](x)', '<br>', '---', 'word ', '𠮷')
+  fc.assert(
+    fc.property(fc.array(piece, { maxLength: 40, size: 'max' }), (pieces) => {
+      const document = parseDocument(pieces.join(''))
+      expect(document.blocks.map(({ element }) => `${textOf(element)}\n`).join('')).toBe(document.text)
+      for (const [index, { start, end, element }] of document.blocks.entries()) {
+        expect(document.text.slice(start, end)).toBe(textOf(element))
+        expect([blockAt(document, start), blockAt(document, end), element.block]).toEqual([index, index, index])
+      }
+    }),
+    { numRuns: 500 },
+  )
+})

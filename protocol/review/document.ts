@@ -44,6 +44,8 @@ export interface PlanDocument {
 // HTML stays text. So nothing in a Plan runs, and nothing that an agent will read is hidden from its reviewers.
 const markdown = markdownIt({ html: false, linkify: true }).use(footnote).disable('footnote_inline')
 
+const maxDepth = 200
+
 export function parseDocument(source: string): PlanDocument {
   const builder = new Builder()
   for (const token of markdown.parse(source, {})) builder.addBlockToken(token)
@@ -77,6 +79,7 @@ class Builder {
   #text = ''
   #line = 1
   #groups = 0
+  #tagsTooDeep = 0
 
   get #current(): DocElement {
     return this.#open.at(-1) ?? this.#root
@@ -190,6 +193,11 @@ class Builder {
   }
 
   #addTag(token: Token, tag: string): void {
+    // The parser limits how deep blocks nest, but not emphasis. Past our limit it loses its style and keeps its words.
+    if (this.#tagsTooDeep > 0 || (token.nesting > 0 && this.#open.length > maxDepth)) {
+      this.#tagsTooDeep += token.nesting
+      return
+    }
     if (token.nesting >= 0) this.#enter(tag, attributesOf(token))
     if (token.nesting <= 0) this.#leave()
   }

@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs'
+import { readdirSync, readFileSync } from 'node:fs'
 import { readFile, writeFile } from 'node:fs/promises'
 import { join, resolve } from 'node:path'
 import { promisify } from 'node:util'
@@ -13,7 +13,9 @@ export async function buildWeb(outDir: string): Promise<void> {
     logLevel: 'warn',
     root: 'web',
     base: './',
+    resolve: { alias: { entities: resolve('web/markdown/entities.ts') } },
     build: {
+      chunkSizeWarningLimit: 1000,
       outDir: resolve(outDir),
       emptyOutDir: true,
       license: { fileName: 'licenses.md' },
@@ -22,13 +24,14 @@ export async function buildWeb(outDir: string): Promise<void> {
     },
   })
   const assets = join(outDir, 'assets')
-  await Promise.all(readdirSync(assets).map((name) => precompress(join(assets, name))))
+  const html = pages.map((name) => (name === 'diagram.html' ? '' : readFileSync(join(outDir, name), 'utf8'))).join()
+  // The top quality is slow, so it is kept for what a page needs before it can show anything.
+  await Promise.all(readdirSync(assets).map((name) => precompress(join(assets, name), html.includes(name) ? 11 : 6)))
 }
 
-async function precompress(path: string): Promise<void> {
+async function precompress(path: string, quality: number): Promise<void> {
   const bytes = await readFile(path)
-  // The top quality takes half a minute on the diagram library, and saves a tenth.
-  const params = { [constants.BROTLI_PARAM_QUALITY]: bytes.length > 500_000 ? 6 : 11 }
+  const params = { [constants.BROTLI_PARAM_QUALITY]: quality }
   await writeFile(`${path}.br`, await promisify(brotliCompress)(bytes, { params }))
   await writeFile(`${path}.gz`, await promisify(gzip)(bytes, { level: 9 }))
 }

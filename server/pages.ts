@@ -10,7 +10,7 @@ const pagePolicy = [
   "default-src 'none'",
   "script-src 'self'",
   "style-src 'self'",
-  "img-src 'self' data: blob:",
+  "img-src 'self' data:",
   "connect-src 'self'",
   "frame-src 'self'",
   "base-uri 'none'",
@@ -27,6 +27,14 @@ const pageHeaders = {
   'x-robots-tag': 'noindex',
 }
 
+// The frame that draws diagrams. It has no origin, so it cannot read the page's key, and it may load only our scripts.
+const frameHeaders = {
+  ...pageHeaders,
+  'content-security-policy':
+    "default-src 'none'; script-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'self'; sandbox allow-scripts",
+  'x-frame-options': 'SAMEORIGIN',
+}
+
 const encodings = [
   { name: 'br', suffix: '.br' },
   { name: 'gzip', suffix: '.gz' },
@@ -35,13 +43,14 @@ const encodings = [
 /** The built pages and their assets. `prefix` is the public URL's path. */
 export function pages(webFolder: string, prefix: string): Hono<Env> {
   const assets = new Set(readdirSync(join(webFolder, 'assets')))
-  const page = (name: string, root: string): (() => Response) => {
+  const page = (name: string, root: string, headers: Record<string, string> = pageHeaders): (() => Response) => {
     const html = readFileSync(join(webFolder, name), 'utf8').replaceAll('"./assets/', `"${root}/assets/`)
-    return () => new Response(html, { headers: pageHeaders })
+    return () => new Response(html, { headers })
   }
   return (
     new Hono<Env>({ strict: false })
       .get('/', page('home.html', prefix || '.'))
+      .get('/diagram', page('diagram.html', '.', frameHeaders))
       .get('/console', page('console.html', '.'))
       // Relative where it can be, so that it also works behind a proxy whose path nobody told us.
       .get('/p/:spaceId', (c, next) => {
@@ -61,6 +70,8 @@ export function pages(webFolder: string, prefix: string): Hono<Env> {
           // The name holds a hash of the content.
           'cache-control': 'public, max-age=31536000, immutable',
           vary: 'accept-encoding',
+          // For the diagram frame, to which every origin is foreign.
+          'access-control-allow-origin': '*',
           ...(encoding && { 'content-encoding': encoding.name }),
         }
         return new Response(await readFile(join(webFolder, 'assets', name + (encoding?.suffix ?? ''))), { headers })

@@ -32,26 +32,28 @@ export function Dialog({ title, onClose, children }: DialogProps): VNode {
   )
 }
 
-/** Asks before something that cannot be undone. `action` is the label of the button that goes ahead. */
-export function confirmAction(title: string, consequence: ComponentChildren, action: string): Promise<boolean> {
+/** Renders a dialog outside the page's own tree, until it calls `finish`. */
+export function showDialog<T>(content: (finish: (result: T) => void) => VNode): Promise<T> {
   const holder = document.body.appendChild(document.createElement('div'))
-  return new Promise<boolean>((answer) => {
-    render(
-      <Dialog title={title} onClose={() => answer(false)}>
-        <p>{consequence}</p>
-        <div class="row">
-          <button type="button" class="danger" onClick={() => answer(true)}>
-            {action}
-          </button>
-          <button type="button" onClick={() => answer(false)}>
-            Cancel
-          </button>
-        </div>
-      </Dialog>,
-      holder,
-    )
-  }).finally(() => {
+  return new Promise<T>((finish) => render(content(finish), holder)).finally(() => {
     render(null, holder)
     holder.remove()
   })
+}
+
+/** Asks before something that cannot be undone. `action` is the label of the button that goes ahead. */
+export function confirmAction(title: string, consequence: ComponentChildren, action: string): Promise<boolean> {
+  return showDialog<boolean>((answer) => (
+    <Dialog title={title} onClose={() => answer(false)}>
+      <p>{consequence}</p>
+      <div class="row">
+        <button type="button" class="danger" onClick={() => answer(true)}>
+          {action}
+        </button>
+        <button type="button" onClick={() => answer(false)}>
+          Cancel
+        </button>
+      </div>
+    </Dialog>
+  ))
 }

@@ -1,0 +1,49 @@
+import { render, type VNode } from 'preact'
+import '../ui/theme.css'
+import './home.css'
+import { Brand } from '../ui/icon.tsx'
+import { UnprotectedNotice } from '../ui/unprotected.tsx'
+import { ShareForm } from './share-form.tsx'
+
+const server = location.origin + location.pathname.replace(/\/+$/, '')
+
+function Home(): VNode {
+  return (
+    <>
+      <header class="home-bar row">
+        <span class="grow">
+          <Brand />
+        </span>
+        <a href={`${server}/console`}>Team console</a>
+      </header>
+      <main class="home stack">
+        <h1>Get a Plan reviewed. The server reads none of it.</h1>
+        <p class="lede">
+          This is your team's Planhouse. Share a Plan or any Markdown, and reviewers comment and approve from a link,
+          with no account. It is encrypted before it leaves your machine, and the key is only in the link.
+        </p>
+        <UnprotectedNotice />
+        <ShareForm server={server} />
+        <div class="ways">
+          <section>
+            <h2>From the RunWield coding agent</h2>
+            <p>
+              Put this in <code>.wld/settings.json</code>, then run <code>wld plans share</code>.
+            </p>
+            <pre>"planServerUrl": "{server}"</pre>
+          </section>
+          <section>
+            <h2>From any terminal or agent</h2>
+            <p>Share a file, then pull its review as Markdown.</p>
+            <pre>
+              planhouse share plan.md --server {server}
+              {'\n'}planhouse pull plan.md --wait
+            </pre>
+          </section>
+        </div>
+      </main>
+    </>
+  )
+}
+
+render(<Home />, document.getElementById('page') as HTMLElement)

@@ -1,0 +1,57 @@
+import type { DocElement } from '../../protocol/review/document.ts'
+
+/**
+ * Builds the DOM of a parsed document from elements and text nodes; nothing is ever parsed as HTML. A block's text
+ * nodes are exactly its text in the document, which is what lets a selection and a comment share offsets.
+ */
+export function renderTop(node: DocElement | string): Node {
+  const rendered = render(node)
+  // Only here: "auto" skips the text of any descendant that has a direction of its own.
+  if (rendered instanceof HTMLElement && !rendered.dir) rendered.dir = 'auto'
+  return rendered
+}
+
+function render(node: DocElement | string): Node {
+  if (typeof node === 'string') return new Text(node)
+  const { tag, attributes } = node
+  const element = tag === 'a' ? link(attributes) : tag === 'img' ? image(attributes) : document.createElement(tag)
+  if (node.block !== undefined) element.dataset.block = String(node.block)
+  for (const key of ['name', 'language', 'change']) if (attributes[key]) element.dataset[key] = attributes[key]
+  if (attributes.class) element.className = attributes.class
+  if (attributes.start) element.setAttribute('start', attributes.start)
+  if (attributes.style) element.style.textAlign = attributes.style.slice('text-align:'.length)
+  if (attributes.task) {
+    const checked = attributes.task === 'done'
+    element.append(create('input', { type: 'checkbox', disabled: true, checked, ariaLabel: 'Done' }))
+  }
+  for (const child of node.children) element.append(render(child))
+
+  // What scrolls sideways must be within the keyboard's reach.
+  if (tag === 'pre') Object.assign(element, { dir: 'ltr', tabIndex: 0 })
+  if (tag !== 'table') return element
+  const scroller = create('div', { className: 'table', tabIndex: 0 })
+  scroller.append(element)
+  return scroller
+}
+
+function link({ href = '', title }: DocElement['attributes']): HTMLElement {
+  if (href.startsWith('#')) return create('a', { href })
+  // A path into the author's repository leads nowhere here.
+  if (!/^(https?:\/\/|mailto:)/i.test(href)) return create('span', { className: 'dead-link', title: href })
+  return create('a', { href, title: title ? `${title}\n${href}` : href, target: '_blank', rel: 'noopener noreferrer' })
+}
+
+/** Loading a remote image would tell its host who reads the Plan, so only one that the Plan itself holds is shown. */
+function image({ src = '' }: DocElement['attributes']): HTMLElement {
+  const holder = create('span', { className: 'image' })
+  if (/^data:image\//i.test(src)) holder.append(create('img', { src, alt: '' }))
+  else holder.dataset.source = (/^(?:https?:)?\/\/(?:[^/]*@)?([^/?#]+)/i.exec(src)?.[1] ?? src).slice(0, 100)
+  return holder
+}
+
+export function create<Tag extends keyof HTMLElementTagNameMap>(
+  tag: Tag,
+  properties?: Partial<HTMLElementTagNameMap[Tag]>,
+): HTMLElementTagNameMap[Tag] {
+  return Object.assign(document.createElement(tag), properties)
+}

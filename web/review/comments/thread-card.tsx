@@ -1,0 +1,119 @@
+import type { VNode } from 'preact'
+import type { DecryptedComment, ReadableComment } from '../../../protocol/review/comment.ts'
+import { aboutThread, excerptOf } from '../../../protocol/review/compose.ts'
+import { quoteOf } from '../../../protocol/review/threads.ts'
+import { confirmAction } from '../../ui/dialog.tsx'
+import { useAction } from '../../ui/use-action.tsx'
+import type { Draft } from '../space/drafts.ts'
+import type { Visit } from '../space/visit.ts'
+import { setResolved } from '../space/write.ts'
+import { CommentView } from './comment-view.tsx'
+import { Composer } from './composer.tsx'
+import type { PlacedThread } from './use-placed-threads.ts'
+
+export interface ThreadCardProps {
+  visit: Visit
+  placed: PlacedThread
+  /** The revision on screen. */
+  revision: number
+  drafts: Draft[]
+  isChosen: boolean
+  onChoose(threadId: string | undefined): void
+  onShow(placed: PlacedThread): void
+}
+
+export function ThreadCard({ visit, placed, revision, drafts, isChosen, onChoose, onShow }: ThreadCardProps): VNode {
+  const { space, identity } = visit
+  const { thread, placement } = placed
+  const { id: threadId, first, replies } = thread
+  const { run, failure } = useAction()
+  const comments = [first, ...replies]
+  const quote = quoteOf(thread)
+  const isBareVerdict = Boolean(first.payload?.verdict) && replies.length === 0
+  // wld pulls only the comments of the latest revision.
+  const isUnseenByWld = !first.resolved && comments.every((it) => it.revision < space.summary.latestRevision)
+
+  const reply = (to: ReadableComment, stillOpen?: true) => (): void =>
+    visit.drafts.open({ threadId, subject: { ...aboutThread(to), stillOpen }, text: '' })
+  const edit = ({ id, text, payload: { body, displayName, ...subject } }: ReadableComment): void =>
+    visit.drafts.open({ threadId, editOf: id, subject, text })
+  const remove = async ({ id }: DecryptedComment): Promise<void> => {
+    const consequence = 'It goes for everyone. Replies to it stay, and they quote it.'
+    if (!(await confirmAction('Delete this comment?', consequence, 'Delete'))) return
+    await run(() => space.change((client) => client.deleteComment(id, identity.secret)))
+  }
+  const composer = (draft: Draft): VNode => (
+    <Composer key={draft.id} visit={visit} draft={draft} onDone={() => onChoose(threadId)} />
+  )
+
+  const show = (comment: DecryptedComment): VNode => {
+    const draft = drafts.find(({ editOf }) => editOf === comment.id)
+    if (draft) return composer(draft)
+    const isMine = comment.authorId === identity.id
+    const answersFirst = comment !== first && first.payload && comment.payload?.parent?.excerpt === excerptOf(first)
+    return (
+      <div key={comment.id} class="comment">
+        <div class="own-actions">
+          {isMine && comment.payload && space.isOpen && <Action label="Edit" onClick={() => edit(comment)} />}
+          {(isMine || space.isMaintainer) && <Action label="Delete" onClick={() => remove(comment)} />}
+        </div>
+        <CommentView
+          comment={comment}
+          via={space.links.find(({ id }) => id === comment.linkId)?.label}
+          showsParent={!answersFirst}
+        />
+      </div>
+    )
+  }
+
+  const others = drafts.filter(({ editOf }) => !comments.some(({ id }) => id === editOf))
+  return (
+    <li class="thread card" data-thread={threadId} aria-current={isChosen || undefined} tabIndex={-1}>
+      <div class="row labels">
+        {placement?.kind === 'outdated' && <span class="badge warn">Outdated</span>}
+        {placement?.kind === 'placed' && placement.isReworded && <span class="badge">Text changed since</span>}
+        {thread.revision < revision && <span class="badge">From revision {thread.revision}</span>}
+        {first.resolved && <span class="badge good">Resolved</span>}
+      </div>
+      {quote &&
+        (placed.span ? (
+          <button type="button" class="quote" dir="auto" title="Show in the Plan" onClick={() => onShow(placed)}>
+            <span>{quote}</span>
+          </button>
+        ) : (
+          <p class="quote" dir="auto">
+            {quote}
+          </p>
+        ))}
+      {comments.map(show)}
+      {others.map(composer)}
+      {failure}
+      {space.isOpen && others.length === 0 && (
+        <div class="thread-actions">
+          {first.payload && <Action label={first.resolved ? 'Reply and reopen' : 'Reply'} onClick={reply(first)} />}
+          {first.payload && isUnseenByWld && !isBareVerdict && (
+            <Action
+              label="Still open"
+              title="Repeat it on the latest revision, which is all that wld pulls"
+              onClick={reply(first, true)}
+            />
+          )}
+          {!isBareVerdict && (
+            <Action
+              label={first.resolved ? 'Reopen' : 'Resolve'}
+              onClick={() => run(() => setResolved(space, thread, !first.resolved))}
+            />
+          )}
+        </div>
+      )}
+    </li>
+  )
+}
+
+function Action({ label, title, onClick }: { label: string; title?: string; onClick(): void }): VNode {
+  return (
+    <button type="button" class="quiet" title={title} onClick={onClick}>
+      {label}
+    </button>
+  )
+}

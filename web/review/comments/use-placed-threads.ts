@@ -1,0 +1,51 @@
+import { useEffect, useMemo, useState } from 'preact/hooks'
+import { hasCode } from '../../../protocol/errors.ts'
+import type { PlanDocument, Span } from '../../../protocol/review/document.ts'
+import { type Placement, Placer, readingOrder } from '../../../protocol/review/placement.ts'
+import { quoteOf, type Thread } from '../../../protocol/review/threads.ts'
+import type { OpenSpace } from '../space/open-space.ts'
+import type { OpenRevision } from '../space/revisions.ts'
+
+export interface PlacedThread {
+  thread: Thread
+  /** Missing while the revision that it began on is being fetched. */
+  placement?: Placement
+  span?: Span
+}
+
+/** The threads in reading order, each with its place in this revision. */
+export function usePlacedThreads(space: OpenSpace, revision: OpenRevision, threads: Thread[]): PlacedThread[] {
+  // A revision that cannot be decrypted is here without a document.
+  const [origins, setOrigins] = useState(new Map<number, PlanDocument | undefined>())
+  const [placer, known] = useMemo(
+    () => [new Placer(revision.document), new WeakMap<Thread, PlacedThread>()] as const,
+    [revision],
+  )
+
+  const placed = useMemo(() => {
+    const place = (thread: Thread): PlacedThread => {
+      const isHere = thread.revision === revision.number
+      if (!isHere && quoteOf(thread) && !origins.has(thread.revision)) return { thread }
+      const placement = placer.place(thread, isHere ? revision.document : origins.get(thread.revision))
+      const result = { thread, placement, span: placement.kind === 'placed' ? placement.span : undefined }
+      known.set(thread, result)
+      return result
+    }
+    const order = ({ placement }: PlacedThread): number => readingOrder(placement ?? { kind: 'outdated' })
+    return threads.map((thread) => known.get(thread) ?? place(thread)).sort((a, b) => order(a) - order(b))
+  }, [threads, placer, origins])
+
+  useEffect(() => {
+    const missing = new Set(placed.filter(({ placement }) => !placement).map(({ thread }) => thread.revision))
+    for (const number of missing) {
+      const keep = (document?: PlanDocument): void => setOrigins((old) => new Map(old).set(number, document))
+      space.revisions.get(number).then(
+        ({ document }) => keep(document),
+        // After any other failure, the next change or the server's return tries again.
+        (error) => hasCode(error, 'wrong_key', 'not_a_plan') && keep(),
+      )
+    }
+  }, [placed, space.isOffline])
+
+  return placed
+}

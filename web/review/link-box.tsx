@@ -1,0 +1,32 @@
+import type { VNode } from 'preact'
+import { useRef } from 'preact/hooks'
+import { formatLink, parseLink } from '../../protocol/plans/link.ts'
+import { useAction } from '../ui/use-action.tsx'
+
+/** Opens a pasted link. */
+export function LinkBox(): VNode {
+  const input = useRef<HTMLTextAreaElement>(null)
+  const { run, failure } = useAction()
+  const open = (event: Event): void => {
+    event.preventDefault()
+    void run(async () => {
+      // Mail clients break a long link across lines, and quote each.
+      const text = input.current?.value.replace(/\s*\n[\s>]*/g, '') ?? ''
+      location.href = formatLink(parseLink(text), text.includes('role=maintainer') ? 'maintainer' : 'reviewer')
+    })
+  }
+  return (
+    <form class="stack" onSubmit={open}>
+      <label class="field">
+        The whole link
+        <textarea ref={input} rows={3} required spellcheck={false} autocomplete="off" />
+      </label>
+      {failure}
+      <div>
+        <button type="submit" class="primary">
+          Open the Plan
+        </button>
+      </div>
+    </form>
+  )
+}

@@ -1,0 +1,151 @@
+import type { VNode } from 'preact'
+import { useMemo } from 'preact/hooks'
+import { type Verdict, verdictsOn } from '../../protocol/review/verdicts.ts'
+import { Icon } from '../ui/icon.tsx'
+import { formatTime, Time } from '../ui/time.tsx'
+import { UnprotectedNotice } from '../ui/unprotected.tsx'
+import { factsOf } from './facts.ts'
+import type { OpenSpace } from './space/open-space.ts'
+import type { OpenRevision } from './space/revisions.ts'
+import type { View } from './use-view.ts'
+
+interface HeaderProps {
+  space: OpenSpace
+  view: View
+}
+
+/** What stands above the text: which revision it is, who approved it, and its front matter. */
+export function PlanHeader({ space, view }: HeaderProps): VNode {
+  const { revision, lastRead } = view
+  return (
+    <div class="plan-header stack">
+      <UnprotectedNotice />
+      {lastRead && (
+        <div class="notice info row">
+          <span class="grow">You last read revision {lastRead}.</span>
+          <button type="button" onClick={() => view.show(revision.number, lastRead)}>
+            Changes since you last looked
+          </button>
+          <button type="button" class="quiet" aria-label="Dismiss" onClick={view.dismissLastRead}>
+            <Icon name="cross" />
+          </button>
+        </div>
+      )}
+      <RevisionPickers space={space} view={view} />
+      <Verdicts space={space} revision={revision} />
+      <FrontMatter revision={revision} />
+    </div>
+  )
+}
+
+function RevisionPickers({ space, view: { revision, comparison, show } }: HeaderProps): VNode {
+  const { revisions, latestRevision, expiresAt } = space.summary
+  const newestFirst = revisions.toReversed()
+  const unless = (other: number, base?: number): number | undefined => (base === other ? undefined : base)
+  return (
+    <div class="row revisions">
+      {latestRevision === 1 ? (
+        <span class="hint">Revision 1 · {formatTime(revision.createdAt)}</span>
+      ) : (
+        <>
+          <select
+            aria-label="Revision"
+            value={revision.number}
+            onChange={({ currentTarget: { value } }) => show(Number(value), unless(Number(value), comparison?.base))}
+          >
+            {newestFirst.map(({ revision: number, createdAt }) => (
+              <option key={number} value={number}>
+                Revision {number} · {formatTime(createdAt)}
+              </option>
+            ))}
+          </select>
+          <select
+            aria-label="Compare with"
+            value={comparison?.base ?? 0}
+            onChange={({ currentTarget }) => show(revision.number, Number(currentTarget.value))}
+          >
+            <option value={0}>{comparison ? 'Stop comparing' : 'Compare with…'}</option>
+            {newestFirst
+              .filter((other) => other.revision !== revision.number)
+              .map(({ revision: number }) => (
+                <option key={number} value={number}>
+                  Compared with revision {number}
+                </option>
+              ))}
+          </select>
+        </>
+      )}
+      <span role="status" class="hint">
+        {comparison && `${comparison.changeCount || 'No'} ${comparison.changeCount === 1 ? 'change' : 'changes'}`}
+      </span>
+      {expiresAt && (
+        <span class="hint">
+          Expires <Time iso={expiresAt} />
+        </span>
+      )}
+    </div>
+  )
+}
+
+function Verdicts({ space, revision }: { space: OpenSpace; revision: OpenRevision }): VNode {
+  const verdicts = useMemo(() => {
+    const given = [...space.comments.values()].filter(({ payload }) => payload?.verdict)
+    return given.length > 0 ? verdictsOn(given, revision.number, revision.hash()) : []
+  }, [space.threads, revision])
+  const whyNotCounted = ({ revision: number }: Verdict): string =>
+    number < revision.number ? ' (stale)' : number === revision.number ? ' (of other content)' : ''
+  return (
+    <ul class="row verdicts" aria-label="Verdicts">
+      {!verdicts.some(({ counts }) => counts) && <li class="badge">No verdict on revision {revision.number}</li>}
+      {verdicts.map((verdict) => {
+        const { comment, decision, counts } = verdict
+        const isApproval = decision === 'approve'
+        const via = space.links.find(({ id }) => id === comment.linkId)?.label
+        return (
+          <li
+            key={comment.id}
+            class={`badge ${counts ? (isApproval ? 'good' : 'bad') : ''}`}
+            title={via && `via ${via}`}
+          >
+            <Icon name={isApproval ? 'check' : 'changes'} />
+            <span>
+              <bdi>{comment.payload.displayName}</bdi> {isApproval ? 'approved' : 'requested changes to'} revision{' '}
+              {verdict.revision}
+              {!counts && whyNotCounted(verdict)}
+            </span>
+          </li>
+        )
+      })}
+    </ul>
+  )
+}
+
+const factsAtOnce = 6
+
+function FrontMatter({ revision: { payload } }: { revision: OpenRevision }): VNode {
+  return useMemo(() => {
+    const facts = factsOf(payload)
+    const list = (part: typeof facts): VNode | false =>
+      part.length > 0 && (
+        <dl class="facts">
+          {part.map(([key, value]) => (
+            <div key={key}>
+              <dt>{key.replace(/(?<=[a-z])[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`)}</dt>
+              <dd dir="auto">{value}</dd>
+            </div>
+          ))}
+        </dl>
+      )
+    return (
+      <>
+        {list(facts.slice(0, factsAtOnce))}
+        {facts.length > factsAtOnce && (
+          <details>
+            <summary class="hint">{facts.length - factsAtOnce} more</summary>
+            {list(facts.slice(factsAtOnce))}
+          </details>
+        )}
+      </>
+    )
+  }, [payload])
+}

@@ -1,0 +1,70 @@
+import type { VNode } from 'preact'
+import { useEffect } from 'preact/hooks'
+import { Failure, messageOf } from '../../protocol/errors.ts'
+import { Brand } from '../ui/icon.tsx'
+import { LinkBox } from './link-box.tsx'
+
+type Screen = [title: string, explanation: string, remedy: 'paste' | 'retry' | 'none']
+
+const cutShort: Screen = [
+  'This link is cut short',
+  'Part of it is missing, perhaps because it broke across lines. Copy the whole link and paste it here.',
+  'paste',
+]
+const serverDown: Screen = [
+  'The server is not answering',
+  'It may be restarting, or you may be offline or off its network. Your link and any drafts are safe.',
+  'retry',
+]
+const screens: Record<string, Screen> = {
+  no_fragment: [
+    'This link has lost its key',
+    'The key is the part after “#”. Signing on, or passing through some apps, drops it. ' +
+      'Open the original link again, or paste it here.',
+    'paste',
+  ],
+  link_cut_short: cutShort,
+  not_a_link: cutShort,
+  wrong_key: [
+    'This key does not open this Plan',
+    'The link was changed on its way, or the latest revision was encrypted with another key. Ask for the link again.',
+    'paste',
+  ],
+  forbidden: [
+    'This link no longer works',
+    'A maintainer has revoked it, or it was changed on its way. Ask whoever shared the Plan for a new one.',
+    'paste',
+  ],
+  not_found: [
+    'This Plan is gone',
+    'It has expired or was deleted, with its comments. Ask its author to share it again.',
+    'none',
+  ],
+  unreachable: serverDown,
+  unavailable: serverDown,
+  not_a_plan_server: serverDown,
+}
+
+/** Why a Plan cannot be shown, and what to do. */
+export function Problem({ error }: { error: unknown }): VNode {
+  const known = error instanceof Failure ? screens[error.code] : undefined
+  const [title, explanation, remedy] = known ?? ['This Plan cannot be opened', messageOf(error), 'retry']
+  useEffect(() => {
+    document.title = `${title} · Planhouse`
+  }, [title])
+  return (
+    <main class="sheet stack">
+      <Brand />
+      <h1>{title}</h1>
+      <p role="alert">{explanation}</p>
+      {remedy === 'paste' && <LinkBox />}
+      {remedy === 'retry' && (
+        <div>
+          <button type="button" class="primary" onClick={() => location.reload()}>
+            Try again
+          </button>
+        </div>
+      )}
+    </main>
+  )
+}

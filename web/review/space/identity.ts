@@ -1,0 +1,27 @@
+import { randomSecret } from '../../../protocol/encryption.ts'
+import { digest, secretHash } from '../../../protocol/hashes.ts'
+import { recall, remember } from '../../ui/storage.ts'
+import { Store } from './store.ts'
+
+/** Who is writing in this browser. */
+export class Identity extends Store {
+  /** One for each space, so that the server cannot tell that two Plans have a reviewer in common. */
+  readonly secret: string
+  /** The `authorId` of this browser's comments. */
+  readonly id: string
+  name = recall('name') ?? ''
+
+  constructor(spaceId: string) {
+    super()
+    const browserSecret = recall('author') ?? randomSecret()
+    remember('author', browserSecret)
+    this.secret = digest(`${browserSecret}:${spaceId}`)
+    this.id = secretHash(this.secret)
+  }
+
+  rename(name: string): void {
+    this.name = name
+    remember('name', name)
+    this.notify()
+  }
+}

@@ -1,0 +1,119 @@
+import { type Cipher, createCipher } from '../../../protocol/encryption.ts'
+import { hasCode } from '../../../protocol/errors.ts'
+import { SpaceClient } from '../../../protocol/plans/client.ts'
+import { decryptLinks, type LabelledLink } from '../../../protocol/plans/labelled-links.ts'
+import type { PlanLink } from '../../../protocol/plans/link.ts'
+import type { Changes, Space } from '../../../protocol/plans/replies.ts'
+import { type DecryptedComment, decryptComment } from '../../../protocol/review/comment.ts'
+import { buildThreads, type Thread } from '../../../protocol/review/threads.ts'
+import { send } from '../../ui/transport.ts'
+import { type OpenRevision, Revisions } from './revisions.ts'
+import { Store } from './store.ts'
+
+export async function openSpace(link: PlanLink): Promise<[OpenSpace, latest: OpenRevision]> {
+  const client = new SpaceClient(send, link)
+  const opening = createCipher(link.key).then((cipher) => new OpenSpace(link, client, cipher))
+  // The text is parsed while the comments are still on their way.
+  return Promise.all([
+    Promise.all([opening, client.changes(0)]).then(([space, changes]) => space.apply(changes)),
+    Promise.all([opening, client.latestRevision()]).then(([space, latest]) => space.revisions.adopt(latest)),
+  ])
+}
+
+/** A space as this link sees it, decrypted. */
+export class OpenSpace extends Store {
+  readonly link: PlanLink
+  readonly client: SpaceClient
+  readonly cipher: Cipher
+  readonly revisions: Revisions
+  readonly comments = new Map<string, DecryptedComment>()
+  /** A thread keeps its identity until one of its comments changes. */
+  threads: Thread[] = []
+  links: LabelledLink[] = []
+  summary!: Space
+  /** Which of `links` this is. */
+  linkId = ''
+  version = 0
+  isOffline = false
+  /** Why this link no longer works. */
+  ended: unknown
+  #syncing: Promise<void> = Promise.resolve()
+  #isSyncQueued = false
+
+  constructor(link: PlanLink, client: SpaceClient, cipher: Cipher) {
+    super()
+    this.link = link
+    this.client = client
+    this.cipher = cipher
+    this.revisions = new Revisions(client, cipher)
+  }
+
+  get isMaintainer(): boolean {
+    return this.links.some(({ id, scope }) => id === this.linkId && scope === 'maintainer')
+  }
+
+  get isOpen(): boolean {
+    return this.summary.status === 'open'
+  }
+
+  /** Resolves once all that happened before this call is here, or the server is known to be away. Never rejects. */
+  sync(): Promise<void> {
+    if (this.#isSyncQueued) return this.#syncing
+    this.#isSyncQueued = true
+    this.#syncing = this.#syncing.then(async () => {
+      this.#isSyncQueued = false
+      try {
+        await this.apply(await this.client.changes(this.version))
+      } catch (error) {
+        if (hasCode(error, 'forbidden', 'not_found')) this.ended = error
+        this.isOffline = true
+        this.notify()
+      }
+    })
+    return this.#syncing
+  }
+
+  /** Makes a change and shows it, without waiting for the stream to tell of it. */
+  async change<T>(work: (client: SpaceClient) => Promise<T>): Promise<T> {
+    try {
+      const result = await work(this.client)
+      await this.sync()
+      return result
+    } catch (error) {
+      // The cause may be news: a close, a revocation, a deleted comment.
+      void this.sync()
+      throw error
+    }
+  }
+
+  async apply(changes: Changes): Promise<this> {
+    if (changes.version === this.version && !this.isOffline) return this
+    const [links, comments] = await Promise.all([
+      decryptLinks(this.cipher, changes.links),
+      Promise.all(changes.comments.map((comment) => decryptComment(this.cipher, comment))),
+    ])
+    for (const comment of comments) this.comments.set(comment.id, comment)
+    for (const id of changes.deletedCommentIds) this.comments.delete(id)
+    const known = new Map(this.threads.map((thread) => [thread.id, thread]))
+    this.threads = buildThreads(this.comments.values()).map((thread) => {
+      const old = known.get(thread.id)
+      return old && isSame(old, thread) ? old : thread
+    })
+    // Labels never change, and every comment shows one.
+    if (JSON.stringify(links) !== JSON.stringify(this.links)) this.links = links
+    this.linkId = changes.linkId
+    this.summary = changes.space
+    this.version = changes.version
+    this.isOffline = false
+    this.notify()
+    return this
+  }
+}
+
+function isSame(a: Thread, b: Thread): boolean {
+  return (
+    a.first === b.first &&
+    a.replies.length === b.replies.length &&
+    a.replies.every((reply, index) => reply === b.replies[index])
+  )
+}

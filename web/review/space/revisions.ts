@@ -1,0 +1,48 @@
+import type { Cipher } from '../../../protocol/encryption.ts'
+import { digest } from '../../../protocol/hashes.ts'
+import type { SpaceClient } from '../../../protocol/plans/client.ts'
+import { decryptPlan, type PlanPayload } from '../../../protocol/plans/payload.ts'
+import type { Revision } from '../../../protocol/plans/replies.ts'
+import { type PlanDocument, parseDocument } from '../../../protocol/review/document.ts'
+
+export interface OpenRevision {
+  number: number
+  createdAt: string
+  payload: PlanPayload
+  document: PlanDocument
+  /** What a verdict on it must name. */
+  hash(): string
+}
+
+/** Fetches, decrypts and parses each revision once. */
+export class Revisions {
+  readonly #client: SpaceClient
+  readonly #cipher: Cipher
+  readonly #opened = new Map<number, Promise<OpenRevision>>()
+
+  constructor(client: SpaceClient, cipher: Cipher) {
+    this.#client = client
+    this.#cipher = cipher
+  }
+
+  get(number: number): Promise<OpenRevision> {
+    return this.#opened.get(number) ?? this.#keep(number, this.#client.revision(number))
+  }
+
+  adopt(revision: Revision): Promise<OpenRevision> {
+    return this.#keep(revision.revision, Promise.resolve(revision))
+  }
+
+  #keep(number: number, fetching: Promise<Revision>): Promise<OpenRevision> {
+    const opening = fetching.then(async ({ createdAt, payloadCiphertext }) => {
+      const payload = await decryptPlan(this.#cipher, payloadCiphertext)
+      let hash: string | undefined
+      const document = parseDocument(payload.body)
+      return { number, createdAt, payload, document, hash: () => (hash ??= digest(payloadCiphertext)) }
+    })
+    this.#opened.set(number, opening)
+    // A failed fetch can be tried again.
+    fetching.catch(() => this.#opened.delete(number))
+    return opening
+  }
+}

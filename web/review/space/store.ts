@@ -1,0 +1,19 @@
+import { useLayoutEffect, useReducer } from 'preact/hooks'
+
+/** State that lives outside the components. */
+export class Store {
+  readonly listeners = new Set<() => void>()
+
+  protected notify(): void {
+    for (const listener of this.listeners) listener()
+  }
+}
+
+/** Renders the component again whenever the store changes. */
+export function useStore(store: Store): void {
+  const [, update] = useReducer<number, void>((count) => count + 1, 0)
+  useLayoutEffect(() => {
+    store.listeners.add(update)
+    return () => void store.listeners.delete(update)
+  }, [store])
+}

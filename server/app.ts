@@ -10,12 +10,16 @@ import { pages } from './pages.ts'
 import { createClaimChecker } from './plans/access.ts'
 import { planRoutes } from './plans/routes.ts'
 import { Watchers } from './plans/watchers.ts'
+import { consoleRoutes } from './team/console-routes.ts'
+import { collectorRoutes } from './usage/collector-routes.ts'
 
 export interface Site {
   publicUrl: string
   version: string
   webFolder: string
   configSchema: object
+  /** A secret that connects the server's own machine, as often as it is presented. */
+  localInvite: string
 }
 
 export interface App {
@@ -32,13 +36,14 @@ export function createApp(context: Context, site: Site): App {
   const checkClaim = createClaimChecker(context)
   const watchers = new Watchers(context, checkClaim)
   const routes = [...planRoutes(context, checkClaim, watchers), ...healthRoutes(context.sql)]
+  const endpoints = [...routes, ...collectorRoutes(context, site.localInvite), ...consoleRoutes(context, site)]
   const pageRoutes = pages(site.webFolder, prefix)
 
   // No middleware: Hono calls a lone handler directly, and reads are mostly overhead.
   const app = new Hono<Env>({ strict: false })
   // A proxy may or may not strip the public URL's path.
   for (const base of new Set([prefix, ''])) {
-    for (const route of routes) app.on(route.method, base + route.path, route.handle)
+    for (const { method, path, handle } of endpoints) app.on(method, base + path, handle)
     app.get(`${base}/openapi.json`, () => jsonReply(200, openApiDocument(routes, site.publicUrl, site.version)))
     app.get(`${base}/config.schema.json`, () => jsonReply(200, site.configSchema))
     app.route(base || '/', pageRoutes)

@@ -1,10 +1,11 @@
 import type { Logger } from 'pino'
 import type { Database } from '../db/open.ts'
 import { createApp, type Site } from './app.ts'
-import type { Context } from './context.ts'
+import type { Context, Store } from './context.ts'
 import { listen } from './listener.ts'
 import { adoptRetention, sweepHourly } from './plans/retention.ts'
 import type { Policy } from './policy.ts'
+import { purgeHourly } from './usage/purge.ts'
 
 interface ServerOptions extends Site {
   host: string
@@ -16,6 +17,7 @@ interface ServerOptions extends Site {
 }
 
 export interface RunningServer {
+  store: Store
   setPolicy(policy: Policy): Promise<void>
   /** Finishes the requests in flight, then stops the database. */
   stop(): Promise<void>
@@ -35,13 +37,15 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     await adoptRetention(context)
     listener.serve(createApp(context, options))
     const stopSweeping = sweepHourly(context)
+    const stopPurging = purgeHourly(context)
     return {
+      store: context,
       async setPolicy(next) {
         policy = next
         await adoptRetention(context)
       },
       async stop() {
-        await stopSweeping()
+        await Promise.all([stopSweeping(), stopPurging()])
         await close()
       },
     }

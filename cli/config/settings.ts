@@ -122,7 +122,8 @@ export const settings = {
   }),
   createFrom: setting({
     ...networks,
-    description: 'The networks that may create spaces.',
+    description:
+      'The networks that may create spaces. A connected device always may, and for 24 hours so may the address that it called from.',
     default: ['private'],
   }),
   trustedProxies: setting({

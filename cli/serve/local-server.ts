@@ -1,18 +1,38 @@
 import { rm } from 'node:fs/promises'
+import { isIPv6 } from 'node:net'
 import { join } from 'node:path'
 import * as v from 'valibot'
+import { isWildcard } from '../config/settings.ts'
 import { readState, writeState } from '../state-file.ts'
 
-const Serving = v.object({ url: v.string() })
+const Serving = v.object({
+  /** The public URL. */
+  url: v.string(),
+  /** Reaches this very process, past any proxy. */
+  directUrl: v.string(),
+  /** Whoever can read this file may connect as the server's own machine. */
+  localInvite: v.string(),
+})
+type Serving = v.InferOutput<typeof Serving>
+
 const pathIn = (home: string): string => join(home, 'serving.json')
 
+export function directUrl({ host, port }: { host: string; port: number }): string {
+  const reachable = isWildcard(host) ? (isIPv6(host) ? '::1' : '127.0.0.1') : host
+  return `http://${isIPv6(reachable) ? `[${reachable}]` : reachable}:${port}`
+}
+
 /** Tells commands on this home where `serve` listens, whatever its flags were. Returns how to take that back. */
-export async function announceLocalServer(home: string, url: string): Promise<() => Promise<void>> {
+export async function announceLocalServer(home: string, serving: Serving): Promise<() => Promise<void>> {
   // With DATABASE_URL the server needs no home, and may have none that it can write to.
-  await writeState(pathIn(home), { url }).catch(() => {})
+  await writeState(pathIn(home), serving).catch(() => {})
   return () => rm(pathIn(home), { force: true }).catch(() => {})
 }
 
+export function readServing(home: string): Promise<Serving | undefined> {
+  return readState(pathIn(home), Serving)
+}
+
 export async function findLocalServer(home: string): Promise<string | undefined> {
-  return (await readState(pathIn(home), Serving))?.url
+  return (await readServing(home))?.url
 }

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto'
 import { once } from 'node:events'
 import { join } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
@@ -9,7 +10,8 @@ import { type RunningServer, startServer } from '../../server/start.ts'
 import { configJsonSchema } from '../config/json-schema.ts'
 import { type Config, type ConfigFlags, loadConfig } from '../config/load.ts'
 import { settingKeys, settings } from '../config/settings.ts'
-import { announceLocalServer } from './local-server.ts'
+import { offerFirstSignIn } from './first-sign-in.ts'
+import { announceLocalServer, directUrl } from './local-server.ts'
 import { createLog } from './log.ts'
 import { refuseUnimportedDatabase } from './runwield-database.ts'
 
@@ -28,10 +30,12 @@ export async function serve(flags: ConfigFlags, buildFolder: string): Promise<vo
   for (const name of ['SIGTERM', 'SIGINT']) process.on(name, () => stopping.abort())
 
   const migrationsFolder = join(buildFolder, 'migrations')
+  const localInvite = randomUUID()
   const starting = startServer({
     ...values,
     policy: values,
     version,
+    localInvite,
     log,
     webFolder: join(buildFolder, 'web'),
     configSchema: configJsonSchema(),
@@ -47,9 +51,14 @@ export async function serve(flags: ConfigFlags, buildFolder: string): Promise<vo
   const server = await starting
   if (!server) return
 
-  const withdraw = await announceLocalServer(home, values.publicUrl)
+  const withdraw = await announceLocalServer(home, {
+    url: values.publicUrl,
+    directUrl: directUrl(values),
+    localInvite,
+  })
   const database = values.databaseUrl ? 'DATABASE_URL' : join(home, 'postgres')
   log.info({ url: values.publicUrl, version, database }, `Planhouse is serving at ${values.publicUrl}`)
+  await offerFirstSignIn(server.store, values.publicUrl, log)
   await stopped
   log.info('Stopping: finishing the requests in flight')
   await withdraw()

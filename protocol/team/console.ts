@@ -87,8 +87,8 @@ export interface ClearResult {
   projectId: string
   /** Null if there is no such Project. */
   name: string | null
-  /** `hidden`: out of every report, and the server goes on removing the rows. `failed`: unchanged; try again. */
-  result: 'cleared' | 'hidden' | 'failed' | 'not_found'
+  /** `hidden`: out of every report, and the server goes on removing the rows. */
+  result: 'cleared' | 'hidden' | 'not_found'
   rows: number
 }
 
@@ -149,6 +149,7 @@ export interface ConsoleApi {
   'POST /devices/:id/rename': Call<Done, typeof Rename>
   'POST /devices/:id/revoke': Call<Done>
   'POST /projects/:id/rename': Call<Done, typeof Rename>
+  /** All are cleared or, with a refusal, none. */
   'POST /projects/clear': Call<{ results: ClearResult[] }, typeof ProjectsClearing>
   /** Takes `order` (a `SpaceOrder`, default `largest`) and `page` (from 1) as its query. */
   'GET /spaces': Call<SpacesOverview>

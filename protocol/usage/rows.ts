@@ -95,7 +95,7 @@ type Field = keyof typeof kinds
 
 /** A journal line as it leaves the laptop. A field that is null or absent was not measured. */
 export type Row = {
-  /** Its place in the journal, from 1. Blank and damaged lines count. */
+  /** Its place in the journal, from 1. Damaged lines count; blank ones, which an editor may add, do not. */
   line: number
   v: 1 | 2
   /** UTC, with milliseconds. */

@@ -22,7 +22,7 @@ const LineCount = v.pipe(
 const journal = {
   /** The `digest` of the directory's name. The name itself can spell a path. */
   folder: Digest,
-  /** The `digest` of the first line, without BOM and line end. Presenting it is the right to append. */
+  /** The `digest` of the first line that is a row, without BOM and line end. Presenting it is the right to append. */
   history: Digest,
 }
 

@@ -4,6 +4,7 @@ import { Refusal } from '../../protocol/errors.ts'
 import type { Context } from '../context.ts'
 import { type Address, clientAddress, isWithin } from '../http/networks.ts'
 import type { Policy } from '../policy.ts'
+import { isFromDevice } from '../team/devices.ts'
 
 /** Creating needs no capability, so it is limited by where the request comes from. */
 export async function checkCreation(context: Context, request: IncomingMessage): Promise<void> {
@@ -14,10 +15,12 @@ export async function checkCreation(context: Context, request: IncomingMessage):
   }
   const address = clientAddress(request, policy.trustedProxies)
   if (policy.createFrom.includes('anywhere') || (address && isWithin(address, policy.createFrom))) return
+  if (await isFromDevice(context, request)) return
   throw new Refusal(
     'creation_refused',
     `This server takes no new Plans from ${address ?? 'an address that X-Forwarded-For does not name'}. ` +
-      "Share from the team's network, or ask the owner to add the address to PLANHOUSE_CREATE_FROM.",
+      'Share from the team\'s network, or from a laptop where "planhouse collect" has run today, ' +
+      'or ask the owner to add the address to PLANHOUSE_CREATE_FROM.',
   )
 }
 

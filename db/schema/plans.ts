@@ -8,12 +8,11 @@ import {
   pgTable,
   primaryKey,
   text,
-  timestamp,
   uniqueIndex,
   uuid,
 } from 'drizzle-orm/pg-core'
+import { time } from './columns.ts'
 
-const time = (name: string) => timestamp(name, { withTimezone: true, precision: 3 })
 const ownedBySpace = () =>
   uuid('space_id')
     .notNull()

@@ -1,0 +1,27 @@
+import { hostname } from 'node:os'
+import * as v from 'valibot'
+import { Failure } from '../../protocol/errors.ts'
+import { type Connect, Connected } from '../../protocol/team/connect.ts'
+import { maxNameLength } from '../../protocol/team/names.ts'
+import { findHome, firstSet } from '../config/home.ts'
+import { readServing } from '../serve/local-server.ts'
+import { send } from '../transport.ts'
+
+/** Connects to the `serve` that runs on this home, if one does. Every call gives a token of the same device. */
+export async function connectLocally(): Promise<({ server: string } & Connected) | undefined> {
+  const serving = await readServing(findHome(process.env).value)
+  if (!serving) return undefined
+  const server = serving.directUrl
+  const request: Connect = {
+    invite: serving.localInvite,
+    deviceName: hostname().slice(0, maxNameLength),
+    personName: firstSet(process.env, ['USER', 'LOGNAME'])?.value.slice(0, maxNameLength) ?? 'Owner',
+  }
+  const response = await send(`${server}/api/collector/connect`, { method: 'POST', body: JSON.stringify(request) })
+  const reply = v.safeParse(Connected, await response.json().catch(() => undefined))
+  if (reply.success) return { server, ...reply.output }
+  throw new Failure(
+    'unreachable',
+    `${server} answered this machine with HTTP ${response.status}. Check that "planhouse serve" is running and ready.`,
+  )
+}

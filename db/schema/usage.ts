@@ -1,0 +1,130 @@
+import { sql } from 'drizzle-orm'
+import {
+  bigint,
+  bigserial,
+  boolean,
+  index,
+  integer,
+  pgTable,
+  primaryKey,
+  serial,
+  text,
+  uuid,
+} from 'drizzle-orm/pg-core'
+import { bytes, time } from './columns.ts'
+import { device, person } from './team.ts'
+
+export const projects = pgTable('projects', {
+  id: uuid('id').primaryKey().defaultRandom(),
+  personId: person().notNull(),
+  name: text('name').notNull(),
+  /** An owner chose the name, so the laptop's no longer counts. */
+  isRenamed: boolean('is_renamed').notNull().default(false),
+  createdAt: time('created_at').notNull(),
+  clearedAt: time('cleared_at'),
+  /** The key of its rows and sums. A clear takes a new one, which hides all of them in one write. */
+  ledger: serial('ledger'),
+  rows: bigint('rows', { mode: 'number' }).notNull().default(0),
+  damagedLines: bigint('damaged_lines', { mode: 'number' }).notNull().default(0),
+  recordedThrough: time('recorded_through'),
+  /** What the ledger's sums are about. `usage_days` refers to a subject by its place here. */
+  subjects: text('subjects').array().notNull().default(sql`'{}'`),
+})
+
+const project = () => uuid('project_id').references(() => projects.id)
+
+export const histories = pgTable('histories', {
+  /** Of the journal's first line. It is the right to append, so no reply or log may hold it. */
+  hash: text('hash').primaryKey(),
+  projectId: project().notNull(),
+})
+
+/** How far each device has sent a history. A collector that is further on knows that rows were lost. */
+export const historyCursors = pgTable(
+  'history_cursors',
+  {
+    history: text('history')
+      .notNull()
+      .references(() => histories.hash),
+    deviceId: device(),
+    throughLine: integer('through_line').notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.history, table.deviceId] })],
+)
+
+/** A folder on a device, as last reported. */
+export const journals = pgTable(
+  'journals',
+  {
+    deviceId: device(),
+    folder: text('folder').notNull(),
+    /** Null while the journal is empty. */
+    projectId: project(),
+    name: text('name').notNull(),
+    isSelected: boolean('is_selected').notNull().default(true),
+    state: text('state').notNull().default('readable'),
+    tornTail: boolean('torn_tail').notNull().default(false),
+    recording: boolean('recording'),
+    reportedAt: time('reported_at').notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.deviceId, table.folder] })],
+)
+
+/** A hash of the identity of every row ever taken, across the team. It outlives a clear, so that no row comes back. */
+export const usageKeys = pgTable('usage_keys', { key: uuid('key').primaryKey() })
+
+// The tables of a ledger have no foreign keys: a check for each row would cost more than its insert.
+const ledger = () => integer('ledger').notNull()
+
+/** Ledgers that a clear has hidden, and whose rows are still to be removed. */
+export const discardedLedgers = pgTable('discarded_ledgers', { ledger: integer('ledger').primaryKey() })
+
+/** The rows themselves, some hundreds to a block, as compressed JSON. Every table below can be made again from them. */
+export const usageBlocks = pgTable(
+  'usage_blocks',
+  { ledger: ledger(), id: bigserial('id', { mode: 'number' }), rows: bytes('rows').notNull() },
+  (table) => [primaryKey({ columns: [table.ledger, table.id] })],
+)
+
+/** Which blocks hold rows of an execution, a recorder or a delivery, so that a late row finds those that it changes. */
+export const usageTies = pgTable(
+  'usage_ties',
+  { ledger: ledger(), tie: text('tie').notNull(), block: bigint('block', { mode: 'number' }).notNull() },
+  (table) => [primaryKey({ columns: [table.ledger, table.tie, table.block] })],
+)
+
+/** The sums of one UTC day by quarter-hour, packed. Midnight in every zone falls on a quarter-hour. */
+export const usageDays = pgTable(
+  'usage_days',
+  { ledger: ledger(), day: integer('day').notNull(), sums: bytes('sums').notNull() },
+  (table) => [primaryKey({ columns: [table.ledger, table.day] })],
+)
+
+/** The figures that are no sum over days. Times are quarter-hours since 1970. See `Span`. */
+export const usageSpans = pgTable(
+  'usage_spans',
+  {
+    ledger: ledger(),
+    figure: text('figure').notNull(),
+    first: integer('first').notNull(),
+    last: integer('last').notNull(),
+    superseded: integer('superseded').notNull(),
+    count: integer('count').notNull(),
+  },
+  (table) => [
+    primaryKey({ columns: [table.ledger, table.figure, table.first, table.last, table.superseded] }),
+    index('spent_spans').on(table.ledger).where(sql`count = 0`),
+  ],
+)
+
+/** When recording began, or was turned on or off. */
+export const usageBoundaries = pgTable(
+  'usage_boundaries',
+  {
+    ledger: ledger(),
+    at: time('at').notNull(),
+    line: integer('line').notNull(),
+    enabled: boolean('enabled').notNull(),
+  },
+  (table) => [index('boundaries_by_ledger').on(table.ledger, table.at)],
+)

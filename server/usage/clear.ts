@@ -1,0 +1,45 @@
+// A clear has two steps. One small write hides a Project's rows; they are then removed, by whoever gets there.
+import { isOutage, type Transaction } from '../../db/connection.ts'
+import type { DeviceRow } from '../../db/team/devices.ts'
+import { discardLedger, purgeDiscarded } from '../../db/usage/clear.ts'
+import { findProject } from '../../db/usage/journals.ts'
+import { Refusal } from '../../protocol/errors.ts'
+import type { ClearResult } from '../../protocol/team/console.ts'
+import type { Forget, Forgotten } from '../../protocol/usage/uploads.ts'
+import type { Store } from '../context.ts'
+
+export async function hideProject(tx: Transaction, projectId: string, now: Date): Promise<ClearResult> {
+  const hidden = await discardLedger(tx, projectId, now)
+  return hidden ? { projectId, ...hidden, result: 'hidden' } : { projectId, name: null, rows: 0, result: 'not_found' }
+}
+
+export async function finishClears({ sql }: Store, results: ClearResult[]): Promise<ClearResult[]> {
+  try {
+    await purgeDiscarded(sql)
+  } catch (error) {
+    if (isOutage(error)) return results
+    throw error
+  }
+  return results.map((clear) => (clear.result === 'hidden' ? { ...clear, result: 'cleared' } : clear))
+}
+
+/** All are hidden, or none. */
+export async function clearProjects(store: Store, projectIds: string[]): Promise<ClearResult[]> {
+  const hidden = await store.sql.begin(async (tx) => {
+    const results: ClearResult[] = []
+    // In order, so that two clears cannot deadlock.
+    for (const id of [...new Set(projectIds)].sort()) results.push(await hideProject(tx, id, store.now()))
+    return results
+  })
+  return finishClears(store, hidden)
+}
+
+export async function forgetJournal(store: Store, device: DeviceRow, journal: Forget): Promise<Forgotten> {
+  const project = await findProject(store.sql, device.person.id, journal)
+  if (!project) return { rows: 0 }
+  if (project.personId !== device.person.id) {
+    throw new Refusal('forbidden', 'Another person sent this project first, so only they or the owner can clear it.')
+  }
+  const [cleared] = await clearProjects(store, [project.id])
+  return { rows: cleared?.rows ?? 0 }
+}

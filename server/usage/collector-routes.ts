@@ -1,0 +1,82 @@
+import type { IncomingMessage } from 'node:http'
+import { promisify } from 'node:util'
+import { brotliDecompress } from 'node:zlib'
+import pLimit from 'p-limit'
+import getRawBody from 'raw-body'
+import * as v from 'valibot'
+import type { DeviceRow } from '../../db/team/devices.ts'
+import { hasCode, Refusal } from '../../protocol/errors.ts'
+import { formatBytes } from '../../protocol/sizes.ts'
+import { Connect } from '../../protocol/team/connect.ts'
+import { DeviceStatus, Forget, Upload, uploadLimits } from '../../protocol/usage/uploads.ts'
+import type { Context, Endpoint } from '../context.ts'
+import { readBody } from '../http/body.ts'
+import { jsonReply } from '../http/replies.ts'
+import { connectDevice, noteDeviceCall, requireDevice } from '../team/devices.ts'
+import { forgetJournal } from './clear.ts'
+import { ingest } from './ingest.ts'
+import { takeStatus } from './journals.ts'
+
+const maxBodyBytes = 1024 * 1024
+// The rest wait, still compressed. That bounds memory, and leaves most database connections to Plans.
+const uploadsAtOnce = 2
+
+export function collectorRoutes(context: Context, localInvite: string): Endpoint[] {
+  const inTurn = pLimit(uploadsAtOnce)
+  const route = (name: string, answer: (request: IncomingMessage) => Promise<object>): Endpoint => ({
+    method: 'POST',
+    path: `/api/collector/${name}`,
+    handle: async (c) => jsonReply(200, await answer(c.env.incoming)),
+  })
+  const deviceRoute = (name: string, answer: (request: IncomingMessage, device: DeviceRow) => Promise<object>) =>
+    route(name, async (request) => answer(request, await requireDevice(context, request)))
+
+  return [
+    route('connect', async (request) => {
+      const connected = await connectDevice(context, await readBody(request, Connect, maxBodyBytes), localInvite)
+      await noteDeviceCall(context, connected.device.id, request)
+      return connected
+    }),
+    deviceRoute('uploads', async (request, device) => {
+      const sent = await readUpload(request)
+      return inTurn(async () => ingest(context, device, parseUpload(await decompress(request, sent))))
+    }),
+    deviceRoute('status', async (request, device) =>
+      takeStatus(context, device, await readBody(request, DeviceStatus, maxBodyBytes)),
+    ),
+    deviceRoute('forget', async (request, device) =>
+      forgetJournal(context, device, await readBody(request, Forget, maxBodyBytes)),
+    ),
+  ]
+}
+
+const tooLarge = (): Refusal =>
+  new Refusal(
+    'request_too_large',
+    `An upload may hold ${formatBytes(uploadLimits.bytes)}, before and after decompression. Send fewer rows at a time.`,
+  )
+
+function readUpload(request: IncomingMessage): Promise<Buffer> {
+  return getRawBody(request, { limit: uploadLimits.bytes, length: request.headers['content-length'] }).catch(
+    (error) => {
+      throw error.type === 'entity.too.large' ? tooLarge() : new Refusal('invalid_json', 'The upload broke off.')
+    },
+  )
+}
+
+async function decompress({ headers }: IncomingMessage, sent: Buffer): Promise<Buffer> {
+  if (!headers['content-encoding']) return sent
+  const options = { maxOutputLength: uploadLimits.bytes, chunkSize: 1024 * 1024 }
+  return promisify(brotliDecompress)(sent, options).catch((error) => {
+    if (hasCode(error, 'ERR_BUFFER_TOO_LARGE')) throw tooLarge()
+    throw new Refusal('bad_request', 'The upload cannot be decompressed. Send it plain, or with Content-Encoding: br.')
+  })
+}
+
+function parseUpload(bytes: Buffer): Upload {
+  try {
+    return v.parse(Upload, JSON.parse(bytes.toString()))
+  } catch {
+    throw new Refusal('bad_request', 'The body is not an upload.')
+  }
+}

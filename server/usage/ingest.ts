@@ -1,0 +1,95 @@
+import type { Transaction } from '../../db/connection.ts'
+import type { DeviceRow } from '../../db/team/devices.ts'
+import { findCursor, saveCursor } from '../../db/usage/journals.ts'
+import { growProject, type LockedProject, lockProject } from '../../db/usage/projects.ts'
+import { addBlock, claimKeys, findBlocks, type StoredRow } from '../../db/usage/rows.ts'
+import { addBoundaries, addSpans, findDays, saveDays } from '../../db/usage/sums.ts'
+import type { Upload, Uploaded } from '../../protocol/usage/uploads.ts'
+import type { Store } from '../context.ts'
+import { adoptJournal } from './journals.ts'
+import { addUp, isBoundary } from './rules/add-up.ts'
+import { groupings, hasTie, tiesOf } from './rules/groups.ts'
+import { Tally } from './tally.ts'
+import { checkRows } from './upload-rows.ts'
+
+// Larger blocks compress better; smaller ones are less to read for a late row.
+const rowsPerBlock = 500
+
+/** Stores the new rows of an upload and brings the Project's sums up to date, in one transaction. */
+export async function ingest(store: Store, device: DeviceRow, upload: Upload): Promise<Uploaded> {
+  const { byKey, refused } = checkRows(upload, device.id)
+  const projectId = await adoptJournal(store, device, upload)
+  return store.sql.begin(async (tx) => {
+    const project = await lockProject(tx, projectId)
+    const cursor = await findCursor(tx, upload.history, device.id)
+    if (cursor < upload.afterLine) return { throughLine: cursor, added: 0, refused }
+
+    const claimed = await claimKeys(tx, [...byKey.keys()])
+    const unseen: StoredRow[] = []
+    for (const [key, row] of byKey) if (claimed.has(key)) unseen.push(row)
+    const rows = project.clearedAt ? sinceClear(unseen, project.clearedAt.toISOString()) : unseen
+    if (rows.length > 0) await append(tx, project, device, rows)
+
+    const throughLine = Math.max(cursor, upload.throughLine)
+    await saveCursor(tx, upload.history, device.id, throughLine)
+    return { throughLine, added: rows.length, refused }
+  })
+}
+
+/** A laptop that was offline can still bring rows from before a clear. Of those only the state of recording counts. */
+function sinceClear(rows: StoredRow[], clearedAt: string): StoredRow[] {
+  return rows.flatMap((row) => (row.ts > clearedAt ? row : isBoundary(row) ? { ...row, ts: clearedAt } : []))
+}
+
+async function append(tx: Transaction, project: LockedProject, device: DeviceRow, rows: StoredRow[]): Promise<void> {
+  const { ledger } = project
+  // A late row can change what earlier ones add. So those are taken back, and added again together with it.
+  const earlier = await findTiedRows(tx, ledger, rows)
+  const tally = new Tally(project.subjects)
+  tally.sign = -1
+  addUp(earlier, tally)
+  tally.sign = 1
+  addUp([...earlier, ...rows], tally)
+
+  const days = tally.appliedTo(await findDays(tx, ledger, tally.days))
+  const boundaries = rows
+    .filter(isBoundary)
+    .map(({ ts, line, enabled }) => ({ at: new Date(ts), line, enabled: enabled !== false }))
+  const sound = rows.filter((row) => row.v !== 0)
+  const latest = sound.reduce((max, { ts }) => Math.max(max, Date.parse(ts)), 0)
+  const { subjects } = tally
+  await Promise.all([
+    saveDays(tx, ledger, days),
+    addSpans(tx, ledger, tally.spans),
+    addBoundaries(tx, ledger, boundaries),
+    growProject(tx, project.id, device.id, {
+      rows: sound.length,
+      damagedLines: rows.length - sound.length,
+      latestRow: latest ? new Date(latest) : null,
+      subjects: subjects.length > project.subjects.length ? subjects : null,
+    }),
+    ...blocksOf(rows).map((block) => addBlock(tx, ledger, block, [...tiesOf(block)])),
+  ])
+}
+
+/** The stored rows that share a group with one of these, or with one of those in turn. */
+async function findTiedRows(tx: Transaction, ledger: number, rows: StoredRow[]): Promise<StoredRow[]> {
+  const blocks = new Map<number, StoredRow[]>()
+  const followed = new Set<string>()
+  let tied: StoredRow[] = []
+  for (let ties = [...tiesOf(rows)]; ties.length > 0; ties = [...tiesOf(tied)].filter((tie) => !followed.has(tie))) {
+    for (const tie of ties) followed.add(tie)
+    for (const block of await findBlocks(tx, ledger, ties, [...blocks.keys()])) blocks.set(block.id, block.rows)
+    tied = [...blocks.values()].flatMap((block) => block.filter((row) => hasTie(row, followed)))
+  }
+  return tied
+}
+
+/** A delivery can last weeks. In blocks of their own, its few rows are found without reading all that ran meanwhile. */
+function blocksOf(rows: StoredRow[]): StoredRow[][] {
+  return [rows.filter(groupings.delivery), rows.filter((row) => !groupings.delivery(row))].flatMap((part) =>
+    Array.from({ length: Math.ceil(part.length / rowsPerBlock) }, (_, index) =>
+      part.slice(index * rowsPerBlock, (index + 1) * rowsPerBlock),
+    ),
+  )
+}

@@ -1,0 +1,96 @@
+import { listDevices } from '../../db/team/devices.ts'
+import { listPeople } from '../../db/team/people.ts'
+import { findReportedProjects, type ReportedProject } from '../../db/usage/report.ts'
+import { Refusal } from '../../protocol/errors.ts'
+import type { ModelDays, Named, Report, ReportQuery, Spend } from '../../protocol/usage/report.ts'
+import type { Store } from '../context.ts'
+import { isCalled } from '../team/names.ts'
+import { entryOf, Sums } from './figures.ts'
+import { type Period, periodOf } from './period.ts'
+import { type ProjectFigures, readFigures } from './project-figures.ts'
+import { inKeyOrder, spendBy, spendOf, summarize } from './summary.ts'
+
+export async function buildReport({ sql, now }: Store, query: ReportQuery): Promise<Report> {
+  const period = periodOf(query, now())
+  // One snapshot, so that an upload or a clear is in every figure or in none.
+  const { figures, dailyModels, devices } = await sql.begin('isolation level repeatable read read only', async (tx) => {
+    const [projects, people, devices] = await Promise.all([findReportedProjects(tx), listPeople(tx), listDevices(tx)])
+    return { ...(await readFigures(tx, select(projects, people, query), period)), devices }
+  })
+  const byDevice = spendBy(figures, ({ device }) => device)
+
+  return {
+    timeZone: period.timeZone,
+    period: { start: period.start, end: period.end },
+    total: summarize(figures, period),
+    projects: Object.fromEntries(
+      figures.map((own) => {
+        const { id, name, person } = own.project
+        return [id, { name, person, ...summarize([own], period) }]
+      }),
+    ),
+    repositories: groupProjects(figures, ({ name }) => name).map(({ projects, spend }) => ({
+      name: projects[0].name,
+      projectIds: projects.map(({ id }) => id),
+      ...spend,
+    })),
+    people: groupProjects(figures, ({ person }) => person.id).map(({ projects, spend }) => ({
+      ...projects[0].person,
+      ...spend,
+    })),
+    devices: devices
+      .flatMap(({ id, name, person }) => {
+        const spend = byDevice.get(id)
+        return spend ? { id, name, person, ...spend } : []
+      })
+      .sort(mostTokensFirst),
+    dailyModels: inKeyOrder([...dailyModels].map(([model, days]) => [model, modelDays(days, period)])),
+  }
+}
+
+function select(projects: ReportedProject[], people: Named[], query: ReportQuery): ReportedProject[] {
+  const { project: wanted = [], person } = query
+  const unknown = wanted.find((text) => !projects.some((project) => isCalled(project, text)))
+  if (unknown !== undefined) {
+    throw new Refusal('not_found', `There is no project "${unknown}". "planhouse projects list" shows them.`)
+  }
+  if (person !== undefined && ![...people, ...projects.map((it) => it.person)].some((it) => isCalled(it, person))) {
+    throw new Refusal('not_found', `There is no person "${person}". "planhouse people list" shows them.`)
+  }
+  return projects.filter(
+    (project) =>
+      // A Project that was cleared and has sent nothing since would put a gap in each of the team's days.
+      (project.recordedThrough || project.damagedLines > 0 || project.isUnavailable) &&
+      (wanted.length === 0 || wanted.some((text) => isCalled(project, text))) &&
+      (person === undefined || isCalled(project.person, person)),
+  )
+}
+
+const mostTokensFirst = (a: Spend, b: Spend): number => b.tokens.value - a.tokens.value
+
+type Some<T> = [T, ...T[]]
+
+function groupProjects(
+  figures: ProjectFigures[],
+  keyOf: (project: ReportedProject) => string,
+): { projects: Some<ReportedProject>; spend: Spend }[] {
+  const groups = new Map<string, { projects: ReportedProject[]; sums: Sums }>()
+  for (const { project, days } of figures) {
+    const group = entryOf(groups, keyOf(project), () => ({ projects: [], sums: new Sums() }))
+    group.projects.push(project)
+    for (const { sums } of days) group.sums.addAll(sums)
+  }
+  return [...groups.values()]
+    .map(({ projects, sums }) => ({ projects: projects as Some<ReportedProject>, spend: spendOf(sums) }))
+    .sort((a, b) => mostTokensFirst(a.spend, b.spend))
+}
+
+function modelDays(days: Sums[], period: Period): ModelDays {
+  const series = (read: (sums: Sums) => number): number[] =>
+    period.days.map((_, index) => (days[index] ? read(days[index]) : 0))
+  return {
+    tokens: series((sums) => sums.get('tokens')),
+    reportedCostUsd: series((sums) => sums.cost('reportedCostUsd')),
+    estimatedCostUsd: series((sums) => sums.cost('estimatedCostUsd')),
+  }
+}

@@ -1,0 +1,55 @@
+// A row's part in the figures can depend on other rows, but only on those in one of its groups.
+import type { StoredRow } from '../../../db/usage/rows.ts'
+
+/** Gives the id of a row's group, or undefined if the row is in none of that kind. */
+export type Grouping = (row: StoredRow) => string | undefined
+
+const executionEvents = new Set([
+  ...['execution_started', 'execution_finished', 'model_usage', 'response_latency'],
+  ...['tool_call_started', 'tool_call_finished'],
+])
+
+const deliveryEvents = new Set([
+  ...['publication_confirmed', 'workflow_abandoned', 'workflow_transition_committed', 'validation_attempt'],
+  ...['repair_round', 'plan_execution_result', 'implementation_finished'],
+])
+
+export const groupings = {
+  execution: (row) => row.executionId ?? (executionEvents.has(row.event) ? row.recorderId : undefined),
+  recorder: (row) => (row.event === 'model_usage' ? row.recorderId : undefined),
+  command: (row) => (row.event.startsWith('command_') ? (row.commandId ?? row.recorderId) : undefined),
+  delivery: (row) => (deliveryEvents.has(row.event) && row.planId ? row.attemptId : undefined),
+  validation: (row) => (row.event === 'validation_attempt' ? (row.operationId ?? row.eventId) : undefined),
+  repair: (row) => (row.event === 'repair_round' ? (row.roundId ?? row.operationId ?? row.eventId) : undefined),
+} satisfies Record<string, Grouping>
+
+const everyGrouping = Object.values(groupings)
+
+/** The ids of all groups that these rows are in. */
+export function tiesOf(rows: StoredRow[]): Set<string> {
+  const ties = new Set<string>()
+  for (const grouping of everyGrouping) {
+    for (const row of rows) {
+      const tie = grouping(row)
+      if (tie) ties.add(tie)
+    }
+  }
+  return ties
+}
+
+export function hasTie(row: StoredRow, ties: Set<string>): boolean {
+  return everyGrouping.some((grouping) => ties.has(grouping(row) ?? ''))
+}
+
+/** Each group keeps the rows' order. */
+export function groupBy(rows: StoredRow[], grouping: Grouping): Map<string, StoredRow[]> {
+  const groups = new Map<string, StoredRow[]>()
+  for (const row of rows) {
+    const id = grouping(row)
+    if (id === undefined) continue
+    const group = groups.get(id)
+    if (group) group.push(row)
+    else groups.set(id, [row])
+  }
+  return groups
+}

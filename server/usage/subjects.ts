@@ -1,0 +1,31 @@
+// What a sum is about. A subject is stored as a string of parts joined by "|", which no allowed name holds.
+import type { StoredRow } from '../../db/usage/rows.ts'
+
+const named = (name: string | null | undefined): string => name ?? 'unavailable'
+const outcomeOf = (finish: StoredRow | undefined): string => (finish ? named(finish.outcome) : 'unfinished')
+
+export const subjects = {
+  /** For what is in the totals and in no breakdown. */
+  project: 'project',
+  /** For what incomplete executions spent, which is in neither. */
+  unfinished: 'unfinished',
+  spender: ({ provider, model, backend, agent, device }: StoredRow): string =>
+    `spender|${named(provider)}/${named(model)}|${named(backend)}|${named(agent)}|${device}`,
+  execution: (finish: StoredRow | undefined): string => `executions||${outcomeOf(finish)}`,
+  tool: (start: StoredRow, finish: StoredRow | undefined): string =>
+    `tools|${named(start.toolName)}|${outcomeOf(finish)}`,
+  command: (start: StoredRow, finish: StoredRow | undefined): string =>
+    `commands|${named(start.command)}|${outcomeOf(finish)}`,
+}
+
+export type Subject =
+  | { kind: 'project' | 'unfinished' }
+  | { kind: 'spender'; model: string; backend: string; agent: string; device: string }
+  | { kind: 'executions' | 'tools' | 'commands'; name: string; outcome: string }
+
+export function parseSubject(text: string): Subject {
+  const [kind, ...parts] = text.split('|')
+  if (kind === 'spender')
+    return { kind, model: parts[0], backend: parts[1], agent: parts[2], device: parts[3] } as Subject
+  return { kind, name: parts[0], outcome: parts[1] } as Subject
+}

@@ -1,0 +1,120 @@
+import { type Day, gapReasons, type Outcomes, type Spend, type Summary } from '../../protocol/usage/report.ts'
+import { entryOf, Sums } from './figures.ts'
+import type { Period } from './period.ts'
+import type { ProjectFigures } from './project-figures.ts'
+import type { Subject } from './subjects.ts'
+
+type Spender = Extract<Subject, { kind: 'spender' }>
+
+/** The figures of these Projects together. */
+export function summarize(projects: ProjectFigures[], period: Period): Summary {
+  const [all, unfinished] = [new Sums(), new Sums()]
+  for (const { subject, sums } of projects.flatMap(({ subjects }) => subjects)) {
+    const target = subject.kind === 'unfinished' ? unfinished : all
+    target.addAll(sums)
+  }
+  const daily = period.days.map(({ date }, index) => dayOf(projects, date, index))
+  const sumOf = (count: (figures: ProjectFigures) => number | boolean | undefined): number =>
+    projects.reduce((sum, figures) => sum + Number(count(figures) ?? 0), 0)
+  const latest = projects.reduce((max, { project }) => Math.max(max, project.recordedThrough?.getTime() ?? 0), 0)
+  const gapDays = gapReasons.map((reason) => [reason, daily.filter(({ gaps }) => gaps.includes(reason)).length])
+
+  return {
+    recordedThrough: latest ? new Date(latest).toISOString() : null,
+    totals: {
+      inputTokens: all.measure('inputTokens'),
+      outputTokens: all.measure('outputTokens'),
+      cacheReadTokens: all.measure('cacheReadTokens'),
+      cacheWriteTokens: all.measure('cacheWriteTokens'),
+      ...spendOf(all),
+      activeDays: daily.filter(({ active }) => active).length,
+      activeDaysExclusions: all.get('activeDaysExclusions'),
+      publishedChanges: all.get('publishedChanges'),
+      publishedChangesExclusions: all.get('publishedChangesExclusions'),
+      validationAttempts: sumOf(({ spans }) => spans.validationAttempts),
+      repairRounds: sumOf(({ spans }) => spans.repairRounds),
+      ongoing: sumOf(({ spans }) => spans.ongoing),
+      abandoned: sumOf(({ spans }) => spans.abandoned),
+    },
+    unfinished: {
+      tokens: unfinished.get('tokens'),
+      reportedCostUsd: unfinished.cost('reportedCostUsd'),
+      estimatedCostUsd: unfinished.cost('estimatedCostUsd'),
+    },
+    daily,
+    models: inKeyOrder(spendBy(projects, ({ model }) => model)),
+    backends: inKeyOrder(spendBy(projects, ({ backend }) => backend)),
+    coverage: {
+      gapDays: Object.fromEntries(gapDays.filter(([, days]) => days)),
+      incompleteOperations: sumOf(({ spans }) => spans.incompleteOperations),
+      legacyRecords: all.get('legacyRecords'),
+      unavailableProjects: sumOf(({ project }) => project.isUnavailable),
+      damagedLines: sumOf(({ project }) => project.damagedLines),
+      tornTails: sumOf(({ project }) => project.hasTornTail),
+      overlappingUsage: all.get('overlappingUsage'),
+      alternativeRowsSummed: all.get('alternativeRowsSummed'),
+      alternativeTokensSummed: all.get('alternativeTokensSummed'),
+    },
+    extras: {
+      agents: inKeyOrder(spendBy(projects, ({ agent }) => agent)),
+      executions: startsOf(projects, 'executions')[''] ?? {},
+      tools: startsOf(projects, 'tools'),
+      commands: startsOf(projects, 'commands'),
+    },
+  }
+}
+
+function dayOf(projects: ProjectFigures[], date: string, index: number): Day {
+  const sums = new Sums()
+  for (const { days } of projects) if (days[index]) sums.addAll(days[index].sums)
+  const gaps = gapReasons.filter((reason) => projects.some((figures) => figures.gaps[index]?.includes(reason)))
+  // Without a journal, nothing is known to be 0.
+  if (projects.length === 0) gaps.push('not_yet_collected')
+  return {
+    date,
+    tokens: gaps.length > 0 ? null : sums.get('tokens'),
+    knownTokens: sums.get('tokens'),
+    reportedCostUsd: sums.cost('reportedCostUsd'),
+    estimatedCostUsd: sums.cost('estimatedCostUsd'),
+    active: sums.get('activity') > 0,
+    gaps,
+  }
+}
+
+export function spendOf(sums: Sums): Spend {
+  return {
+    tokens: sums.measure('tokens'),
+    reportedCostUsd: sums.measure('reportedCostUsd'),
+    estimatedCostUsd: sums.measure('estimatedCostUsd'),
+    latencyMs: sums.measure('latencyMs'),
+  }
+}
+
+/** A breakdown of the usage and latency rows. */
+export function spendBy(
+  projects: ProjectFigures[],
+  keyOf: (spender: Spender, figures: ProjectFigures) => string,
+): Map<string, Spend> {
+  const groups = new Map<string, Sums>()
+  for (const figures of projects) {
+    for (const { subject, sums } of figures.subjects) {
+      if (subject.kind === 'spender') entryOf(groups, keyOf(subject, figures), () => new Sums()).addAll(sums)
+    }
+  }
+  return new Map([...groups].map(([key, sums]) => [key, spendOf(sums)]))
+}
+
+function startsOf(projects: ProjectFigures[], kind: 'executions' | 'tools' | 'commands'): Record<string, Outcomes> {
+  const byName = new Map<string, Map<string, number>>()
+  for (const { subject, sums } of projects.flatMap(({ subjects }) => subjects)) {
+    if (subject.kind !== kind) continue
+    const outcomes = entryOf(byName, subject.name, () => new Map<string, number>())
+    outcomes.set(subject.outcome, (outcomes.get(subject.outcome) ?? 0) + sums.get('starts'))
+  }
+  return inKeyOrder([...byName].map(([name, outcomes]) => [name, inKeyOrder(outcomes)]))
+}
+
+/** So that not even the order of a report's keys tells which rows came first. */
+export function inKeyOrder<Value>(entries: Iterable<[string, Value]>): Record<string, Value> {
+  return Object.fromEntries([...entries].sort(([a], [b]) => (a < b ? -1 : 1)))
+}

@@ -1,6 +1,7 @@
 import { Command } from 'commander'
 import { version } from '../package.json'
 import { addCollectorCommands } from './collector/commands.ts'
+import { withResult, withSettings } from './command-options.ts'
 import { addPlanCommands } from './plans/commands.ts'
 import { addServerCommands } from './serve/commands.ts'
 import { inert } from './terminal.ts'
@@ -16,5 +17,8 @@ export function createProgram(buildFolder: string): Command {
   addPlanCommands(program.commandsGroup('On a laptop:'))
   addCollectorCommands(program, buildFolder)
   addServerCommands(program.commandsGroup('On the server:'), buildFolder)
-  return program
+  withResult(withSettings(program.command('health')), async (flags) =>
+    (await import('./health.ts')).health(flags),
+  ).description('exit with 0 if the server on this machine and its database answer')
+  return program.commandsGroup('Help:').helpCommand(true)
 }

@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto'
-import { link, mkdir, readFile, rm } from 'node:fs/promises'
-import { dirname } from 'node:path'
-import { writeFile } from 'atomically'
+import { link, mkdir, open, readFile, rename, rm, writeFile } from 'node:fs/promises'
+import { dirname, join } from 'node:path'
 import * as v from 'valibot'
 import { Failure, hasCode, messageOf } from '../protocol/errors.ts'
 
@@ -19,25 +18,36 @@ export async function readState<T>(path: string, schema: v.GenericSchema<unknown
 
 /** Whole or not at all, flushed, and for this user's eyes only. */
 export async function writeState(path: string, value: object): Promise<void> {
+  await putState(path, value, rename)
+}
+
+/** As `writeState`, but false if the file exists: of two processes, one wins. */
+export function createState(path: string, value: object): Promise<boolean> {
+  return putState(path, value, link)
+}
+
+async function putState(path: string, value: object, put: typeof rename): Promise<boolean> {
   try {
     await mkdir(dirname(path), { recursive: true, mode: 0o700 })
-    await writeFile(path, `${JSON.stringify(value, null, 2)}\n`, { mode: 0o600, timeout: 0 })
+    await writeWhole(path, `${JSON.stringify(value, null, 2)}\n`, 0o600, put)
+    return true
   } catch (error) {
+    if (hasCode(error, 'EEXIST') && (error as NodeJS.ErrnoException).syscall === 'link') return false
     throw new Failure('bad_state', `Cannot write ${path}: ${messageOf(error)}. Check PLANHOUSE_HOME.`)
   }
 }
 
-/** As `writeState`, but false if the file exists: of two processes, one wins. */
-export async function createState(path: string, value: object): Promise<boolean> {
-  const draft = `${path}.${randomUUID()}`
-  await writeState(draft, value)
+/** Writes beside the file and then puts that in its place, so that a crash leaves the old text or the new. */
+export async function writeWhole(path: string, text: string, mode?: number, put = rename): Promise<void> {
+  const draft = join(dirname(path), `.${randomUUID()}.tmp`)
   try {
-    await link(draft, path)
-    return true
-  } catch (error) {
-    if (hasCode(error, 'EEXIST')) return false
-    throw error
+    await writeFile(draft, text, { mode, flush: true })
+    await put(draft, path)
   } finally {
-    await rm(draft)
+    await rm(draft, { force: true })
   }
+  // Windows cannot flush a folder.
+  if (process.platform === 'win32') return
+  const folder = await open(dirname(path))
+  await folder.sync().finally(() => folder.close())
 }

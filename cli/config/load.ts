@@ -48,9 +48,13 @@ export function loadConfig(env: Environment, flags: ConfigFlags = {}): Config {
     if (flag !== undefined) take(fromText(flag), `--${key.replace(/[A-Z]/g, '-$&').toLowerCase()}`)
   }
   const { host, port, publicUrl } = values as Settings
-  const shownHost = isWildcard(host) ? 'localhost' : isIPv6(host) ? `[${host}]` : host
-  values.publicUrl = normalizeServerUrl(publicUrl ?? `http://${shownHost}:${port}`)
+  values.publicUrl = normalizeServerUrl(publicUrl ?? ownUrl(host, port))
   return { home, values, sources } as Config
+}
+
+/** Where this machine reaches a server that listens on that host and port. */
+export function ownUrl(host: string, port: number): string {
+  return `http://${isWildcard(host) ? 'localhost' : isIPv6(host) ? `[${host}]` : host}:${port}`
 }
 
 export function nearestKey(name: string, keys: string[] = settingKeys): string {

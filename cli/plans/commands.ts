@@ -7,7 +7,10 @@ export function addPlanCommands(program: Command): void {
   withResult(program.command('share'), async (file, options) => (await import('./share.ts')).share(file, options))
     .description('encrypt a Markdown file, upload it and print its links')
     .argument('<file>', 'the Markdown file, which is never changed')
-    .option('--server <url>', "the server (default: planServerUrl in wld's settings, else the one on this machine)")
+    .option(
+      '--server <url>',
+      "the server (default: planServerUrl in wld's settings, else the connected one, else a local one)",
+    )
     .option('--expires <when>', 'delete it after 12h, 7d or 2w, or at a date or time such as 2030-01-31')
   withResult(program.command('pull'), async (plan, options) => (await import('./pull.ts')).pull(plan, options))
     .description('print the review as Markdown that a coding agent can act on')
@@ -24,6 +27,7 @@ export function addPlanCommands(program: Command): void {
   withResult(program.command('push'), async (file, options) => (await import('./push.ts')).push(file, options))
     .description('upload a shared file as the next revision')
     .argument('<file>', 'a file that you shared, or pulled with a maintainer link')
+    .option('--to <file|link>', "the Plan to push to: the file's old name after a move, or a maintainer link")
     .option('--force', 'push even though someone else has pushed since')
   withResult(program.command('links'), async (plan, options) => (await import('./links.ts')).links(plan, options))
     .description('list the links of a Plan, make one for a person, or revoke one')
@@ -42,5 +46,6 @@ export function addPlanCommands(program: Command): void {
   )
     .description('delete a Plan and its comments from the server')
     .argument(...target)
+    .option('--forget', "only drop this machine's keys, and leave the server alone")
     .option('-y, --yes', 'do not ask first')
 }

@@ -15,15 +15,21 @@ import { canAsk, confirm } from '../terminal.ts'
 const TrustedServers = v.object({ servers: v.array(v.string()) })
 const settingsIn = (folder: string): string => join(folder, '.wld', 'settings.json')
 
-/** --server, else wld's setting in the project of `file`, else wld's in the home, else the server on this machine. */
-export async function findServer(option: string | undefined, file: string): Promise<string> {
-  if (option !== undefined) return serverUrl(option, '--server')
+/** --server, else wld's setting in the project, else wld's in the home, else the server on this machine. */
+export async function findServer(
+  option: string | undefined,
+  file: string,
+): Promise<{ server: string; isGuess?: boolean }> {
+  if (option !== undefined) return { server: serverUrl(option, '--server') }
   const home = findHome(process.env).value
   const own = serverIn(settingsIn(homedir()))
-  const projectFile = projectSettings(dirname(file))
+  const local = await findLocalServer(home)
+  // Some agents keep their Plans outside the project that they work in.
+  const projectFile = projectSettings(dirname(file)) ?? projectSettings(process.cwd())
   const named = projectFile && serverIn(projectFile)
-  if (named && named !== own && named !== (await findLocalServer(home))) await requireTrust(named, projectFile, home)
-  return named || own || (await findLocalServer(home)) || loadConfig(process.env).values.publicUrl
+  if (named && ![own, local].includes(named)) await requireTrust(named, projectFile, home)
+  const server = named || own
+  return server ? { server } : { server: local ?? loadConfig(process.env).values.publicUrl, isGuess: true }
 }
 
 export function serverUrl(text: string, source: string): string {

@@ -1,7 +1,7 @@
 import { hasCode } from '../../protocol/errors.ts'
 import { canAsk, confirm, type Output } from '../terminal.ts'
 import { forgetSpace } from './bindings.ts'
-import { openTarget } from './target.ts'
+import { onPlanhouse, openTarget, withWayOut } from './target.ts'
 
 export async function close(fileOrLink: string): Promise<Output> {
   const space = await (await openTarget(fileOrLink)).client.close()
@@ -9,17 +9,27 @@ export async function close(fileOrLink: string): Promise<Output> {
 }
 
 export async function reopen(fileOrLink: string): Promise<Output> {
-  const space = await (await openTarget(fileOrLink)).client.reopen()
+  const target = await openTarget(fileOrLink)
+  const space = await onPlanhouse(target, target.client.reopen())
   return { json: space, text: 'The review is open again.' }
 }
 
-export async function unshare(fileOrLink: string, { yes = false }: { yes?: boolean }): Promise<Output> {
-  const { client, link } = await openTarget(fileOrLink)
+export async function unshare(
+  fileOrLink: string,
+  { yes, forget }: { yes?: boolean; forget?: boolean },
+): Promise<Output> {
+  const { client, link, binding } = await openTarget(fileOrLink)
+  if (forget) {
+    if (!yes && canAsk())
+      await confirm('Drop the keys of this Plan? Without a link, you cannot open or delete it again.')
+    await forgetSpace(link)
+    return { json: { deleted: false, spaceId: link.spaceId }, text: `Forgotten here. ${link.server} was not told.` }
+  }
   if (!yes && canAsk()) await confirm(`Delete this Plan and all its comments from ${link.server}?`)
   let text = 'Deleted from the server. What people have already read cannot be recalled.'
   // Only the Plan API's own 404 counts. After any other failure the secrets stay, so that a retry can work.
   await client.delete().catch((error) => {
-    if (!hasCode(error, 'not_found')) throw error
+    if (!hasCode(error, 'not_found')) throw withWayOut(error, binding && fileOrLink)
     text = 'The Plan was already gone from the server.'
   })
   await forgetSpace(link)

@@ -4,7 +4,7 @@ import { formatLink, type Scope } from '../../protocol/plans/link.ts'
 import { decryptPlan } from '../../protocol/plans/payload.ts'
 import { type Output, oneLine, printNote, table } from '../terminal.ts'
 import { saveRecord } from './bindings.ts'
-import { openTarget, type Target } from './target.ts'
+import { onPlanhouse, openTarget, type Target } from './target.ts'
 
 interface LinksOptions {
   add?: string
@@ -16,8 +16,8 @@ export async function links(fileOrLink: string, { add, maintainer, revoke }: Lin
   if (add !== undefined && revoke !== undefined) throw new Failure('bad_option', 'Give --add or --revoke, not both.')
   if (maintainer && add === undefined) throw new Failure('bad_option', '--maintainer goes with --add.')
   const target = await openTarget(fileOrLink)
+  const changes = await onPlanhouse(target, target.client.links())
   if (add !== undefined) return addLink(target, oneLine(add), maintainer ? 'maintainer' : 'reviewer')
-  const changes = await target.client.links()
   const all = await decryptLinks(target.cipher, changes.links)
   if (revoke !== undefined) return revokeLink(target, all, revoke)
 

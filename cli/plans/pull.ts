@@ -18,7 +18,8 @@ interface PullOptions {
 const outcomeNotes: Record<WaitResult['outcome'], string> = {
   approved: 'Approved.',
   changes_requested: 'Changes were requested.',
-  file_differs: 'The file differs from the latest revision, so no verdict applies to it. Push it first.',
+  file_differs:
+    'The file differs from the latest revision, so no verdict applies to it. Push it, or get that revision with --out.',
   closed: 'The review was closed without a verdict.',
   revoked: 'This link is wrong or has been revoked.',
   deleted: 'The Plan was deleted or has expired.',

@@ -3,18 +3,24 @@ import { decryptPlan } from '../../protocol/plans/payload.ts'
 import { type PlanFile, toPlanFile } from '../../protocol/plans/plan-file.ts'
 import type { Output } from '../terminal.ts'
 import { type Binding, saveRecord } from './bindings.ts'
+import { fetchLatest } from './fetch-review.ts'
 import { contentHash, payloadOf, readPlanFile, refuseIfWldBound } from './local-file.ts'
-import { openBinding, requireBinding, type Target } from './target.ts'
+import { knownBinding, newBinding } from './rebind.ts'
+import { openBinding, openTarget, requireBinding, type Target } from './target.ts'
 
 interface Pushed {
   revision: number
   changed: boolean
 }
 
-export async function push(path: string, { force = false }: { force?: boolean }): Promise<Output> {
+export async function push(path: string, { to, force = false }: { to?: string; force?: boolean }): Promise<Output> {
   const file = await readPlanFile(path)
   refuseIfWldBound(file, path, 'Use "wld plans push".')
-  const pushed = await pushFile(await openBinding(await requireBinding(path)), path, file, force)
+  const binding =
+    to === undefined
+      ? await requireBinding(path, ', or name its Plan with --to OLD_NAME or --to LINK')
+      : await bindingTo(await openTarget(to), path)
+  const pushed = await pushFile(await openBinding(binding), path, file, force)
   const { revision, changed } = pushed
   return {
     json: pushed,
@@ -22,6 +28,15 @@ export async function push(path: string, { force = false }: { force?: boolean })
       ? `Pushed revision ${revision}.`
       : `Nothing to push: ${path} is unchanged since revision ${revision}.`,
   }
+}
+
+/** What a file was based on is known from its old name. With a link, the word is taken that it is the latest. */
+async function bindingTo(target: Target, path: string): Promise<Binding> {
+  const known = await knownBinding(target, path)
+  const base = known ?? target.binding
+  if (base) return newBinding(target, known, path, base)
+  const { space, file } = await fetchLatest(target)
+  return newBinding(target, known, path, { revision: space.latestRevision, contentHash: contentHash(file) })
 }
 
 export async function pushFile(

@@ -20,7 +20,7 @@ import {
 import { findServer, serverUrl } from './find-server.ts'
 import { contentHash, payloadOf, readPlanFile, refuseIfWldBound } from './local-file.ts'
 import { pushFile } from './push.ts'
-import { openBinding } from './target.ts'
+import { openBinding, withWayOut } from './target.ts'
 
 interface ShareOptions {
   server?: string
@@ -44,7 +44,7 @@ export async function share(path: string, options: ShareOptions): Promise<Output
   }
 
   const realPath = await canonicalPath(path)
-  const server = await findServer(options.server, realPath)
+  const { server, isGuess } = await findServer(options.server, realPath)
   // The server sees the id, so the file's own is used only if it is a UUID, which says nothing.
   const planId = uuidPattern.test(String(file.metadata.planId)) ? String(file.metadata.planId) : randomId()
   const pending: PendingShare = {
@@ -61,7 +61,14 @@ export async function share(path: string, options: ShareOptions): Promise<Output
     return present(...(await complete(pending)))
   } catch (error) {
     const wasNotTaken = neverConnected(error) || (error instanceof Refusal && ![500, 503].includes(error.status))
-    if (wasNotTaken) await forgetRecord(pending)
+    const isAbsent = neverConnected(error) || hasCode(error, 'not_a_plan_server')
+    if (wasNotTaken || (isGuess && isAbsent)) await forgetRecord(pending)
+    if (isGuess && isAbsent) {
+      throw new Failure(
+        'no_server',
+        `No server is set, and none answers at ${server}. Add --server URL, or start one with: planhouse serve`,
+      )
+    }
     throw error
   }
 }
@@ -122,7 +129,7 @@ async function shareAgain(
     space = await (await openBinding(binding)).client.space()
   } catch (error) {
     if (hasCode(error, 'not_found')) return undefined
-    throw error
+    throw withWayOut(error, path)
   }
   if (
     (options.server ?? binding.server) !== binding.server ||
@@ -143,7 +150,8 @@ function present(binding: Binding, { expiresAt }: Space): Output {
     capability && formatLink({ ...binding, capability }, role)
   const reviewerUrl = url(binding.reviewerCapability, 'reviewer')
   const maintainerUrl = url(binding.maintainerCapability, 'maintainer')
-  printNote('Give reviewers the reviewer link. Keep the maintainer link: it can push, close and delete.')
+  if (reviewerUrl && maintainerUrl)
+    printNote('Give reviewers the reviewer link. Keep the maintainer link: it can push, close and delete.')
   const rows = Object.entries({ Reviewer: reviewerUrl, Maintainer: maintainerUrl, Expires: expiresAt })
   return {
     json: { reviewerUrl, maintainerUrl, expiresAt },

@@ -1,5 +1,5 @@
 import { type Cipher, createCipher } from '../../protocol/encryption.ts'
-import { Failure } from '../../protocol/errors.ts'
+import { Failure, hasCode, messageOf } from '../../protocol/errors.ts'
 import { SpaceClient } from '../../protocol/plans/client.ts'
 import { looksLikeLink, type PlanLink, parseLink } from '../../protocol/plans/link.ts'
 import { send } from '../transport.ts'
@@ -37,14 +37,29 @@ function parseTypedLink(text: string): PlanLink {
   return parseLink(text)
 }
 
-export async function requireBinding(path: string): Promise<Binding> {
+export async function requireBinding(path: string, otherwise = ', or give a link'): Promise<Binding> {
   const record = await findRecord(path)
   if (record?.state === 'shared') return record
   if (record) throw new Failure('share_pending', `Sharing ${path} did not finish. Run: planhouse share ${path}`)
   const { readPlanFile, refuseIfWldBound } = await import('./local-file.ts')
   refuseIfWldBound(await readPlanFile(path), path, 'Use wld, or give its link in place of the file.')
-  throw new Failure(
-    'not_shared',
-    `${path} has not been shared from here. Run "planhouse share ${path}", or give a link.`,
-  )
+  throw new Failure('not_shared', `${path} has not been shared from here. Run "planhouse share ${path}"${otherwise}.`)
+}
+
+/** A file would otherwise stay tied for good to a server that is gone, or to a link that may not delete. */
+export function withWayOut(error: unknown, path: string | undefined): unknown {
+  if (!path || !hasCode(error, 'forbidden', 'unreachable', 'not_a_plan_server', 'wrong_path')) return error
+  const advice = `To untie ${path} from that Plan without deleting it, run: planhouse unshare ${path} --forget`
+  return new Failure((error as Failure).code, `${messageOf(error)}\n${advice}`)
+}
+
+/** Runs a request that RunWield's own server lacks. Its 404 for the route must not read as "the Plan is gone". */
+export async function onPlanhouse<T>({ client, link }: Target, request: Promise<T>): Promise<T> {
+  try {
+    return await request
+  } catch (error) {
+    if (!hasCode(error, 'not_found')) throw error
+    await client.space()
+    throw new Failure('not_planhouse', `${link.server} is not a Planhouse server, and cannot do this.`)
+  }
 }

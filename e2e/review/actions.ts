@@ -2,7 +2,7 @@
 
 export async function open(page, url) {
   await page.goto(url)
-  await page.locator('article [data-block]').first().waitFor()
+  await page.locator('article .part').first().waitFor()
   return page
 }
 

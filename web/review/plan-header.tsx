@@ -122,9 +122,9 @@ function Verdicts({ space, revision }: { space: OpenSpace; revision: OpenRevisio
 
 const factsAtOnce = 6
 
-function FrontMatter({ revision: { payload } }: { revision: OpenRevision }): VNode {
+function FrontMatter({ revision: { payload, document } }: { revision: OpenRevision }): VNode {
   return useMemo(() => {
-    const facts = factsOf(payload)
+    const facts = factsOf(payload).filter(([, value]) => value !== document.headings[0]?.text)
     const list = (part: typeof facts): VNode | false =>
       part.length > 0 && (
         <dl class="facts">

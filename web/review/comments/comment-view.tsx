@@ -19,7 +19,7 @@ export function CommentView({ comment, via, showsParent }: CommentProps): VNode 
       <p class="byline">
         <strong>
           <bdi>{payload?.displayName ?? 'Unreadable comment'}</bdi>
-        </strong>{' '}
+        </strong>
         <span class="hint">
           <Time iso={comment.createdAt} />
           {comment.editedAt && ' · edited'}

@@ -1,0 +1,178 @@
+import { beforeAll, expect, test } from 'vitest'
+import { phone } from '../support/browser.ts'
+import { serve } from '../support/processes.ts'
+import { pageCommentFaults, pullAsWld } from '../support/wld-rules.ts'
+import * as act from './actions.ts'
+import { button, comment, commentOnPlan, highlighted, highlights, reply, select, send, thread } from './actions.ts'
+import { sharedPlan } from './given.ts'
+
+const shared = {}
+beforeAll(async () => {
+  shared.server = await serve()
+})
+const given = (body) => sharedPlan(shared.server, body)
+const payloads = async (plan) => (await pullAsWld(plan.maintainerUrl)).comments.map(({ payload }) => payload)
+
+test('the third of three identical phrases stays the third in a new revision', async () => {
+  const plan = await given('Then retry now, or retry now, but last retry now.\n')
+  const page = await plan.asReviewer()
+  await act.startComment(page, 'retry now', 2)
+  await send(page, 'This one.', 'Ada')
+  await plan.push('# New\n\nFirst. Then retry now, or retry now, but last retry now.\n')
+  await button(page, 'Read revision 2').click()
+  await expect
+    .poll(() => highlights(page))
+    .toEqual([{ text: 'retry now', before: 'First. Then retry now, or retry now, but last ' }])
+})
+
+test('offsets count UTF-16 code units', async () => {
+  const plan = await given('👩‍💻𠮷野家 plan and 👩‍💻𠮷野家 plan\n')
+  const page = await plan.asReviewer()
+  await act.startComment(page, '野家 plan', 1)
+  await send(page, 'Here.', 'Ada')
+  expect(await payloads(plan)).toMatchObject([
+    { originalText: '野家 plan', position: { unit: 'utf16', start: 26, end: 33 } },
+  ])
+  expect(await highlights(await plan.asReviewer())).toEqual([
+    { text: '野家 plan', before: '👩‍💻𠮷野家 plan and 👩‍💻𠮷' },
+  ])
+})
+
+test('a thread whose words are gone is shown as outdated, with its quote', async () => {
+  const plan = await given('Keep this.\n\nDrop the nightly batch job.\n')
+  const page = await plan.asReviewer()
+  await comment(page, 'nightly batch', 'Why?', 'Ada')
+  await plan.push('Keep this.\n\nSomething else entirely.\n')
+  await button(page, 'Read revision 2').click()
+  await thread(page, 'nightly batch').getByText('Outdated').waitFor()
+  expect(await highlighted(page)).toEqual([])
+})
+
+test('a selection can cross blocks, cells and coloured code', async () => {
+  const plan = await given('- one **two**\n- three\n\n|a|b|\n|-|-|\n|left|right|\n\n```js\nconst answer = 42\n```\n')
+  const page = await plan.asReviewer()
+  await page.locator('.hljs-keyword').waitFor()
+  for (const phrase of ['twothr', 'ftri', 'st answer = 4'])
+    await comment(page, phrase, 'Hm.', phrase === 'twothr' && 'Ada')
+  expect((await payloads(plan)).map(({ originalText }) => originalText)).toEqual([
+    'two\nthr',
+    'ft\nri',
+    'st answer = 4',
+  ])
+  const later = await plan.asReviewer()
+  await later.locator('.hljs-keyword').waitFor()
+  await expect.poll(() => highlighted(later)).toEqual(['twothr', 'ftri', 'st answer = 4'])
+})
+
+test('a block takes a comment by mouse, by a triple click and by keyboard alone', async () => {
+  const plan = await given('First block.\n\nSecond block.\n\nThird block.\n')
+  const page = await plan.asReviewer()
+  await page.getByText('First block.').hover()
+  await button(page, 'Comment on this block').click()
+  await send(page, 'By mouse.', 'Ada')
+  await page.getByText('Second block.').click({ clickCount: 3 })
+  await button(page, 'Comment').click()
+  await send(page, 'By selection.')
+  for (const key of 'jjjc') await page.keyboard.press(key)
+  await page.keyboard.type('By keys.')
+  await page.keyboard.press('Control+Enter')
+  await thread(page, 'By keys.').waitFor()
+  expect((await payloads(plan)).map(({ originalText }) => originalText)).toEqual([
+    'First block.',
+    'Second block.',
+    'Third block.',
+  ])
+  await expect.poll(() => page.locator(':focus').textContent()).toContain('By keys.')
+  await page.keyboard.press('n')
+  await expect.poll(async () => (await highlights(page, 'emphasized'))[0]?.text).toBe('First block.')
+})
+
+test('on a touch screen a selection stays adjustable until Comment is tapped', async () => {
+  const plan = await given('Pick some of these words.\n')
+  const page = await plan.asReviewer(phone)
+  await select(page, 'some')
+  await button(page, 'Comment').waitFor()
+  await select(page, 'some of these')
+  expect(await page.evaluate(() => String(getSelection()))).toBe('some of these')
+  await button(page, 'Comment').tap()
+  await send(page, 'From a phone.', 'Ada')
+  expect(await highlighted(page)).toEqual(['some of these'])
+  await button(page, 'Hide comments').tap()
+  await page.locator('article p').tap({ position: { x: 60, y: 12 } })
+  await thread(page, 'From a phone.').waitFor()
+})
+
+test('authors edit and delete their own comments, and a maintainer deletes any', async () => {
+  const plan = await given('Some text.\n')
+  const [ada, ben, owner] = [await plan.asReviewer(), await plan.asReviewer(), await plan.asMaintainer()]
+  await act.suggest(ada, 'text', 'words', 'Frist.', 'Ada')
+  await commentOnPlan(ben, 'By another Ada.', 'Ada')
+  await thread(ben, 'Frist.').getByText('via First reviewer link').waitFor()
+  expect(
+    await thread(ben, 'Frist.')
+      .getByRole('button', { name: /Edit|Delete/ })
+      .count(),
+  ).toBe(0)
+
+  await button(thread(ada, 'Frist.'), 'Edit').click()
+  await send(ada, 'First.')
+  await thread(ben, 'First.').getByText('edited').waitFor()
+  const [edited] = await payloads(plan)
+  expect([pageCommentFaults(edited), edited.suggestion]).toEqual([[], { replacement: 'words' }])
+
+  await reply(ben, 'First.', 'An answer.')
+  await button(thread(ada, 'First.'), 'Delete').click()
+  await button(ada.getByRole('dialog'), 'Delete').click()
+  await thread(owner, 'An answer.').getByText('In reply to Ada').waitFor()
+  await button(thread(owner, 'By another Ada.'), 'Delete').click()
+  await button(owner.getByRole('dialog'), 'Delete').click()
+  await thread(ben, 'By another Ada.').waitFor({ state: 'detached' })
+  expect(await highlighted(ben)).toEqual(['text'])
+})
+
+test('resolving marks a whole thread for wld, and a reply opens it again', async () => {
+  const plan = await given('Some text.\n')
+  const page = await plan.asReviewer()
+  const states = async () => (await plan.client.comments(1)).map(({ resolved }) => resolved)
+  await comment(page, 'text', 'A question.', 'Ada')
+  await reply(page, 'A question.', 'An answer.')
+  await button(page, 'Resolve').click()
+  await button(page, 'Resolved 1').click()
+  expect(await states()).toEqual([true, true])
+  await button(page, 'Reply and reopen').click()
+  await send(page, 'Not quite.')
+  expect(await states()).toEqual([false, false, false])
+})
+
+test('an approval counts only on the revision and content that its author saw', async () => {
+  const plan = await given('One.\n')
+  const page = await plan.asReviewer()
+  await plan.post({ body: 'Yes', verdict: { decision: 'approve', revision: 1, hash: 'of something else' } })
+  await page.getByText('Zed approved revision 1 (of other content)').waitFor()
+  await button(page, 'Approve').click()
+  await plan.push('Two.\n')
+  await button(page, 'Read revision 2').click()
+  await page.getByText('No verdict on revision 2').waitFor()
+  await send(page, '', 'Ada')
+  await page.getByText('Ada approved revision 1 (stale)').waitFor()
+  expect(await page.getByText('No verdict on revision 2').count()).toBe(1)
+})
+
+test('a reader who comes back is offered the changes since they last looked', async () => {
+  const plan = await given('We use the old way.\n')
+  const page = await plan.asReviewer()
+  await page.goto('about:blank')
+  await plan.push('We use the newer way.\n')
+  await plan.push('We use the newest way.\n')
+  await act.open(page, plan.reviewerUrl)
+  await button(page, 'Changes since you last looked').click()
+  await expect.poll(() => page.locator('article :is(del, ins)').allTextContents()).toEqual(['old', 'newest'])
+
+  await comment(page, 'way', 'Written on the comparison.', 'Ada')
+  expect(await payloads(plan)).toMatchObject([{ originalText: 'way', position: { start: 18 } }])
+  await page.getByLabel('Revision', { exact: true }).selectOption('2')
+  await expect.poll(() => page.locator('article :is(del, ins)').allTextContents()).toEqual(['old', 'newer'])
+  await page.reload()
+  await page.getByText('the newest way').waitFor()
+  expect(await button(page, 'Changes since you last looked').count()).toBe(0)
+})

@@ -1,0 +1,82 @@
+import { beforeAll, expect, test } from 'vitest'
+import { serve } from '../support/processes.ts'
+import { pullAsWld } from '../support/wld-rules.ts'
+import { button, highlights, open, send, startComment, thread } from './actions.ts'
+import { sharedPlan } from './given.ts'
+
+const shared = {}
+beforeAll(async () => {
+  shared.server = await serve()
+})
+const bodies = async (plan) => (await pullAsWld(plan.maintainerUrl)).comments.map(({ payload }) => payload.body)
+const stored = (page) => page.evaluate(() => JSON.stringify(localStorage))
+
+async function givenDraft() {
+  const plan = await sharedPlan(shared.server, 'Ship the importer on Friday.\n')
+  const page = await plan.asReviewer()
+  await startComment(page, 'on Friday')
+  await page.getByLabel('Your comment').fill('Never then.')
+  await page.getByLabel('Your name').fill('Ada')
+  return { plan, page }
+}
+
+test('a draft survives a closed tab and a new revision, and is stored encrypted', async () => {
+  const { plan, page } = await givenDraft()
+  await expect.poll(() => stored(page)).toContain('draft')
+  expect(await stored(page)).not.toMatch(/Never|Friday/)
+  const again = await page.context().newPage()
+  await page.close()
+  await plan.push('A preface.\n\nShip the importer on Friday.\n')
+  await open(again, plan.reviewerUrl)
+  expect(await again.getByLabel('Your comment').inputValue()).toBe('Never then.')
+  await button(again, 'Post comment').click()
+  await expect.poll(() => highlights(again)).toEqual([{ text: 'on Friday', before: 'Ship the importer ' }])
+  expect(await bodies(plan)).toEqual(['Written while reading revision 1.\n\nNever then.'])
+  await expect.poll(() => stored(again)).not.toContain('draft')
+})
+
+test('a post whose reply is lost keeps its draft, and makes one comment with the last words typed', async () => {
+  const { plan, page } = await givenDraft()
+  await page.route('**/comments', (route) => route.fetch().then(() => route.abort()), { times: 1 })
+  await button(page, 'Post comment').click()
+  await page.getByRole('alert').getByText('cannot be reached').waitFor()
+  expect(await bodies(plan)).toEqual(['Never then.'])
+  await page.reload()
+  await send(page, 'Never on a Friday.')
+  expect(await bodies(plan)).toEqual(['Never on a Friday.'])
+})
+
+test('a draft outlasts a close, and can be posted after a reopen', async () => {
+  const { plan, page } = await givenDraft()
+  await plan.client.close()
+  await page.getByText('This review is closed').waitFor()
+  await button(page, 'Post comment').click()
+  await page.getByRole('alert').getByText('closed').waitFor()
+  await plan.client.reopen()
+  await button(page, 'Post comment').click()
+  await thread(page, 'Never then.').waitFor()
+})
+
+test('a reply that is being typed outlasts the resolving and the deletion of its thread', async () => {
+  const plan = await sharedPlan(shared.server, 'Text.\n')
+  const { id } = await plan.post({ body: 'A question.' })
+  const page = await plan.asReviewer()
+  await button(page, 'Reply').click()
+  await page.keyboard.type('Half a ')
+  await plan.client.setCommentState(id, 'resolve')
+  await thread(page, 'A question.').getByText('Resolved').waitFor()
+  await page.keyboard.type('thought')
+  await plan.client.deleteComment(id)
+  await page.getByText('In reply to Zed').waitFor()
+  expect(await page.getByLabel('Your reply').inputValue()).toBe('Half a thought')
+})
+
+test('a draft with words in it is discarded only after a question', async () => {
+  const { page } = await givenDraft()
+  await page.keyboard.press('Escape')
+  await button(page.getByRole('dialog'), 'Cancel').click()
+  expect(await page.getByLabel('Your comment').inputValue()).toBe('Never then.')
+  await button(page.locator('.composer'), 'Cancel').click()
+  await button(page, 'Discard').click()
+  await expect.poll(() => stored(page)).not.toContain('draft')
+})

@@ -1,0 +1,66 @@
+import { beforeAll, expect, test } from 'vitest'
+import { newPage } from '../support/browser.ts'
+import { serve } from '../support/processes.ts'
+import { pullAsWld } from '../support/wld-rules.ts'
+import { button } from './actions.ts'
+
+const shared = {}
+beforeAll(async () => {
+  shared.server = await serve()
+})
+
+async function home(server = shared.server) {
+  const page = await newPage()
+  await page.goto(server.url)
+  await page.getByRole('textbox').waitFor()
+  return page
+}
+
+function drop(page, name, bytes) {
+  return page.evaluate(
+    ([name, bytes]) => {
+      const dataTransfer = new DataTransfer()
+      dataTransfer.items.add(new File([new Uint8Array(bytes)], name))
+      document.body.dispatchEvent(new DragEvent('drop', { dataTransfer, bubbles: true, cancelable: true }))
+    },
+    [name, [...bytes]],
+  )
+}
+
+test('a dropped file with a BOM and CRLF becomes a Plan that wld can pull, once, though a reply is lost', async () => {
+  const page = await home()
+  await drop(page, 'notes.md', Buffer.from('\ufeff---\r\nstatus: draft\r\n---\r\n\r\nNo heading.\r\n'))
+  await expect.poll(() => page.getByRole('textbox').inputValue()).toContain('No heading.')
+  await page.getByLabel('Expiry').selectOption('7')
+  const lost = {}
+  await page.route(
+    '**/replay',
+    async (route) => {
+      lost.space = await (await route.fetch()).json()
+      await route.abort()
+    },
+    { times: 1 },
+  )
+  await button(page, 'Encrypt and share').click()
+  await page.getByText('cannot be reached').waitFor()
+  await button(page, 'Encrypt and share').click()
+  const { space, plan } = await pullAsWld(await page.getByRole('textbox', { name: 'Maintainer link' }).inputValue())
+  expect(space).toMatchObject({ spaceId: lost.space.spaceId, expiresAt: expect.any(String) })
+  expect(plan).toMatchObject({ title: 'notes', metadata: { status: 'draft' }, body: 'No heading.\n' })
+})
+
+test('an empty box and a binary file are named as the cause', async () => {
+  const page = await home()
+  await button(page, 'Encrypt and share').click()
+  expect(await page.getByRole('alert').textContent()).toContain('is empty')
+  await drop(page, 'logo.png', [0x89, 0x50, 0x4e, 0x47, 0])
+  await expect.poll(() => page.getByRole('alert').textContent()).toContain('logo.png is binary')
+})
+
+test('the creation guard holds for the browser, and the text stays', async () => {
+  const page = await home(await serve({ PLANHOUSE_CREATE_FROM: '10.0.0.0/8' }))
+  await page.getByRole('textbox').fill('# Mine')
+  await button(page, 'Encrypt and share').click()
+  expect(await page.getByRole('alert').textContent()).toContain('PLANHOUSE_CREATE_FROM')
+  expect(await page.getByRole('textbox').inputValue()).toBe('# Mine')
+})

@@ -1,0 +1,93 @@
+import { beforeAll, expect, test } from 'vitest'
+import { parsePlanFile } from '../../protocol/plans/plan-file.ts'
+import { parseDocument } from '../../protocol/review/document.ts'
+import { expectAccessible, newPage, phone } from '../support/browser.ts'
+import { serve } from '../support/processes.ts'
+import { button, open, startComment, suggest } from './actions.ts'
+import { samplePlan, sharedPlan } from './given.ts'
+
+const shared = {}
+beforeAll(async () => {
+  shared.server = await serve()
+})
+const { body, metadata } = parsePlanFile(samplePlan, 'the sample')
+
+test.each([
+  ['a light desktop', {}],
+  ['a dark phone', { ...phone, colorScheme: 'dark' }],
+])('on %s, no view has an accessibility violation or scrolls sideways', async (_, options) => {
+  const plan = await sharedPlan(shared.server, body, { metadata })
+  const page = await plan.asReviewer(options)
+  const check = async () => {
+    await expectAccessible(page)
+    expect(await page.evaluate(() => document.documentElement.scrollWidth - innerWidth)).toBeLessThanOrEqual(0)
+  }
+  await page.getByAltText('Diagram').waitFor()
+  await check()
+  await suggest(page, 'see and replay', 'replay', 'Shorter.', 'Ada')
+  await plan.push(body.replace('- A slow endpoint never delays checkout.', '- Quite a new goal').replace('five', 'six'))
+  await startComment(page, 'deploy')
+  await check()
+  await button(page, 'Cancel').click()
+  await button(page, 'See what changed').click()
+  await page.getByText('3 changes').waitFor()
+  await check()
+  await page.goto(shared.server.url)
+  await check()
+})
+
+test("the page's text is the text that the CLI places comments in", async () => {
+  const odd = `${body}\n\n&copy; &notit; &semi; &#x1F600; &nope; a<br>b  \nc ~~d~~\n\n    indented\n\n3. x\n\n   y\n`
+  const page = await (await sharedPlan(shared.server, odd)).asReviewer()
+  await page.locator('.hljs-keyword').first().waitFor()
+  const blocks = await page.locator('article [data-block]').allTextContents()
+  expect(`${blocks.join('\n')}\n`).toBe(parseDocument(odd).text)
+})
+
+test('the outline follows the scroll, and inner links leave the key in the address', async () => {
+  const sections = Array.from({ length: 30 }, (_, n) => `## Part ${n}\n\n${'Some more words. '.repeat(80)}`)
+  const plan = await sharedPlan(shared.server, `Go to [the end](#part-25).\n\n${sections.join('\n\n')}`)
+  const page = await plan.asReviewer()
+  const current = () => page.locator('.outline [aria-current]').textContent()
+  await page.getByRole('link', { name: 'the end' }).click()
+  await expect.poll(current).toBe('Part 25')
+  await button(page, 'Part 7').click()
+  await expect.poll(current).toBe('Part 7')
+  expect(page.url()).toBe(plan.reviewerUrl)
+})
+
+test('right-to-left blocks run from the right, beside others that do not', async () => {
+  const page = await (await sharedPlan(shared.server, 'שלום עולם\n\n- مرحبا\n\nHello\n')).asReviewer()
+  const directions = await page
+    .locator('.part > *')
+    .evaluateAll((all) => all.map((it) => getComputedStyle(it).direction))
+  expect(directions).toEqual(['rtl', 'rtl', 'ltr'])
+})
+
+test('print keeps the Plan and its comments, and drops the controls', async () => {
+  const plan = await sharedPlan(shared.server, body)
+  await plan.post({ body: 'On paper too.' })
+  const page = await plan.asReviewer(phone)
+  await page.emulateMedia({ media: 'print' })
+  expect(await page.getByText('On paper too.').isVisible()).toBe(true)
+  expect(await page.getByRole('button').count()).toBe(0)
+})
+
+test('a Plan with no code or diagram loads only what the page names, precompressed and immutable', async () => {
+  const plan = await sharedPlan(shared.server, 'Only words.')
+  const page = await newPage()
+  const responses = []
+  page.on('response', (response) => /\.(js|css)$/.test(response.url()) && responses.push(response))
+  await open(page, plan.reviewerUrl)
+  await suggest(page, 'words', 'text', '', 'Ada')
+  const html = await (await fetch(plan.reviewerUrl)).text()
+  expect(responses.length).toBeGreaterThan(1)
+  for (const response of responses) {
+    const name = response.url().split('/').at(-1)
+    expect(html).toContain(name)
+    expect(response.headers()).toMatchObject({
+      'content-encoding': 'br',
+      'cache-control': expect.stringContaining('immutable'),
+    })
+  }
+})

@@ -41,7 +41,9 @@ export function loadConfig(env: Environment, flags: ConfigFlags = {}): Config {
       values[key] = validate(key, value, name)
       sources[key] = source
     }
-    if (file?.[key] !== undefined) take(file[key], path, `${path}: "${key}"`)
+    const inFile = file?.[key]
+    if (inFile !== undefined)
+      take(typeof inFile === 'string' ? fromText(inFile.trim()) : inFile, path, `${path}: "${key}"`)
     const variable = fromEnvironment(key, env)
     if (variable) take(fromText(variable.value), variable.source)
     const flag = (flags as Environment)[key]

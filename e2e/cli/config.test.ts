@@ -11,11 +11,13 @@ function owner(config, env = {}) {
 }
 
 test('later wins: defaults, the file, the environment, flags; and each value says where it came from', async () => {
-  const config = '\ufeff{\r\n// ours\r\n"port": 1, "retentionDays": 1, "writesPerMinute": 1,\r\n}'
+  const config =
+    '\ufeff{\r\n// ours\r\n"port": 1, "retentionDays": 1, "writesPerMinute": "1", "logLevel": "WARN ",\r\n}'
   const { json, file } = owner(config, { PLANHOUSE_PORT: '2', PLANHOUSE_RETENTION_DAYS: '2' })
   expect(await json('config', 'get', '--port', '3')).toMatchObject({
     host: { value: '127.0.0.1', source: 'default' },
     writesPerMinute: { value: 1, source: file },
+    logLevel: { value: 'warn' },
     retentionDays: { value: 2, source: 'PLANHOUSE_RETENTION_DAYS' },
     port: { value: 3, source: '--port' },
     publicUrl: { value: 'http://127.0.0.1:3' },
@@ -42,7 +44,7 @@ test("a Plan Server's variables work, give way to ours, and put our data beside 
 
 test.each([
   ['an unknown key', '{"retention_days": 3}', {}, /config\.jsonc: unknown key "retention_days".*"retentionDays"/],
-  ['a bad value', '{"port": "80"}', {}, /config\.jsonc: "port" must be a whole number/],
+  ['a bad value', '{"port": "eighty"}', {}, /config\.jsonc: "port" must be a whole number/],
   ['a key given twice', '{"port": 80,\n"port": 81}', {}, /config\.jsonc, line 2: "port" is given twice/],
   ['broken JSON', '{\n"port": 80\n"host": "::"}', {}, /config\.jsonc, line 3: comma expected/],
   ['a list', '[]', {}, /config\.jsonc must hold one object/],

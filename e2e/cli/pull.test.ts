@@ -76,13 +76,16 @@ test('pull prints verdicts, threads and suggestions with quote, line, author and
     > Add a title.
     "
   `)
-  expect(lineOf(planText, 'safe mooring limit')).toBe(15)
   expect(await author().json('pull', reviewerUrl)).toMatchObject({
     revision: 1,
     verdict: 'request_changes',
     comments: [
       { author: 'Mei', resolved: true },
-      { quote: 'safe mooring limit', line: 15, replies: [{ author: 'Oren', body: 'The harbour master.' }] },
+      {
+        quote: 'safe mooring limit',
+        line: lineOf(planText, 'safe mooring limit'),
+        replies: [{ author: 'Oren', body: 'The harbour master.' }],
+      },
       { body: 'Safer.', suggestion: 'every five seconds' },
     ],
   })

@@ -128,7 +128,11 @@ function requestInit(headers: Record<string, string>, body?: object): RequestIni
   return { method: 'POST', headers: { ...headers, 'content-type': 'application/json' }, body: JSON.stringify(body) }
 }
 
-async function readReply<T>(server: string, response: Response, schema: v.GenericSchema<unknown, T>): Promise<T> {
+export async function readReply<T>(
+  server: string,
+  response: Response,
+  schema: v.GenericSchema<unknown, T>,
+): Promise<T> {
   if (!response.ok) throw await failureOf(server, response)
   const reply = v.safeParse(schema, await jsonOf(server, response))
   if (!reply.success) throw notAPlanServer(server, response)

@@ -1,0 +1,103 @@
+import type { Command } from 'commander'
+import { configJsonSchema } from '../cli/config/json-schema.ts'
+import { type SettingKey, settingKeys, settings, variableOf } from '../cli/config/settings.ts'
+import { createProgram } from '../cli/program.ts'
+import { formatBytes } from '../protocol/sizes.ts'
+
+/** The files that are made from the declarations of settings and commands, by path. */
+export function generatedDocs(): Record<string, string> {
+  return {
+    'config.schema.json': `${JSON.stringify(configJsonSchema(), null, 2)}\n`,
+    'docs/settings.md': settingsPage(),
+    'docs/cli.md': commandsPage(),
+  }
+}
+
+const code = (text: unknown): string => `\`${text}\``
+
+function page(title: string, parts: string[]): string {
+  const notice = '<!-- Written by `npm run docs`. Change the declarations in cli/, not this file. -->'
+  return `${[`# ${title}`, notice, ...parts].join('\n\n')}\n`
+}
+
+function table(heads: string[], rows: string[][]): string {
+  const line = (cells: string[]): string => `| ${cells.map((cell) => cell.replaceAll('|', '\\|')).join(' | ')} |`
+  return [heads, heads.map(() => '---'), ...rows].map(line).join('\n')
+}
+
+function settingsPage(): string {
+  const aliases = settingKeys.flatMap((key) => {
+    const names = settings[key].aliases
+    return names ? [[code(key), names.map(code).join(', ')]] : []
+  })
+  return page('Settings', [
+    `Later wins: the default, \`config.jsonc\`, the environment, a flag. \`planhouse config get\` shows each value and where
+it came from, with secrets masked.`,
+    table(['Key and variable', 'Default', 'Meaning'], settingKeys.map(settingRow)),
+    '## The file',
+    `\`config.jsonc\` lies in the home folder, or where \`--config\` says. It may have comments and trailing commas. For
+completion in an editor, point \`$schema\` at [config.schema.json](../config.schema.json).`,
+    '```jsonc\n{\n  "publicUrl": "https://plans.example.com",\n  "retentionDays": 90, // after the last write\n}\n```',
+    `An unknown or repeated key, a bad value or a misspelt \`PLANHOUSE_\` variable stops start-up with a message that names
+it. SIGHUP reloads the file. If it is bad then, that is logged and the last valid settings stay.`,
+    '## The home folder',
+    'It holds the private database, `config.jsonc` and the keys of shared files. The first that applies is taken:',
+    table(
+      ['When', 'Folder'],
+      [
+        ['`PLANHOUSE_HOME` is set', 'That folder'],
+        ['`RUNWIELD_REMOTE_DB_PATH` or `RUNWIELD_WORKSPACE_REMOTE_DB_PATH` is set', 'The folder of that file'],
+        ['In the image', '`/data`'],
+        ['As root', '`/var/lib/planhouse`'],
+        ['Otherwise', '`~/.planhouse`'],
+      ],
+    ),
+    "## A Plan Server's variables",
+    "These count where Planhouse's own variable is not set, the first before the second.",
+    table(['Key', 'Variables'], aliases),
+  ])
+}
+
+function settingRow(key: SettingKey): string[] {
+  const { description, default: value, secret, needsRestart } = settings[key]
+  const size = key.endsWith('Bytes') ? ` (${formatBytes(Number(value))})` : ''
+  const notes = [
+    description,
+    secret && `Secret: ${code(`${variableOf(key)}_FILE`)} may name a file that holds it.`,
+    needsRestart && 'Needs a restart.',
+  ]
+  return [
+    `${code(key)}<br>${code(variableOf(key))}`,
+    value === undefined ? 'unset' : code(value) + size,
+    notes.filter(Boolean).join(' '),
+  ]
+}
+
+function commandsPage(): string {
+  const groups = new Map<string, Command[]>()
+  for (const command of createProgram('').commands) {
+    groups.set(command.helpGroup(), [...(groups.get(command.helpGroup()) ?? []), ...runnable(command)])
+  }
+  return page('Commands', [
+    `Results go to stdout, and progress and errors to stderr. A failure exits with 1 and names its cause. Each section
+below is that command's \`--help\`.`,
+    ...[...groups].flatMap(([group, commands]) => [`## ${group.replace(/:$/, '')}`, ...commands.map(commandSection)]),
+  ])
+}
+
+/** A command that only gathers others, with no options of its own, has nothing to add to them. */
+function runnable(command: Command): Command[] {
+  const own = command.commands.length === 0 || command.options.length > 0 ? [command] : []
+  return [...own, ...command.commands.flatMap(runnable)]
+}
+
+function commandSection(command: Command): string {
+  const wordsOf = ({ parent }: Command, name: string): string =>
+    parent?.parent ? wordsOf(parent, `${parent.name()} ${name}`) : name
+  let help = ''
+  const writeOut = (text: string): void => {
+    help += text
+  }
+  command.configureOutput({ writeOut, getOutHelpWidth: () => 110, getOutHasColors: () => false }).outputHelp()
+  return `### ${wordsOf(command, command.name())}\n\n\`\`\`text\n${help.trimEnd()}\n\`\`\``
+}

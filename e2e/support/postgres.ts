@@ -1,4 +1,5 @@
 // Provides one PostgreSQL server to the whole suite.
+import { randomUUID } from 'node:crypto'
 import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
@@ -18,10 +19,21 @@ function given() {
 }
 
 async function inContainer() {
-  const { getContainerRuntimeClient } = await import('testcontainers')
+  if (process.env.TEST_POSTGRES === 'embedded') return undefined
+  const { getContainerRuntimeClient, Wait } = await import('testcontainers')
   if (!(await getContainerRuntimeClient().catch(() => undefined))) return undefined
   const { PostgreSqlContainer } = await import('@testcontainers/postgresql')
-  const container = await new PostgreSqlContainer(process.env.TEST_POSTGRES_IMAGE ?? 'postgres:17').start()
+  const container = await new PostgreSqlContainer(process.env.TEST_POSTGRES_IMAGE ?? 'docker.io/library/postgres:17')
+    // Its port is published on every address.
+    .withPassword(randomUUID())
+    // Podman's defaults can be more than a host allows.
+    .withUlimits({ nofile: { soft: 1024, hard: 4096 }, nproc: { soft: 4096, hard: 4096 } })
+    // Podman runs no health check without systemd. The first such line is from the server that sets the image up.
+    .withWaitStrategy(Wait.forLogMessage('database system is ready to accept connections', 2))
+    .start()
+    .catch((cause) => {
+      throw new Error('PostgreSQL did not start in a container. TEST_POSTGRES=embedded tests without one.', { cause })
+    })
   return { kind: 'a container', url: container.getConnectionUri(), stop: () => container.stop() }
 }
 

@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, statSync } from 'node:fs'
-import { join } from 'node:path'
+import { basename, join } from 'node:path'
 import { Failure, hasCode, messageOf } from '../protocol/errors.ts'
 
 /** One project's folder under `workflow-metrics`. */
@@ -21,11 +21,14 @@ export function findJournals(root: string): Journal[] {
   return namesIn(root)
     .filter((folder) => !stagingName.test(folder))
     .sort()
-    .map((folder): Journal => {
-      const [, name, cwdHash] = currentName.exec(folder) ?? []
-      return { path: join(root, folder), folder, ...(name && cwdHash && { checkout: { name, cwdHash } }) }
-    })
+    .map((folder) => journalAt(join(root, folder)))
     .filter(isJournal)
+}
+
+export function journalAt(path: string): Journal {
+  const folder = basename(path)
+  const [, name, cwdHash] = currentName.exec(folder) ?? []
+  return { path, folder, ...(name && cwdHash && { checkout: { name, cwdHash } }) }
 }
 
 function isJournal({ path, folder, checkout }: Journal): boolean {

@@ -5,32 +5,32 @@ import { join } from 'node:path'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { asLines, createJournal, hashOf } from '../e2e/collector/journal-writer.ts'
+import { digest } from '../protocol/hashes.ts'
 import { maxLineBytes } from './lines.ts'
-import { lastRowOf, readBatch } from './tail.ts'
+import { lastRowTimeOf, readBatch } from './tail.ts'
 
 /** Each call reads on to the end, and gives the input tokens of the usage rows and the damaged line numbers. */
-function tailOf(writer, { onRow, ...options } = {}) {
+function tailOf(writer, options) {
   const place = {}
   return async () => {
     const seen = { tokens: [], damaged: [] }
     for (;;) {
-      const batch = { tokens: [], damaged: [] }
-      const reader = {
-        row(row) {
-          onRow?.()
-          if (row.event === 'model_usage') batch.tokens.push(row.inputTokens)
-        },
-        damaged: (line) => batch.damaged.push(line),
-      }
       const limits = { adopted: new Set(), maxLines: 1000, maxBytes: 4e6, ...options }
-      const reading = await readBatch(writer.journal(), place.cursor, reader, limits)
-      if (reading.kind !== 'read') return { ...seen, ...reading }
+      const reading = await readBatch(writer.journal(), place.cursor, limits)
+      if (reading.kind !== 'read') return { ...reading, ...seen }
       place.cursor = reading.cursor
-      seen.tokens.push(...batch.tokens)
-      seen.damaged.push(...batch.damaged)
-      if (reading.isAtEnd) return { ...seen, ...reading }
+      seen.tokens.push(...reading.rows.flatMap((row) => row.inputTokens ?? []))
+      seen.damaged.push(...reading.damaged.map((it) => it.line))
+      if (reading.isAtEnd) return { ...reading, ...seen, hasTornTail: reading.size > reading.cursor.offset }
     }
   }
+}
+
+/** Reads a journal of one usage row, and runs `interfere` in the middle: each old-style row is looked up. */
+function readDuring(interfere) {
+  const writer = createJournal({ folder: '--home-ada-shop--' })
+  writer.append(writer.usage(1))
+  return tailOf(writer, { adopted: { has: () => void interfere(writer) } })()
 }
 
 async function givenReadJournal(options) {
@@ -72,16 +72,12 @@ test.each([
   ['begins', 'clearing', (writer) => writer.put('clear.json', {})],
   ['begins and ends', 'changed', (writer) => writer.clear()],
 ])('a batch is void if a clear %s while it is read', async (_, kind, interfere) => {
-  const writer = createJournal()
-  writer.append(writer.usage(1))
-  expect(await tailOf(writer, { onRow: () => interfere(writer) })()).toMatchObject({ kind, tokens: [] })
+  expect(await readDuring(interfere)).toMatchObject({ kind, tokens: [] })
 })
 
 test('a writer that only appends does not void a batch', async () => {
-  const writer = createJournal()
-  writer.append(writer.usage(1))
-  const onRow = () => writer.put('state.json', { historyEpoch: writer.epoch, journalBytes: Math.random() })
-  expect((await tailOf(writer, { onRow })()).tokens).toEqual([1])
+  const append = (writer) => writer.put('state.json', { historyEpoch: writer.epoch, journalBytes: Math.random() })
+  expect((await readDuring(append)).tokens).toEqual([1])
 })
 
 test("a newer release's first epoch continues the history", async () => {
@@ -212,8 +208,16 @@ test.each([
 
 test('the last row is the last whole and valid one', async () => {
   const { writer } = await givenReadJournal()
-  writer.appendRaw(`garbage\n${JSON.stringify(writer.usage(3))}`)
-  expect((await lastRowOf(writer.journal())).inputTokens).toBe(2)
+  writer.appendRaw(`garbage\n${JSON.stringify(writer.usage(3, { ts: '2026-12-01T00:00:00.000Z' }))}`)
+  expect(await lastRowTimeOf(writer.journal())).toBe(writer.usage().ts)
+})
+
+test('damage is dated by the row before it, also one of an earlier batch', async () => {
+  const { writer } = await givenReadJournal()
+  const limits = { adopted: new Set(), maxLines: 10, maxBytes: 1e6 }
+  const { cursor } = await readBatch(writer.journal(), undefined, limits)
+  writer.appendRaw('garbage\n')
+  expect((await readBatch(writer.journal(), cursor, limits)).damaged).toEqual([{ line: 4, after: writer.usage().ts }])
 })
 
 test('the same lines are read however the bytes arrive, are batched, or were saved', async () => {
@@ -239,7 +243,7 @@ test('the same lines are read however the bytes arrive, are batched, or were sav
       expect(readings.flatMap((it) => it.damaged)).toEqual(
         counted.flatMap((it, index) => (it === 'damagé 🙂' ? [index + 1] : [])),
       )
-      expect(readings.at(-1).cursor).toMatchObject({ history: hashOf(first), lines: counted.length })
+      expect(readings.at(-1).cursor).toMatchObject({ history: digest(first), lines: counted.length })
     }),
     { numRuns: 60 },
   )

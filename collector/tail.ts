@@ -1,11 +1,14 @@
 // Reads a journal while RunWield writes it. Nothing here locks, creates or changes a file.
-import { createHash } from 'node:crypto'
+import { hash } from 'node:crypto'
 import { constants, type FileHandle, open } from 'node:fs/promises'
 import { join } from 'node:path'
 import * as v from 'valibot'
 import { Failure, hasCode, messageOf } from '../protocol/errors.ts'
+import { time } from '../protocol/usage/field-kinds.ts'
+import { allowedRow, type Row } from '../protocol/usage/rows.ts'
+import type { DamagedLine } from '../protocol/usage/uploads.ts'
 import { type Journal, rowsFile } from './journals.ts'
-import { linesFrom, windowBytes } from './lines.ts'
+import { type Line, linesFrom, windowBytes } from './lines.ts'
 import { adoptionOf, initialEpoch, phaseOf } from './writer-state.ts'
 
 const count = v.pipe(v.number(), v.safeInteger(), v.minValue(0))
@@ -21,15 +24,12 @@ export const Cursor = v.object({
   lines: count,
   /** The file's inode, and a hash of the bytes just before the offset. */
   seal: v.string(),
+  /** The time of the last sound line, which dates any damage after it. */
+  lastRowAt: v.optional(v.string()),
 })
 export type Cursor = v.InferOutput<typeof Cursor>
 
-export type Row = Record<string, unknown>
-
-export interface Reader {
-  row(row: Row, line: number): void
-  damaged(line: number): void
-}
+type Parsed = Record<string, unknown>
 
 export interface ReadOptions {
   /** Checkouts with a current-style folder. Their rows in an old-style journal have been copied there. */
@@ -38,21 +38,25 @@ export interface ReadOptions {
   maxBytes: number
 }
 
-export type Reading =
-  /** What the reader was given is void. `changed` means that the history ended during the read. */
-  | { kind: 'clearing' | 'repairing' | 'changed' | 'empty' }
-  | { kind: 'read'; linesBefore: number; cursor: Cursor; unreadBytes: number; isAtEnd: boolean; hasTornTail: boolean }
+export interface Batch {
+  kind: 'read'
+  /** Only what may leave the laptop. */
+  rows: Row[]
+  damaged: DamagedLine[]
+  linesBefore: number
+  cursor: Cursor
+  size: number
+  isAtEnd: boolean
+}
+
+/** `changed` means that the history ended during the read. */
+export type Reading = Batch | { kind: 'clearing' | 'repairing' | 'changed' | 'empty' }
 
 const sealBytes = 4096
 const firstRowWithinBytes = 8 * windowBytes
 
-/** Gives `reader` one batch of lines from the cursor on, or from the start if the cursor no longer fits the file. */
-export async function readBatch(
-  journal: Journal,
-  cursor: Cursor | undefined,
-  reader: Reader,
-  options: ReadOptions,
-): Promise<Reading> {
+/** One batch of lines from the cursor on, or from the start if the cursor no longer fits the file. */
+export function readBatch(journal: Journal, cursor: Cursor | undefined, options: ReadOptions): Promise<Reading> {
   return withRows<Reading>(journal, async (file, window) => {
     const before = phaseOf(journal)
     if (before.busy) return { kind: before.busy }
@@ -65,40 +69,47 @@ export async function readBatch(
       cursor.seal === (await sealAt(file, cursor.offset))
     const start = fits ? cursor : { offset: 0, lines: 0 }
     const { size } = await file.stat()
-    const counts = countsIn(journal, epoch, options.adopted)
+    const belongs = belongingTo(journal, epoch, options.adopted)
+    const { place, ...found } = await readRows(linesFrom(file, start.offset, window), start, belongs, options)
+    const seal = await sealAt(file, place.offset)
 
-    let { offset, lines } = start
-    let isAtEnd = true
-    reading: for await (const some of linesFrom(file, offset, window)) {
-      for (const { text, end } of some) {
-        if (lines - start.lines >= options.maxLines || offset - start.offset >= options.maxBytes) {
-          isAtEnd = false
-          break reading
-        }
-        offset = end
-        if (text === '') continue
-        lines += 1
-        const row = parseRow(text)
-        if (!row) reader.damaged(lines)
-        else if (counts(row, end)) reader.row(row, lines)
-      }
-    }
-
-    const seal = await sealAt(file, offset)
     const isSameFile = history === (await historyIn(file, window))
     const after = phaseOf(journal)
     if (after.busy) return { kind: after.busy }
     // Only the epoch is compared: the rest of state.json changes with every row, and a busy writer would starve us.
     if (after.epoch !== epoch || !isSameFile) return { kind: 'changed' }
-    return {
-      kind: 'read',
-      linesBefore: start.lines,
-      cursor: { history, epoch, offset, lines, seal },
-      unreadBytes: Math.max(0, size - offset),
-      isAtEnd,
-      hasTornTail: isAtEnd && size > offset,
-    }
+    return { kind: 'read', ...found, linesBefore: start.lines, cursor: { history, epoch, seal, ...place }, size }
   })
+}
+
+type Place = Pick<Cursor, 'offset' | 'lines' | 'lastRowAt'>
+
+async function readRows(
+  source: AsyncIterable<Iterable<Line>>,
+  start: Place,
+  belongs: Belongs,
+  { maxLines, maxBytes }: ReadOptions,
+): Promise<Pick<Batch, 'rows' | 'damaged' | 'isAtEnd'> & { place: Place }> {
+  const place = { offset: start.offset, lines: start.lines, lastRowAt: start.lastRowAt }
+  const rows: Row[] = []
+  const damaged: DamagedLine[] = []
+  for await (const some of source) {
+    for (const { text, end } of some) {
+      const isFull = place.lines - start.lines >= maxLines || place.offset - start.offset >= maxBytes
+      if (isFull) return { rows, damaged, place, isAtEnd: false }
+      place.offset = end
+      if (text === '') continue
+      place.lines += 1
+      const parsed = parse(text)
+      const row = allowedRow(parsed, place.lines)
+      if (!parsed || row === 'damaged') damaged.push({ line: place.lines, after: place.lastRowAt })
+      else if (belongs(parsed, end)) {
+        if (row !== 'unknown') rows.push(row)
+        place.lastRowAt = row === 'unknown' ? time(parsed.ts) : row.ts
+      }
+    }
+  }
+  return { rows, damaged, place, isAtEnd: true }
 }
 
 /** Undefined until the journal has a row. */
@@ -106,18 +117,23 @@ export function historyOf(journal: Journal): Promise<string | undefined> {
   return withRows(journal, async (file, window) => file && historyIn(file, window))
 }
 
-/** The last row of a journal, found without reading the rest. */
-export function lastRowOf(journal: Journal): Promise<Row | undefined> {
+/** The time of a journal's last row, found without reading the rest. */
+export function lastRowTimeOf(journal: Journal): Promise<string | undefined> {
   return withRows(journal, async (file, window) => {
     if (!file || !(await historyIn(file, window))) return undefined
     const start = Math.max(0, (await file.stat()).size - 2 * windowBytes)
-    const texts: (string | undefined)[] = []
-    for await (const some of linesFrom(file, start, window)) for (const { text } of some) texts.push(text)
-    return parseRow(texts.findLast(parseRow))
+    let last: string | undefined
+    for await (const some of linesFrom(file, start, window)) {
+      last = [...some].findLast(({ text }) => isRow(text))?.text ?? last
+    }
+    return time(parse(last)?.ts)
   })
 }
 
-async function withRows<T>(journal: Journal, use: (file: FileHandle | undefined, window: Buffer) => Promise<T>) {
+async function withRows<T>(
+  journal: Journal,
+  use: (file: FileHandle | undefined, window: Buffer) => Promise<T>,
+): Promise<T> {
   let file: FileHandle | undefined
   try {
     // Without O_NONBLOCK, a pipe in the file's place would hang the collector.
@@ -139,7 +155,7 @@ async function historyIn(file: FileHandle, window: Buffer): Promise<string | und
   let hasText = false
   searching: for await (const some of linesFrom(file, 0, window)) {
     for (const { text, end } of some) {
-      if (text && parseRow(text)) return createHash('sha256').update(text).digest('hex')
+      if (text && isRow(text)) return sha256(text)
       hasText ||= text !== ''
       if (end > firstRowWithinBytes) break searching
     }
@@ -156,22 +172,31 @@ async function sealAt(file: FileHandle, offset: number): Promise<string> {
   const length = Math.min(offset, sealBytes)
   const { buffer, bytesRead } = await file.read(Buffer.alloc(length), 0, length, offset - length)
   const { ino } = await file.stat()
-  return `${ino}:${createHash('sha256').update(buffer.subarray(0, bytesRead)).digest('base64url')}`
+  return `${ino}:${sha256(buffer.subarray(0, bytesRead))}`
 }
 
-function parseRow(text: string | undefined): Row | undefined {
+function sha256(data: string | Buffer): string {
+  return hash('sha256', data, 'base64url')
+}
+
+function parse(text: string | undefined): Parsed | undefined {
   // Spares the cost of an exception for each line of a file that holds something else.
   if (!text?.startsWith('{') || !text.endsWith('}')) return undefined
   try {
-    const row = JSON.parse(text)
-    return typeof row.event === 'string' && typeof row.ts === 'string' && Date.parse(row.ts) >= 0 ? row : undefined
+    return JSON.parse(text)
   } catch {
     return undefined
   }
 }
 
-/** Whether a row that ends at an offset belongs to this journal's current history. */
-function countsIn(journal: Journal, epoch: string, adopted: ReadonlySet<unknown>): (row: Row, end: number) => boolean {
+function isRow(text: string | undefined): boolean {
+  return allowedRow(parse(text), 1) !== 'damaged'
+}
+
+/** Whether a row that ends at an offset is part of this journal's current history. */
+type Belongs = (row: Parsed, end: number) => boolean
+
+function belongingTo(journal: Journal, epoch: string, adopted: ReadonlySet<unknown>): Belongs {
   const adoption = adoptionOf(journal)
   const copiedUntil = adoption?.historyEpoch === epoch ? adoption.offset : 0
   return (row, end) => {

@@ -1,3 +1,53 @@
 import type { Command } from 'commander'
+import { withResult } from '../command-options.ts'
 
-export function addCollectorCommands(_program: Command, _buildFolder: string): void {}
+const from = ['--from <dir>', 'the folder of journals (default: ~/.wld/workflow-metrics)'] as const
+
+export function addCollectorCommands(program: Command, buildFolder: string): void {
+  withResult(program.command('connect'), async (link, options) => (await import('./connect.ts')).connect(link, options))
+    .description('connect this laptop to a server')
+    .argument('<invite>', 'the link from `planhouse invite`, in quotes')
+    .option('--name <name>', 'your name, if the invite names nobody (default: your user name)')
+    .option('--device <name>', "this laptop's name (default: its host name)")
+    .option('--allow-http', 'let the token cross a network unencrypted')
+
+  const collect = program
+    .command('collect')
+    .description("send the usage that wld records for the projects you choose, and go on as it's written")
+    .option('--once', 'stop when everything so far is sent')
+    .option('--all', 'select every project that exists now, without asking')
+    .option(...from)
+    .option('--dry-run', 'print the requests that would be sent, and send and remember nothing')
+    .option('--json', 'with --once, print the result as JSON')
+    .action(async (options) => (await import('./collect.ts')).collect(options))
+
+  // Commander gives an option that both declare to `collect`, wherever it stands. So pass those on.
+  collect.hook('preSubcommand', (_, command) => {
+    for (const [name, value] of Object.entries(collect.opts())) {
+      const option = collect.options.find((it) => it.attributeName() === name)
+      if (!command.options.some((it) => it.long === option?.long))
+        command.error(`error: unknown option '${option?.long}'`)
+      command.setOptionValue(name, value)
+    }
+  })
+  withResult(collect.command('status'), async (options) => (await import('./status.ts')).status(options))
+    .description("show each project's recording state, its last row and what is not yet sent")
+    .option(...from)
+  withResult(collect.command('select'), async (names, options) => (await import('./select.ts')).select(names, options))
+    .description('choose which projects are sent')
+    .argument('[project...]', 'projects to add (default: ask)')
+    .option('--all', 'every project that exists now')
+    .option('--remove', 'stop sending them instead; the server keeps what it has')
+    .option(...from)
+  withResult(collect.command('forget'), async (name, options) => (await import('./forget.ts')).forget(name, options))
+    .description("remove a project's usage from the server, and stop sending it")
+    .argument('<project>', 'its name, as `collect status` shows it')
+    .option('-y, --yes', 'do not ask first')
+    .option(...from)
+  withResult(collect.command('service'), async (options) =>
+    (await import('./service.ts')).service(options, buildFolder),
+  )
+    .description('keep collecting in the background, as a systemd or launchd service of your login')
+    .option('--remove', 'stop the service and remove it')
+    .option(...from)
+}

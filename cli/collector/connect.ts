@@ -1,0 +1,85 @@
+import { rm } from 'node:fs/promises'
+import { homedir, hostname, userInfo } from 'node:os'
+import { join } from 'node:path'
+import * as v from 'valibot'
+import { CollectorClient } from '../../collector/client.ts'
+import { Failure } from '../../protocol/errors.ts'
+import { isExposed } from '../../protocol/team/exposure.ts'
+import { parseOneTimeLink } from '../../protocol/team/links.ts'
+import { maxNameLength, Name } from '../../protocol/team/names.ts'
+import { readJsonc } from '../config/jsonc.ts'
+import { serverUrl } from '../plans/find-server.ts'
+import { writeState } from '../state-file.ts'
+import type { Output } from '../terminal.ts'
+import { send } from '../transport.ts'
+import { saveConnection } from './connection.ts'
+import { openLaptop } from './laptop.ts'
+import { howToRecord } from './wording.ts'
+
+interface ConnectOptions {
+  name?: string
+  device?: string
+  allowHttp?: boolean
+}
+
+export async function connect(invite: string, options: ConnectOptions): Promise<Output> {
+  const link = parseOneTimeLink(invite)
+  if (link.purpose !== 'invite') {
+    throw new Failure(
+      'not_a_link',
+      'This link signs in to the console; open it in a browser. Ask for an invite instead.',
+    )
+  }
+  const server = serverUrl(link.server, "The invite's address")
+  if (isExposed(server) && !options.allowHttp) {
+    throw new Failure(
+      'plain_http',
+      `${server} is plain HTTP, so anyone on the network could read this laptop's token and usage. Ask the owner for ` +
+        'an HTTPS address or, on a network that you trust, add --allow-http. The invite is still good.',
+    )
+  }
+  const personName = nameFrom('--name', options.name ?? userName())
+  const deviceName = nameFrom('--device', options.device ?? hostname().replace(/\..*/, '').slice(0, maxNameLength))
+  // The invite works once, so whatever can fail here must fail before it is used.
+  const { home, connection: earlier } = await openLaptop({})
+  const isRecordingOn = recordsUsage()
+  const probe = join(home, 'connecting.json')
+  await writeState(probe, { server })
+  await rm(probe, { force: true })
+
+  const connected = await new CollectorClient(send, { server }).connect({ invite: link.token, personName, deviceName })
+  await saveConnection(home, { server, ...connected })
+  const { person, device } = connected
+  const paragraphs = [
+    `Connected to ${server} as ${person.name}, on ${device.name}.`,
+    earlier && earlier.server !== server && `Nothing more goes to ${earlier.server}.`,
+    'Choose the projects whose usage the team may see, and keep sending it:\n  planhouse collect service',
+    `For wld to share Plans there, add to ~/.wld/settings.json:\n  "planServerUrl": ${JSON.stringify(server)}`,
+    !isRecordingOn && `wld is not recording usage. To turn that on, ${howToRecord}.`,
+  ]
+  return {
+    text: paragraphs.filter(Boolean).join('\n\n'),
+    json: { server, person, device, planServerUrl: server, recording: isRecordingOn },
+  }
+}
+
+function nameFrom(flag: string, text: string): string {
+  const name = v.safeParse(Name, text)
+  if (!name.success) throw new Failure('bad_option', `${flag} ${name.issues[0].message}.`)
+  return name.output
+}
+
+function userName(): string {
+  // `userInfo` throws for an account with no entry, as in many containers.
+  try {
+    return userInfo().username
+  } catch {
+    return process.env.USER ?? 'user'
+  }
+}
+
+/** wld's global setting, which is off unless set. */
+function recordsUsage(): boolean {
+  const setting = readJsonc(join(homedir(), '.wld', 'settings.json'))?.workflowMetrics
+  return setting === true || Object(setting).enabled === true
+}

@@ -1,0 +1,44 @@
+import { join } from 'node:path'
+import { CollectorClient } from '../../collector/client.ts'
+import { journalAt } from '../../collector/journals.ts'
+import { knownHistoryOf, toProject } from '../../collector/selection.ts'
+import { Failure, messageOf } from '../../protocol/errors.ts'
+import { digest } from '../../protocol/hashes.ts'
+import { canAsk, confirm, type Output } from '../terminal.ts'
+import { send } from '../transport.ts'
+import { connectToOwnServer } from './connection.ts'
+import { type From, openLaptop, projectsOn } from './laptop.ts'
+import { deselect, findProject } from './select.ts'
+import { counted } from './wording.ts'
+
+export async function forget(name: string, options: From & { yes?: boolean }): Promise<Output> {
+  const laptop = await openLaptop(options)
+  const present = await projectsOn(laptop)
+  const deleted = ((await laptop.memory.selection()) ?? [])
+    .filter(({ folder }) => !present.some((it) => it.folder === folder))
+    .map((choice) => toProject(journalAt(join(laptop.root, choice.folder)), choice))
+  const project = findProject(name, [...present, ...deleted])
+  const connection = laptop.connection ?? (await connectToOwnServer())
+  if (!options.yes) {
+    const consequence = `This removes the usage of ${project.name} from ${connection.server} for good`
+    if (!canAsk()) throw new Failure('needs_confirmation', `${consequence}. To go ahead, add --yes.`)
+    await confirm(`${consequence}, and stops sending it. Go ahead?`)
+  }
+
+  // First, so that a running collector stops. A deleted journal sends nothing, and has no other record to retry by.
+  const isDeleted = deleted.includes(project)
+  if (!isDeleted) await deselect(laptop, [project])
+  const history = (await laptop.memory.cursor(project.folder))?.history ?? (await knownHistoryOf(project))
+  const { rows } = await new CollectorClient(send, connection)
+    .forget({ folder: digest(project.folder), history })
+    .catch((error) => {
+      throw new Failure('not_forgotten', `${project.name} is no longer sent, but its rows stay. ${messageOf(error)}`)
+    })
+  if (isDeleted) await deselect(laptop, [project])
+  return {
+    text:
+      `Removed ${counted(rows, 'row')} of ${project.name} from the server, and deselected it.\n` +
+      'The journal on this laptop stays, and so do backups and anything already exported.',
+    json: { name: project.name, rows },
+  }
+}

@@ -1,0 +1,67 @@
+import { promisify } from 'node:util'
+import { brotliCompress, constants } from 'node:zlib'
+import type * as v from 'valibot'
+import { Refusal } from '../protocol/errors.ts'
+import { readReply, type Transport } from '../protocol/plans/client.ts'
+import { type Connect, Connected } from '../protocol/team/connect.ts'
+import {
+  type DeviceStatus,
+  type Forget,
+  Forgotten,
+  StatusReply,
+  type Upload,
+  Uploaded,
+} from '../protocol/usage/uploads.ts'
+
+/** The routes that a laptop calls. Only `connect` needs no token. */
+export class CollectorClient {
+  readonly #send: Transport
+  readonly #server: string
+  readonly #token: string | undefined
+
+  constructor(send: Transport, { server, token }: { server: string; token?: string }) {
+    this.#send = send
+    this.#server = server
+    this.#token = token
+  }
+
+  connect(request: v.InferInput<typeof Connect>): Promise<Connected> {
+    return this.#post('connect', JSON.stringify(request), Connected)
+  }
+
+  /** Takes the result of `pack`. */
+  upload(packed: Packed): Promise<Uploaded> {
+    return this.#post('uploads', packed, Uploaded)
+  }
+
+  status(request: DeviceStatus): Promise<StatusReply> {
+    return this.#post('status', JSON.stringify(request), StatusReply)
+  }
+
+  forget(request: Forget): Promise<Forgotten> {
+    return this.#post('forget', JSON.stringify(request), Forgotten)
+  }
+
+  async #post<T>(route: string, body: string | Packed, schema: v.GenericSchema<unknown, T>): Promise<T> {
+    const headers = {
+      'content-type': 'application/json',
+      ...(typeof body !== 'string' && { 'content-encoding': 'br' }),
+      ...(this.#token && { authorization: `Bearer ${this.#token}` }),
+    }
+    const response = await this.#send(`${this.#server}/api/collector/${route}`, { method: 'POST', headers, body })
+    return readReply(this.#server, response, schema).catch((error) => {
+      if (response.status !== 429) throw error
+      const seconds = Number(response.headers.get('retry-after')) || undefined
+      throw new Refusal('rate_limited', `${this.#server} asks this laptop to slow down.`, seconds)
+    })
+  }
+}
+
+export type Packed = Buffer<ArrayBuffer>
+
+/** Apart from sending, so that one upload is packed while the server stores the last. */
+export function pack(upload: Upload): Promise<Packed> {
+  // One large chunk is one trip to the thread pool; each trip waits for the reader to yield.
+  const options = { chunkSize: 512 * 1024, params: { [constants.BROTLI_PARAM_QUALITY]: 1 } }
+  return promisify(brotliCompress)(JSON.stringify(upload), options)
+}

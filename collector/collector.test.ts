@@ -1,0 +1,143 @@
+import { renameSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { brotliDecompressSync } from 'node:zlib'
+import fc from 'fast-check'
+import { expect, test } from 'vitest'
+import { scratchMemory } from '../cli/collector/memory.ts'
+import { createJournal } from '../e2e/collector/journal-writer.ts'
+import { Failure } from '../protocol/errors.ts'
+import { statusIntervalMs, uploadLimits } from '../protocol/usage/uploads.ts'
+import { CollectorClient } from './client.ts'
+import { Collector } from './collector.ts'
+import { findJournals } from './journals.ts'
+import { waitMsAfter } from './retries.ts'
+import { choose } from './selection.ts'
+
+/** A collector with every journal selected, and a model of the upload protocol that can be made to fail. */
+async function givenCollector(root) {
+  const server = { requests: [], rows: new Map(), through: new Map(), before() {}, after() {} }
+  const answer = (route, body) => {
+    const held = (history) => server.through.get(history) ?? 0
+    if (route === 'status') return { journals: body.journals.map((it) => ({ throughLine: held(it.history) })) }
+    if (body.afterLine <= held(body.history)) {
+      for (const row of body.rows) if (row.eventId) server.rows.set(row.eventId, row)
+      server.through.set(body.history, body.throughLine)
+    }
+    return { throughLine: held(body.history), added: 0, refused: 0 }
+  }
+  const send = async (url, init) => {
+    const body = JSON.parse(typeof init.body === 'string' ? init.body : brotliDecompressSync(init.body))
+    const route = url.split('/').at(-1)
+    server.requests.push({ route, body })
+    const response = server.before(body) ?? Response.json(answer(route, body))
+    await server.after()
+    return response
+  }
+  const memory = scratchMemory({ selection: async () => undefined, cursor: async () => undefined })
+  await memory.select(await Promise.all(findJournals(root).map((it) => choose(it))))
+  const clock = { now: 1e12 }
+  const client = new CollectorClient(send, { server: '' })
+  const start = () => new Collector({ root, version: '1', client, memory, now: () => clock.now, onProgress() {} })
+  return { server, memory, clock, start, collector: start() }
+}
+
+test('an idle collector makes no request until its status is due', async () => {
+  const { server, clock, collector } = await givenCollector(createJournal().root)
+  await collector.pass()
+  server.requests.length = 0
+  await collector.pass()
+  expect(server.requests).toEqual([])
+  clock.now += statusIntervalMs
+  await collector.pass()
+  expect(server.requests.map((it) => it.route)).toEqual(['status'])
+})
+
+test('a project deselected in the middle of a long collection is sent no further', async () => {
+  const writer = createJournal()
+  writer.append(...Array.from({ length: uploadLimits.rows + 10 }, () => writer.usage()))
+  const { server, memory, collector } = await givenCollector(writer.root)
+  server.after = () => memory.select([])
+  await collector.pass()
+  expect(server.rows.size).toBe(uploadLimits.rows - 1)
+})
+
+test('a journal that is refused or unreadable is reported, and holds up no other', async () => {
+  const { root } = createJournal({ name: 'a-refused' })
+  writeFileSync(join(createJournal({ root, name: 'b-unreadable' }).path, 'state.json'), '{')
+  createJournal({ root, name: 'c-clearing' }).put('clear.json', {})
+  createJournal({ root, name: 'd-torn' }).appendRaw('{')
+  const { server, collector } = await givenCollector(root)
+  const refusal = () => Response.json({ error: 'forbidden', message: 'No.', status: 403 }, { status: 403 })
+  server.before = (body) => (body.name === 'a-refused' ? refusal() : undefined)
+  const { outcomes } = await collector.pass()
+  expect(outcomes.map((it) => it.ending)).toEqual(['refused', 'unreadable', 'clearing', 'torn'])
+  expect(server.requests.at(-1).body.journals.slice(1)).toMatchObject([
+    { state: 'unreadable' },
+    { state: 'clear_pending' },
+    { state: 'readable', tornTail: true },
+  ])
+})
+
+test('the choice and the place follow a journal that wld renames, and pass to no other', async () => {
+  const writer = createJournal({ folder: '--home-ada-shop--' })
+  writer.append(writer.usage(1))
+  const { server, collector } = await givenCollector(writer.root)
+  await collector.pass()
+  writer.append(writer.usage(2))
+  createJournal({ root: writer.root, name: 'other' })
+  renameSync(writer.path, join(writer.root, `shop-${writer.cwdHash}`))
+  const { unselected } = await collector.pass()
+  const uploads = server.requests.filter((it) => it.route === 'uploads').map((it) => it.body)
+  expect(uploads).toMatchObject([
+    { name: expect.stringMatching(/^project-/), afterLine: 0 },
+    { name: 'shop', afterLine: 2 },
+  ])
+  expect(unselected.map((it) => it.name)).toEqual(['other'])
+})
+
+test('a journal split off an old one is a new project, and is not selected', async () => {
+  const old = createJournal({ folder: '--home-ada-shop--' })
+  const { collector } = await givenCollector(old.root)
+  const split = createJournal({ root: old.root })
+  split.put('legacy-adoption.json', { legacyHistoryEpoch: old.epoch, historyEpoch: split.epoch, offset: 0 })
+  expect((await collector.pass()).unselected.map((it) => it.name)).toEqual(['shop'])
+})
+
+test("the server's request to slow down is heeded", async () => {
+  const { server, collector } = await givenCollector(createJournal().root)
+  server.before = () => new Response('', { status: 429, headers: { 'retry-after': '40' } })
+  expect(waitMsAfter(await collector.pass().catch((error) => error), 1, 0)).toBe(40_000)
+})
+
+test('outages, lost replies, restarts, lost places and a restored server lose no row', async () => {
+  const step = fc.constantFrom('append', 'append', 'pass', 'pass', 'down', 'no reply', 'restart', 'forget', 'restore')
+  await fc.assert(
+    fc.asyncProperty(fc.array(step, { maxLength: 25, size: 'max' }), async (steps) => {
+      const writer = createJournal()
+      const given = await givenCollector(writer.root)
+      const { server, memory, clock } = given
+      const written = []
+      const failAt = async (moment) => {
+        server[moment] = () => {
+          throw new Failure('unreachable', 'down')
+        }
+        await given.collector.pass().catch((error) => expect(error.code).toBe('unreachable'))
+        server[moment] = () => {}
+      }
+      const actions = {
+        append: () => written.push(writer.usage()) && writer.append(written.at(-1)),
+        pass: () => given.collector.pass(),
+        down: () => failAt('before'),
+        'no reply': () => failAt('after'),
+        restart: () => Object.assign(given, { collector: given.start() }),
+        forget: () => memory.saveCursor(writer.journal().folder, undefined),
+        restore: () => Object.assign(server, { rows: new Map(), through: new Map() }),
+      }
+      for (const name of steps) await actions[name]()
+      clock.now += statusIntervalMs
+      await given.collector.pass()
+      expect([...server.rows.keys()]).toEqual(written.map((it) => it.eventId))
+    }),
+    { numRuns: 80 },
+  )
+})

@@ -12,6 +12,7 @@ const Serving = v.object({
   directUrl: v.string(),
   /** Whoever can read this file may connect as the server's own machine. */
   localInvite: v.string(),
+  hasDatabaseUrl: v.boolean(),
 })
 type Serving = v.InferOutput<typeof Serving>
 

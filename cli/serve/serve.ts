@@ -54,6 +54,7 @@ export async function serve(flags: ConfigFlags, buildFolder: string): Promise<vo
   const withdraw = await announceLocalServer(home, {
     url: values.publicUrl,
     directUrl: directUrl(values),
+    hasDatabaseUrl: values.databaseUrl !== undefined,
     localInvite,
   })
   const database = values.databaseUrl ? 'DATABASE_URL' : join(home, 'postgres')

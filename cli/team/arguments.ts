@@ -1,0 +1,34 @@
+import * as v from 'valibot'
+import { Failure } from '../../protocol/errors.ts'
+import { Name } from '../../protocol/team/names.ts'
+import type { Named } from '../../protocol/usage/report.ts'
+import { isCalled } from '../../server/team/names.ts'
+import { canAsk, confirm } from '../terminal.ts'
+
+export function checkedName(text: string): string {
+  const name = v.safeParse(Name, text)
+  if (!name.success) throw new Failure('bad_option', `A name ${name.issues[0].message}.`)
+  return name.output
+}
+
+const lists = { person: 'people', device: 'devices', project: 'projects' }
+
+/** The one that has this id or name. */
+export function pick<T extends Named & { person?: Named }>(kind: keyof typeof lists, all: T[], text: string): T {
+  const found = all.filter((item) => isCalled(item, text))
+  if (!found[0])
+    throw new Failure('not_found', `There is no ${kind} "${text}". "planhouse ${lists[kind]} list" shows them.`)
+  if (found.length === 1) return found[0]
+  const choices = found.map(({ id, person }) => `\n  ${id}  ${person?.name ?? ''}`).join('')
+  throw new Failure(
+    'ambiguous',
+    `${found.length} ${lists[kind]} are called "${text}". Give one of these ids:${choices}`,
+  )
+}
+
+export async function confirmUnlessYes(question: string, yes: boolean | undefined): Promise<void> {
+  if (yes) return
+  if (!canAsk())
+    throw new Failure('needs_confirmation', `${question}\nThere is no terminal to ask at. Add --yes to go on.`)
+  await confirm(question)
+}

@@ -1,0 +1,64 @@
+import { type Command, Option } from 'commander'
+import { withResult } from '../command-options.ts'
+import type { Output } from '../terminal.ts'
+import type { ServerStore } from './store.ts'
+
+/** Gets the database, then the command's arguments, then its options. */
+type Run = (store: ServerStore, ...values: never[]) => Promise<Output>
+
+const modules = {
+  links: () => import('./links.ts'),
+  people: () => import('./people.ts'),
+  devices: () => import('./devices.ts'),
+  projects: () => import('../usage/projects.ts'),
+  report: () => import('../usage/report.ts'),
+}
+
+export function addTeamCommands(program: Command, buildFolder: string): void {
+  const add = (parent: Command, usage: string, description: string, load: () => Promise<Run>): Command => {
+    const command = parent.command(usage).description(description)
+    command.option('--config <file>', 'the settings file (default: config.jsonc in PLANHOUSE_HOME)')
+    return withResult(command, async (...values) => {
+      const [{ withStore }, run] = await Promise.all([import('./store.ts'), load()])
+      return withStore(command.opts(), buildFolder, (store) => run(store, ...values))
+    })
+  }
+  const publicUrl = ['--public-url <url>', 'the URL that people open, if the server is not running'] as const
+
+  add(program, 'login', 'make a one-time link that signs in to the console', async () => (await modules.links()).login)
+    .option('--viewer', 'it may read the report, and change nothing')
+    .option('--person <name>', 'whose sign-in it is; removing them ends it')
+    .option(...publicUrl)
+  add(program, 'invite', 'make a one-time link that connects a laptop', async () => (await modules.links()).invite)
+    .argument('[name]', 'whose laptop it is (default: a new person, named after its user)')
+    .option(...publicUrl)
+
+  add(program, 'report', "show the team's usage", async () => (await modules.report()).report)
+    .option('--start <date>', 'the first day, as 2030-01-31 (default: 30 days before the end)')
+    .option('--end <date>', 'the day after the last (default: tomorrow)')
+    .option('--tz <zone>', "an IANA time zone (default: this machine's)")
+    .option('--project <name|id>', 'only this project; may be repeated', (next, all: string[] = []) => [...all, next])
+    .option('--person <name|id>', "only this person's projects")
+    .addOption(new Option('--csv', 'print a line for each day and project').conflicts('json'))
+
+  const people = program.command('people').description('list, rename or remove people')
+  add(people, 'list', 'list people and their devices', async () => (await modules.people()).list)
+  add(people, 'rename <person> <name>', 'rename a person', async () => (await modules.people()).rename)
+  add(people, 'remove <person>', 'end their devices, links and sign-ins', async () => (await modules.people()).remove)
+    .option('--keep-history', 'their usage stays in the report')
+    .addOption(new Option('--clear-history', 'their projects are cleared, for good').conflicts('keepHistory'))
+
+  const devices = program.command('devices').description('list or revoke connected laptops')
+  add(devices, 'list', 'list devices', async () => (await modules.devices()).list)
+  add(devices, 'revoke <device>', "end a device's token at once", async () => (await modules.devices()).revoke)
+
+  const projects = program.command('projects').description('list, rename or clear collected projects')
+  add(projects, 'list', 'list projects', async () => (await modules.projects()).list)
+  add(projects, 'rename <project> <name>', 'rename a project', async () => (await modules.projects()).rename)
+  add(
+    projects,
+    'clear <project...>',
+    'remove their rows, for good',
+    async () => (await modules.projects()).clear,
+  ).option('--yes', 'do not ask')
+}

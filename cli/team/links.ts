@@ -1,0 +1,23 @@
+import { issueLink } from '../../server/team/links.ts'
+import { type Output, printNote } from '../terminal.ts'
+import { checkedName } from './arguments.ts'
+import { localTime } from './format.ts'
+import type { ServerStore } from './store.ts'
+
+export async function login(store: ServerStore, flags: { viewer?: boolean; person?: string }): Promise<Output> {
+  const grants = flags.viewer ? 'viewer' : 'owner'
+  const personName = flags.person === undefined ? undefined : checkedName(flags.person)
+  const link = await issueLink(store, store.publicUrl, { grants, personName })
+  printNote(`This link signs one browser in as ${grants}. It works once, until ${localTime(link.expiresAt)}.`)
+  return { text: link.url, json: link }
+}
+
+export async function invite(store: ServerStore, name: string | undefined): Promise<Output> {
+  const personName = name === undefined ? undefined : checkedName(name)
+  const link = await issueLink(store, store.publicUrl, { grants: 'device', personName })
+  printNote(
+    `This link connects one laptop${personName ? ` of ${personName}` : ''}. It works once, until ` +
+      `${localTime(link.expiresAt)}. On the laptop, run: planhouse connect '<link>'`,
+  )
+  return { text: link.url, json: link }
+}

@@ -1,0 +1,61 @@
+import { listPeople } from '../../db/team/people.ts'
+import { Failure } from '../../protocol/errors.ts'
+import { clearingLimits } from '../../protocol/team/console.ts'
+import type { Store } from '../../server/context.ts'
+import { peopleWithDevices, removePerson, renamePerson } from '../../server/team/people.ts'
+import { canAsk, type Output, table } from '../terminal.ts'
+import { describeClear } from '../usage/projects.ts'
+import { checkedName, pick } from './arguments.ts'
+import { localTime } from './format.ts'
+
+export async function list(store: Store): Promise<Output> {
+  const people = await peopleWithDevices(store)
+  const rows = people.map(({ id, name, devices, createdAt }) => {
+    const connected = devices.filter(({ revokedAt }) => !revokedAt).map((device) => device.name)
+    return [name, connected.join(', ') || '-', localTime(createdAt), id]
+  })
+  const text = rows.length ? table([['Person', 'Devices', 'Added', 'Id'], ...rows]) : nobodyYet
+  return { text, json: people }
+}
+
+export const nobodyYet = 'No laptop is connected yet. "planhouse invite NAME" makes a link for one.'
+
+export async function rename(store: Store, who: string, newName: string): Promise<Output> {
+  const { id, name: oldName } = pick('person', await listPeople(store.sql), who)
+  const name = checkedName(newName)
+  await renamePerson(store, id, name)
+  return { text: `${oldName} is now called ${name}.`, json: { id, name } }
+}
+
+export async function remove(
+  store: Store,
+  who: string,
+  flags: { keepHistory?: boolean; clearHistory?: boolean },
+): Promise<Output> {
+  const { id, name } = pick('person', await listPeople(store.sql), who)
+  const keepHistory = flags.keepHistory ?? (flags.clearHistory ? false : await askWhetherToKeep(name))
+  const results = await removePerson(store, id, keepHistory)
+  const history = keepHistory ? ['Their history stays in the report.'] : results.map(describeClear)
+  const text = [`Removed ${name}, and ended their devices, links and sign-ins.`, ...history].join('\n')
+  return { text, json: { id, name, results } }
+}
+
+async function askWhetherToKeep(name: string): Promise<boolean> {
+  if (!canAsk()) {
+    throw new Failure(
+      'needs_confirmation',
+      `Say what becomes of ${name}'s usage: add --keep-history or --clear-history.`,
+    )
+  }
+  const { isCancel, select } = await import('@clack/prompts')
+  const keep = await select({
+    output: process.stderr,
+    message: `Remove ${name}, and end their devices, links and sign-ins. What becomes of their usage?`,
+    options: [
+      { value: true, label: 'Keep it in the report' },
+      { value: false, label: 'Clear it', hint: clearingLimits[0] },
+    ],
+  })
+  if (isCancel(keep)) throw new Failure('declined', 'Stopped. Nothing was changed.')
+  return keep
+}

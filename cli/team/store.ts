@@ -1,0 +1,30 @@
+import { join } from 'node:path'
+import { withDatabase } from '../../db/open.ts'
+import { Failure } from '../../protocol/errors.ts'
+import type { Store } from '../../server/context.ts'
+import { type ConfigFlags, loadConfig } from '../config/load.ts'
+import { readServing } from '../serve/local-server.ts'
+
+export interface ServerStore extends Store {
+  publicUrl: string
+}
+
+/** Opens the database of the server on this home, whether or not it is running. */
+export async function withStore<T>(
+  flags: ConfigFlags,
+  buildFolder: string,
+  work: (store: ServerStore) => Promise<T>,
+): Promise<T> {
+  const { home, values, sources } = loadConfig(process.env, flags)
+  const serving = await readServing(home.value)
+  if (serving?.hasDatabaseUrl && !values.databaseUrl) {
+    throw new Failure(
+      'other_database',
+      `The server on ${home.value} was started with DATABASE_URL, and this command has none. Give it the same.`,
+    )
+  }
+  // `serve` may have had flags that this command has not.
+  const publicUrl = serving && sources.publicUrl === 'default' ? serving.url : values.publicUrl
+  const place = { url: values.databaseUrl, home: home.value, migrationsFolder: join(buildFolder, 'migrations') }
+  return withDatabase(place, (sql) => work({ sql, now: () => new Date(), publicUrl }))
+}

@@ -1,0 +1,43 @@
+import { listProjects, setProjectName } from '../../db/usage/projects.ts'
+import { type ClearResult, clearingLimits } from '../../protocol/team/console.ts'
+import type { Store } from '../../server/context.ts'
+import { clearProjects } from '../../server/usage/clear.ts'
+import { checkedName, confirmUnlessYes, pick } from '../team/arguments.ts'
+import { counted, localTime } from '../team/format.ts'
+import { type Output, table } from '../terminal.ts'
+
+export async function list({ sql }: Store): Promise<Output> {
+  const projects = await listProjects(sql)
+  const rows = projects.map(({ id, name, person, rows, lastRowAt, clearedAt }) => [
+    ...[name, person.name, rows.toLocaleString('en')],
+    ...[localTime(lastRowAt), localTime(clearedAt), id],
+  ])
+  const heading = ['Project', 'Person', 'Rows', 'Last row', 'Cleared', 'Id']
+  return { text: rows.length ? table([heading, ...rows]) : noProjectYet, json: projects }
+}
+
+const noProjectYet = 'No project has been collected yet. "planhouse collect" sends them from a laptop.'
+
+export async function rename({ sql }: Store, which: string, newName: string): Promise<Output> {
+  const { id, name: oldName } = pick('project', await listProjects(sql), which)
+  const name = checkedName(newName)
+  await setProjectName(sql, id, name)
+  return { text: `${oldName} is now called ${name}.`, json: { id, name } }
+}
+
+export async function clear(store: Store, which: string[], flags: { yes?: boolean }): Promise<Output> {
+  const all = await listProjects(store.sql)
+  const projects = which.map((text) => pick('project', all, text))
+  const names = projects.map(({ name, person, rows }) => `${name} (${person.name}, ${counted(rows, 'row')})`)
+  await confirmUnlessYes([...clearingLimits, `Clear the history of ${names.join(', ')}?`].join('\n'), flags.yes)
+  const results = await clearProjects(
+    store,
+    projects.map(({ id }) => id),
+  )
+  return { text: results.map(describeClear).join('\n'), json: results }
+}
+
+export function describeClear({ name, rows, result }: ClearResult): string {
+  const rest = result === 'hidden' ? ' They are out of every report, and the server goes on removing them.' : ''
+  return `Cleared ${counted(rows, 'row')} of ${name}.${rest}`
+}

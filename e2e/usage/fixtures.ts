@@ -1,0 +1,41 @@
+import { readdirSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { expect } from 'vitest'
+
+/** A sample `workflow-metrics` folder. Its rows and its expected reports are model-composed. */
+export function fixture(folderName) {
+  const path = fileURLToPath(new URL(`../fixtures/${folderName}`, import.meta.url))
+  const journals = readdirSync(path)
+    .filter((folder) => /-[0-9a-f]{64}$/.test(folder))
+    .map((folder) => {
+      const lines = readFileSync(join(path, folder, 'metrics.jsonl'), 'utf8').split('\n')
+      return { folder, name: folder.slice(0, -65), tornTail: lines.pop() !== '', lines: lines.map(parsed) }
+    })
+  return { path, journals, expected: JSON.parse(readFileSync(join(path, 'expected.json'), 'utf8')) }
+}
+
+function parsed(line) {
+  try {
+    return JSON.parse(line)
+  } catch {
+    return line
+  }
+}
+
+/** The same value, in which a cost matches any number within 1e-9. */
+export function withLooseCosts(value) {
+  if (typeof value === 'number') return Number.isInteger(value) ? value : expect.closeTo(value, 9)
+  if (typeof value !== 'object' || value === null) return value
+  if (Array.isArray(value)) return value.map(withLooseCosts)
+  return Object.fromEntries(Object.entries(value).map(([key, part]) => [key, withLooseCosts(part)]))
+}
+
+export function expectReport(report, { timeZone, period, total, projects }) {
+  const figuresOf = ({ name, person, unfinished, ...figures }) => figures
+  expect(report).toMatchObject({ timeZone, period })
+  expect(figuresOf(report.total)).toEqual(withLooseCosts(total))
+  expect(Object.values(report.projects).map((project) => [project.name, figuresOf(project)])).toEqual(
+    Object.entries(projects).map(([folder, figures]) => [folder.slice(0, -65), withLooseCosts(figures)]),
+  )
+}

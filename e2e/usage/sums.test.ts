@@ -1,0 +1,122 @@
+import { randomBytes } from 'node:crypto'
+import fc from 'fast-check'
+import { describe, expect, test } from 'vitest'
+import { addDays } from '../../protocol/usage/dates.ts'
+import { arbitraryLines, zones } from './arbitrary-journal.ts'
+import { expectReport, fixture, withLooseCosts } from './fixtures.ts'
+import { referenceSummary } from './reference.ts'
+import { journalOf, row, startTeam, statusOf, uploadOf, usage } from './team.ts'
+
+const period = { start: '2026-10-28', end: '2026-11-06' }
+
+describe.each(['journal', 'journal-cleared'])('the sample %s', (name) => {
+  const { journals, expected } = fixture(name)
+
+  test.each([1, 1000])('gives its expected report in both zones, sent %i lines at a time', async (step) => {
+    const team = await startTeam()
+    const device = await team.connect('Ada')
+    for (const journal of journals) {
+      const { length } = journal.lines
+      for (let line = 0; line < length; line += step) await device.send(journal, line, Math.min(line + step, length))
+    }
+    await device.status(journals.map((journal) => statusOf(journal, { tornTail: journal.tornTail })))
+    expect(Object.keys(expected)).toEqual(['UTC', 'America/Los_Angeles'])
+    for (const tz in expected) expectReport(await team.owner.report({ ...period, tz }), expected[tz])
+  })
+
+  test('gives the same by the reference computation', () => {
+    for (const tz in expected) {
+      for (const journal of journals) {
+        const { unfinished, ...figures } = referenceSummary(journal, { ...period, tz })
+        expect(figures).toEqual(withLooseCosts(expected[tz].projects[journal.folder]))
+      }
+    }
+  })
+})
+
+const team = await startTeam()
+const devices = [await team.connect('Ada'), await team.connect('Ada'), await team.connect('Ben')]
+
+/** The lines as a journal that the server has never seen. */
+function fresh(lines) {
+  const cwdHash = randomBytes(32).toString('hex')
+  return { name: cwdHash, lines: lines.map((line) => (typeof line === 'string' ? line : { ...line, cwdHash })) }
+}
+
+const cases = fc.constantFrom(...zones).chain((zone) =>
+  fc.record({
+    lines: arbitraryLines(zone),
+    cuts: fc.array(fc.nat(90), { maxLength: 12 }),
+    query: fc.tuple(fc.integer({ min: -4, max: 2 }), fc.integer({ min: 1, max: 8 })).map(([offset, days]) => ({
+      ...{ tz: zone.tz, start: addDays(zone.around, offset), end: addDays(zone.around, offset + days) },
+    })),
+  }),
+)
+
+function stretchesOf({ lines }, cuts) {
+  const ends = [...new Set([...cuts.map((cut) => cut % lines.length), lines.length])].sort((a, b) => a - b)
+  return ends.map((end, index) => [ends[index - 1] ?? 0, end])
+}
+
+async function expectReference(journal, query) {
+  const report = await team.owner.report({ ...query, project: journal.name })
+  expect(Object.keys(report.projects)).toHaveLength(1)
+  expect(report.total).toEqual(withLooseCosts(referenceSummary(journal, query)))
+  return report.total
+}
+
+const check = (numRuns, ...property) => fc.assert(fc.asyncProperty(...property), { numRuns, endOnFailure: true })
+
+test('however a journal is cut into uploads, the report is that of the reference, in any zone', () =>
+  check(100, cases, async ({ lines, cuts, query }) => {
+    const journal = fresh(lines)
+    for (const stretch of stretchesOf(journal, cuts)) await devices[0].send(journal, ...stretch)
+    await expectReference(journal, query)
+  }))
+
+test('copies on three laptops, sent at once, with repeats and a lost collector state, count once', () =>
+  check(25, cases, async ({ lines, cuts, query }) => {
+    const journal = fresh(lines)
+    await Promise.all(
+      devices.map(async (device, number) => {
+        const stretches = stretchesOf(
+          journal,
+          cuts.map((cut) => cut + 7 * number),
+        )
+        for (const stretch of [...stretches.slice(0, number + 1), ...stretches]) {
+          await Promise.all([device.send(journal, ...stretch), device.send(journal, ...stretch)])
+        }
+      }),
+    )
+    await expectReference(journal, query)
+  }))
+
+test('the order in which rows arrive changes not even the last digit of a cost', () =>
+  check(40, cases, fc.array(fc.nat(5), { minLength: 91, maxLength: 91 }), async ({ lines, query }, turns) => {
+    // Of two rows with one id the first to arrive wins, so here each has its own.
+    const distinct = lines.map((line, index) => (line.v === 2 ? { ...line, eventId: `event${index}` } : line))
+    const [inOrder, shuffled] = [fresh(distinct), fresh(distinct)]
+    await devices[0].send(inOrder)
+    const { rows, damaged, ...whole } = uploadOf(shuffled)
+    for (let turn = 0; turn <= 5; turn++) {
+      const isDue = ({ line }) => turns[line - 1] === turn
+      await devices[0].upload({ ...whole, rows: rows.filter(isDue).reverse(), damaged: damaged.filter(isDue) })
+    }
+    expect(JSON.stringify(await expectReference(shuffled, query))).toBe(
+      JSON.stringify(await expectReference(inOrder, query)),
+    )
+  }))
+
+test('a finish that comes thousands of rows later brings in all the usage of its execution', async () => {
+  const own = { executionId: 'long', recorderId: 'long' }
+  const calls = Array.from({ length: 4000 }, (_, index) => usage(1, index % 2 ? own : {}))
+  const finish = row('execution_finished', { ...own, outcome: 'succeeded', ts: '2026-11-03T00:00:00.000Z' })
+  const journal = journalOf('long', row('execution_started', own), ...calls, finish)
+  await devices[0].send(journal, 0, 4002)
+  const before = (await team.owner.report({ project: 'long' })).total
+  expect(before).toMatchObject({ totals: { tokens: { value: 2000, exclusions: 2000 } }, unfinished: { tokens: 2000 } })
+  await devices[0].send(journal, 4002)
+  const after = (await team.owner.report({ project: 'long' })).total
+  expect(after).toMatchObject({ totals: { tokens: { value: 4000, exclusions: 0 } }, unfinished: { tokens: 0 } })
+  expect(after.coverage.gapDays.incomplete).toBeUndefined()
+})

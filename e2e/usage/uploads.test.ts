@@ -1,0 +1,270 @@
+import { describe, expect, test } from 'vitest'
+import { uploadLimits } from '../../protocol/usage/uploads.ts'
+import { boundary, call, compress, identityOf, journalOf, startTeam, statusOf, uploadOf, usage } from './team.ts'
+
+const projectsOf = async (team) =>
+  Object.values((await team.owner.report()).projects).map(({ name, person, totals }) => [
+    name,
+    person.name,
+    totals.tokens.value,
+  ])
+
+describe('identity', () => {
+  test('a copy on the laptop of another person stays with whoever sent it first, and later rows join it', async () => {
+    const team = await startTeam()
+    const journal = journalOf('shop', usage(1))
+    await (await team.connect('Ada')).send(journal)
+    await (await team.connect('Ben')).send({ name: 'copy', lines: [...journal.lines, usage(10)] })
+    expect(await projectsOf(team)).toEqual([['shop', 'Ada', 11]])
+    const { devices } = await team.owner.report()
+    expect(devices.map(({ person, tokens }) => [person.name, tokens.value])).toEqual([
+      ['Ben', 10],
+      ['Ada', 1],
+    ])
+  })
+
+  test('a new history joins the project that the same person sent from that folder, even from a new laptop', async () => {
+    const team = await startTeam()
+    await (await team.connect('Ada')).send(journalOf('shop', usage(1)))
+    await (await team.connect('ada')).send(journalOf('shop', usage(10)))
+    await (await team.connect('Ben')).send(journalOf('shop', usage(100)))
+    expect((await projectsOf(team)).sort()).toEqual([
+      ['shop', 'Ada', 11],
+      ['shop', 'Ben', 100],
+    ])
+    const { repositories, people } = await team.owner.report()
+    expect(repositories).toMatchObject([{ name: 'shop', tokens: { value: 111 } }])
+    expect(people).toMatchObject([
+      { name: 'Ben', tokens: { value: 100 } },
+      { name: 'Ada', tokens: { value: 11 } },
+    ])
+    expect([await team.owner.tokens({ person: 'ADA' }), await team.owner.tokens({ project: 'Shop' })]).toEqual([
+      11, 111,
+    ])
+  })
+
+  test('a row copied into another journal counts once, but the same id in another checkout is another row', async () => {
+    const team = await startTeam()
+    const [device, shared] = [await team.connect('Ada'), usage(1)]
+    await device.send(journalOf('old', shared))
+    await device.send(journalOf('split', shared, { ...shared, inputTokens: 10, cwdHash: 'ab'.repeat(32) }))
+    expect(await projectsOf(team)).toEqual([
+      ['old', 'Ada', 1],
+      ['split', 'Ada', 10],
+    ])
+  })
+
+  test('two servers on one database that get the same new journal at once make one project', async () => {
+    const team = await startTeam()
+    const replica = await startTeam({ databaseUrl: team.databaseUrl })
+    const devices = [await team.connect('Ada'), await replica.connect('Ben')]
+    for (let number = 0; number < 10; number++) {
+      const journal = journalOf(`shop${number}`, usage(1))
+      await Promise.all(devices.map((device) => device.send(journal)))
+    }
+    expect((await team.owner.get('/projects')).projects).toHaveLength(10)
+    expect(await team.owner.tokens()).toBe(10)
+  })
+
+  test('a server that lacks earlier lines says how far it has them, and stores nothing', async () => {
+    const team = await startTeam()
+    const [device, journal] = [await team.connect('Ada'), journalOf('shop', usage(1), usage(10), usage(100))]
+    await device.send(journal, 0, 2)
+    expect(await device.send(journal, 3)).toMatchObject({ throughLine: 2, added: 0 })
+    expect(await device.status([statusOf(journal)])).toEqual({ journals: [{ throughLine: 2 }] })
+    expect(await device.send(journal, 0)).toMatchObject({ throughLine: 4, added: 2 })
+  })
+
+  test("the owner's name for a project outlasts the laptop's", async () => {
+    const team = await startTeam()
+    const [device, journal] = [await team.connect('Ada'), journalOf('shop', usage(1))]
+    await device.send(journal)
+    await team.owner.post(`/projects/${(await team.owner.get('/projects')).projects[0].id}/rename`, { name: 'Store' })
+    await device.send(journal)
+    expect(await projectsOf(team)).toEqual([['Store', 'Ada', 1]])
+  })
+})
+
+describe('a device', () => {
+  test('cannot change a stored row, its own or that of another', async () => {
+    const team = await startTeam()
+    const [ada, ben, journal] = [await team.connect('Ada'), await team.connect('Ben'), journalOf('shop', usage(1))]
+    await ada.send(journal)
+    const changed = { ...journal.lines[1], inputTokens: 999, recorderId: 'other' }
+    await ada.send({ name: 'shop', lines: [journal.lines[0], changed] })
+    await ben.send(journalOf('other', changed))
+    expect(await team.owner.tokens()).toBe(1)
+  })
+
+  test("can forget its own person's project, and not that of another even with a copy of the journal", async () => {
+    const team = await startTeam()
+    const [ada, ben, journal] = [await team.connect('Ada'), await team.connect('Ben'), journalOf('shop', usage(1))]
+    await ada.send(journal)
+    const { folder, history } = identityOf(journal)
+    expect(await ben.post('forget', { folder })).toEqual({ rows: 0 })
+    await ben.send(journal)
+    await expect(ben.post('forget', { folder, history })).rejects.toMatchObject({ code: 'forbidden' })
+    await expect(ben.post('forget', { folder })).rejects.toMatchObject({ code: 'forbidden' })
+    expect(await team.owner.tokens()).toBe(1)
+    expect(await ada.post('forget', { folder, history })).toEqual({ rows: 2 })
+    expect(await team.owner.tokens()).toBe(0)
+  })
+
+  test('can read no report, and no reply shows the hash that is the right to append', async () => {
+    const team = await startTeam()
+    const [device, journal] = [await team.connect('Ada'), journalOf('shop', usage(1))]
+    await device.send(journal)
+    for (const headers of [device.headers, { cookie: `planhouse_sign_in=${device.token}` }]) {
+      await expect(call(`${team.url}/api/console/report`, headers)).rejects.toMatchObject({ code: 'unauthorized' })
+    }
+    const shown = [await team.owner.report(), await team.owner.get('/projects'), await team.owner.get('/people')]
+    expect(JSON.stringify(shown)).not.toContain(identityOf(journal).history)
+  })
+
+  test('that sends bad rows has the rest counted, and gets no free text into the report', async () => {
+    const team = await startTeam()
+    const [device, upload] = [await team.connect('Ada'), uploadOf(journalOf('shop', usage(1), usage(10)))]
+    const raw = (extra) => ({ ...usage(100), line: 2, ...extra })
+    const bad = [null, 7, 'text', [], raw({ line: 4 }), raw({ line: 1.5 }), raw({ ts: 'soon' }), raw({ v: 0 })]
+    upload.rows.unshift(...bad, raw({ eventId: 'a b' }), raw({ event: 'constructor' }))
+    upload.rows.push(
+      raw({ model: 'secret plan\0', inputTokens: -5, outputTokens: '7', device: 'forged', completedAt: 1e300 }),
+    )
+    upload.damaged.push(null, { line: 0 })
+    expect(await device.upload(upload)).toEqual({ throughLine: 3, added: 4, refused: 12 })
+    const report = await team.owner.report()
+    expect(report.total.totals.tokens).toEqual({ value: 11, exclusions: 1 })
+    expect(report.devices).toMatchObject([{ id: device.device.id, tokens: { value: 11, exclusions: 1 } }])
+    expect(JSON.stringify(report)).not.toContain('secret')
+  })
+
+  test('is refused an upload past the limits, also one that only decompression takes past them', async () => {
+    const team = await startTeam()
+    const [device, upload] = [await team.connect('Ada'), uploadOf(journalOf('shop', usage(1)))]
+    const padded = Buffer.from(JSON.stringify(upload).padEnd(uploadLimits.bytes + 1))
+    const compressed = { 'content-encoding': 'br' }
+    await expect(device.post('uploads', compress(padded), compressed)).rejects.toMatchObject({ status: 413 })
+    await expect(device.post('uploads', Buffer.from('plain'), compressed)).rejects.toMatchObject({ status: 400 })
+    await expect(device.upload({ ...upload, rows: Array(uploadLimits.rows + 1).fill({}) })).rejects.toMatchObject({
+      status: 400,
+    })
+    await expect(device.upload({ ...upload, name: 'two\nlines' })).rejects.toMatchObject({ status: 400 })
+    expect(await team.owner.tokens()).toBe(0)
+    await device.post('uploads', padded.subarray(0, -1))
+    expect(await team.owner.tokens()).toBe(1)
+  })
+})
+
+describe('coverage', () => {
+  test('with nothing collected, every day is unknown and none is 0', async () => {
+    const { daily } = (await (await startTeam()).owner.report()).total
+    expect(new Set(daily.map(({ tokens }) => tokens))).toEqual(new Set([null]))
+  })
+
+  test('a journal that cannot be read is reported, even if it never sent a row, until it can be or is deselected', async () => {
+    const team = await startTeam()
+    const [device, journal] = [await team.connect('Ada'), journalOf('shop', usage(1))]
+    const unreadable = statusOf(journal, { state: 'unreadable', history: undefined })
+    const coverage = async () => (await team.owner.report()).total.coverage
+    await device.status([unreadable])
+    expect(await coverage()).toMatchObject({ unavailableProjects: 1, gapDays: { unavailable: 23 } })
+    await device.status([])
+    expect(await coverage()).toMatchObject({ unavailableProjects: 0 })
+    await device.send(journal)
+    await device.status([statusOf(journal)])
+    expect(await coverage()).toMatchObject({ unavailableProjects: 0 })
+    expect((await team.owner.get('/projects')).projects).toHaveLength(1)
+  })
+
+  test('a bad range, zone or filter is refused with its cause, and never taken for an empty report', async () => {
+    const { owner } = await startTeam()
+    await expect(owner.report({ tz: 'Mars/Olympus' })).rejects.toThrow('"Mars/Olympus" is no time zone')
+    await expect(owner.report({ start: '2026-02-30' })).rejects.toThrow('not "2026-02-30"')
+    await expect(owner.report({ start: '01/11/2026' })).rejects.toThrow('written as 2030-01-31')
+    await expect(owner.report({ end: '2026-10-28' })).rejects.toThrow('must be after the start')
+    await expect(owner.report({ start: '2000-01-01' })).rejects.toThrow('at most 3660 days')
+    await expect(owner.report({ project: 'shop' })).rejects.toMatchObject({ code: 'not_found' })
+    await expect(owner.report({ person: 'Ada' })).rejects.toMatchObject({ code: 'not_found' })
+  })
+
+  test("without a range, the report is of the last 30 days with the zone's today", async () => {
+    const { owner } = await startTeam()
+    expect((await owner.get('/report?tz=Pacific/Kiritimati')).period).toEqual({
+      start: '2026-10-13',
+      end: '2026-11-12',
+    })
+  })
+})
+
+describe('a clear', () => {
+  const ledgerTables = ['usage_blocks', 'usage_ties', 'usage_days', 'usage_spans']
+  const storedRows = async ({ sql }) =>
+    Promise.all(ledgerTables.map(async (table) => (await sql`select from ${sql(table)}`).length))
+  const clearAll = async ({ owner }) =>
+    owner.post('/projects/clear', { projectIds: (await owner.get('/projects')).projects.map(({ id }) => id) })
+
+  test('removes the rows, and none from before comes back by any upload; later ones count', async () => {
+    const team = await startTeam()
+    const fromAWrongClock = usage(10, { ts: '2026-11-15T00:00:00.000Z' })
+    const [device, journal] = [await team.connect('Ada'), journalOf('shop', usage(1), fromAWrongClock, 'damaged')]
+    await device.send(journal)
+    expect((await clearAll(team)).results).toMatchObject([{ name: 'shop', result: 'cleared', rows: 3 }])
+    expect(await storedRows(team)).toEqual([0, 0, 0, 0])
+    expect((await team.owner.report()).projects).toEqual({})
+
+    journal.lines.push(usage(100, { ts: '2026-11-09T00:00:00.000Z' }), usage(1000, { ts: '2026-11-12T00:00:00.000Z' }))
+    await device.send(journal)
+    await (await team.connect('Ben')).send({
+      name: 'copy',
+      lines: [boundary(), ...journal.lines.slice(1, 3), ...journal.lines.slice(4)],
+    })
+    const { total } = await team.owner.report({ project: 'shop' })
+    expect([await team.owner.tokens(), total.coverage.damagedLines]).toEqual([1000, 0])
+    // The cleared days are unknown, and the first whole day after them is a true 0.
+    expect(total.daily.slice(12, 15).map(({ date, tokens }) => [date, tokens])).toEqual([
+      ['2026-11-09', null],
+      ['2026-11-10', null],
+      ['2026-11-11', 0],
+    ])
+  })
+
+  test('leaves other projects alone, and says which it did not find', async () => {
+    const team = await startTeam()
+    const device = await team.connect('Ada')
+    await Promise.all([device.send(journalOf('a', usage(1))), device.send(journalOf('b', usage(10)))])
+    const [{ id }] = (await team.owner.get('/projects')).projects
+    const { results } = await team.owner.post('/projects/clear', { projectIds: [id, device.device.id] })
+    expect(results.map(({ result }) => result).sort()).toEqual(['cleared', 'not_found'])
+    expect(await projectsOf(team)).toEqual([['b', 'Ada', 10]])
+  })
+
+  test('that breaks off has hidden the rows already, and the next start removes them', async () => {
+    const team = await startTeam()
+    await (await team.connect('Ada')).send(journalOf('shop', usage(1)))
+    // The database ends the connection halfway through the removal, as a crash would.
+    await team.sql`
+      create function crash() returns trigger language plpgsql as 'begin perform pg_terminate_backend(pg_backend_pid()); return null; end';
+      create trigger crash before delete on usage_days execute function crash()`.simple()
+    expect((await clearAll(team)).results).toMatchObject([{ result: 'hidden' }])
+    expect(await team.owner.tokens()).toBe(0)
+    expect(await storedRows(team)).toEqual([0, 1, 1, 0])
+
+    await team.sql`drop trigger crash on usage_days`
+    await startTeam({ databaseUrl: team.databaseUrl })
+    await expect.poll(() => storedRows(team)).toEqual([0, 0, 0, 0])
+  })
+
+  test('during uploads keeps nothing from before it', async () => {
+    const team = await startTeam()
+    const [device, journal] = [
+      await team.connect('Ada'),
+      journalOf('shop', ...Array.from({ length: 30 }, () => usage(1))),
+    ]
+    await device.send(journal, 0, 2)
+    const uploading = (async () => {
+      for (let line = 2; line <= 30; line++) await device.send(journal, line, line + 1)
+    })()
+    await Promise.all([uploading, clearAll(team)])
+    expect([await team.owner.tokens(), await storedRows(team)]).toEqual([0, [0, 0, 0, 0]])
+  })
+})

@@ -26,7 +26,7 @@ export function parseLink(text: string): PlanLink {
   const unescaped = text.replaceAll('\\', '').replace(/%(?:23|26|3d)/gi, decodeURIComponent)
   const address = /https?:\/\/\S+/i.exec(unescaped)?.[0] ?? ''
   const url = URL.canParse(address) ? new URL(address) : undefined
-  const [, prefix, id] = /^(.*)\/p\/([\w-]*)\W*$/.exec(url?.pathname ?? '') ?? []
+  const [, prefix, id] = /^(.*)\/p\/([\w-]*)(?!-)\W*$/.exec(url?.pathname ?? '') ?? []
   if (!url || id === undefined) {
     throw new Failure('not_a_link', 'This is not a Plan link. One looks like https://host/p/<id>#key=…&cap=…')
   }

@@ -3,30 +3,48 @@ import { readFile, writeFile } from 'node:fs/promises'
 import { join, resolve } from 'node:path'
 import { promisify } from 'node:util'
 import { brotliCompress, constants, gzip } from 'node:zlib'
-import { build } from 'vite'
+import { build, type Plugin } from 'vite'
 
 /** Builds each web/*.html, and a Brotli and a gzip copy of each asset. */
 export async function buildWeb(outDir: string): Promise<void> {
   const pages = readdirSync('web').filter((name) => name.endsWith('.html'))
-  await build({
-    configFile: false,
-    logLevel: 'warn',
-    root: 'web',
-    base: './',
-    resolve: { alias: { entities: resolve('web/markdown/entities.ts') } },
-    build: {
-      chunkSizeWarningLimit: 1000,
-      outDir: resolve(outDir),
-      emptyOutDir: true,
-      license: { fileName: 'licenses.md' },
-      modulePreload: { polyfill: false },
-      rolldownOptions: { input: pages.map((name) => resolve('web', name)) },
-    },
-  })
+  // Each page alone, so that it is one script and one style sheet, with nothing in them for another page.
+  for (const page of pages) {
+    await build({
+      configFile: false,
+      logLevel: 'warn',
+      root: 'web',
+      base: './',
+      resolve: { alias: { entities: resolve('web/markdown/entities.ts') } },
+      plugins: page === 'review.html' ? [runFirst(resolve('web/review/early.ts'))] : [],
+      build: {
+        outDir: resolve(outDir),
+        emptyOutDir: false,
+        chunkSizeWarningLimit: 1000,
+        license: { fileName: page.replace('.html', '.licenses.md') },
+        modulePreload: { polyfill: false },
+        rolldownOptions: { input: resolve('web', page) },
+      },
+    })
+  }
   const assets = join(outDir, 'assets')
   const html = pages.map((name) => (name === 'diagram.html' ? '' : readFileSync(join(outDir, name), 'utf8'))).join()
   // The top quality is slow, so it is kept for what a page needs before it can show anything.
   await Promise.all(readdirSync(assets).map((name) => precompress(join(assets, name), html.includes(name) ? 11 : 6)))
+}
+
+/** Adds a script that waits for no other. Vite would merge one that the page names into the page's own. */
+function runFirst(id: string): Plugin {
+  return {
+    name: 'run-first',
+    buildStart() {
+      this.emitFile({ type: 'chunk', id })
+    },
+    transformIndexHtml(html, { bundle = {} }) {
+      const chunk = Object.values(bundle).find((file) => file.type === 'chunk' && file.facadeModuleId === id)
+      return html.replace('<script', `<script async type="module" src="./${chunk?.fileName}"></script>\n    <script`)
+    },
+  }
 }
 
 async function precompress(path: string, quality: number): Promise<void> {

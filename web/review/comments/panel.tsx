@@ -59,6 +59,9 @@ export function Panel(props: PanelProps): VNode {
           {loose.map((draft) => (
             <DraftCard key={draft.id} visit={visit} draft={draft} revision={revision} onDone={props.onDraftDone} />
           ))}
+        </ul>
+        {/* A list of its own, which typing in a draft above it leaves alone. */}
+        <ul>
           {threads.map((placed) => (
             <SteadyCard
               key={placed.thread.id}

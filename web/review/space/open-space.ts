@@ -11,7 +11,13 @@ import { type OpenRevision, Revisions } from './revisions.ts'
 import { Store } from './store.ts'
 
 export async function openSpace(link: PlanLink): Promise<[OpenSpace, latest: OpenRevision]> {
-  const client = new SpaceClient(send, link)
+  // Set even if it is empty, which tells the early script that it is too late.
+  window.earlyReplies ??= new Map()
+  const client = new SpaceClient(async (url, init) => {
+    const early = window.earlyReplies?.get(url)
+    window.earlyReplies?.delete(url)
+    return (await early) ?? send(url, init)
+  }, link)
   const opening = createCipher(link.key).then((cipher) => new OpenSpace(link, client, cipher))
   // The text is parsed while the comments are still on their way.
   return Promise.all([

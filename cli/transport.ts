@@ -8,11 +8,11 @@ const uploadBytesPerMs = 20
 /** `fetch`, with failures in plain words. It follows no redirect, so a capability goes only where its link says. */
 export const send: Transport = async (url, init) => {
   const patience = new AbortController()
-  const waitMs = replyTimeoutMs + String(init.body ?? '').length / uploadBytesPerMs
+  const waitMs = replyTimeoutMs + Buffer.byteLength((init.body ?? '') as string | Uint8Array) / uploadBytesPerMs
   const timer = setTimeout(() => patience.abort(new Error(`no reply within ${Math.round(waitMs / 1000)} s`)), waitMs)
-  init.signal?.addEventListener('abort', () => patience.abort(), { once: true })
+  const signal = AbortSignal.any([patience.signal, ...(init.signal ? [init.signal] : [])])
   try {
-    return await fetch(url, { ...init, redirect: 'manual', signal: patience.signal })
+    return await fetch(url, { ...init, redirect: 'manual', signal })
   } catch (error) {
     const cause = (error instanceof Error && error.cause) || error
     const message = `Cannot reach ${new URL(url).origin}: ${describe(cause)}. Check that the server is running and the URL is right.`

@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path'
 import * as v from 'valibot'
 import { Failure } from '../../protocol/errors.ts'
 import { normalizeServerUrl } from '../../protocol/plans/link.ts'
+import { readConnection } from '../collector/connection.ts'
 import { findHome } from '../config/home.ts'
 import { readJsonc } from '../config/jsonc.ts'
 import { loadConfig } from '../config/load.ts'
@@ -15,7 +16,7 @@ import { canAsk, confirm } from '../terminal.ts'
 const TrustedServers = v.object({ servers: v.array(v.string()) })
 const settingsIn = (folder: string): string => join(folder, '.wld', 'settings.json')
 
-/** --server, else wld's setting in the project, else wld's in the home, else the server on this machine. */
+/** --server, else wld's setting in the project, else wld's in the home, else the connected server, else a local one. */
 export async function findServer(
   option: string | undefined,
   file: string,
@@ -23,13 +24,20 @@ export async function findServer(
   if (option !== undefined) return { server: serverUrl(option, '--server') }
   const home = findHome(process.env).value
   const own = serverIn(settingsIn(homedir()))
+  const connected = (await readConnection(home))?.server
   const local = await findLocalServer(home)
   // Some agents keep their Plans outside the project that they work in.
   const projectFile = projectSettings(dirname(file)) ?? projectSettings(process.cwd())
   const named = projectFile && serverIn(projectFile)
-  if (named && ![own, local].includes(named)) await requireTrust(named, projectFile, home)
-  const server = named || own
+  if (named && ![own, connected, local].includes(named)) await requireTrust(named, projectFile, home)
+  const server = named || own || connected
   return server ? { server } : { server: local ?? loadConfig(process.env).values.publicUrl, isGuess: true }
+}
+
+/** It lets a laptop share from any network, and goes only to the server that issued it. */
+export async function deviceTokenFor(server: string): Promise<string | undefined> {
+  const connection = await readConnection(findHome(process.env).value)
+  return connection?.server === server ? connection.token : undefined
 }
 
 export function serverUrl(text: string, source: string): string {

@@ -17,7 +17,7 @@ import {
   type PendingShare,
   saveRecord,
 } from './bindings.ts'
-import { findServer, serverUrl } from './find-server.ts'
+import { deviceTokenFor, findServer, serverUrl } from './find-server.ts'
 import { contentHash, payloadOf, readPlanFile, refuseIfWldBound } from './local-file.ts'
 import { pushFile } from './push.ts'
 import { openBinding, withWayOut } from './target.ts'
@@ -76,7 +76,7 @@ export async function share(path: string, options: ShareOptions): Promise<Output
 /** Sends the saved request, and binds the file to the space that it made, now or on an earlier try. */
 async function complete(pending: PendingShare): Promise<[Binding, Space]> {
   const { requestId, request, ...kept } = pending
-  const space = await createSpace(send, pending.server, requestId, request)
+  const space = await createSpace(send, pending.server, requestId, request, await deviceTokenFor(pending.server))
   const binding: Binding = { ...kept, state: 'shared', spaceId: space.spaceId, revision: 1, sharedHere: true }
   if (
     request.fixedExpiresAt &&

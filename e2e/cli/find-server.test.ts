@@ -64,6 +64,23 @@ test.runIf(process.platform === 'linux')(
   },
 )
 
+test('a connected laptop shares with its server, from any network, and shows its token to no other', async () => {
+  const closed = await serve({ PLANHOUSE_CREATE_FROM: 'none' })
+  const [team, stranger] = [await relay(closed), await relay(server)]
+  const ada = author(undefined, { PLANHOUSE_PORT: server.env.PLANHOUSE_PORT })
+  expect(await ada.refusal('share', 'plan.md', '--server', team.url)).toContain('PLANHOUSE_CREATE_FROM')
+  const { url: invite } = await author('', closed.env).json('invite', 'Ada')
+  await ada.json('connect', invite.replace(closed.url, team.url))
+  expect(await serverUsed(ada, 'plan.md')).toBe(team.url)
+  const { token } = team.replies.find((reply) => reply.token)
+  expect(team.requests.at(-1).headers.authorization).toBe(`Bearer ${token}`)
+
+  nameServer(ada.home, stranger.url)
+  ada.write('next.md', '# Plan')
+  expect(await serverUsed(ada, 'next.md')).toBe(stranger.url)
+  expect(JSON.stringify(stranger.requests)).not.toContain(token)
+})
+
 test('with no server anywhere, the message says how to get one', async () => {
   const ada = author(undefined, { PLANHOUSE_PORT: String(await freePort()) })
   expect(await ada.refusal('share', 'plan.md')).toMatch(/--server.*planhouse serve/)

@@ -83,12 +83,12 @@ export async function standIn(answer) {
 }
 
 /** Passes requests on to a server. After `loseNextReply()` the next write arrives, and its reply does not. */
-export async function relay(server) {
+export async function relay(server, alter = (body) => body) {
   const replies = []
   let isLosing = false
   const proxy = await standIn(async ({ method, url, headers, body }, response) => {
-    const { host, connection, ...passed } = headers
-    const reply = await fetch(server.url + url, { method, headers: passed, body: body || undefined })
+    const { host, connection, 'content-length': length, ...passed } = headers
+    const reply = await fetch(server.url + url, { method, headers: passed, body: alter(body) || undefined })
     replies.push(await reply.json())
     if (!isLosing || method !== 'POST') return response.writeHead(reply.status).end(JSON.stringify(replies.at(-1)))
     isLosing = false

@@ -75,6 +75,12 @@ test("what only Planhouse can do is named as such on RunWield's own server", asy
   for (const command of ['links', 'reopen']) expect(await author().refusal(command, link)).toContain('not a Planhouse')
 })
 
+test('a Plan is not left on a server that ignores --expires', async () => {
+  const proxy = await relay(server, (body) => body.replace('fixedExpiresAt', 'ignored'))
+  expect(await author().refusal('share', 'plan.md', '--server', proxy.url, '--expires', '1d')).toContain('ignores')
+  expect(proxy.replies.at(-1)).toEqual({ deleted: true, spaceId: proxy.replies[0].spaceId })
+})
+
 test("a revision that wld pushes to our Plan comes back without wld's binding, and can be pushed on", async () => {
   const { ada, maintainerUrl } = await sharedPlan(server)
   const { client } = await reviewer(maintainerUrl)

@@ -12,8 +12,10 @@ export async function createSpace(
   server: string,
   requestId: string,
   request: NewSpace,
+  deviceToken?: string,
 ): Promise<replies.Space> {
-  const response = await send(`${server}/api/spaces/replay`, requestInit({ 'idempotency-key': requestId }, request))
+  const headers = { 'idempotency-key': requestId, ...(deviceToken && { authorization: `Bearer ${deviceToken}` }) }
+  const response = await send(`${server}/api/spaces/replay`, requestInit(headers, request))
   return readReply(server, response, replies.Space)
 }
 

@@ -2,7 +2,7 @@ import postgres, { PostgresError } from 'postgres'
 
 export type Sql = postgres.Sql
 export type Transaction = postgres.TransactionSql
-export type Queryable = Sql | Transaction
+export type Queryable = postgres.ISql
 
 /** A URL, or the socket of the private server. */
 export type DatabaseAddress = string | { path: string; username: string; password: string; database: string }
@@ -16,6 +16,7 @@ export function connect(address: DatabaseAddress, overrides: postgres.Options<ne
     idle_timeout: 60,
     // A database that is down or silent must turn into a 503 within seconds.
     connect_timeout: 3,
+    queue_timeout: 8,
     query_timeout: 8,
     cancel_timeout: 1,
     backoff: (attempt: number) => Math.min(0.05 * attempt, 0.5),
@@ -33,8 +34,8 @@ export function connect(address: DatabaseAddress, overrides: postgres.Options<ne
     : postgres({ ...options, ...address, host: 'localhost', ssl: false })
 }
 
-// SQLSTATE classes: connection, read-only standby, rolled back, out of resources, lock timeout, shutdown, I/O.
-const passingStates = /^(?:08|25006|40|53|55P03|57|58)/
+// SQLSTATE classes: connection, read-only standby, rolled back, out of resources, closed or locked, shutdown, I/O.
+const passingStates = /^(?:08|25006|40|53|55|57|58)/
 const passingCodes = /^(?:E[A-Z_]+|CONNECT(?:ION)?_[A-Z]+|QUERY_TIMEOUT|QUEUE_TIMEOUT)$/
 
 /** Whether the database is away or overloaded, so that the same request may work later. */

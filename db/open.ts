@@ -48,7 +48,7 @@ async function open(options: OpenOptions, user: 'serve' | 'command'): Promise<Da
     await server.stop()
     throw error
   }
-  const sql = connect(server.address, user === 'command' ? { query_timeout: 0 } : {})
+  const sql = connect(server.address, user === 'command' ? { queue_timeout: 0, query_timeout: 0 } : {})
   return {
     sql,
     async close() {

@@ -1,8 +1,17 @@
 import { execFile } from 'node:child_process'
-import { accessSync, chownSync, constants, existsSync, mkdirSync, readFileSync, renameSync, rmSync } from 'node:fs'
+import {
+  accessSync,
+  chownSync,
+  constants,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs'
 import { join } from 'node:path'
 import { promisify } from 'node:util'
-import { writeFileSync } from 'atomically'
 import { randomSecret } from '../../protocol/encryption.ts'
 import { Failure, messageOf } from '../../protocol/errors.ts'
 import { type Account, admitToHome, namelessUserEnvironment, unprivilegedAccount } from './account.ts'
@@ -60,7 +69,8 @@ async function initialize(place: ClusterFolder, binaries: string, data: string):
   // Built aside and renamed, so that an interrupted first start leaves no half-made data folder.
   const unfinished = `${data}.new`
   rmSync(unfinished, { recursive: true, force: true, maxRetries: 10 })
-  writeFileSync(passwordFile, randomSecret(), { mode: 0o600, chown: place.account })
+  writeFileSync(passwordFile, randomSecret(), { mode: 0o600, flush: true })
+  if (place.account) chownSync(passwordFile, place.account.uid, place.account.gid)
   const options = [
     `--pgdata=${unfinished}`,
     `--username=${superuser}`,

@@ -1,4 +1,5 @@
-import type { Queryable, Transaction } from '../connection.ts'
+import type { Queryable } from '../connection.ts'
+import type { Statement } from './transaction.ts'
 
 export interface CommentRow {
   id: string
@@ -16,9 +17,9 @@ export interface CommentRow {
   editedAt: Date | null
 }
 
-export async function insertComments(tx: Transaction, rows: CommentRow[]): Promise<void> {
+export function insertComments(tx: Queryable, rows: CommentRow[]): Statement {
   const column = <K extends keyof CommentRow>(key: K): CommentRow[K][] => rows.map((row) => row[key])
-  await tx`
+  return tx`
     insert into comments (
       id, space_id, revision, ciphertext, link_id, author_id, request_id, version, created_at, updated_at, resolved
     )
@@ -29,20 +30,20 @@ export async function insertComments(tx: Transaction, rows: CommentRow[]): Promi
     ) as added (id, space_id, revision, ciphertext, link_id, author_id, request_id, version, created_at)`
 }
 
-export async function saveComment(tx: Transaction, row: CommentRow): Promise<void> {
-  await tx`
+export function saveComment(tx: Queryable, row: CommentRow): Statement {
+  return tx`
     update comments set
       ciphertext = ${row.ciphertext}, resolved = ${row.resolved}, version = ${row.version},
       updated_at = ${row.updatedAt}, edited_at = ${row.editedAt}
     where id = ${row.id}`
 }
 
-export async function findComment(tx: Transaction, spaceId: string, id: string): Promise<CommentRow | undefined> {
+export async function findComment(tx: Queryable, spaceId: string, id: string): Promise<CommentRow | undefined> {
   return (await tx<CommentRow[]>`select * from comments where id = ${id} and space_id = ${spaceId}`)[0]
 }
 
 export async function findCommentsByRequest(
-  tx: Transaction,
+  tx: Queryable,
   wanted: { spaceId: string; requestId: string }[],
 ): Promise<CommentRow[]> {
   const [spaceIds, requestIds] = [wanted.map((row) => row.spaceId), wanted.map((row) => row.requestId)]

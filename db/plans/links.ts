@@ -1,5 +1,6 @@
 import type { Scope } from '../../protocol/plans/link.ts'
-import type { Queryable, Transaction } from '../connection.ts'
+import type { Queryable } from '../connection.ts'
+import type { Statement } from './transaction.ts'
 
 export interface LinkRow {
   id: string
@@ -11,8 +12,8 @@ export interface LinkRow {
   revokedAt: Date | null
 }
 
-export async function insertLink(tx: Transaction, row: LinkRow): Promise<void> {
-  await tx`
+export function insertLink(tx: Queryable, row: LinkRow): Statement {
+  return tx`
     insert into links (id, space_id, scope, capability_hash, label_ciphertext, created_at)
     values (${row.id}, ${row.spaceId}, ${row.scope}, ${row.capabilityHash}, ${row.labelCiphertext}, ${row.createdAt})`
 }
@@ -21,13 +22,10 @@ export async function listLinks(sql: Queryable, spaceId: string): Promise<LinkRo
   return sql<LinkRow[]>`select * from links where space_id = ${spaceId} order by created_at, scope desc, id`
 }
 
-export async function revokedAmong(tx: Transaction, ids: string[]): Promise<string[]> {
-  const rows = await tx<
-    { id: string }[]
-  >`select id from links where id = any(${ids}::uuid[]) and revoked_at is not null`
-  return rows.map(({ id }) => id)
+export function revokedAmong(tx: Queryable, ids: string[]): Statement<{ id: string }> {
+  return tx`select id from links where id = any(${ids}::uuid[]) and revoked_at is not null`
 }
 
-export async function markLinkRevoked(tx: Transaction, id: string, at: Date): Promise<void> {
-  await tx`update links set revoked_at = ${at} where id = ${id}`
+export function markLinkRevoked(tx: Queryable, id: string, at: Date): Statement {
+  return tx`update links set revoked_at = ${at} where id = ${id}`
 }

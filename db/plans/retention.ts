@@ -1,25 +1,27 @@
 import type { Sql } from '../connection.ts'
-import { deleteSpaces } from './spaces.ts'
-import { releaseStorage } from './storage.ts'
+import { deleteSpaces, type SpaceRow } from './spaces.ts'
 
-// Small steps keep each statement short and leave room for requests.
-const deletionStep = 100
+// Small steps keep each statement within its time limit, and leave room for requests.
+const deletionStepBytes = 64 * 1024 * 1024
+// So that a step holds at most 128 spaces.
+const leastBytesASpace = deletionStepBytes / 128
 const updateStep = 5000
 
 export async function deleteExpiredSpaces(sql: Sql, now: Date, signal?: AbortSignal): Promise<number> {
-  const expired = await sql<
-    { id: string }[]
-  >`select id from spaces where least(retained_until, fixed_expires_at) <= ${now}`
+  const steps = await sql<{ ids: string[] }[]>`
+    select array_agg(id::text) as ids from (
+      select id, sum(greatest(stored_bytes, ${leastBytesASpace})) over (order by id) as bytes_so_far
+      from spaces where least(retained_until, fixed_expires_at) <= ${now}
+    ) expired group by div(bytes_so_far, ${deletionStepBytes})`
   let deleted = 0
-  for (const step of steps(expired, deletionStep)) {
+  for (const { ids } of steps) {
     if (signal?.aborted) break
     deleted += await sql.begin(async (tx) => {
-      const locked = await tx<{ id: string }[]>`
-        select id from spaces where id = any(${step}::uuid[]) and least(retained_until, fixed_expires_at) <= ${now}
+      const locked = await tx<SpaceRow[]>`
+        select * from spaces where id = any(${ids}::uuid[]) and least(retained_until, fixed_expires_at) <= ${now}
         order by id for update`
-      const ids = locked.map(({ id }) => id)
-      await releaseStorage(tx, await deleteSpaces(tx, ids))
-      return ids.length
+      await tx.batch(deleteSpaces(tx, locked))
+      return locked.length
     })
   }
   return deleted
@@ -31,13 +33,13 @@ export async function deleteExpiredSpaces(sql: Sql, now: Date, signal?: AbortSig
  */
 export async function applyRetention(sql: Sql, now: Date, until: Date | null): Promise<void> {
   const affected = sql`case when ${until}::timestamptz is null then retained_until > ${now} else retained_until is null end`
-  for (const step of steps(await sql<{ id: string }[]>`select id from spaces where ${affected}`, updateStep)) {
+  const ids = (await sql<{ id: string }[]>`select id from spaces where ${affected}`).map(({ id }) => id)
+  for (let start = 0; start < ids.length; start += updateStep) {
     await sql`
       update spaces set retained_until = ${until}, version = version + 1
-      where id = any(array(select id from spaces where id = any(${step}::uuid[]) and ${affected} order by id for no key update))`
+      where id = any(array(
+        select id from spaces where id = any(${ids.slice(start, start + updateStep)}::uuid[]) and ${affected}
+        order by id for no key update
+      ))`
   }
-}
-
-function* steps(rows: { id: string }[], size: number): Generator<string[]> {
-  for (let start = 0; start < rows.length; start += size) yield rows.slice(start, start + size).map(({ id }) => id)
 }

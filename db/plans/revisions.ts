@@ -1,4 +1,5 @@
-import type { Queryable, Transaction } from '../connection.ts'
+import type { Queryable } from '../connection.ts'
+import type { Statement } from './transaction.ts'
 
 export interface RevisionRow {
   spaceId: string
@@ -7,8 +8,8 @@ export interface RevisionRow {
   payloadCiphertext: string
 }
 
-export async function insertRevision(tx: Transaction, row: RevisionRow): Promise<void> {
-  await tx`
+export function insertRevision(tx: Queryable, row: RevisionRow): Statement {
+  return tx`
     insert into revisions (space_id, revision, payload_ciphertext, created_at)
     values (${row.spaceId}, ${row.revision}, ${row.payloadCiphertext}, ${row.createdAt})`
 }

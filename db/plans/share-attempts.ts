@@ -1,14 +1,16 @@
-import type { Transaction } from '../connection.ts'
+import type { Queryable } from '../connection.ts'
+import type { Statement } from './transaction.ts'
 
-/** Makes requests with the same key take turns, then finds what an earlier one made. A null id: it is gone. */
-export async function findShareAttempt(tx: Transaction, id: string): Promise<{ spaceId: string | null } | undefined> {
-  const [, attempts] = await Promise.all([
-    tx`select pg_advisory_xact_lock(hashtextextended(${id}, 0))`,
-    tx<{ spaceId: string | null }[]>`select space_id from share_attempts where id = ${id}`,
-  ])
-  return attempts[0]
+/** Makes requests with the same key take turns. */
+export function lockShareAttempt(tx: Queryable, id: string): Statement {
+  return tx`select pg_advisory_xact_lock(hashtextextended(${id}, 0))`
 }
 
-export async function insertShareAttempt(tx: Transaction, id: string, spaceId: string): Promise<void> {
-  await tx`insert into share_attempts (id, space_id) values (${id}, ${spaceId})`
+/** What an earlier request with this key made, if there was one. A null id: it is gone. */
+export async function findShareAttempt(tx: Queryable, id: string): Promise<{ spaceId: string | null } | undefined> {
+  return (await tx<{ spaceId: string | null }[]>`select space_id from share_attempts where id = ${id}`)[0]
+}
+
+export function insertShareAttempt(tx: Queryable, id: string, spaceId: string): Statement {
+  return tx`insert into share_attempts (id, space_id) values (${id}, ${spaceId})`
 }

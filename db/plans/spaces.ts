@@ -1,4 +1,6 @@
-import type { Queryable, Sql, Transaction } from '../connection.ts'
+import type { Queryable, Sql } from '../connection.ts'
+import { chargeStorage } from './storage.ts'
+import type { Statement } from './transaction.ts'
 
 export interface SpaceRow {
   id: string
@@ -27,8 +29,8 @@ export async function findSpaces(sql: Queryable, ids: readonly string[]): Promis
     from spaces where id = any(${ids}::uuid[])`
 }
 
-export async function insertSpace(tx: Transaction, space: SpaceRow): Promise<void> {
-  await tx`
+export function insertSpace(tx: Queryable, space: SpaceRow): Statement {
+  return tx`
     insert into spaces (
       id, plan_id, latest_revision, version, comment_count, stored_bytes,
       created_at, updated_at, retained_until, fixed_expires_at
@@ -39,14 +41,14 @@ export async function insertSpace(tx: Transaction, space: SpaceRow): Promise<voi
 }
 
 /** Locks in id order, so that two writers of several spaces cannot deadlock. */
-export async function lockSpaces(tx: Transaction, ids: string[]): Promise<SpaceRow[]> {
-  return tx<SpaceRow[]>`select * from spaces where id = any(${ids}::uuid[]) order by id for no key update`
+export function lockSpaces(tx: Queryable, ids: string[]): Statement<SpaceRow> {
+  return tx`select * from spaces where id = any(${ids}::uuid[]) order by id for no key update`
 }
 
 /** Saves locked spaces and tells every server that watches them. */
-export async function saveSpaces(tx: Transaction, spaces: SpaceRow[]): Promise<void> {
+export function saveSpaces(tx: Queryable, spaces: SpaceRow[]): Statement {
   const column = <K extends keyof SpaceRow>(key: K): SpaceRow[K][] => spaces.map((space) => space[key])
-  await tx`
+  return tx`
     update spaces set
       latest_revision = next.latest_revision, version = next.version, comment_count = next.comment_count,
       stored_bytes = next.stored_bytes, updated_at = next.updated_at, closed_at = next.closed_at,
@@ -60,12 +62,14 @@ export async function saveSpaces(tx: Transaction, spaces: SpaceRow[]): Promise<v
     returning pg_notify(${changeChannel}, spaces.id::text)`
 }
 
-/** Deletes locked spaces with all that they hold, and returns the bytes that this frees. */
-export async function deleteSpaces(tx: Transaction, ids: string[]): Promise<number> {
-  const deleted = await tx<{ storedBytes: number }[]>`
-    delete from spaces where id = any(${ids}::uuid[])
-    returning stored_bytes, pg_notify(${changeChannel}, id::text)`
-  return deleted.reduce((sum, space) => sum + space.storedBytes, 0)
+/** Deletes locked spaces with all that they hold, and gives their bytes back. */
+export function deleteSpaces(tx: Queryable, spaces: SpaceRow[]): Statement[] {
+  const ids = spaces.map(({ id }) => id)
+  const freed = spaces.reduce((sum, { storedBytes }) => sum + storedBytes, 0)
+  return [
+    tx`delete from spaces where id = any(${ids}::uuid[]) returning pg_notify(${changeChannel}, id::text)`,
+    chargeStorage(tx, -freed, 0),
+  ]
 }
 
 /** `onListening` also runs after a lost connection is back: changes in between were missed. */

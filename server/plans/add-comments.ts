@@ -20,13 +20,16 @@ interface Post {
 
 /** Comments that arrive together share one transaction and one flush to disk. Each is answered after that flush. */
 export function createCommentAdder(context: Context): (post: Post) => Promise<Comment> {
-  return groupCommitted<Post, Comment>((posts) =>
-    editSpaces(
-      context,
-      posts.map((post) => post.access),
-      (edit) => addComments(edit, posts),
-    ),
-  )
+  const commit = (posts: readonly Post[]): Promise<(Comment | Refusal)[]> => {
+    const accesses = posts.map((post) => post.access)
+    return editSpaces(context, accesses, (edit) => addComments(edit, posts)).catch(async (error) => {
+      if (!(error instanceof Refusal)) throw error
+      if (posts.length === 1) return [error]
+      // There is no room for them all, but there may be for some.
+      return (await Promise.all(posts.map((post) => commit([post])))).flat()
+    })
+  }
+  return groupCommitted<Post, Comment>(commit)
 }
 
 async function addComments(edit: SpaceEdit, posts: readonly Post[]): Promise<(Comment | Refusal)[]> {
@@ -53,7 +56,7 @@ async function addComments(edit: SpaceEdit, posts: readonly Post[]): Promise<(Co
       throw error
     }
   })
-  if (added.length > 0) edit.alsoRun(insertComments(edit.tx, added))
+  if (added.length > 0) edit.atCommit(insertComments(edit.tx, added))
   return results
 }
 

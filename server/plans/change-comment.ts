@@ -16,7 +16,7 @@ export function setResolved(context: Context, access: Access, id: string, resolv
     const comment = await requireComment(edit, space, id)
     const updatedAt = edit.record(space)
     const changed = { ...comment, resolved, updatedAt, version: space.version }
-    edit.alsoRun(saveComment(edit.tx, changed))
+    edit.atCommit(saveComment(edit.tx, changed))
     return toComment(changed)
   })
 }
@@ -29,7 +29,7 @@ export function editComment(context: Context, access: Access, id: string, reques
     requireAuthor(comment, authorSecret, 'Only its author can edit a comment, from the browser that wrote it.')
     const updatedAt = edit.record(space, { bytes: bytesOf(ciphertext) - bytesOf(comment.ciphertext) })
     const changed = { ...comment, ciphertext, updatedAt, editedAt: updatedAt, version: space.version }
-    edit.alsoRun(saveComment(edit.tx, changed))
+    edit.atCommit(saveComment(edit.tx, changed))
     return toComment(changed)
   })
 }
@@ -42,7 +42,7 @@ export function deleteComment(context: Context, access: Access, id: string, auth
       requireAuthor(comment, authorSecret, 'Only its author or a maintainer can delete a comment.')
     }
     const updatedAt = edit.record(space, { comments: -1, bytes: -bytesOf(comment.ciphertext) })
-    edit.alsoRun(saveComment(edit.tx, { ...comment, ciphertext: null, updatedAt, version: space.version }))
+    edit.atCommit(saveComment(edit.tx, { ...comment, ciphertext: null, updatedAt, version: space.version }))
   })
 }
 

@@ -1,15 +1,16 @@
 import { randomUUID } from 'node:crypto'
-import type { Transaction } from '../../db/connection.ts'
+import type { Queryable } from '../../db/connection.ts'
 import { insertLink, listLinks } from '../../db/plans/links.ts'
 import { findRevision, insertRevision } from '../../db/plans/revisions.ts'
-import { findShareAttempt, insertShareAttempt } from '../../db/plans/share-attempts.ts'
+import { findShareAttempt, insertShareAttempt, lockShareAttempt } from '../../db/plans/share-attempts.ts'
 import { findSpaces, insertSpace, type SpaceRow } from '../../db/plans/spaces.ts'
 import { chargeStorage } from '../../db/plans/storage.ts'
+import { type OpenTransaction, transact } from '../../db/plans/transaction.ts'
 import { Refusal } from '../../protocol/errors.ts'
 import type { Space } from '../../protocol/plans/replies.ts'
 import type { NewSpace } from '../../protocol/plans/requests.ts'
 import type { Context } from '../context.ts'
-import { bytesOf, hasExpired, recordWrite, rowBytes, storageFull } from './space-rules.ts'
+import { bytesOf, explainStorageFull, hasExpired, recordWrite, rowBytes } from './space-rules.ts'
 import { toSpace } from './wire.ts'
 
 const uuidV4 = /^[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}$/
@@ -21,15 +22,20 @@ export function shareRequestId(idempotencyKey: string | undefined): string {
 
 /** With a `requestId` that was seen before, this answers as it did then and makes nothing. */
 export async function createSpace(context: Context, request: NewSpace, requestId?: string): Promise<Space> {
-  const space = await context.sql.begin(async (tx) => {
-    const attempt = requestId && (await findShareAttempt(tx, requestId))
-    return attempt ? findReplayed(tx, attempt.spaceId, request, context.now()) : store(context, tx, request, requestId)
-  })
+  const space = await transact(
+    context.sql,
+    (tx) => (requestId ? [lockShareAttempt(tx, requestId)] : []),
+    async (transaction) => {
+      const attempt = requestId && (await findShareAttempt(transaction.tx, requestId))
+      if (attempt) return findReplayed(transaction.tx, attempt.spaceId, request, context.now())
+      return store(context, transaction, request, requestId)
+    },
+  ).catch(explainStorageFull(context.policy()))
   const asCreated = { latestRevision: 1, updatedAt: space.createdAt, closedAt: null, revisionTimes: [space.createdAt] }
   return toSpace({ ...space, ...asCreated })
 }
 
-async function store(context: Context, tx: Transaction, request: NewSpace, requestId?: string): Promise<SpaceRow> {
+function store(context: Context, { tx, atCommit }: OpenTransaction, request: NewSpace, requestId?: string): SpaceRow {
   const [policy, createdAt] = [context.policy(), context.now()]
   const { payloadCiphertext } = request.initialRevision
   const space: SpaceRow = {
@@ -54,21 +60,20 @@ async function store(context: Context, tx: Transaction, request: NewSpace, reque
   recordWrite(space, { revisions: 1, bytes }, policy, createdAt)
 
   const spaceId = space.id
-  const results = await Promise.all([
+  atCommit(
     insertSpace(tx, space),
     insertRevision(tx, { spaceId, revision: 1, payloadCiphertext, createdAt }),
     ...request.capabilities.map((capability) =>
       insertLink(tx, { ...capability, id: randomUUID(), spaceId, labelCiphertext: null, createdAt, revokedAt: null }),
     ),
-    requestId && insertShareAttempt(tx, requestId, spaceId),
+    ...(requestId ? [insertShareAttempt(tx, requestId, spaceId)] : []),
     // The attempt is kept for ever, so its bytes are not the space's to give back.
     chargeStorage(tx, bytes + (requestId ? rowBytes : 0), policy.maxTotalBytes),
-  ])
-  if (!results.at(-1)) throw storageFull(policy)
+  )
   return space
 }
 
-async function findReplayed(tx: Transaction, spaceId: string | null, request: NewSpace, now: Date): Promise<SpaceRow> {
+async function findReplayed(tx: Queryable, spaceId: string | null, request: NewSpace, now: Date): Promise<SpaceRow> {
   const gone = new Refusal(
     'shared_space_gone',
     'The Plan that this request shared was deleted or has expired. Share it again.',

@@ -13,7 +13,7 @@ const maxLinksPerSpace = 500
 
 export function addLink(context: Context, access: Access, request: NewLink): Promise<Link> {
   const { scope, capabilityHash, labelCiphertext } = request
-  return editSpace(context, access, async (space, { tx, record, alsoRun }) => {
+  return editSpace(context, access, async (space, { tx, record, atCommit }) => {
     const links = await listLinks(tx, space.id)
     const known = links.find((link) => link.capabilityHash === capabilityHash)
     if (known?.scope === scope && known.labelCiphertext === labelCiphertext && !known.revokedAt) return toLink(known)
@@ -31,13 +31,13 @@ export function addLink(context: Context, access: Access, request: NewLink): Pro
       createdAt,
       revokedAt: null,
     }
-    alsoRun(insertLink(tx, row))
+    atCommit(insertLink(tx, row))
     return toLink(row)
   })
 }
 
 export function revokeLink(context: Context, access: Access, id: string): Promise<Link> {
-  return editSpace(context, access, async (space, { tx, record, alsoRun }) => {
+  return editSpace(context, access, async (space, { tx, record, atCommit }) => {
     const links = await listLinks(tx, space.id)
     const link = links.find((candidate) => candidate.id === id)
     if (!link) throw new Refusal('not_found', 'This Plan has no such link.')
@@ -46,7 +46,7 @@ export function revokeLink(context: Context, access: Access, id: string): Promis
       throw new Refusal('conflict', 'This is the last maintainer link. Make another before you revoke it.')
     }
     const revokedAt = record(space)
-    alsoRun(markLinkRevoked(tx, id, revokedAt))
+    atCommit(markLinkRevoked(tx, id, revokedAt))
     return toLink({ ...link, revokedAt })
   })
 }

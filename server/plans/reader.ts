@@ -51,12 +51,13 @@ export class SpaceReader {
 
   changes({ spaceId, linkId, version }: Access, since: number): Reply {
     return this.#cache.get(`${linkId}/changes/${since}`, version, async (): Promise<Changes> => {
-      // The space comes first: what is read after it is at least as new as the version that the caller will keep.
-      const space = await this.#findSpace(spaceId)
-      const [links, comments] = await Promise.all([
-        listLinks(this.#sql, spaceId),
-        listChangedComments(this.#sql, spaceId, since),
+      // From one snapshot, so that no comment names a revision or link that the reply lacks.
+      const [[space], links, comments] = await this.#sql.begin('isolation level repeatable read read only', (tx) => [
+        findSpaces(tx, [spaceId]),
+        listLinks(tx, spaceId),
+        listChangedComments(tx, spaceId, since),
       ])
+      if (!space) throw spaceGone()
       return {
         version: space.version,
         space: toSpace(space),

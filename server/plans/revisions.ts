@@ -16,7 +16,7 @@ export function requireRevision(revision: number, { latestRevision }: { latestRe
 
 export function addRevision(context: Context, access: Access, request: NewRevision): Promise<Revision> {
   const { payloadCiphertext, expectedRevision } = request
-  return editSpace(context, access, (space, { tx, record, alsoRun }) => {
+  return editSpace(context, access, (space, { tx, record, atCommit }) => {
     requireOpen(space)
     const revision = space.latestRevision + 1
     if (expectedRevision !== undefined && expectedRevision !== revision) {
@@ -24,7 +24,7 @@ export function addRevision(context: Context, access: Access, request: NewRevisi
     }
     const createdAt = record(space, { revisions: 1, bytes: rowBytes + bytesOf(payloadCiphertext) })
     const row = { spaceId: space.id, revision, payloadCiphertext, createdAt }
-    alsoRun(insertRevision(tx, row))
+    atCommit(insertRevision(tx, row))
     return toRevision(row)
   })
 }

@@ -1,4 +1,5 @@
 import type { SpaceRow } from '../../db/plans/spaces.ts'
+import { isStorageFull } from '../../db/plans/storage.ts'
 import { Refusal } from '../../protocol/errors.ts'
 import { formatBytes } from '../../protocol/sizes.ts'
 import type { Policy } from '../policy.ts'
@@ -63,10 +64,14 @@ function overQuota(limit: string, setting: string): Refusal {
   )
 }
 
-export function storageFull({ maxTotalBytes }: Policy): Refusal {
-  return new Refusal(
-    'storage_full',
-    `This server's Plans may take ${formatBytes(maxTotalBytes)} in all, and this would pass that. ` +
-      'Unshare old Plans, or ask the owner to raise PLANHOUSE_MAX_TOTAL_BYTES.',
-  )
+/** For the `catch` of a transaction that charges storage. */
+export function explainStorageFull({ maxTotalBytes }: Policy): (error: unknown) => never {
+  return (error) => {
+    if (!isStorageFull(error)) throw error
+    throw new Refusal(
+      'storage_full',
+      `This server's Plans may take ${formatBytes(maxTotalBytes)} in all, and this would pass that. ` +
+        'Unshare old Plans, or ask the owner to raise PLANHOUSE_MAX_TOTAL_BYTES.',
+    )
+  }
 }

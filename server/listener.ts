@@ -1,12 +1,14 @@
 import { once } from 'node:events'
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http'
+import type { Socket } from 'node:net'
+import type { Duplex } from 'node:stream'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { getRequestListener } from '@hono/node-server'
 import type { Logger } from 'pino'
 import { Failure, hasCode, messageOf, Refusal } from '../protocol/errors.ts'
 import type { App } from './app.ts'
 import { healthReply } from './health.ts'
-import { refusalReply, unavailable } from './http/replies.ts'
+import { jsonHeaders, refusalReply, unavailable } from './http/replies.ts'
 
 export interface Listener {
   /** Until this is called, requests wait briefly and then get 503. */
@@ -38,10 +40,15 @@ export async function listen(host: string, port: number, log: Logger): Promise<L
   })
 
   // Longer than the 60 s for which common proxies keep an idle connection, or they would reuse one as it closes.
-  const server = createServer({ keepAliveTimeout: 65_000, headersTimeout: 30_000 }, (request, response) => {
+  const options = { keepAliveTimeout: 65_000, headersTimeout: 30_000, requireHostHeader: false }
+  const server = createServer(options, (request, response) => {
     if (log.isLevelEnabled('debug')) logWhenDone(request, response, log)
     void handle(request, response)
   })
+  // Node's own answers to these, and to a missing Host, would lack our headers.
+  server.on('checkExpectation', handle).on('clientError', refuseMalformed)
+  const sockets = new Set<Socket>()
+  server.on('connection', (socket) => sockets.add(socket.on('close', () => sockets.delete(socket))))
   await once(server.listen({ host, port, backlog: 4096 }), 'listening').catch((error) => {
     const cause = hasCode(error, 'EADDRINUSE') ? 'another program uses that port' : messageOf(error)
     throw new Failure(
@@ -58,14 +65,28 @@ export async function listen(host: string, port: number, log: Logger): Promise<L
     async close() {
       const closed = once(server.close(), 'close')
       app?.close()
-      // `close` ends only the connections that are idle at that moment.
-      const reaper = setInterval(() => server.closeIdleConnections(), 20)
+      // `close` ends only the connections that are idle at that moment, and not the spare ones that browsers open.
+      const reaper = setInterval(() => {
+        server.closeIdleConnections()
+        for (const socket of sockets) if (socket.bytesRead === 0) socket.destroy()
+      }, 20)
       const deadline = setTimeout(() => server.closeAllConnections(), drainMs)
       await closed
       clearInterval(reaper)
       clearTimeout(deadline)
     },
   }
+}
+
+function refuseMalformed(error: Error, socket: Duplex): void {
+  const message = hasCode(error, 'HPE_HEADER_OVERFLOW')
+    ? 'The headers of the request are too long. Clear the cookies of this site.'
+    : 'The request is not valid HTTP, or came too slowly.'
+  const body = JSON.stringify({ error: 'bad_request', message, status: 400 })
+  const headers = Object.entries({ ...jsonHeaders, 'content-length': body.length, connection: 'close' })
+  const head = headers.map(([name, value]) => `${name}: ${value}\r\n`).join('')
+  if (socket.writable) socket.write(`HTTP/1.1 400 Bad Request\r\n${head}\r\n${body}`)
+  socket.destroy()
 }
 
 function logWhenDone(request: IncomingMessage, response: ServerResponse, log: Logger): void {

@@ -1,5 +1,6 @@
 import type { Sql } from '../connection.ts'
-import { deleteSpaces, type SpaceRow } from './spaces.ts'
+import { deleteSpaces } from './spaces.ts'
+import { releaseStorage } from './storage.ts'
 
 // Small steps keep each statement within its time limit, and leave room for requests.
 const deletionStepBytes = 64 * 1024 * 1024
@@ -17,10 +18,11 @@ export async function deleteExpiredSpaces(sql: Sql, now: Date, signal?: AbortSig
   for (const { ids } of steps) {
     if (signal?.aborted) break
     deleted += await sql.begin(async (tx) => {
-      const locked = await tx<SpaceRow[]>`
-        select * from spaces where id = any(${ids}::uuid[]) and least(retained_until, fixed_expires_at) <= ${now}
+      const locked = await tx<{ id: string }[]>`
+        select id from spaces where id = any(${ids}::uuid[]) and least(retained_until, fixed_expires_at) <= ${now}
         order by id for update`
-      await tx.batch(deleteSpaces(tx, locked))
+      const stillExpired = locked.map(({ id }) => id)
+      await releaseStorage(tx, await deleteSpaces(tx, stillExpired))
       return locked.length
     })
   }

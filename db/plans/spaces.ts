@@ -1,5 +1,4 @@
 import type { Queryable, Sql } from '../connection.ts'
-import { chargeStorage } from './storage.ts'
 import type { Statement } from './transaction.ts'
 
 export interface SpaceRow {
@@ -62,14 +61,12 @@ export function saveSpaces(tx: Queryable, spaces: SpaceRow[]): Statement {
     returning pg_notify(${changeChannel}, spaces.id::text)`
 }
 
-/** Deletes locked spaces with all that they hold, and gives their bytes back. */
-export function deleteSpaces(tx: Queryable, spaces: SpaceRow[]): Statement[] {
-  const ids = spaces.map(({ id }) => id)
-  const freed = spaces.reduce((sum, { storedBytes }) => sum + storedBytes, 0)
-  return [
-    tx`delete from spaces where id = any(${ids}::uuid[]) returning pg_notify(${changeChannel}, id::text)`,
-    chargeStorage(tx, -freed, 0),
-  ]
+/** Deletes locked spaces with all that they hold, and returns the bytes that this frees. */
+export async function deleteSpaces(tx: Queryable, ids: string[]): Promise<number> {
+  const deleted = await tx<{ storedBytes: number }[]>`
+    delete from spaces where id = any(${ids}::uuid[])
+    returning stored_bytes, pg_notify(${changeChannel}, id::text)`
+  return deleted.reduce((sum, space) => sum + space.storedBytes, 0)
 }
 
 /** `onListening` also runs after a lost connection is back: changes in between were missed. */

@@ -12,6 +12,10 @@ export function chargeStorage(tx: Queryable, bytes: number, limit: number): Stat
     set bytes = case when ${bytes}::bigint <= 0 or bytes + ${bytes} <= ${limit} then bytes + ${bytes} end`
 }
 
+export async function releaseStorage(tx: Queryable, bytes: number): Promise<void> {
+  await chargeStorage(tx, -bytes, 0)
+}
+
 export function isStorageFull(error: unknown): boolean {
   return error instanceof PostgresError && error.code === '23502' && error.table_name === 'plan_storage'
 }

@@ -74,16 +74,14 @@ test('a stream catches up on what happened while its server was not listening', 
 
 test('a quiet stream has a heartbeat, and ends at the first one after its Plan expires', async ({ onTestFinished }) => {
   vi.useFakeTimers({ toFake: ['setInterval'] })
-  const { advanceTimersByTime } = vi
   onTestFinished(() => vi.useRealTimers())
   const clocked = await clockedServer()
   const { reviewer } = await share(clocked, { fixedExpiresAt: clocked.in(day) })
   const stream = await reviewer.follow()
-  advanceTimersByTime(heartbeatMs)
-  await vi.waitUntil(() => stream.versions.length === 2, { timeout: 8000, interval: 1 })
-  expect(stream.versions).toEqual([1, 1])
+  vi.advanceTimersByTime(heartbeatMs)
+  await expect.poll(() => stream.versions).toEqual([1, 1])
   clocked.pass(day)
-  advanceTimersByTime(heartbeatMs)
+  vi.advanceTimersByTime(heartbeatMs)
   await stream.ended
 })
 

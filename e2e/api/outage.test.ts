@@ -1,10 +1,13 @@
 // wld wipes its secrets on any 404, so none of this may cause one.
-import { expect, test } from 'vitest'
+import { expect, test, vi } from 'vitest'
 import { tempFolder } from '../support/cleanup.ts'
 import { createDatabase } from '../support/database.ts'
 import { serve, startCommand } from '../support/processes.ts'
 import { create, outcomeOf, request, share, tally } from './support/requests.ts'
 import { relayDatabase, sqlOn } from './support/wires.ts'
+
+// These tests wait out time limits side by side, where `expect.poll` cannot tell them apart.
+const eventually = (check) => vi.waitFor(check, { timeout: 30_000 })
 
 async function sharedBehindRelay() {
   const databaseUrl = await createDatabase()
@@ -33,9 +36,7 @@ async function expectUnavailable({ server, maintainer, replay }) {
 }
 
 async function expectRecovery({ maintainer }) {
-  await expect
-    .poll(() => outcomeOf(maintainer.post('/revisions', { payloadCiphertext: 'x' })), { timeout: 30_000 })
-    .toBe('201')
+  await eventually(async () => expect(await outcomeOf(maintainer.get('/changes'))).toBe('200'))
   const stream = await maintainer.follow()
   await maintainer.comment()
   await stream.reaches(await maintainer.version())
@@ -63,7 +64,7 @@ test.concurrent('a server that starts before its database gives 503, then serves
   await plan.server.stop()
   plan.wire.set('cut')
   const { output } = startCommand(['serve'], { env: plan.server.env })
-  await expect.poll(() => output.stdout).toContain('Waiting for the database')
+  await eventually(() => expect(output.stdout).toContain('Waiting for the database'))
   await expectUnavailable(plan)
   plan.wire.set('open')
   await expectRecovery(plan)
@@ -74,7 +75,7 @@ test.concurrent.each(['cut', 'silent'])('SIGTERM stops a server whose database i
   wire.set(mode)
   expect((await server.stop()).code).toBe(0)
   const waiting = startCommand(['serve'], { env: { ...server.env, PLANHOUSE_HOME: tempFolder() } })
-  await expect.poll(() => waiting.output.stdout).toContain('Waiting for the database')
+  await eventually(() => expect(waiting.output.stdout).toContain('Waiting for the database'))
   expect((await waiting.stop()).code).toBe(0)
 })
 

@@ -13,6 +13,12 @@ const capabilityHash = v.pipe(text, v.description('"sha256:" and the base64url S
 const authorSecret = v.pipe(text, v.description('Whoever presents it again may edit or delete the comment'))
 const scope = v.picklist(['reviewer', 'maintainer'], 'must be "reviewer" or "maintainer"')
 
+function isRealTime(time: string): boolean {
+  const day = time.slice(0, 10)
+  // Date takes 30 February for a day in March.
+  return new Date(time).getUTCFullYear() < 10_000 && new Date(day).toJSON()?.startsWith(day)
+}
+
 const plaintextKeys = ['body', 'author', 'authorName', 'displayName', 'originalText', 'context', 'anchor', 'anchors']
 const noPlaintext = Object.fromEntries(
   plaintextKeys.map((key) => [key, v.optional(v.never('is plain text, which must travel inside the ciphertext'))]),
@@ -33,7 +39,7 @@ export const NewSpace = v.object({
     v.pipe(
       v.string('must be a string'),
       v.isoTimestamp('must be an ISO 8601 time, such as 2030-01-31T12:00:00Z'),
-      v.check((value) => !Number.isNaN(Date.parse(value)), 'must be a real time'),
+      v.check(isRealTime, 'must be a real time before the year 10000'),
       v.description('When the space is deleted, whatever is written to it'),
     ),
   ),

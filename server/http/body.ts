@@ -4,20 +4,24 @@ import * as v from 'valibot'
 import { Refusal } from '../../protocol/errors.ts'
 import { formatBytes } from '../../protocol/sizes.ts'
 
-/** Reads and checks a JSON body, and stops reading at the limit. */
+/** Reads and checks a JSON body, and stops reading at the limit. `advice` tells a sender who passes it what to do. */
 export async function readBody<T>(
   request: IncomingMessage,
   schema: v.GenericSchema<unknown, T>,
   limit: number,
+  advice = 'Send less.',
 ): Promise<T> {
   const bytes = await getRawBody(request, { limit, length: request.headers['content-length'] }).catch((error) => {
     if (error.type !== 'entity.too.large') throw new Refusal('invalid_json', 'The request body broke off.')
     throw new Refusal(
       'request_too_large',
-      `The request is over this server's limit of ${formatBytes(limit)} (${limit} bytes), and encryption adds a ` +
-        'third to a text. Shorten it, or ask the owner to raise PLANHOUSE_MAX_REQUEST_BYTES.',
+      `The request is over this server's limit of ${formatBytes(limit)} (${limit} bytes). ${advice}`,
     )
   })
+  return checkedJson(bytes, schema)
+}
+
+export function checkedJson<T>(bytes: Buffer, schema: v.GenericSchema<unknown, T>): T {
   const result = v.safeParse(schema, parseJson(bytes), { abortEarly: true })
   if (result.success) return result.output
   const [issue] = result.issues

@@ -1,4 +1,5 @@
 import type { IncomingMessage } from 'node:http'
+import { isIPv4 } from 'node:net'
 import ipaddr from 'ipaddr.js'
 
 export type Address = ipaddr.IPv4 | ipaddr.IPv6
@@ -43,9 +44,7 @@ export function clientAddress(request: IncomingMessage, trustedProxies: readonly
 }
 
 function parseAddress(text: string): Address | undefined {
-  try {
-    return text.includes(':') ? ipaddr.process(text) : ipaddr.IPv4.parse(text)
-  } catch {
-    return undefined
-  }
+  // ipaddr.js alone would also take "10.7" and "12" for addresses.
+  if (isIPv4(text)) return ipaddr.IPv4.parse(text)
+  return ipaddr.IPv6.isValid(text) ? ipaddr.process(text) : undefined
 }

@@ -10,7 +10,7 @@ export const securityHeaders = {
 } as const
 
 // A plain object goes straight to the socket; a Headers instance, which Hono's helpers build, costs a third more.
-const jsonHeaders = { 'content-type': 'application/json', 'cache-control': 'no-store', ...securityHeaders }
+export const jsonHeaders = { 'content-type': 'application/json', 'cache-control': 'no-store', ...securityHeaders }
 
 export type JsonBytes = Buffer<ArrayBuffer>
 

@@ -1,4 +1,5 @@
 import { deleteSpaces } from '../../db/plans/spaces.ts'
+import { releaseStorage } from '../../db/plans/storage.ts'
 import type { SpaceSummary } from '../../protocol/plans/replies.ts'
 import type { Context } from '../context.ts'
 import type { Access } from './access.ts'
@@ -14,8 +15,8 @@ export function setClosed(context: Context, access: Access, closed: boolean): Pr
 }
 
 export function deleteSpace(context: Context, access: Access): Promise<{ deleted: true; spaceId: string }> {
-  return editSpace(context, access, (space, { tx, atCommit }) => {
-    atCommit(...deleteSpaces(tx, [space]))
+  return editSpace(context, access, async (space, { tx }) => {
+    await releaseStorage(tx, await deleteSpaces(tx, [space.id]))
     return { deleted: true as const, spaceId: space.id }
   })
 }

@@ -32,10 +32,15 @@ export interface RouteMakers {
   createRoute(route: CreateRoute): Route
 }
 
+const sizeAdvice =
+  'Encryption adds a third to a text. Shorten it, or ask the owner to raise PLANHOUSE_MAX_REQUEST_BYTES.'
+
 /** The checks in front of the Plan routes, in the order that the protocol gives its errors. */
 export function routeMakers(context: Context, checkClaim: CheckClaim): RouteMakers {
   const { policy, now } = context
   const writeRate = new WriteRate()
+  const read = <Body>(c: HttpContext, schema: GenericSchema<unknown, Body>): Promise<Body> =>
+    readBody(c.env.incoming, schema, policy().maxRequestBytes, sizeAdvice)
   return {
     spaceRoute: <Body>(route: SpaceRoute<Body>) => ({
       ...route,
@@ -46,7 +51,7 @@ export function routeMakers(context: Context, checkClaim: CheckClaim): RouteMake
         const revision = revisionIn(c.req.param('revision'))
         const access = await checkClaim(claimOf(c.req.param('spaceId') ?? '', incoming.headers.authorization))
         requireScope(access, route.scope)
-        const body = (route.body && (await readBody(incoming, route.body, policy().maxRequestBytes))) as Body
+        const body = (route.body && (await read(c, route.body))) as Body
         const answer = await route.answer({ c, access, revision, body })
         return typeof route.reply === 'string' ? (answer as Response) : jsonReply(route.status, answer)
       },
@@ -60,7 +65,7 @@ export function routeMakers(context: Context, checkClaim: CheckClaim): RouteMake
         const { incoming } = c.env
         writeRate.check(incoming, policy(), now().getTime())
         await checkCreation(context, incoming)
-        return jsonReply(201, await route.answer(c, () => readBody(incoming, NewSpace, policy().maxRequestBytes)))
+        return jsonReply(201, await route.answer(c, () => read(c, NewSpace)))
       },
     }),
   }

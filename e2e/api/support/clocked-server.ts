@@ -6,6 +6,7 @@ import { startServer } from '../../../server/start.ts'
 import { atEnd, tempFolder } from '../../support/cleanup.ts'
 import { createDatabase } from '../../support/database.ts'
 import { freePort } from '../../support/processes.ts'
+import { secret } from './requests.ts'
 
 const built = (folder) => fileURLToPath(new URL(`../../../dist/${folder}`, import.meta.url))
 
@@ -26,6 +27,7 @@ export async function clockedServer(variables = {}) {
       log,
       webFolder: built('web'),
       configSchema: {},
+      localInvite: secret(),
       now: () => new Date(time),
       openDatabase: () => openDatabase({ ...place, log, signal: new AbortController().signal }),
     })

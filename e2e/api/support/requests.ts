@@ -1,6 +1,6 @@
 // Speaks the Plan API with fetch alone, so that no test leans on the client that it should prove.
 import { randomBytes, randomUUID } from 'node:crypto'
-import { expect } from 'vitest'
+import { expect, vi } from 'vitest'
 import { atEnd } from '../../support/cleanup.ts'
 import { capabilityHash } from '../../support/wld-rules.ts'
 
@@ -103,6 +103,6 @@ async function follow(url, capability) {
   ended.catch(() => {})
   atEnd(() => leaving.abort())
   // Sooner than a heartbeat, which would hide a lost notification.
-  const reaches = (version) => expect.poll(() => versions.at(-1), { timeout: 8000 }).toBe(version)
+  const reaches = (version) => vi.waitFor(() => expect(versions.at(-1)).toBe(version), { timeout: 8000, interval: 10 })
   return { headers: response.headers, versions, ended, reaches }
 }

@@ -1,4 +1,5 @@
 import postgres, { PostgresError } from 'postgres'
+import { Failure } from '../protocol/errors.ts'
 
 export type Sql = postgres.Sql
 export type Transaction = postgres.TransactionSql
@@ -10,14 +11,16 @@ export type DatabaseAddress = string | { path: string; username: string; passwor
 /** The part of a logger that the database code needs. */
 export type Log = Record<'debug' | 'info' | 'warn' | 'error', (fields: object, message: string) => void>
 
+const patienceSeconds = 8
+
 export function connect(address: DatabaseAddress, overrides: postgres.Options<never> = {}): Sql {
   const options = {
     max: 8,
     idle_timeout: 60,
     // A database that is down or silent must turn into a 503 within seconds.
     connect_timeout: 3,
-    queue_timeout: 8,
-    query_timeout: 8,
+    queue_timeout: patienceSeconds,
+    query_timeout: patienceSeconds,
     cancel_timeout: 1,
     backoff: (attempt: number) => Math.min(0.05 * attempt, 0.5),
     fetch_types: false,
@@ -45,6 +48,18 @@ export function isOutage(error: unknown): boolean {
   return passingCodes.test(code) && !code.startsWith('ERR_')
 }
 
+/**
+ * For the first query of a request. When `query_timeout` cancels a prepared statement that waits for a table, as
+ * during another server's migration, postgres.js 4 prepares it again and waits with no limit.
+ */
+export function inTime<T>(query: PromiseLike<T>): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const late = (): void => reject(new Failure('QUERY_TIMEOUT', `No answer within ${patienceSeconds} seconds`))
+    const timer = setTimeout(late, patienceSeconds * 1000)
+    query.then(resolve, reject).then(() => clearTimeout(timer))
+  })
+}
+
 export async function ping(sql: Sql): Promise<void> {
-  await sql`select from plan_storage`
+  await inTime(sql`select from plan_storage`)
 }

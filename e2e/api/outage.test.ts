@@ -15,7 +15,12 @@ async function sharedBehindRelay() {
   const server = await serve({ DATABASE_URL: wire.url })
   const plan = await share(server)
   // So that there is something cached that could be served unchecked.
-  await Promise.all([plan.maintainer.get(), plan.maintainer.get('/revisions/1'), plan.maintainer.comment()])
+  await Promise.all([
+    plan.maintainer.get(),
+    plan.maintainer.get('/revisions/1'),
+    plan.maintainer.comment(),
+    plan.replay(),
+  ])
   return { databaseUrl, wire, server, ...plan }
 }
 

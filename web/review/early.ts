@@ -13,6 +13,10 @@ if (capability && !window.earlyReplies) {
   window.earlyReplies = new Map([ask(`${space}/latest`), ask(`${space}/changes?since=0`)])
 }
 
+// The first use of each blocks for some 20 ms, which costs nothing while the network is busy.
+setTimeout(() => new Date().toLocaleString(undefined, { month: 'short', hour: 'numeric' }))
+setTimeout(() => navigator.cookieEnabled && localStorage.length)
+
 declare global {
   interface Window {
     earlyReplies?: Map<string, Promise<Response | undefined>>

@@ -33,7 +33,7 @@ export function ReviewPage({ visit, first }: { visit: Visit; first: OpenRevision
   const [showsResolved, setShowsResolved] = useState(false)
   // An object, so that choosing a thread again brings it into view again.
   const [chosen, setChosen] = useState<{ id: string; takesFocus?: boolean }>()
-  const { threads, counts } = useListedThreads(visit, revision, showsResolved)
+  const { threads, counts, isPending } = useListedThreads(visit, revision, showsResolved)
   const latest = space.summary.latestRevision
   // Cards render seldom, and keep the handlers that they were given.
   const currentMap = useRef(map)
@@ -120,7 +120,7 @@ export function ReviewPage({ visit, first }: { visit: Visit; first: OpenRevision
         </div>
       </main>
       <Panel
-        {...{ visit, threads, counts, showsResolved }}
+        {...{ visit, threads, counts, showsResolved, isPending }}
         revision={revision.number}
         chosenId={chosen?.id}
         onChoose={focusThread}

@@ -11,6 +11,7 @@ import type { PlacedThread } from './use-placed-threads.ts'
 interface PanelProps extends Pick<ThreadCardProps, 'visit' | 'revision' | 'onChoose' | 'onShow'> {
   threads: PlacedThread[]
   counts: { open: number; resolved: number }
+  isPending: boolean
   showsResolved: boolean
   chosenId: string | undefined
   onFilter(showsResolved: boolean): void
@@ -54,7 +55,7 @@ export function Panel(props: PanelProps): VNode {
           <Icon name="cross" />
         </button>
       </div>
-      <div class="panel-body">
+      <div class="panel-body" hidden={props.isPending}>
         <ul>
           {loose.map((draft) => (
             <DraftCard key={draft.id} visit={visit} draft={draft} revision={revision} onDone={props.onDraftDone} />

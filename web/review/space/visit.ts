@@ -12,8 +12,10 @@ export interface Visit {
 }
 
 export async function beginVisit(link: PlanLink): Promise<[Visit, latest: OpenRevision]> {
-  const [space, latest] = await openSpace(link)
+  const opening = openSpace(link)
+  const identity = new Identity(link.spaceId)
+  const [space, latest] = await opening
   const drafts = new Drafts(link.spaceId, space.cipher)
   await drafts.restore()
-  return [{ space, drafts, identity: new Identity(link.spaceId) }, latest]
+  return [{ space, drafts, identity }, latest]
 }

@@ -20,9 +20,12 @@ function page(title: string, parts: string[]): string {
   return `${[`# ${title}`, notice, ...parts].join('\n\n')}\n`
 }
 
+/** With its columns lined up, as the formatter wants it. */
 function table(heads: string[], rows: string[][]): string {
-  const line = (cells: string[]): string => `| ${cells.map((cell) => cell.replaceAll('|', '\\|')).join(' | ')} |`
-  return [heads, heads.map(() => '---'), ...rows].map(line).join('\n')
+  const body = rows.map((cells) => cells.map((cell) => cell.replaceAll('|', '\\|')))
+  const widths = heads.map((head, column) => Math.max(head.length, ...body.map((cells) => cells[column]?.length ?? 0)))
+  const line = (cells: string[]): string => `| ${cells.map((cell, i) => cell.padEnd(widths[i] ?? 0)).join(' | ')} |`
+  return [heads, widths.map((width) => '-'.repeat(width)), ...body].map(line).join('\n')
 }
 
 function settingsPage(): string {
@@ -37,7 +40,7 @@ it came from, with secrets masked.`,
     '## The file',
     `\`config.jsonc\` lies in the home folder, or where \`--config\` says. It may have comments and trailing commas. For
 completion in an editor, point \`$schema\` at [config.schema.json](../config.schema.json).`,
-    '```jsonc\n{\n  "publicUrl": "https://plans.example.com",\n  "retentionDays": 90, // after the last write\n}\n```',
+    '```jsonc\n{\n  "publicUrl": "https://plans.example.com",\n  "retentionDays": 90 // after the last write\n}\n```',
     `An unknown or repeated key, a bad value or a misspelt \`PLANHOUSE_\` variable stops start-up with a message that names
 it. SIGHUP reloads the file. If it is bad then, that is logged and the last valid settings stay.`,
     '## The home folder',

@@ -24,7 +24,7 @@ export function installCommand(program, major) {
   /** @type {(postgresql: string, chromium?: string) => string} */
   const pick = (postgresql, chromium = 'chromium') => ({ postgresql, chromium, wrk: 'wrk' })[program]
   if (findOnPath('apt-get')) {
-    return `${sudo}apt-get update && ${sudo}apt-get install -y ${pick(major ? `postgresql-${major}` : 'postgresql')}`
+    return `${sudo}apt-get update && ${sudo}apt-get install -y --no-install-recommends ${pick(major ? `postgresql-${major}` : 'postgresql')}`
   }
   if (findOnPath('dnf')) return `${sudo}dnf install -y ${pick(`postgresql${major ?? ''}-server`)}`
   if (findOnPath('pacman')) return `${sudo}pacman -S --noconfirm ${pick('postgresql')}`

@@ -130,6 +130,15 @@ describe('links', () => {
     expect(await outcomeOf(ada.post('/comments', '{'))).toBe('403 forbidden')
   })
 
+  test('a link that has just commented on one replica cannot once it is revoked on another', async () => {
+    const { maintainer } = await share(server)
+    const ada = await maintainer.invite()
+    const requestId = randomUUID()
+    await ada.via(replica).comment({ requestId })
+    await maintainer.post(`/links/${ada.link.id}/revoke`)
+    expect(await outcomeOf(ada.via(replica).post('/comments', { ciphertext: 'x', requestId }))).toBe('403 forbidden')
+  })
+
   test('a write that began before its link was revoked is refused', async () => {
     const { maintainer } = await share(server)
     const ada = await maintainer.invite()

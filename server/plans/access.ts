@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto'
+import { LRUCache } from 'lru-cache'
 import { type Claim, checkClaims } from '../../db/plans/access.ts'
 import { Refusal } from '../../protocol/errors.ts'
 import { type Scope, uuidPattern } from '../../protocol/plans/link.ts'
@@ -45,6 +46,31 @@ export function createClaimChecker({ sql, now }: Context): CheckClaim {
       return { spaceId, capabilityHash, linkId, scope, version, latestRevision }
     })
   })
+}
+
+export type WithAccess = <T>(claim: Claim, use: (access: Access) => Promise<T>) => Promise<T>
+
+/**
+ * For writes through `editSpaces`, which checks the link and the space in its own transaction. A link that has just
+ * written need not be checked before that too. Its `version` and `latestRevision` are then stale.
+ */
+export function checkedByTheWrite(checkClaim: CheckClaim): WithAccess {
+  const writers = new LRUCache<string, Access>({ max: 1000 })
+  return async (claim, write) => {
+    const key = claim.spaceId + claim.capabilityHash
+    const known = writers.get(key)
+    const access = known ?? (await checkClaim(claim))
+    try {
+      const result = await write(access)
+      writers.set(key, access)
+      return result
+    } catch (error) {
+      writers.delete(key)
+      // A revoked link or a deleted space is named before any fault of the body.
+      if (known && error instanceof Refusal) await checkClaim(claim)
+      throw error
+    }
+  }
 }
 
 export function requireScope(access: Access, scope: Scope): void {

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises'
 import DataLoader from 'dataloader'
 
 /**
@@ -22,7 +23,12 @@ export function groupCommitted<Item, Result>(
       running = results.catch(() => {})
       return results
     },
-    { cache: false, maxBatchSize: 128, batchScheduleFn: (dispatch) => running.then(() => setImmediate(dispatch)) },
+    { cache: false, maxBatchSize: 128, batchScheduleFn: (dispatch) => running.then(gather).then(dispatch) },
   )
   return (item) => loader.load(item)
+}
+
+/** Lets requests that already wait in their sockets join. An idle turn takes microseconds, a commit a millisecond. */
+async function gather(): Promise<void> {
+  for (let turn = 0; turn < 3; turn++) await nextTurn()
 }

@@ -6,7 +6,7 @@ import type { Context } from '../context.ts'
 import { readBody } from '../http/body.ts'
 import { jsonReply } from '../http/replies.ts'
 import type { HttpContext, Route } from '../http/route.ts'
-import { type Access, type CheckClaim, claimOf, requireScope } from './access.ts'
+import { type Access, type CheckClaim, checkedByTheWrite, claimOf, requireScope } from './access.ts'
 import { checkCreation, WriteRate } from './guard.ts'
 
 interface Call<Body> {
@@ -20,6 +20,8 @@ interface Call<Body> {
 interface SpaceRoute<Body> extends Omit<Route, 'handle'> {
   scope: Scope
   body?: GenericSchema<unknown, Body>
+  /** Only for an answer that goes through `editSpaces`. See `checkedByTheWrite`. */
+  checksAccessItself?: boolean
   answer(call: Call<Body>): object | Promise<object>
 }
 
@@ -39,6 +41,7 @@ const sizeAdvice =
 export function routeMakers(context: Context, checkClaim: CheckClaim): RouteMakers {
   const { policy, now } = context
   const writeRate = new WriteRate()
+  const asWriter = checkedByTheWrite(checkClaim)
   const read = <Body>(c: HttpContext, schema: GenericSchema<unknown, Body>): Promise<Body> =>
     readBody(c.env.incoming, schema, policy().maxRequestBytes, sizeAdvice)
   return {
@@ -49,11 +52,14 @@ export function routeMakers(context: Context, checkClaim: CheckClaim): RouteMake
         const { incoming } = c.env
         if (route.method === 'POST') writeRate.check(incoming, policy(), now().getTime())
         const revision = revisionIn(c.req.param('revision'))
-        const access = await checkClaim(claimOf(c.req.param('spaceId') ?? '', incoming.headers.authorization))
-        requireScope(access, route.scope)
-        const body = (route.body && (await read(c, route.body))) as Body
-        const answer = await route.answer({ c, access, revision, body })
-        return typeof route.reply === 'string' ? (answer as Response) : jsonReply(route.status, answer)
+        const claim = claimOf(c.req.param('spaceId') ?? '', incoming.headers.authorization)
+        const respond = async (access: Access): Promise<Response> => {
+          requireScope(access, route.scope)
+          const body = (route.body && (await read(c, route.body))) as Body
+          const answer = await route.answer({ c, access, revision, body })
+          return typeof route.reply === 'string' ? (answer as Response) : jsonReply(route.status, answer)
+        }
+        return route.checksAccessItself ? asWriter(claim, respond) : respond(await checkClaim(claim))
       },
     }),
     createRoute: (route) => ({

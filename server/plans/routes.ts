@@ -77,6 +77,7 @@ export function planRoutes(context: Context, checkClaim: CheckClaim, watchers: W
       path: '/revisions/:revision/comments',
       summary: 'Add a comment to a revision',
       body: requests.NewComment,
+      checksAccessItself: true,
       status: 201,
       reply: replies.CommentReply,
       answer: async ({ access, revision, body }) => ({
@@ -136,6 +137,7 @@ export function planRoutes(context: Context, checkClaim: CheckClaim, watchers: W
       path: '/comments',
       summary: 'Add a comment to whichever revision is the latest',
       body: requests.NewComment,
+      checksAccessItself: true,
       status: 201,
       reply: replies.CommentReply,
       answer: async ({ access, body }) => ({ comment: await addComment({ access, request: body }) }),

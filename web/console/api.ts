@@ -1,0 +1,32 @@
+import * as v from 'valibot'
+import { readReply } from '../../protocol/plans/client.ts'
+import { type ConsoleApi, csrfHeader } from '../../protocol/team/console.ts'
+import { send } from '../ui/transport.ts'
+
+type Route = keyof ConsoleApi
+
+interface Details<R extends Route> {
+  id?: string
+  query?: Record<string, string | string[] | undefined>
+  body?: ConsoleApi[R]['body']
+}
+
+/** Fired on `window` when the server no longer knows this browser. */
+export const signedOutEvent = 'planhouse:signed-out'
+
+export async function call<R extends Route>(route: R, details: Details<R> = {}): Promise<ConsoleApi[R]['reply']> {
+  const [method, path = ''] = route.replace(':id', encodeURIComponent(details.id ?? '')).split(' ')
+  // Relative to the page, so that it works under any path prefix.
+  const url = new URL(`api/console${path}`, location.href)
+  for (const [name, values] of Object.entries(details.query ?? {})) {
+    for (const value of [values ?? []].flat()) url.searchParams.append(name, value)
+  }
+  const headers = { 'content-type': 'application/json', [csrfHeader]: '1' }
+  const response = await send(
+    url.href,
+    method === 'GET' ? {} : { method, headers, body: JSON.stringify(details.body ?? {}) },
+  )
+  if (response.status === 401 && route !== 'POST /sign-in') dispatchEvent(new Event(signedOutEvent))
+  // The server that built this page also made the reply, so its shape needs no second check.
+  return readReply(location.origin, response, v.custom<ConsoleApi[R]['reply']>(Boolean))
+}

@@ -1,0 +1,77 @@
+import type { VNode } from 'preact'
+import { useEffect, useState } from 'preact/hooks'
+import { hasCode } from '../../protocol/errors.ts'
+import type { Me } from '../../protocol/team/console.ts'
+import { Brand } from '../ui/icon.tsx'
+import { UnprotectedNotice } from '../ui/unprotected.tsx'
+import { useAction } from '../ui/use-action.tsx'
+import { chosen, Link, useAddress } from './address.tsx'
+import { call, signedOutEvent } from './api.ts'
+import { LinkPage, SignedOut } from './entrance.tsx'
+import { Settings } from './settings/settings.tsx'
+import { Spaces } from './spaces.tsx'
+import { Usage } from './usage/usage.tsx'
+import { useLoad } from './use-load.tsx'
+
+const views = {
+  usage: { title: 'Usage', View: Usage },
+  settings: { title: 'Settings', View: Settings },
+  spaces: { title: 'Plan spaces', View: Spaces },
+}
+
+export function App(): VNode {
+  useAddress()
+  return /^#(login|invite)=/.test(location.hash) ? <LinkPage key={location.hash} /> : <Gate />
+}
+
+function Gate(): VNode {
+  const me = useLoad(() =>
+    call('GET /me').catch((error) => (hasCode(error, 'unauthorized') ? null : Promise.reject(error))),
+  )
+  const [isSignedOut, setSignedOut] = useState(false)
+  useEffect(() => {
+    const signOut = (): void => setSignedOut(true)
+    addEventListener(signedOutEvent, signOut)
+    return () => removeEventListener(signedOutEvent, signOut)
+  }, [])
+  if (isSignedOut || me.value === null) return <SignedOut />
+  return me.value ? <Console me={me.value} /> : <main class="sheet">{me.notice}</main>
+}
+
+function Console({ me }: { me: Me }): VNode {
+  const { role, person } = me.signIn
+  const allowed: Partial<typeof views> = role === 'owner' ? views : { usage: views.usage }
+  const current = chosen('view', allowed as typeof views)
+  const { title, View } = views[current]
+  useEffect(() => {
+    document.title = `${title} · Planhouse`
+  }, [title])
+  const { run, failure } = useAction()
+  const signOut = (): Promise<void> =>
+    run(() => call('POST /sign-out').then(() => dispatchEvent(new Event(signedOutEvent))))
+  return (
+    <>
+      <header class="top">
+        <Brand />
+        <nav aria-label="Console">
+          {Object.entries(allowed).map(([view, { title }]) => (
+            <Link key={view} to={{ view: view === 'usage' ? undefined : view }} isCurrent={view === current} toTop>
+              {title}
+            </Link>
+          ))}
+        </nav>
+        <div class="row account">
+          <span class="hint">{person ? `${person.name} · ${role}` : role === 'owner' ? 'Owner' : 'Viewer'}</span>
+          <button type="button" class="quiet" onClick={signOut}>
+            Sign out
+          </button>
+        </div>
+      </header>
+      <main class="view">
+        <UnprotectedNotice />
+        {failure}
+        <View me={me} />
+      </main>
+    </>
+  )
+}

@@ -1,0 +1,17 @@
+import { messageOf } from '../../protocol/errors.ts'
+import { confirmAction } from '../ui/dialog.tsx'
+import { toast } from '../ui/toast.ts'
+
+interface Step {
+  title: string
+  consequence: string
+  action: string
+  work(): Promise<unknown>
+}
+
+/** Asks, does the work, and shows the list as it then stands. */
+export function confirmThen(reload: () => void, { title, consequence, action, work }: Step): void {
+  confirmAction(title, consequence, action)
+    .then((isConfirmed) => isConfirmed && work().finally(reload))
+    .catch((error) => toast(`That did not work. ${messageOf(error)}`))
+}

@@ -1,0 +1,83 @@
+// The pages that need no sign-in.
+import type { ComponentChildren, VNode } from 'preact'
+import { messageOf } from '../../protocol/errors.ts'
+import { formatOneTimeLink, lifetimesMs, type OneTimeLink, parseOneTimeLink } from '../../protocol/team/links.ts'
+import { dayMs } from '../../protocol/usage/dates.ts'
+import { CopyField } from '../ui/copy-field.tsx'
+import { Brand } from '../ui/icon.tsx'
+import { UnprotectedNotice } from '../ui/unprotected.tsx'
+import { useAction } from '../ui/use-action.tsx'
+import { go } from './address.tsx'
+import { call } from './api.ts'
+import { ConnectCommand } from './connect-command.tsx'
+
+function Sheet({ title, children }: { title: string; children: ComponentChildren }): VNode {
+  return (
+    <main class="sheet stack">
+      <Brand />
+      <h1>{title}</h1>
+      <UnprotectedNotice />
+      {children}
+    </main>
+  )
+}
+
+export function SignedOut(): VNode {
+  return (
+    <Sheet title="You are not signed in">
+      <p>The console has no passwords. Ask an owner for a sign-in link, or make one on the server:</p>
+      <CopyField label="Command" value="planhouse login" />
+    </Sheet>
+  )
+}
+
+export function LinkPage(): VNode {
+  try {
+    const link = parseOneTimeLink(`${location.origin}${location.pathname}${location.hash}`)
+    return link.purpose === 'login' ? <SignIn link={link} /> : <Invite link={link} />
+  } catch (error) {
+    return (
+      <Sheet title="This link does not work">
+        <p>{messageOf(error)}</p>
+      </Sheet>
+    )
+  }
+}
+
+/** Waits for a click: some previews and mail scanners run a page's scripts, and would use the link up. */
+function SignIn({ link }: { link: OneTimeLink }): VNode {
+  const { run, isBusy, failure } = useAction()
+  const signIn = async (): Promise<void> => {
+    await call('POST /sign-in', { body: { token: link.token } })
+    go({}, 'replaceState')
+  }
+  return (
+    <Sheet title="Sign in to the console">
+      <p>
+        This link works once. This browser then stays signed in for {lifetimesMs.signIn / dayMs} days, or until you sign
+        out.
+      </p>
+      {failure}
+      <div class="row">
+        <button type="button" class="primary" disabled={isBusy} onClick={() => run(signIn)}>
+          Sign in
+        </button>
+        {failure && <a href={location.pathname}>Go on without this link</a>}
+      </div>
+    </Sheet>
+  )
+}
+
+function Invite({ link }: { link: OneTimeLink }): VNode {
+  return (
+    <Sheet title="Connect your laptop">
+      <p>You are invited to add your wld usage to your team's report. Opening this page has not used the invite.</p>
+      <ConnectCommand invite={formatOneTimeLink(link)} label="1. With Planhouse installed, run this in a terminal" />
+      <CopyField label="2. Choose your projects, and keep sending their usage" value="planhouse collect service" />
+      <p class="hint">
+        Only the projects that you choose are sent: counts, costs, times, and the names of models and tools. Never
+        prompts, code or paths. <code>planhouse collect --dry-run</code> shows exactly what would leave.
+      </p>
+    </Sheet>
+  )
+}

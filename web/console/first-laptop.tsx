@@ -1,0 +1,62 @@
+import type { VNode } from 'preact'
+import { useState } from 'preact/hooks'
+import type { IssuedLink } from '../../protocol/team/console.ts'
+import { CopyField } from '../ui/copy-field.tsx'
+import { call } from './api.ts'
+import { ConnectCommand } from './connect-command.tsx'
+import { Form, NameField } from './form.tsx'
+import { useLoad } from './use-load.tsx'
+
+export const watchingMs = 2000
+
+/** What an owner sees until the first row arrives. It follows along as each step is done. */
+export function FirstLaptop(): VNode {
+  const [invite, setInvite] = useState<IssuedLink>()
+  const people = useLoad(() => call('GET /people'), '', watchingMs)
+  const device = people.value?.people.flatMap((it) => it.devices).find((it) => !it.revokedAt)
+  const makeInvite = async ({ name }: Record<string, string>): Promise<void> =>
+    setInvite(await call('POST /links/invite', { body: { personName: name } }))
+  return (
+    <div class="stack welcome">
+      <h1>Connect the first laptop</h1>
+      <p class="faint">
+        Each laptop sends the usage that wld records for the projects its user chooses. Prompts, code and paths never
+        leave it.
+      </p>
+      <ol class="steps">
+        <li class={invite || device ? 'done' : undefined}>
+          <h2>Make an invite</h2>
+          {invite ? (
+            <p class="faint">It connects one laptop, once.</p>
+          ) : (
+            <Form action="Make an invite" onSubmit={makeInvite}>
+              <NameField label="Whose laptop is it?" />
+            </Form>
+          )}
+        </li>
+        <li class={device ? 'done' : undefined}>
+          <h2>Connect the laptop</h2>
+          {invite && <ConnectCommand invite={invite.url} label="With Planhouse installed there, run" />}
+          <p class="faint" role="status">
+            {device
+              ? `${device.name} is connected, as ${device.person.name}.`
+              : `${invite ? '' : 'The command appears here. '}The server's own machine needs no invite: there, go straight to step 3.`}
+          </p>
+        </li>
+        <li>
+          <h2>Choose its projects</h2>
+          <CopyField label="On the laptop, run" value="planhouse collect" />
+          {device?.unselectedProjects && device.journals.length === 0 ? (
+            <p class="notice info">
+              Its collector has run, with no project selected. Choose some with <code>planhouse collect select</code>.
+            </p>
+          ) : undefined}
+          <p class="faint">
+            wld records nothing until <code>"workflowMetrics": true</code> is in <code>~/.wld/settings.json</code>. The
+            report appears here as soon as the first row arrives.
+          </p>
+        </li>
+      </ol>
+    </div>
+  )
+}

@@ -1,0 +1,44 @@
+// The console's words are English, so its figures are too: "1,234" must not be read as a fraction.
+const whole = new Intl.NumberFormat('en')
+const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 3 })
+const usd = { style: 'currency', currency: 'USD' } as const
+const cents = new Intl.NumberFormat('en', usd)
+const smallSums = new Intl.NumberFormat('en', { ...usd, maximumFractionDigits: 4 })
+const percent = new Intl.NumberFormat('en', { style: 'percent', maximumSignificantDigits: 2 })
+const shortDay = new Intl.DateTimeFormat('en', { timeZone: 'UTC', month: 'short', day: 'numeric' })
+const longDay = new Intl.DateTimeFormat('en', { timeZone: 'UTC', weekday: 'short', month: 'short', day: 'numeric' })
+const days = new Intl.DateTimeFormat('en', { timeZone: 'UTC', dateStyle: 'medium' })
+const ago = new Intl.RelativeTimeFormat('en')
+
+export const formatCount = (value: number): string => whole.format(value)
+export const formatCompact = (value: number): string => compact.format(value)
+export const formatTokens = (value: number): string => (value < 1e6 ? whole : compact).format(value)
+export const formatShare = (share: number): string => percent.format(share)
+
+/** Money that was spent never shows as $0.00. */
+export function formatUsd(value: number): string {
+  if (value > 0 && value < 0.0001) return '<$0.0001'
+  return (value < 1 ? smallSums : cents).format(value)
+}
+
+export function formatDuration(ms: number): string {
+  if (ms < 120_000) return `${Number((ms / 1000).toFixed(1))} s`
+  return ms < 7_200_000 ? `${Math.round(ms / 60_000)} min` : `${formatCount(Math.round(ms / 3_600_000))} h`
+}
+
+export function counted(count: number, one: string, many = `${one}s`): string {
+  return `${formatCount(count)} ${count === 1 ? one : many}`
+}
+
+export const formatShortDay = (date: string): string => shortDay.format(new Date(date))
+export const formatDay = (date: string): string => longDay.format(new Date(date))
+export const formatDays = (first: string, last: string): string => days.formatRange(new Date(first), new Date(last))
+
+/** "3 hours ago", "in 7 days". */
+export function formatRelative(iso: string, now: number): string {
+  const minutes = (Date.parse(iso) - now) / 60_000
+  if (Math.abs(minutes) < 1) return 'just now'
+  if (Math.abs(minutes) < 90) return ago.format(Math.round(minutes), 'minute')
+  if (Math.abs(minutes) < 36 * 60) return ago.format(Math.round(minutes / 60), 'hour')
+  return ago.format(Math.round(minutes / (24 * 60)), 'day')
+}

@@ -1,0 +1,111 @@
+import type { ComponentChildren, VNode } from 'preact'
+import { useState } from 'preact/hooks'
+import { formatTime } from '../ui/time.tsx'
+import { formatCount, formatRelative } from './format.ts'
+
+interface CardProps {
+  title: string
+  /** Beside the title. */
+  aside?: ComponentChildren
+  children: ComponentChildren
+}
+
+export function Card({ title, aside, children }: CardProps): VNode {
+  return (
+    <section class="card stack" aria-label={title}>
+      <div class="row card-head">
+        <h2>{title}</h2>
+        {aside}
+      </div>
+      {children}
+    </section>
+  )
+}
+
+export interface Column<T> {
+  title: string
+  cell(row: T): ComponentChildren
+  /** `figure` aligns right; `minor` is left out on a phone; `actions` hides its title. */
+  class?: string
+}
+
+interface TableProps<T> {
+  label: string
+  /** The first names its row. */
+  columns: Column<T>[]
+  rows: T[]
+  keyOf(row: T): string
+  /** How many rows show until the user asks for all. */
+  limit?: number
+  empty?: string
+  /** On a phone each row becomes a block of labelled lines. */
+  stacks?: boolean
+}
+
+export function Table<T>({ label, columns, rows, keyOf, limit = rows.length, empty, stacks }: TableProps<T>): VNode {
+  const [showsAll, setShowsAll] = useState(false)
+  if (rows.length === 0) return <p class="hint">{empty}</p>
+  const [first, ...rest] = columns
+  return (
+    <>
+      <table aria-label={label} class={stacks ? 'stacks' : undefined}>
+        <thead>
+          <tr>
+            {columns.map((column) => (
+              <th key={column.title} scope="col" class={column.class}>
+                <span class={column.class === 'actions' ? 'unseen' : undefined}>{column.title}</span>
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {(showsAll ? rows : rows.slice(0, limit)).map((row) => (
+            <tr key={keyOf(row)}>
+              <th scope="row">{first?.cell(row)}</th>
+              {rest.map((column) => (
+                <td key={column.title} class={column.class} data-title={column.title}>
+                  {column.cell(row)}
+                </td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+      {rows.length > limit && (
+        <button type="button" class="quiet more" onClick={() => setShowsAll(!showsAll)}>
+          {showsAll ? 'Show fewer' : `Show all ${formatCount(rows.length)}`}
+        </button>
+      )}
+    </>
+  )
+}
+
+export function When({ iso, otherwise = 'never' }: { iso: string | null; otherwise?: string }): VNode {
+  if (!iso) return <span class="faint">{otherwise}</span>
+  return (
+    <time dateTime={iso} title={formatTime(iso)}>
+      {formatRelative(iso, Date.now())}
+    </time>
+  )
+}
+
+interface RowButtonProps {
+  verb: string
+  /** What it acts on, for those who cannot see the row. */
+  object: string
+  isDangerous?: boolean
+  onClick(): void
+}
+
+export function RowButton({ verb, object, isDangerous, onClick }: RowButtonProps): VNode {
+  return (
+    <button
+      type="button"
+      class={isDangerous ? 'quiet risky' : 'quiet'}
+      aria-label={`${verb} ${object}`}
+      onClick={onClick}
+    >
+      {verb}
+    </button>
+  )
+}

@@ -1,0 +1,186 @@
+import type { VNode } from 'preact'
+import { useState } from 'preact/hooks'
+import {
+  type ClearResult,
+  clearingLimits,
+  type IssuedLink,
+  type Person,
+  type Role,
+} from '../../../protocol/team/console.ts'
+import { CopyField } from '../../ui/copy-field.tsx'
+import { Dialog } from '../../ui/dialog.tsx'
+import { Time } from '../../ui/time.tsx'
+import { call } from '../api.ts'
+import { ConnectCommand } from '../connect-command.tsx'
+import { Form, NameField, Option } from '../form.tsx'
+import { counted } from '../format.ts'
+
+interface Closing {
+  onClose(): void
+}
+
+/** The open dialog, if any, and how to open one. The list behind it is loaded again when it closes. */
+export function useDialog(reload: () => void): [VNode | undefined, (make: (onClose: () => void) => VNode) => void] {
+  const [dialog, setDialog] = useState<VNode>()
+  const close = (): void => {
+    setDialog(undefined)
+    reload()
+  }
+  return [dialog, (make) => setDialog(make(close))]
+}
+
+interface RenameProps extends Closing {
+  kind: 'people' | 'devices' | 'projects'
+  named: { id: string; name: string }
+}
+
+export function RenameDialog({ kind, named, onClose }: RenameProps): VNode {
+  const rename = ({ name = '' }: Record<string, string>): Promise<void> =>
+    call(`POST /${kind}/:id/rename`, { id: named.id, body: { name } }).then(onClose)
+  return (
+    <Dialog title={`Rename ${named.name}`} onClose={onClose}>
+      <Form action="Rename" onSubmit={rename} onCancel={onClose}>
+        <NameField label="New name" initial={named.name} />
+        {kind === 'projects' && <p class="hint">The report adds up projects of one name, whoever sends them.</p>}
+      </Form>
+    </Dialog>
+  )
+}
+
+export function InviteDialog({ known, onClose }: Closing & { known: string[] }): VNode {
+  const [link, setLink] = useState<IssuedLink>()
+  const make = async ({ name }: Record<string, string>): Promise<void> =>
+    setLink(await call('POST /links/invite', { body: { personName: name } }))
+  return (
+    <Dialog title="Invite a laptop" onClose={onClose}>
+      {link ? (
+        <>
+          <NewLink label="Send them this invite" link={link} />
+          <ConnectCommand invite={link.url} label="Or the command that it leads to" />
+        </>
+      ) : (
+        <Form action="Make an invite" onSubmit={make} onCancel={onClose}>
+          <NameField label="Whose laptop is it?" known={known} />
+          <p class="hint">Give the name of someone in the list to add another laptop of theirs.</p>
+        </Form>
+      )}
+    </Dialog>
+  )
+}
+
+export function SignInLinkDialog({ known, onClose }: Closing & { known: string[] }): VNode {
+  const [link, setLink] = useState<IssuedLink>()
+  const make = async ({ name, role }: Record<string, string>): Promise<void> =>
+    setLink(await call('POST /links/login', { body: { role: role as Role, personName: name?.trim() || undefined } }))
+  return (
+    <Dialog title="New sign-in link" onClose={onClose}>
+      {link ? (
+        <NewLink label="Sign-in link" link={link} />
+      ) : (
+        <Form action="Make the link" onSubmit={make} onCancel={onClose}>
+          <NameField label="For whom? (optional; removing the person then ends it)" known={known} isOptional />
+          <Option name="role" value="viewer" title="Viewer">
+            Sees the whole usage report, and changes nothing.
+          </Option>
+          <Option name="role" value="owner" title="Owner">
+            Can also invite, revoke, clear and delete.
+          </Option>
+        </Form>
+      )}
+    </Dialog>
+  )
+}
+
+function NewLink({ label, link }: { label: string; link: IssuedLink }): VNode {
+  return (
+    <>
+      <CopyField label={label} value={link.url} copyAtOnce />
+      <p class="hint">
+        It works once, until <Time iso={link.expiresAt} />, and is shown only now.
+      </p>
+    </>
+  )
+}
+
+export function RemovePersonDialog({ person, onClose }: Closing & { person: Person }): VNode {
+  const [results, setResults] = useState<ClearResult[]>()
+  const remove = async ({ history }: Record<string, string>): Promise<void> => {
+    const reply = await call('POST /people/:id/remove', { id: person.id, body: { keepHistory: history === 'keep' } })
+    if (reply.results.length > 0) setResults(reply.results)
+    else onClose()
+  }
+  return (
+    <Dialog title={results ? `${person.name} is removed` : `Remove ${person.name}?`} onClose={onClose}>
+      {results ? (
+        <ClearResults results={results} onClose={onClose} />
+      ) : (
+        <Form action="Remove" isDangerous onSubmit={remove} onCancel={onClose}>
+          <p>Their devices, invites and sign-ins end at once. What becomes of their usage?</p>
+          <Option name="history" value="keep" title="Keep their history">
+            Past reports stay as they are.
+          </Option>
+          <Option name="history" value="clear" title="Clear their history">
+            Their projects leave every report, for good. Backups and anything already exported stay.
+          </Option>
+        </Form>
+      )}
+    </Dialog>
+  )
+}
+
+export function ClearDialog({ projects, onClose }: Closing & { projects: Map<string, string> }): VNode {
+  const [results, setResults] = useState<ClearResult[]>()
+  const clear = async (): Promise<void> =>
+    setResults((await call('POST /projects/clear', { body: { projectIds: [...projects.keys()] } })).results)
+  return (
+    <Dialog
+      title={results ? 'Clear history: results' : `Clear the history of ${counted(projects.size, 'project')}?`}
+      onClose={onClose}
+    >
+      {results ? (
+        <ClearResults results={results} labels={projects} onClose={onClose} />
+      ) : (
+        <Form action="Clear history" isDangerous onSubmit={clear} onCancel={onClose}>
+          <p>
+            <strong>{[...projects.values()].join(', ')}</strong>
+          </p>
+          <ul class="points">
+            {clearingLimits.map((limit) => (
+              <li key={limit}>{limit}</li>
+            ))}
+          </ul>
+        </Form>
+      )}
+    </Dialog>
+  )
+}
+
+const resultWords: Record<ClearResult['result'], [tone: string, describe: (rows: string) => string]> = {
+  cleared: ['good', (rows) => `Cleared ${rows}.`],
+  hidden: ['good', () => 'Out of every report. The server is still removing its rows.'],
+  not_found: ['warn', () => 'It no longer exists.'],
+}
+
+function ClearResults({
+  results,
+  labels,
+  onClose,
+}: Closing & { results: ClearResult[]; labels?: Map<string, string> }): VNode {
+  return (
+    <div class="stack" role="status">
+      {results.map(({ projectId, name, result, rows }) => {
+        const [tone, describe] = resultWords[result]
+        return (
+          <p key={projectId} class={`notice ${tone}`}>
+            <strong>{labels?.get(projectId) ?? name}:</strong> {describe(counted(rows, 'row'))}
+          </p>
+        )
+      })}
+      <div class="row">
+        <button type="button" ref={(button) => button?.focus()} onClick={onClose}>
+          Done
+        </button>
+      </div>
+    </div>
+  )
+}

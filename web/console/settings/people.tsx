@@ -1,0 +1,130 @@
+import type { VNode } from 'preact'
+import type { Device } from '../../../protocol/team/console.ts'
+import { call } from '../api.ts'
+import { confirmThen } from '../confirm-then.ts'
+import { counted } from '../format.ts'
+import { Card, type Column, RowButton, Table, When } from '../parts.tsx'
+import { useLoad } from '../use-load.tsx'
+import { InviteDialog, RemovePersonDialog, RenameDialog, useDialog } from './dialogs.tsx'
+import { useSearch } from './search.tsx'
+
+export function People(): VNode {
+  const { value, notice, reload } = useLoad(() => call('GET /people'), '', 10_000)
+  const [dialog, open] = useDialog(reload)
+  const [search, finds] = useSearch('Find a person or device')
+  const people = value?.people ?? []
+  const shown = people.filter((it) => finds(it.name, ...it.devices.map((device) => device.name)))
+  const revoke = ({ id, name }: Device): void =>
+    confirmThen(reload, {
+      title: `Revoke ${name}?`,
+      consequence:
+        'It can send nothing more, from this moment. What it has sent stays. It needs a new invite to return.',
+      action: 'Revoke',
+      work: () => call('POST /devices/:id/revoke', { id }),
+    })
+  const actions = (device: Device): VNode => (
+    <>
+      <RowButton
+        verb="Rename"
+        object={device.name}
+        onClick={() => open((close) => <RenameDialog kind="devices" named={device} onClose={close} />)}
+      />
+      {!device.revokedAt && <RowButton verb="Revoke" object={device.name} isDangerous onClick={() => revoke(device)} />}
+    </>
+  )
+  const columns: Column<Device>[] = [...deviceColumns, { title: 'Actions', class: 'actions', cell: actions }]
+  return (
+    <>
+      <div class="row card-head">
+        {search}
+        <button
+          type="button"
+          class="primary"
+          onClick={() => open((close) => <InviteDialog known={people.map((it) => it.name)} onClose={close} />)}
+        >
+          Invite a laptop
+        </button>
+      </div>
+      {notice}
+      {value && shown.length === 0 && (
+        <p class="card faint">
+          {people.length > 0 ? 'Nobody matches.' : 'Nobody is here yet. Invite a laptop to add the first person.'}
+        </p>
+      )}
+      <div class="stack people">
+        {shown.map((person) => (
+          <Card
+            key={person.id}
+            title={person.name}
+            aside={
+              <span>
+                <RowButton
+                  verb="Rename"
+                  object={person.name}
+                  onClick={() => open((close) => <RenameDialog kind="people" named={person} onClose={close} />)}
+                />
+                <RowButton
+                  verb="Remove"
+                  object={person.name}
+                  isDangerous
+                  onClick={() => open((close) => <RemovePersonDialog person={person} onClose={close} />)}
+                />
+              </span>
+            }
+          >
+            <Table
+              label={`Devices of ${person.name}`}
+              columns={columns}
+              rows={person.devices}
+              keyOf={(it) => it.id}
+              empty="No laptop is connected."
+              stacks
+            />
+          </Card>
+        ))}
+      </div>
+      {dialog}
+    </>
+  )
+}
+
+const deviceColumns: Column<Device>[] = [
+  {
+    title: 'Device',
+    cell: ({ name, revokedAt }) => (
+      <>
+        {name} {revokedAt && <span class="badge bad">revoked</span>}
+      </>
+    ),
+  },
+  { title: 'Projects', class: 'journals', cell: (device) => <Journals device={device} /> },
+  { title: 'Last row', cell: (it) => <When iso={it.lastRowAt} otherwise="none" /> },
+  { title: 'Last seen', cell: (it) => <When iso={it.lastSeenAt} /> },
+  { title: 'Collector', cell: (it) => it.collectorVersion ?? <span class="faint">not run yet</span> },
+]
+
+function Journals({ device: { journals, unselectedProjects } }: { device: Device }): VNode {
+  return (
+    <span class="badges">
+      {journals.map((journal, index) => {
+        const [tone, words] = standingOf(journal)
+        return (
+          <span key={index} class={`badge ${tone}`}>
+            {journal.name}: {words}
+          </span>
+        )
+      })}
+      {journals.length === 0 && !unselectedProjects && (
+        <span class="faint">{unselectedProjects === null ? 'unknown' : 'none'}</span>
+      )}
+      {unselectedProjects ? <span class="hint">{counted(unselectedProjects, 'project')} not selected</span> : undefined}
+    </span>
+  )
+}
+
+function standingOf({ state, recording }: Device['journals'][number]): [tone: string, words: string] {
+  if (state === 'unreadable') return ['bad', 'unreadable']
+  if (state === 'clear_pending') return ['warn', 'clear unfinished']
+  if (recording === null) return ['', 'recording unknown']
+  return recording ? ['good', 'recording'] : ['warn', 'recording off']
+}

@@ -1,0 +1,85 @@
+import type { VNode } from 'preact'
+import { useState } from 'preact/hooks'
+import type { Project } from '../../../protocol/team/console.ts'
+import { call } from '../api.ts'
+import { formatCount } from '../format.ts'
+import { type Column, RowButton, Table, When } from '../parts.tsx'
+import { useLoad } from '../use-load.tsx'
+import { ClearDialog, RenameDialog, useDialog } from './dialogs.tsx'
+import { useSearch } from './search.tsx'
+
+const labelOf = ({ name, person }: Project): string => `${name} (${person.name})`
+
+export function Projects(): VNode {
+  const { value, notice, reload } = useLoad(() => call('GET /projects'))
+  const [dialog, open] = useDialog(reload)
+  const [search, finds] = useSearch('Find a project or person')
+  const [tickedIds, setTickedIds] = useState<string[]>([])
+  const projects = value?.projects ?? []
+  const ticked = new Map(projects.filter((it) => tickedIds.includes(it.id)).map((it) => [it.id, labelOf(it)]))
+  const toggle = (id: string): void =>
+    setTickedIds(ticked.has(id) ? tickedIds.filter((it) => it !== id) : [...tickedIds, id])
+  const clear = (): void =>
+    open((close) => (
+      <ClearDialog
+        projects={ticked}
+        onClose={() => {
+          setTickedIds([])
+          close()
+        }}
+      />
+    ))
+  const columns: Column<Project>[] = [
+    {
+      title: 'Project',
+      cell: (it) => (
+        <label class="option">
+          <input type="checkbox" aria-label={labelOf(it)} checked={ticked.has(it.id)} onChange={() => toggle(it.id)} />
+          {it.name}
+        </label>
+      ),
+    },
+    { title: 'Person', cell: (it) => it.person.name },
+    { title: 'Rows', class: 'figure', cell: (it) => formatCount(it.rows) },
+    { title: 'Last row', class: 'figure', cell: (it) => <When iso={it.lastRowAt} otherwise="none" /> },
+    { title: 'Cleared', class: 'figure', cell: (it) => <When iso={it.clearedAt} /> },
+    {
+      title: 'Actions',
+      class: 'actions',
+      cell: (it) => (
+        <RowButton
+          verb="Rename"
+          object={labelOf(it)}
+          onClick={() => open((close) => <RenameDialog kind="projects" named={it} onClose={close} />)}
+        />
+      ),
+    },
+  ]
+  return (
+    <>
+      <div class="row card-head pinned">
+        {search}
+        <button type="button" class="danger" disabled={ticked.size === 0} onClick={clear}>
+          Clear history{ticked.size > 0 && ` (${ticked.size})`}
+        </button>
+      </div>
+      {notice}
+      {value && (
+        <div class="card stack">
+          <p class="hint">
+            A project is one checkout on one person's laptop. Tick those whose history you want to clear.
+          </p>
+          <Table
+            label="Projects"
+            columns={columns}
+            rows={projects.filter((it) => finds(it.name, it.person.name))}
+            keyOf={(it) => it.id}
+            empty={projects.length > 0 ? 'No project matches.' : 'No laptop has sent one yet.'}
+            stacks
+          />
+        </div>
+      )}
+      {dialog}
+    </>
+  )
+}

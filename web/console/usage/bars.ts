@@ -1,0 +1,57 @@
+// The daily chart, as numbers.
+import type { GapReason, Report } from '../../../protocol/usage/report.ts'
+import type { MeasureName } from './figures.tsx'
+
+export interface Bar {
+  first: string
+  last: string
+  /** One for each series. */
+  parts: number[]
+  known: number
+  gaps: GapReason[]
+}
+
+export interface Bars {
+  series: string[]
+  unit: 'day' | 'week' | 'month'
+  bars: Bar[]
+}
+
+/** As many as there are colours that can be told apart. */
+const maxSeries = 7
+
+export function barsOf({ total, dailyModels }: Report, measure: MeasureName): Bars {
+  const models = Object.entries(dailyModels)
+    .map(([name, days]) => ({ name, values: days[measure], sum: sum(days[measure]) }))
+    .filter((it) => it.sum > 0)
+    .sort((a, b) => b.sum - a.sum)
+  const ownCount = models.length > maxSeries ? maxSeries - 1 : maxSeries
+  const groups = models.slice(0, ownCount).map((it) => ({ name: it.name, members: [it] }))
+  const others = models.slice(ownCount)
+  if (others.length > 0) groups.push({ name: `${others.length} other models`, members: others })
+
+  const unit = total.daily.length <= 100 ? 'day' : total.daily.length <= 500 ? 'week' : 'month'
+  const bars: Bar[] = []
+  total.daily.forEach(({ date, gaps }, index) => {
+    const starts = { day: true, week: new Date(date).getUTCDay() === 1, month: date.endsWith('-01') }[unit]
+    const open = starts ? undefined : bars.pop()
+    const parts = groups.map(
+      ({ members }, at) => (open?.parts[at] ?? 0) + sum(members.map((it) => it.values[index] ?? 0)),
+    )
+    const allGaps = [...new Set([...(open?.gaps ?? []), ...gaps])]
+    bars.push({ first: open?.first ?? date, last: date, parts, known: sum(parts), gaps: allGaps })
+  })
+  return { series: groups.map((it) => it.name), unit, bars }
+}
+
+/** Round values from 0 to at least `max`. */
+export function ticksUpTo(max: number): number[] {
+  if (max <= 0) return [0]
+  const power = 10 ** Math.floor(Math.log10(max / 4))
+  const step = power * ([1, 2, 5].find((it) => it * power >= max / 4) ?? 10)
+  return Array.from({ length: Math.ceil(max / step) + 1 }, (_, index) => index * step)
+}
+
+function sum(values: number[]): number {
+  return values.reduce((total, value) => total + value, 0)
+}

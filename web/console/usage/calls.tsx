@@ -1,0 +1,60 @@
+import type { VNode } from 'preact'
+import type { Outcomes } from '../../../protocol/usage/report.ts'
+import { formatCount, formatShare } from '../format.ts'
+import { Card, type Column, Table } from '../parts.tsx'
+import { Unknown } from './figures.tsx'
+
+interface Tally {
+  name: string
+  started: number
+  failed: number
+  unfinished: number
+}
+
+const tallyColumns: Column<Tally>[] = [
+  { title: 'Calls', class: 'figure', cell: (it) => formatCount(it.started) },
+  { title: 'Unfinished', class: 'figure minor', cell: (it) => formatCount(it.unfinished) },
+  { title: 'Failed', class: 'figure', cell: (it) => formatCount(it.failed) },
+  {
+    title: 'Failure rate',
+    class: 'figure',
+    // Of those that finished: how the others went is not known.
+    cell({ started, failed, unfinished }) {
+      if (started === unfinished) return <Unknown why="No call has finished" />
+      const rate = failed / (started - unfinished)
+      return <span class={rate >= 0.1 ? 'high' : undefined}>{formatShare(rate)}</span>
+    },
+  },
+]
+
+export function Calls({
+  title,
+  noun,
+  byName,
+}: {
+  title: string
+  noun: string
+  byName: Record<string, Outcomes>
+}): VNode {
+  const rows = Object.entries(byName)
+    .map(([name, outcomes]) => ({
+      name,
+      started: Object.values(outcomes).reduce((sum, count) => sum + count, 0),
+      failed: (outcomes.error ?? 0) + (outcomes.failed ?? 0),
+      unfinished: (outcomes.unfinished ?? 0) + (outcomes.incomplete ?? 0),
+    }))
+    .sort((a, b) => b.started - a.started)
+  const columns: Column<Tally>[] = [{ title: noun, cell: (it) => it.name }, ...tallyColumns]
+  return (
+    <Card title={title}>
+      <Table
+        label={title}
+        columns={columns}
+        rows={rows}
+        keyOf={(it) => it.name}
+        limit={6}
+        empty="None recorded in these days."
+      />
+    </Card>
+  )
+}

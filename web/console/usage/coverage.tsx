@@ -1,0 +1,78 @@
+import type { VNode } from 'preact'
+import { type GapReason, gapExplanations, gapReasons, type Report } from '../../../protocol/usage/report.ts'
+import { counted, formatTokens } from '../format.ts'
+import { Card } from '../parts.tsx'
+
+const namedAtMost = 3
+
+export function CoverageCard({ report }: { report: Report }): VNode {
+  const { coverage, daily, recordedThrough } = report.total
+  const completeDays = daily.filter((day) => day.gaps.length === 0).length
+  const inZone = new Intl.DateTimeFormat('en', { timeZone: report.timeZone, dateStyle: 'medium', timeStyle: 'short' })
+  const notes: [count: number, noun: string, meaning: string][] = [
+    [coverage.unavailableProjects, 'journal', 'unreadable on a laptop, or in an unfinished clear.'],
+    [
+      coverage.incompleteOperations,
+      'execution',
+      'begun in or before these days and not finished. Such usage is shown apart from the totals.',
+    ],
+    [coverage.legacyRecords, 'row', 'of the older format, which holds no usage.'],
+    [coverage.overlappingUsage, 'usage row', 'left out, since other rows cover the same tokens.'],
+    [
+      coverage.alternativeRowsSummed,
+      'detail row',
+      `counted in place of a lost total: ${formatTokens(coverage.alternativeTokensSummed)} tokens that wld's own report omits.`,
+    ],
+    [coverage.damagedLines, 'damaged line', 'skipped in these journals, at any date.'],
+    [coverage.tornTails, 'half-written line', 'left unread at the end of a journal.'],
+  ]
+  return (
+    <div id="coverage">
+      <Card title="Coverage">
+        <p>
+          {completeDays} of {counted(daily.length, 'day')} {completeDays === 1 ? 'is' : 'are'} fully recorded in every
+          project.
+          {completeDays < daily.length && ' The others count with what is known of them.'}
+          {recordedThrough && ` The latest row is from ${inZone.format(new Date(recordedThrough))}.`}
+        </p>
+        <dl class="coverage">
+          {gapReasons.map((reason) => {
+            const days = coverage.gapDays[reason]
+            return (
+              days && (
+                <div key={reason}>
+                  <dt>On {counted(days, 'day')}</dt>
+                  <dd>
+                    {gapExplanations[reason]}. <span class="faint">In {projectsWith(reason, report)}.</span>
+                  </dd>
+                </div>
+              )
+            )
+          })}
+          {notes
+            .filter(([count]) => count > 0)
+            .map(([count, noun, meaning]) => (
+              <div key={noun}>
+                <dt>{counted(count, noun)}</dt>
+                <dd>{meaning}</dd>
+              </div>
+            ))}
+        </dl>
+      </Card>
+    </div>
+  )
+}
+
+/** Those with the most such days first: they are where to look. */
+function projectsWith(reason: GapReason, { projects, people }: Report): string {
+  const names = Object.values(projects)
+    .map(({ name, person, coverage }) => ({
+      label: people.length > 1 ? `${name} (${person.name})` : name,
+      days: coverage.gapDays[reason] ?? 0,
+    }))
+    .filter((it) => it.days > 0)
+    .sort((a, b) => b.days - a.days)
+    .map((it) => it.label)
+  const more = names.length > namedAtMost ? [`${names.length - namedAtMost} more`] : []
+  return new Intl.ListFormat('en').format([...names.slice(0, namedAtMost), ...more]) || 'a journal with no rows yet'
+}

@@ -1,0 +1,48 @@
+// How a figure shows what is not known of it.
+import type { VNode } from 'preact'
+import type { Measure, Summary } from '../../../protocol/usage/report.ts'
+import { counted, formatCount, formatTokens, formatUsd } from '../format.ts'
+
+export const measures = {
+  tokens: { title: 'Tokens', format: formatTokens },
+  reportedCostUsd: { title: 'Reported cost', format: formatUsd },
+  estimatedCostUsd: { title: 'Estimated cost', format: formatUsd },
+}
+export type MeasureName = keyof typeof measures
+
+/** Whether nothing at all was seen in the period, and no day is known to have been idle. */
+export function isBlank({ daily, models, totals, extras }: Summary): boolean {
+  const wasSeen = [models, extras.executions, extras.commands, extras.tools].some((it) => Object.keys(it).length > 0)
+  const { activeDays, publishedChanges, validationAttempts, repairRounds, ongoing, abandoned } = totals
+  const hasDeliveries = activeDays + publishedChanges + validationAttempts + repairRounds + ongoing + abandoned > 0
+  return !wasSeen && !hasDeliveries && daily.every((day) => day.tokens === null)
+}
+
+export function Unknown({ why = 'Not measured' }: { why?: string }): VNode {
+  return (
+    <span class="faint" title={why}>
+      unknown
+    </span>
+  )
+}
+
+interface FigureProps {
+  measure: Measure
+  format(value: number): string
+  /** What is missing, if not that many rows. */
+  why?: string
+}
+
+/** A sum with exclusions is a lower bound, and a lower bound of 0 says nothing. */
+export function Figure({ measure, format, why }: FigureProps): VNode {
+  const { value, exclusions } = measure
+  const missing = why ?? `${counted(exclusions, 'row')} not fully measured`
+  if (value === 0) return exclusions > 0 ? <Unknown why={missing} /> : <span class="faint">{format(0)}</span>
+  const exact = format === formatTokens && value >= 1e6 && formatCount(value)
+  return (
+    <span title={[exact, exclusions > 0 && missing].filter(Boolean).join('; ') || undefined}>
+      {exclusions > 0 && <span class="at-least">≥</span>}
+      {format(value)}
+    </span>
+  )
+}

@@ -1,0 +1,54 @@
+const meanings: Record<string, string> = {
+  // From the network.
+  dns_failure: 'The host name was not found. Check the endpoint, and the DNS of the machine that runs the sidecar.',
+  connection_refused: 'Nothing listens at that address and port.',
+  connection_failed: 'The endpoint could not be reached.',
+  container_loopback:
+    'The sidecar runs in a container, where localhost is the container itself. Use the name of the other container, or host.containers.internal.',
+  tls_untrusted: "The endpoint's certificate is not trusted. For a private CA, give the sidecar NODE_EXTRA_CA_CERTS.",
+  tls_failure: 'The TLS handshake failed. The endpoint may not speak HTTPS.',
+
+  // From the sidecar.
+  no_sidecar: 'No sidecar is running. Start "planhouse serve", or "planhouse exporters run".',
+  exporter_missing: 'The exporter is not installed. Install it with "planhouse exporters install".',
+  package_changed: 'The stored package is not the one that was approved, so it does not run. Install it again.',
+  load_failed: 'The exporter could not be loaded, or has no "deliver" export.',
+  credentials_needed: 'The credentials are missing, or were sealed for another key or destination. Save them again.',
+  exporter_error: 'The exporter threw an error.',
+  deadline: 'The exporter gave no result within 30 seconds.',
+  malformed_result: 'The exporter gave a result that the contract does not know.',
+  worker_exit: "The exporter's process ended during the call.",
+  memory_limit: 'The exporter used too much memory, and was ended.',
+  process_lost: 'The sidecar was lost during the call.',
+  unrecognized: 'The exporter gave a code that is not well formed.',
+  mismatch: 'The destination holds this item with other values, or more than once.',
+
+  // From packages.
+  accepted: 'The destination took it.',
+  uncertain: 'It may or may not have arrived.',
+  not_accepted: 'The destination did not take it.',
+  otlp_success: 'The destination took it.',
+  otlp_warning: 'The destination took it, with a warning.',
+  otlp_rejected: 'The destination refused this item.',
+  langfuse_queued: 'Langfuse queued it.',
+  invalid_configuration: 'The endpoint or the credentials are not usable.',
+  invalid_observation: 'The exporter cannot send this item.',
+  deadline_before_send: 'Time ran out before it was sent.',
+  ambiguous_response: 'The reply did not say whether it was stored.',
+  transport_or_response_failure: 'The connection failed, perhaps after sending.',
+  ingestion_suspended: 'The keys are right, but the destination has suspended ingestion. Check its quota.',
+  wrong_project: 'The keys open another project than the one named here.',
+  http_400: 'The destination refused the request as malformed.',
+  http_401: 'The keys were refused. They are wrong, or belong to another region.',
+  http_403: "The keys may not send here. Use a project's keys.",
+  http_404: 'There is no such route at the endpoint. Check its path.',
+  http_405: 'The endpoint takes no such request. Check its path.',
+  http_413: 'The request was too large.',
+  http_429: 'The destination asked to slow down.',
+}
+
+export function explainCode(code: string): string {
+  if (Object.hasOwn(meanings, code)) return meanings[code] as string
+  const status = /^http_(\d{3})$/.exec(code)?.[1]
+  return status ? `The destination answered with HTTP ${status}.` : `The exporter reported "${code}".`
+}

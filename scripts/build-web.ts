@@ -16,7 +16,7 @@ export async function buildWeb(outDir: string): Promise<void> {
       root: 'web',
       base: './',
       resolve: { alias: { entities: resolve('web/markdown/entities.ts') } },
-      plugins: page === 'review.html' ? [runFirst(resolve('web/review/early.ts'))] : [],
+      plugins: page === 'review.html' ? [runFirst(resolve('web/space/early.ts'))] : [],
       build: {
         outDir: resolve(outDir),
         emptyOutDir: false,

@@ -1,12 +1,12 @@
 import type { VNode } from 'preact'
 import { useMemo } from 'preact/hooks'
 import { type Verdict, verdictsOn } from '../../protocol/review/verdicts.ts'
+import type { OpenSpace } from '../space/open-space.ts'
 import { Icon } from '../ui/icon.tsx'
 import { formatTime, Time } from '../ui/time.tsx'
 import { UnprotectedNotice } from '../ui/unprotected.tsx'
 import { factsOf } from './facts.ts'
-import type { OpenSpace } from './space/open-space.ts'
-import type { OpenRevision } from './space/revisions.ts'
+import type { OpenRevision } from './revisions.ts'
 import type { View } from './use-view.ts'
 
 interface HeaderProps {

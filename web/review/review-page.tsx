@@ -1,107 +1,90 @@
 import type { VNode } from 'preact'
-import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks'
-import { aboutPlan, aboutSelection, aboutVerdict, type Subject } from '../../protocol/review/compose.ts'
+import { useEffect, useRef, useState } from 'preact/hooks'
+import { aboutPlan, aboutSelection } from '../../protocol/review/compose.ts'
 import type { Span } from '../../protocol/review/document.ts'
+import { Panel } from '../comments/panel.tsx'
+import type { PlacedThread } from '../comments/placed-thread.ts'
+import { useDiscussion } from '../comments/use-discussion.ts'
+import { Problem } from '../space/problem.tsx'
+import { TopBar } from '../space/top-bar.tsx'
+import type { Visit } from '../space/visit.tsx'
 import { Icon } from '../ui/icon.tsx'
 import { toast } from '../ui/toast.ts'
 import { useDocumentEvent } from '../ui/use-document-event.ts'
-import { Panel } from './comments/panel.tsx'
-import { useListedThreads } from './comments/use-listed-threads.ts'
-import type { PlacedThread } from './comments/use-placed-threads.ts'
+import { NextStep } from './next-step.tsx'
 import { PlanHeader } from './plan-header.tsx'
-import { Problem } from './problem.tsx'
+import type { OpenRevision, Revisions } from './revisions.ts'
 import { Shortcuts } from './shortcuts.tsx'
-import type { OpenRevision } from './space/revisions.ts'
-import { useStore } from './space/store.ts'
-import type { Visit } from './space/visit.ts'
 import { CommentTools } from './text/comment-tools.tsx'
 import { followInnerLink, goTo, keepInView } from './text/go-to.ts'
 import { Outline } from './text/outline.tsx'
 import { PlanText } from './text/plan-text.tsx'
 import type { TextMap } from './text/text-map.ts'
-import { TopBar } from './top-bar.tsx'
+import { usePlacedThreads } from './use-placed-threads.ts'
 import { useView } from './use-view.ts'
 
-export function ReviewPage({ visit, first }: { visit: Visit; first: OpenRevision }): VNode {
+interface ReviewPageProps {
+  visit: Visit
+  revisions: Revisions
+  first: OpenRevision
+}
+
+export function ReviewPage({ visit, revisions, first }: ReviewPageProps): VNode {
   const { space, drafts } = visit
-  useStore(space)
-  useStore(drafts)
-  const view = useView(space, first)
+  const view = useView(space.link.spaceId, revisions, first)
   const { revision, comparison } = view
+  const discussion = useDiscussion(visit, revision.number)
+  const { chosenId, choose } = discussion
+  const threads = usePlacedThreads(revisions, revision, discussion.listed, space.isOffline)
   const [map, setMap] = useState<TextMap>()
-  const [isSheetOpen, setSheetOpen] = useState(drafts.all.length > 0)
-  const [showsResolved, setShowsResolved] = useState(false)
-  // An object, so that choosing a thread again brings it into view again.
-  const [chosen, setChosen] = useState<{ id: string; takesFocus?: boolean }>()
-  const { threads, counts, isPending } = useListedThreads(visit, revision, showsResolved)
-  const latest = space.summary.latestRevision
   // Cards render seldom, and keep the handlers that they were given.
   const currentMap = useRef(map)
   currentMap.current = map
 
   useDocumentEvent('click', followInnerLink)
+  const latest = space.summary.latestRevision
   useEffect(() => {
     if (latest > first.number) toast(`Revision ${latest} has been pushed.`)
   }, [latest])
-  useLayoutEffect(() => {
-    const card = chosen && document.querySelector<HTMLElement>(`[data-thread="${CSS.escape(chosen.id)}"]`)
-    if (chosen?.takesFocus) card?.focus({ preventScroll: true })
-    card?.scrollIntoView({ block: 'nearest' })
-  }, [chosen])
 
-  const write = (subject: Subject): void => {
-    if (!space.isOpen) return
-    getSelection()?.removeAllRanges()
-    drafts.open({ subject, text: '' })
-    setSheetOpen(true)
-    setChosen(undefined)
-  }
   const start = (span: Span | undefined, isSuggestion: boolean): void => {
     const subject = span ? aboutSelection(revision.document, revision.number, span) : aboutPlan(revision.number)
-    write(isSuggestion ? { ...subject, suggestion: { replacement: subject.originalText ?? '' } } : subject)
+    discussion.write(isSuggestion ? { ...subject, suggestion: { replacement: subject.originalText ?? '' } } : subject)
     if (span && map) keepInView(map, span)
   }
-  const showInPlan = ({ thread, span }: PlacedThread): void => {
-    setChosen({ id: thread.id })
+  const showInPlan = ({ thread, span }: PlacedThread, cardTakesFocus?: boolean): void => {
+    choose(thread.id, cardTakesFocus)
     if (!span || !currentMap.current) return
     goTo(currentMap.current.blockOf(span.start), 'nearest')
     keepInView(currentMap.current, span)
   }
-  const step = (among: PlacedThread[], by: number): PlacedThread | undefined => {
-    const index = among.findIndex(({ thread }) => thread.id === chosen?.id)
-    const next = among.at(index < 0 ? Math.min(by, 0) : (index + by) % among.length)
-    if (next) setSheetOpen(true)
-    return next
+  const afterChosen = (among: PlacedThread[], step: number): PlacedThread | undefined => {
+    const index = among.findIndex(({ thread }) => thread.id === chosenId)
+    return among.at(index < 0 ? Math.min(step, 0) : (index + step) % among.length)
   }
   // Where threads overlap, each click goes to the next.
   const pick = (under: PlacedThread[]): void => {
-    const next = step(under, 1)
-    setChosen(next && { id: next.thread.id })
+    const next = afterChosen(under, 1)
+    choose(next?.thread.id)
     if (next?.span && map) keepInView(map, next.span)
-    else if (drafts.all.length === 0) setSheetOpen(false)
+    else if (drafts.all.length === 0) discussion.setSheetOpen(false)
   }
-  const stepThread = (by: number): void => {
-    const next = step(threads, by)
-    if (!next) return
-    showInPlan(next)
-    focusThread(next.thread.id)
+  const stepThread = (step: number): void => {
+    const next = afterChosen(threads, step)
+    if (next) showInPlan(next, true)
   }
-  const focusThread = (id: string | undefined): void => setChosen(id ? { id, takesFocus: true } : undefined)
 
   const emphasized = [
-    ...threads.filter(({ thread }) => thread.id === chosen?.id).map(({ span }) => span),
+    ...threads.filter(({ thread }) => thread.id === chosenId).map(({ span }) => span),
     ...drafts.all.map(({ subject, editOf }) => !editOf && subject.seenRevision === revision.number && subject.position),
   ].flatMap((span) => span || [])
 
   if (space.ended) return <Problem error={space.ended} />
   return (
-    <div class="review" data-sheet={isSheetOpen || undefined}>
-      <TopBar
-        {...{ space, view, isSheetOpen }}
-        openCount={counts.open}
-        onToggleSheet={() => setSheetOpen(!isSheetOpen)}
-        onVerdict={(decision) => write(aboutVerdict(decision, revision.number, revision.hash()))}
-      />
+    <div class="space" data-sheet={discussion.isSheetOpen || undefined}>
+      <TopBar title={revision.payload.title} discussion={discussion}>
+        <NextStep discussion={discussion} view={view} />
+      </TopBar>
       {map && !comparison && <Outline map={map} />}
       <main>
         <PlanHeader space={space} view={view} />
@@ -120,19 +103,9 @@ export function ReviewPage({ visit, first }: { visit: Visit; first: OpenRevision
         </div>
       </main>
       <Panel
-        {...{ visit, threads, counts, showsResolved, isPending }}
-        revision={revision.number}
-        chosenId={chosen?.id}
-        onChoose={focusThread}
+        {...{ discussion, threads }}
+        invitation="Select any words in the Plan to comment on them or suggest others."
         onShow={showInPlan}
-        onFilter={setShowsResolved}
-        onCommentOnPlan={() => start(undefined, false)}
-        onDraftDone={(id) => {
-          if (id) setShowsResolved(false)
-          else setSheetOpen(false)
-          focusThread(id)
-        }}
-        onClose={() => setSheetOpen(false)}
       />
     </div>
   )

@@ -2,9 +2,8 @@ import { useRef, useState } from 'preact/hooks'
 import { hasCode, messageOf } from '../../protocol/errors.ts'
 import { toast } from '../ui/toast.ts'
 import type { Comparison } from './compare/comparison.ts'
-import { noteCaughtUp, noteReading } from './space/last-read.ts'
-import type { OpenSpace } from './space/open-space.ts'
-import type { OpenRevision } from './space/revisions.ts'
+import { noteCaughtUp, noteReading } from './last-read.ts'
+import type { OpenRevision, Revisions } from './revisions.ts'
 
 /** What is on screen. Only the reader changes it: a new revision is announced, and never replaces the text. */
 export interface View {
@@ -17,8 +16,7 @@ export interface View {
   dismissLastRead(): void
 }
 
-export function useView(space: OpenSpace, first: OpenRevision): View {
-  const { spaceId } = space.link
+export function useView(spaceId: string, revisions: Revisions, first: OpenRevision): View {
   const [shown, setShown] = useState<Omit<View, 'show' | 'dismissLastRead'>>(() => ({
     revision: first,
     lastRead: noteReading(spaceId, first.number),
@@ -28,8 +26,8 @@ export function useView(space: OpenSpace, first: OpenRevision): View {
   const load = async (number: number, base?: number): Promise<void> => {
     const request = ++requests.current
     const [revision, older, comparing] = await Promise.all([
-      space.revisions.get(number),
-      base ? space.revisions.get(base) : undefined,
+      revisions.get(number),
+      base ? revisions.get(base) : undefined,
       base ? import('./compare/comparison.ts') : undefined,
     ])
     if (request !== requests.current) return

@@ -1,6 +1,6 @@
 import type { DocElement } from '../../../protocol/review/document.ts'
 import { factsOf } from '../facts.ts'
-import type { OpenRevision } from '../space/revisions.ts'
+import type { OpenRevision } from '../revisions.ts'
 import { compareTrees } from './compare.ts'
 import './compare.css'
 import { markWords } from './words.ts'

@@ -4,7 +4,7 @@ import { useDocumentEvent } from '../../ui/use-document-event.ts'
 import { goTo } from './go-to.ts'
 import { lastWhere, type TextMap } from './text-map.ts'
 
-// Where review.css gives it a column of its own.
+// Where layout.css gives it a column of its own.
 const hasColumn = matchMedia('(min-width: 1240px)')
 // A heading counts as reached a little below the top bar.
 const readingLine = 120

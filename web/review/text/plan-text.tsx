@@ -1,9 +1,9 @@
 import type { VNode } from 'preact'
 import { useLayoutEffect, useRef, useState } from 'preact/hooks'
 import type { DocElement, PlanDocument, Span } from '../../../protocol/review/document.ts'
+import type { PlacedThread } from '../../comments/placed-thread.ts'
 import { decorate } from '../../markdown/decorate.ts'
 import { create, renderTop } from '../../markdown/render.ts'
-import type { PlacedThread } from '../comments/use-placed-threads.ts'
 import { TextMap } from './text-map.ts'
 
 interface PlanTextProps {

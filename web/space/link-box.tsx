@@ -2,6 +2,7 @@ import type { VNode } from 'preact'
 import { useRef } from 'preact/hooks'
 import { formatLink, parseLink } from '../../protocol/plans/link.ts'
 import { useAction } from '../ui/use-action.tsx'
+import { noun } from './noun.ts'
 
 /** Opens a pasted link. */
 export function LinkBox(): VNode {
@@ -24,7 +25,7 @@ export function LinkBox(): VNode {
       {failure}
       <div>
         <button type="submit" class="primary">
-          Open the Plan
+          Open the {noun}
         </button>
       </div>
     </form>

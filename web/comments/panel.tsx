@@ -1,39 +1,43 @@
 import type { VNode } from 'preact'
 import { useMemo } from 'preact/hooks'
-import { Icon } from '../../ui/icon.tsx'
+import { aboutPlan } from '../../protocol/review/compose.ts'
 import type { Draft } from '../space/drafts.ts'
-import type { Visit } from '../space/visit.ts'
+import { noun } from '../space/noun.ts'
+import type { Visit } from '../space/visit.tsx'
+import { Icon } from '../ui/icon.tsx'
 import { VerdictBadge } from './comment-view.tsx'
 import { Composer } from './composer.tsx'
+import type { PlacedThread } from './placed-thread.ts'
 import { ThreadCard, type ThreadCardProps } from './thread-card.tsx'
-import type { PlacedThread } from './use-placed-threads.ts'
+import type { Discussion } from './use-discussion.ts'
 
-interface PanelProps extends Pick<ThreadCardProps, 'visit' | 'revision' | 'onChoose' | 'onShow'> {
+interface PanelProps {
+  discussion: Discussion
+  /** The listed threads, in the order to show them. */
   threads: PlacedThread[]
-  counts: { open: number; resolved: number }
-  isPending: boolean
-  showsResolved: boolean
-  chosenId: string | undefined
-  onFilter(showsResolved: boolean): void
-  onCommentOnPlan(): void
-  /** `threadId` is set if the draft was posted. */
-  onDraftDone(threadId?: string): void
-  onClose(): void
+  /** How to comment, for when nobody has. */
+  invitation: string
+  onShow: ThreadCardProps['onShow']
 }
 
-/** A column beside the Plan, and on a narrow screen a sheet over its lower half. */
-export function Panel(props: PanelProps): VNode {
-  const { visit, revision, threads, counts, showsResolved, chosenId, onChoose, onShow } = props
+/** A column beside the text, and on a narrow screen a sheet over its lower half. */
+export function Panel({ discussion, threads, invitation, onShow }: PanelProps): VNode {
+  const { visit, revision, counts, showsResolved, chosenId, choose, setShowsResolved, setSheetOpen } = discussion
   const { space, drafts } = visit
   const listed = new Set(threads.map(({ thread }) => thread.id))
   // A draft outlives its thread, which may be deleted or belong on another revision.
   const loose = drafts.all.filter(({ threadId }) => !threadId || !listed.has(threadId))
+  const onDraftDone = (postedId?: string): void => {
+    if (postedId) setShowsResolved(false)
+    else setSheetOpen(false)
+    choose(postedId, true)
+  }
   const filter = (label: string, count: number, resolved: boolean): VNode => (
     <button
       type="button"
       class="quiet"
       aria-pressed={showsResolved === resolved}
-      onClick={() => props.onFilter(resolved)}
+      onClick={() => setShowsResolved(resolved)}
     >
       {label} <span class="count">{count}</span>
     </button>
@@ -46,19 +50,23 @@ export function Panel(props: PanelProps): VNode {
         {filter('Resolved', counts.resolved, true)}
         <span class="grow" />
         {space.isOpen && (
-          <button type="button" aria-label="Comment on the whole Plan" onClick={props.onCommentOnPlan}>
+          <button
+            type="button"
+            aria-label={`Comment on the whole ${noun}`}
+            onClick={() => discussion.write(aboutPlan(revision))}
+          >
             <Icon name="plus" />
             Comment
           </button>
         )}
-        <button type="button" class="quiet narrow-only" aria-label="Hide comments" onClick={props.onClose}>
+        <button type="button" class="quiet narrow-only" aria-label="Hide comments" onClick={() => setSheetOpen(false)}>
           <Icon name="cross" />
         </button>
       </div>
-      <div class="panel-body" hidden={props.isPending}>
+      <div class="panel-body" hidden={discussion.isPending}>
         <ul>
           {loose.map((draft) => (
-            <DraftCard key={draft.id} visit={visit} draft={draft} revision={revision} onDone={props.onDraftDone} />
+            <DraftCard key={draft.id} visit={visit} draft={draft} revision={revision} onDone={onDraftDone} />
           ))}
         </ul>
         {/* A list of its own, which typing in a draft above it leaves alone. */}
@@ -66,7 +74,8 @@ export function Panel(props: PanelProps): VNode {
           {threads.map((placed) => (
             <SteadyCard
               key={placed.thread.id}
-              {...{ visit, placed, revision, onChoose, onShow }}
+              {...{ visit, placed, revision, onShow }}
+              onChoose={choose}
               drafts={drafts.all.filter(({ threadId }) => threadId === placed.thread.id)}
               isChosen={placed.thread.id === chosenId}
             />
@@ -75,7 +84,7 @@ export function Panel(props: PanelProps): VNode {
         {threads.length + loose.length === 0 && (
           <p class="nothing">
             {showsResolved ? 'Nothing has been resolved.' : 'No open comments.'}
-            {space.isOpen && !showsResolved && ' Select any words in the Plan to comment on them or suggest others.'}
+            {space.isOpen && !showsResolved && ` ${invitation}`}
           </p>
         )}
         <p class="hint">Names are self-declared. Each comment shows the link that it came through.</p>

@@ -1,6 +1,6 @@
-import { type Cipher, randomId } from '../../../protocol/encryption.ts'
-import type { Subject } from '../../../protocol/review/compose.ts'
-import { recall, recallKeys, remember } from '../../ui/storage.ts'
+import { type Cipher, randomId } from '../../protocol/encryption.ts'
+import type { Subject } from '../../protocol/review/compose.ts'
+import { recall, recallKeys, remember } from '../ui/storage.ts'
 import { Store } from './store.ts'
 
 export interface Draft {

@@ -3,6 +3,7 @@ import { useEffect } from 'preact/hooks'
 import { Failure, messageOf } from '../../protocol/errors.ts'
 import { Brand } from '../ui/icon.tsx'
 import { LinkBox } from './link-box.tsx'
+import { noun } from './noun.ts'
 
 type Screen = [title: string, explanation: string, remedy: 'paste' | 'retry' | 'none']
 
@@ -26,17 +27,17 @@ const screens: Record<string, Screen> = {
   link_cut_short: cutShort,
   not_a_link: cutShort,
   wrong_key: [
-    'This key does not open this Plan',
+    `This key does not open this ${noun}`,
     'The link was changed on its way, or the latest revision was encrypted with another key. Ask for the link again.',
     'paste',
   ],
   forbidden: [
     'This link no longer works',
-    'A maintainer has revoked it, or it was changed on its way. Ask whoever shared the Plan for a new one.',
+    `A maintainer has revoked it, or it was changed on its way. Ask whoever shared the ${noun} for a new one.`,
     'paste',
   ],
   not_found: [
-    'This Plan is gone',
+    `This ${noun} is gone`,
     'It has expired or was deleted, with its comments. Ask its author to share it again.',
     'none',
   ],
@@ -48,7 +49,7 @@ const screens: Record<string, Screen> = {
 /** Why a Plan cannot be shown, and what to do. */
 export function Problem({ error }: { error: unknown }): VNode {
   const known = error instanceof Failure ? screens[error.code] : undefined
-  const [title, explanation, remedy] = known ?? ['This Plan cannot be opened', messageOf(error), 'retry']
+  const [title, explanation, remedy] = known ?? [`This ${noun} cannot be opened`, messageOf(error), 'retry']
   useEffect(() => {
     document.title = `${title} · Planhouse`
   }, [title])

@@ -1,10 +1,10 @@
-import { randomId } from '../../../protocol/encryption.ts'
-import type { Comment } from '../../../protocol/plans/replies.ts'
-import { composeComment } from '../../../protocol/review/compose.ts'
-import type { Thread } from '../../../protocol/review/threads.ts'
+import { randomId } from '../../protocol/encryption.ts'
+import type { Comment } from '../../protocol/plans/replies.ts'
+import { composeComment } from '../../protocol/review/compose.ts'
+import type { Thread } from '../../protocol/review/threads.ts'
 import type { Draft } from './drafts.ts'
 import type { OpenSpace } from './open-space.ts'
-import type { Visit } from './visit.ts'
+import type { Visit } from './visit.tsx'
 
 /** Posts on the latest revision, whichever was being read. The draft goes only once the server has the comment. */
 export async function post({ space, identity, drafts }: Visit, draft: Draft): Promise<string> {

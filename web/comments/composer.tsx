@@ -1,12 +1,12 @@
 import type { VNode } from 'preact'
 import { useLayoutEffect, useRef, useState } from 'preact/hooks'
-import type { Subject } from '../../../protocol/review/compose.ts'
-import { confirmAction } from '../../ui/dialog.tsx'
-import { useAction } from '../../ui/use-action.tsx'
+import type { Subject } from '../../protocol/review/compose.ts'
 import type { Draft } from '../space/drafts.ts'
 import { useStore } from '../space/store.ts'
-import type { Visit } from '../space/visit.ts'
+import type { Visit } from '../space/visit.tsx'
 import { post } from '../space/write.ts'
+import { confirmAction } from '../ui/dialog.tsx'
+import { useAction } from '../ui/use-action.tsx'
 
 interface ComposerProps {
   visit: Visit

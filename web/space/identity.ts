@@ -1,6 +1,6 @@
-import { randomSecret } from '../../../protocol/encryption.ts'
-import { digest, secretHash } from '../../../protocol/hashes.ts'
-import { recall, remember } from '../../ui/storage.ts'
+import { randomSecret } from '../../protocol/encryption.ts'
+import { digest, secretHash } from '../../protocol/hashes.ts'
+import { recall, remember } from '../ui/storage.ts'
 import { Store } from './store.ts'
 
 /** Who is writing in this browser. */

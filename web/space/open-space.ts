@@ -1,37 +1,18 @@
-import { type Cipher, createCipher } from '../../../protocol/encryption.ts'
-import { hasCode } from '../../../protocol/errors.ts'
-import { SpaceClient } from '../../../protocol/plans/client.ts'
-import { decryptLinks, type LabelledLink } from '../../../protocol/plans/labelled-links.ts'
-import type { PlanLink } from '../../../protocol/plans/link.ts'
-import type { Changes, Space } from '../../../protocol/plans/replies.ts'
-import { type DecryptedComment, decryptComment } from '../../../protocol/review/comment.ts'
-import { buildThreads, type Thread } from '../../../protocol/review/threads.ts'
-import { send } from '../../ui/transport.ts'
-import { type OpenRevision, Revisions } from './revisions.ts'
+import type { Cipher } from '../../protocol/encryption.ts'
+import { hasCode } from '../../protocol/errors.ts'
+import type { SpaceClient } from '../../protocol/plans/client.ts'
+import { decryptLinks, type LabelledLink } from '../../protocol/plans/labelled-links.ts'
+import type { PlanLink } from '../../protocol/plans/link.ts'
+import type { Changes, Space } from '../../protocol/plans/replies.ts'
+import { type DecryptedComment, decryptComment } from '../../protocol/review/comment.ts'
+import { buildThreads, type Thread } from '../../protocol/review/threads.ts'
 import { Store } from './store.ts'
-
-export async function openSpace(link: PlanLink): Promise<[OpenSpace, latest: OpenRevision]> {
-  // Set even if it is empty, which tells the early script that it is too late.
-  window.earlyReplies ??= new Map()
-  const client = new SpaceClient(async (url, init) => {
-    const early = window.earlyReplies?.get(url)
-    window.earlyReplies?.delete(url)
-    return (await early) ?? send(url, init)
-  }, link)
-  const opening = createCipher(link.key).then((cipher) => new OpenSpace(link, client, cipher))
-  // The text is parsed while the comments are still on their way.
-  return Promise.all([
-    Promise.all([opening, client.changes(0)]).then(([space, changes]) => space.apply(changes)),
-    Promise.all([opening, client.latestRevision()]).then(([space, latest]) => space.revisions.adopt(latest)),
-  ])
-}
 
 /** A space as this link sees it, decrypted. */
 export class OpenSpace extends Store {
   readonly link: PlanLink
   readonly client: SpaceClient
   readonly cipher: Cipher
-  readonly revisions: Revisions
   readonly comments = new Map<string, DecryptedComment>()
   /** A thread keeps its identity until one of its comments changes. */
   threads: Thread[] = []
@@ -51,7 +32,6 @@ export class OpenSpace extends Store {
     this.link = link
     this.client = client
     this.cipher = cipher
-    this.revisions = new Revisions(client, cipher)
   }
 
   get isMaintainer(): boolean {
@@ -92,8 +72,8 @@ export class OpenSpace extends Store {
     }
   }
 
-  async apply(changes: Changes): Promise<this> {
-    if (changes.version === this.version && !this.isOffline) return this
+  async apply(changes: Changes): Promise<void> {
+    if (changes.version === this.version && !this.isOffline) return
     const [links, comments] = await Promise.all([
       decryptLinks(this.cipher, changes.links),
       Promise.all(changes.comments.map((comment) => decryptComment(this.cipher, comment))),
@@ -112,7 +92,6 @@ export class OpenSpace extends Store {
     this.version = changes.version
     this.isOffline = false
     this.notify()
-    return this
   }
 }
 

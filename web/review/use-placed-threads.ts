@@ -1,20 +1,18 @@
 import { useEffect, useMemo, useState } from 'preact/hooks'
-import { hasCode } from '../../../protocol/errors.ts'
-import type { PlanDocument, Span } from '../../../protocol/review/document.ts'
-import { type Placement, Placer, readingOrder } from '../../../protocol/review/placement.ts'
-import { quoteOf, type Thread } from '../../../protocol/review/threads.ts'
-import type { OpenSpace } from '../space/open-space.ts'
-import type { OpenRevision } from '../space/revisions.ts'
-
-export interface PlacedThread {
-  thread: Thread
-  /** Missing while the revision that it began on is being fetched. */
-  placement?: Placement
-  span?: Span
-}
+import { hasCode } from '../../protocol/errors.ts'
+import type { PlanDocument } from '../../protocol/review/document.ts'
+import { Placer, readingOrder } from '../../protocol/review/placement.ts'
+import { quoteOf, type Thread } from '../../protocol/review/threads.ts'
+import type { PlacedThread } from '../comments/placed-thread.ts'
+import type { OpenRevision, Revisions } from './revisions.ts'
 
 /** The threads in reading order, each with its place in this revision. */
-export function usePlacedThreads(space: OpenSpace, revision: OpenRevision, threads: Thread[]): PlacedThread[] {
+export function usePlacedThreads(
+  revisions: Revisions,
+  revision: OpenRevision,
+  threads: Thread[],
+  isOffline: boolean,
+): PlacedThread[] {
   // A revision that cannot be decrypted is here without a document.
   const [origins, setOrigins] = useState(new Map<number, PlanDocument | undefined>())
   const [placer, known] = useMemo(
@@ -39,13 +37,13 @@ export function usePlacedThreads(space: OpenSpace, revision: OpenRevision, threa
     const missing = new Set(placed.filter(({ placement }) => !placement).map(({ thread }) => thread.revision))
     for (const number of missing) {
       const keep = (document?: PlanDocument): void => setOrigins((old) => new Map(old).set(number, document))
-      space.revisions.get(number).then(
+      revisions.get(number).then(
         ({ document }) => keep(document),
         // After any other failure, the next change or the server's return tries again.
         (error) => hasCode(error, 'wrong_key', 'not_a_plan') && keep(),
       )
     }
-  }, [placed, space.isOffline])
+  }, [placed, isOffline])
 
   return placed
 }

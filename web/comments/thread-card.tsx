@@ -1,15 +1,15 @@
 import type { VNode } from 'preact'
-import type { DecryptedComment, ReadableComment } from '../../../protocol/review/comment.ts'
-import { aboutThread, excerptOf } from '../../../protocol/review/compose.ts'
-import { quoteOf } from '../../../protocol/review/threads.ts'
-import { confirmAction } from '../../ui/dialog.tsx'
-import { useAction } from '../../ui/use-action.tsx'
+import type { DecryptedComment, ReadableComment } from '../../protocol/review/comment.ts'
+import { aboutThread, excerptOf } from '../../protocol/review/compose.ts'
+import { quoteOf } from '../../protocol/review/threads.ts'
 import type { Draft } from '../space/drafts.ts'
-import type { Visit } from '../space/visit.ts'
+import type { Visit } from '../space/visit.tsx'
 import { setResolved } from '../space/write.ts'
+import { confirmAction } from '../ui/dialog.tsx'
+import { useAction } from '../ui/use-action.tsx'
 import { CommentView } from './comment-view.tsx'
 import { Composer } from './composer.tsx'
-import type { PlacedThread } from './use-placed-threads.ts'
+import type { PlacedThread } from './placed-thread.ts'
 
 export interface ThreadCardProps {
   visit: Visit
@@ -18,7 +18,7 @@ export interface ThreadCardProps {
   revision: number
   drafts: Draft[]
   isChosen: boolean
-  onChoose(threadId: string | undefined): void
+  onChoose(threadId: string, takesFocus: boolean): void
   onShow(placed: PlacedThread): void
 }
 
@@ -43,7 +43,7 @@ export function ThreadCard({ visit, placed, revision, drafts, isChosen, onChoose
     await run(() => space.change((client) => client.deleteComment(id, identity.secret)))
   }
   const composer = (draft: Draft): VNode => (
-    <Composer key={draft.id} visit={visit} draft={draft} onDone={() => onChoose(threadId)} />
+    <Composer key={draft.id} visit={visit} draft={draft} onDone={() => onChoose(threadId, true)} />
   )
 
   const show = (comment: DecryptedComment): VNode => {
@@ -77,7 +77,7 @@ export function ThreadCard({ visit, placed, revision, drafts, isChosen, onChoose
       </div>
       {quote &&
         (placed.span ? (
-          <button type="button" class="quote" dir="auto" title="Show in the Plan" onClick={() => onShow(placed)}>
+          <button type="button" class="quote" dir="auto" title="Go to its place" onClick={() => onShow(placed)}>
             <span>{quote}</span>
           </button>
         ) : (

@@ -1,8 +1,8 @@
 import type { VNode } from 'preact'
-import type { CommentPayload, DecryptedComment } from '../../../protocol/review/comment.ts'
-import { Markdown } from '../../markdown/markdown.tsx'
-import { Icon } from '../../ui/icon.tsx'
-import { Time } from '../../ui/time.tsx'
+import type { CommentPayload, DecryptedComment } from '../../protocol/review/comment.ts'
+import { Markdown } from '../markdown/markdown.tsx'
+import { Icon } from '../ui/icon.tsx'
+import { Time } from '../ui/time.tsx'
 
 interface CommentProps {
   comment: DecryptedComment

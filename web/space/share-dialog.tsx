@@ -6,9 +6,10 @@ import { CopyField } from '../ui/copy-field.tsx'
 import { confirmAction, Dialog, showDialog } from '../ui/dialog.tsx'
 import { Time } from '../ui/time.tsx'
 import { useAction } from '../ui/use-action.tsx'
-import type { OpenSpace } from './space/open-space.ts'
-import { reviewerLink } from './space/reviewer-link.ts'
-import { useStore } from './space/store.ts'
+import { noun } from './noun.ts'
+import type { OpenSpace } from './open-space.ts'
+import { reviewerLink } from './reviewer-link.ts'
+import { useStore } from './store.ts'
 
 const noRecall = 'What was already read or copied cannot be recalled.'
 
@@ -24,11 +25,11 @@ function ShareDialog({ space, onClose }: { space: OpenSpace; onClose(): void }):
   // The link that is shown may be the one that was revoked.
   useLayoutEffect(() => setUrl(''), [space.links.filter(({ revokedAt }) => revokedAt).length])
   return (
-    <Dialog title="Share this Plan" onClose={onClose}>
+    <Dialog title={`Share this ${noun}`} onClose={onClose}>
       <p>
-        Anyone with a reviewer link can read, comment and approve.{' '}
+        Anyone with a reviewer link can read and comment.{' '}
         {space.isMaintainer
-          ? 'Do not pass on the address of this tab: it is a maintainer link, which can also delete the Plan.'
+          ? `Do not pass on the address of this tab: it is a maintainer link, which can also delete the ${noun}.`
           : 'Their comments will show as coming through your link.'}
       </p>
       {url ? (
@@ -127,21 +128,21 @@ function Lifecycle({ space }: { space: OpenSpace }): VNode {
     run(() => space.change((client) => (space.isOpen ? client.close() : client.reopen())))
   const remove = async (): Promise<void> => {
     const consequence = `Every revision, comment and link goes from the server, for good. ${noRecall}`
-    if (await confirmAction('Delete this Plan?', consequence, 'Delete for good')) {
+    if (await confirmAction(`Delete this ${noun}?`, consequence, 'Delete for good')) {
       await run(() => space.change((client) => client.delete()))
     }
   }
   return (
     <section class="stack divided">
       <h3>End the review</h3>
-      <p class="hint">A closed Plan stays readable, and takes no more comments or revisions.</p>
+      <p class="hint">A closed {noun} stays readable, and takes no more comments or revisions.</p>
       {failure}
       <div class="row">
         <button type="button" onClick={toggle}>
           {space.isOpen ? 'Close review' : 'Reopen review'}
         </button>
         <button type="button" class="danger" onClick={remove}>
-          Delete Plan
+          Delete {noun}
         </button>
       </div>
     </section>

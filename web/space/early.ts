@@ -1,8 +1,8 @@
-// Asks for the Plan while the page's script is still on its way, which saves a round trip. It imports nothing, so
+// Asks for the space while the page's script is still on its way, which saves a round trip. It imports nothing, so
 // that it can arrive first. If it guesses wrong, the page asks again.
 
 const capability = /[#&;]cap=([\w-]{43})/.exec(location.hash)?.[1]
-const space = location.origin + location.pathname.replace(/\/p\/([\w-]+)$/, '/api/spaces/$1')
+const space = location.origin + location.pathname.replace(/\/[ps]\/([\w-]+)$/, '/api/spaces/$1')
 
 if (capability && !window.earlyReplies) {
   const headers = { authorization: `Bearer ${capability}` }

@@ -1,9 +1,9 @@
-import type { Cipher } from '../../../protocol/encryption.ts'
-import { digest } from '../../../protocol/hashes.ts'
-import type { SpaceClient } from '../../../protocol/plans/client.ts'
-import { decryptPlan, type PlanPayload } from '../../../protocol/plans/payload.ts'
-import type { Revision } from '../../../protocol/plans/replies.ts'
-import { type PlanDocument, parseDocument } from '../../../protocol/review/document.ts'
+import type { Cipher } from '../../protocol/encryption.ts'
+import { digest } from '../../protocol/hashes.ts'
+import type { SpaceClient } from '../../protocol/plans/client.ts'
+import { decryptPlan, type PlanPayload } from '../../protocol/plans/payload.ts'
+import type { Revision } from '../../protocol/plans/replies.ts'
+import { type PlanDocument, parseDocument } from '../../protocol/review/document.ts'
 
 export interface OpenRevision {
   number: number

@@ -1,4 +1,4 @@
-import { recall, remember } from '../../ui/storage.ts'
+import { recall, remember } from '../ui/storage.ts'
 
 /**
  * Notes that this revision is being read. Returns the one that was read before it, for as long as the changes

@@ -1,6 +1,6 @@
-import { addLabelledLink } from '../../../protocol/plans/labelled-links.ts'
-import { formatLink } from '../../../protocol/plans/link.ts'
-import { recall, remember } from '../../ui/storage.ts'
+import { addLabelledLink } from '../../protocol/plans/labelled-links.ts'
+import { formatLink } from '../../protocol/plans/link.ts'
+import { recall, remember } from '../ui/storage.ts'
 import type { OpenSpace } from './open-space.ts'
 
 /**

@@ -1,0 +1,2 @@
+/** What this page's link opens. */
+export const noun = /\/s\/[^/]*$/.test(location.pathname) ? 'Session' : 'Plan'

@@ -1,0 +1,53 @@
+import type { ComponentChildren, VNode } from 'preact'
+import { useEffect } from 'preact/hooks'
+import { messageOf } from '../../protocol/errors.ts'
+import type { Discussion } from '../comments/use-discussion.ts'
+import { Icon } from '../ui/icon.tsx'
+import { toast } from '../ui/toast.ts'
+
+interface TopBarProps {
+  title: string
+  discussion: Discussion
+  /** The page's own controls. On a narrow screen they sit at the bottom, under the thumb. */
+  children: ComponentChildren
+}
+
+export function TopBar({ title, discussion, children }: TopBarProps): VNode {
+  const { visit, counts, isSheetOpen, setSheetOpen } = discussion
+  useEffect(() => {
+    document.title = `${title.slice(0, 200)} · Planhouse`
+  }, [title])
+  const share = (): Promise<void> =>
+    import('./share-dialog.tsx').then(
+      ({ openShareDialog }) => openShareDialog(visit.space),
+      (error) => toast(messageOf(error)),
+    )
+  return (
+    <header class="top-bar">
+      <a class="brand" href=".." target="_blank" rel="noopener" aria-label="About this server">
+        <Icon name="house" />
+      </a>
+      <h1 class="grow">
+        <bdi>{title}</bdi>
+      </h1>
+      <span role="status">{visit.space.isOffline && <span class="badge warn">Offline</span>}</span>
+      <button type="button" onClick={share}>
+        <Icon name="share" />
+        Share
+      </button>
+      <div class="action-bar">
+        <button
+          type="button"
+          class="narrow-only"
+          aria-expanded={isSheetOpen}
+          onClick={() => setSheetOpen(!isSheetOpen)}
+        >
+          <Icon name="comment" />
+          <span class="unseen">Comments:</span>
+          {counts.open}
+        </button>
+        {children}
+      </div>
+    </header>
+  )
+}

@@ -1,0 +1,59 @@
+import { render, type VNode } from 'preact'
+import { type Cipher, createCipher } from '../../protocol/encryption.ts'
+import { SpaceClient, type Transport } from '../../protocol/plans/client.ts'
+import { parseLink } from '../../protocol/plans/link.ts'
+import type { Revision } from '../../protocol/plans/replies.ts'
+import { send } from '../ui/transport.ts'
+import { Drafts } from './drafts.ts'
+import { follow } from './follow.ts'
+import { Identity } from './identity.ts'
+import { OpenSpace } from './open-space.ts'
+import { Problem } from './problem.tsx'
+
+/** One person's visit to one space. */
+export interface Visit {
+  space: OpenSpace
+  identity: Identity
+  drafts: Drafts
+}
+
+type ReadLatest<Content> = (latest: Revision, client: SpaceClient, cipher: Cipher) => Promise<Content>
+
+/** Opens the link in the address bar, and shows its page or why there is none. */
+export function visitLink<Content>(read: ReadLatest<Content>, page: (visit: Visit, content: Content) => VNode): void {
+  const holder = document.getElementById('page') as HTMLElement
+  // Another link to the same space differs only in its fragment, for which the browser loads nothing.
+  addEventListener('hashchange', () => location.reload())
+  begin(read)
+    .then(([visit, content]) => {
+      render(page(visit, content), holder)
+      follow(visit.space)
+    })
+    .catch((error) => render(<Problem error={error} />, holder))
+}
+
+async function begin<Content>(read: ReadLatest<Content>): Promise<[Visit, Content]> {
+  const link = parseLink(location.href)
+  const client = new SpaceClient(earlyOrSend(), link)
+  const cipher = await createCipher(link.key)
+  const [space, drafts] = [new OpenSpace(link, client, cipher), new Drafts(link.spaceId, cipher)]
+  // The text is parsed while the comments are still on their way.
+  const loading = Promise.all([
+    client.latestRevision().then((latest) => read(latest, client, cipher)),
+    client.changes(0).then((changes) => space.apply(changes)),
+    drafts.restore(),
+  ])
+  const identity = new Identity(link.spaceId)
+  const [content] = await loading
+  return [{ space, drafts, identity }, content]
+}
+
+function earlyOrSend(): Transport {
+  // Set even if it stays empty, which tells early.ts that it is too late.
+  window.earlyReplies ??= new Map()
+  return async (url, init) => {
+    const early = window.earlyReplies?.get(url)
+    window.earlyReplies?.delete(url)
+    return (await early) ?? send(url, init)
+  }
+}

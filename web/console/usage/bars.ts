@@ -1,5 +1,5 @@
 // The daily chart, as numbers.
-import type { GapReason, Report } from '../../../protocol/usage/report.ts'
+import type { GapReason, ModelDays, Report } from '../../../protocol/usage/report.ts'
 import type { MeasureName } from './figures.tsx'
 
 export interface Bar {
@@ -21,10 +21,14 @@ export interface Bars {
 const maxSeries = 7
 
 export function barsOf({ total, dailyModels }: Report, measure: MeasureName): Bars {
+  // Ranked by the largest share of any measure, so that a model keeps its colour from chart to chart.
+  const measures = ['tokens', 'reportedCostUsd', 'estimatedCostUsd'] as const
+  const weightOf = (days: ModelDays): number =>
+    Math.max(...measures.map((it) => sum(days[it]) / (total.totals[it].value || 1)))
   const models = Object.entries(dailyModels)
-    .map(([name, days]) => ({ name, values: days[measure], sum: sum(days[measure]) }))
-    .filter((it) => it.sum > 0)
-    .sort((a, b) => b.sum - a.sum)
+    .map(([name, days]) => ({ name, values: days[measure], weight: weightOf(days) }))
+    .filter((it) => it.weight > 0)
+    .sort((a, b) => b.weight - a.weight)
   const ownCount = models.length > maxSeries ? maxSeries - 1 : maxSeries
   const groups = models.slice(0, ownCount).map((it) => ({ name: it.name, members: [it] }))
   const others = models.slice(ownCount)

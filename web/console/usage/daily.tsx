@@ -48,7 +48,7 @@ export function Daily({ report }: { report: Report }): VNode {
       <Chart {...chart} measure={measure} />
       <ul class="legend">
         {chart.series.map((name, index) => (
-          <li key={name}>
+          <li key={name} hidden={!chart.bars.some((bar) => bar.parts[index])}>
             <i class={`swatch series-${index}`} />
             {name}
           </li>

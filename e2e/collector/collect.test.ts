@@ -1,0 +1,113 @@
+import { existsSync, rmSync, statSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect, test } from 'vitest'
+import { uploadLimits } from '../../protocol/usage/uploads.ts'
+import { createLaptop, serve } from '../support/processes.ts'
+import { givenTeam, withJournals } from './team.ts'
+
+test('nothing is sent until it is chosen, the choice is remembered, and new projects stay out', async () => {
+  const team = await givenTeam()
+  const laptop = await team.connectLaptop()
+  const shop = laptop.journalWith(1)
+  laptop.journalWith(20, { name: 'diary' })
+  expect(await laptop.json('collect', '--once')).toEqual({ projects: [], unselected: 2 })
+  expect((await laptop.run('collect', 'select', 'sho')).stderr).toContain('Choose from: diary, shop')
+  expect(await laptop.json('collect', 'select', 'shop')).toEqual(['shop'])
+  shop.append(shop.usage(300))
+  laptop.journalWith(4000, { name: 'newer' })
+  await laptop.json('collect', '--once')
+  expect(await team.tokens()).toBe(301)
+
+  await laptop.json('collect', 'select', '--remove', 'shop')
+  shop.append(shop.usage(50_000))
+  await laptop.json('collect', '--once')
+  expect(await team.tokens()).toBe(301)
+})
+
+test("on the server's own home no invite is needed, and a lost state changes no total", async () => {
+  const team = await givenTeam()
+  const own = withJournals(team.owner)
+  own.journalWith(7)
+  expect((await own.json('collect', '--once', '--all')).projects).toMatchObject([{ rows: 2, added: 2 }])
+  expect((await own.json('collect', '--once')).projects).toMatchObject([{ rows: 0 }])
+  rmSync(join(own.env.PLANHOUSE_HOME, 'collector'), { recursive: true })
+  expect((await own.json('collect', '--once', '--all')).projects).toMatchObject([{ rows: 2, added: 0 }])
+  expect(await team.tokens()).toBe(7)
+})
+
+test('a dry run shows no path, folder name or free text, and remembers nothing', async () => {
+  const laptop = withJournals(createLaptop())
+  const writer = laptop.journalWith(42, { folder: '--home-ada-secret--' })
+  writer.append(
+    { v: 1, ts: '2026-10-28T16:10:00.000Z', event: 'triage_reported', planName: 'secret', details: { a: 'secret' } },
+    writer.usage(1, { prompt: 'secret', model: '/home/secret', costSource: 'secret' }),
+  )
+  const { stdout, code } = await laptop.run('collect', '--dry-run', '--all')
+  const [upload, status] = stdout.trim().split('\n').map(JSON.parse)
+  expect(code).toBe(0)
+  expect(upload.body.rows.map((it) => it.inputTokens)).toEqual([undefined, 42, undefined, 1])
+  expect(status.post).toBe('/api/collector/status')
+  expect(stdout).not.toMatch(/secret|home-ada|planhouse-test/)
+  expect(existsSync(laptop.env.PLANHOUSE_HOME)).toBe(false)
+})
+
+test('a following collector sends rows as they come, and an outage only delays them', async () => {
+  const team = await givenTeam()
+  const laptop = await team.connectLaptop()
+  const writer = laptop.journalWith(1)
+  const following = laptop.start('collect', '--all')
+  await expect.poll(team.tokens).toBe(1)
+  await team.server.stop()
+  writer.append(writer.usage(20))
+  await expect.poll(() => following.output.stderr).toContain('Trying again')
+  await serve(team.server.env)
+  await expect.poll(team.tokens).toBe(21)
+  expect((await following.stop()).code).toBe(0)
+})
+
+test('a killed collector goes on where it was', async () => {
+  const team = await givenTeam()
+  const laptop = await team.connectLaptop()
+  const writer = laptop.journalWith(1)
+  const count = 3 * uploadLimits.rows
+  writer.append(...Array.from({ length: count - 1 }, () => writer.usage(1)))
+  const { size } = statSync(writer.file)
+  const following = laptop.start('collect', '--all')
+  await expect.poll(async () => (await laptop.json('collect', 'status')).projects[0].unsentBytes).toBeLessThan(size)
+  await following.stop('SIGKILL')
+  expect((await laptop.json('collect', '--once')).projects[0].rows).toBeLessThan(count)
+  expect(await team.tokens()).toBe(count)
+})
+
+test('a clear on the laptop leaves the history on the server until it is forgotten', async () => {
+  const team = await givenTeam()
+  const laptop = await team.connectLaptop()
+  const writer = laptop.journalWith(1)
+  await laptop.json('collect', '--once', '--all')
+  writer.clear()
+  writer.append(writer.usage(20))
+  expect((await laptop.run('collect', '--once')).stderr).toContain('planhouse collect forget shop')
+  expect(await team.tokens()).toBe(21)
+
+  expect((await laptop.run('collect', 'forget', 'shop')).stderr).toContain('--yes')
+  await laptop.json('collect', 'forget', 'shop', '--yes')
+  expect(await team.tokens()).toBe(0)
+  expect((await laptop.json('collect', 'status')).projects).toMatchObject([{ selected: false }])
+})
+
+test('an unreadable journal fails the run and shows in the report, and the others are sent', async () => {
+  const team = await givenTeam()
+  const laptop = await team.connectLaptop()
+  const shop = laptop.journalWith(1)
+  await laptop.json('collect', '--once', '--all')
+  writeFileSync(join(shop.path, 'state.json'), '{')
+  laptop.journalWith(20, { name: 'api' }).setEpoch('initial', false)
+  const run = await laptop.run('collect', '--once', '--all')
+  expect(run).toMatchObject({ code: 1, stderr: expect.stringContaining('state.json is damaged') })
+  const { total } = await team.report()
+  expect([total.totals.tokens.value, total.coverage.unavailableProjects]).toEqual([21, 1])
+  expect((await laptop.json('collect', 'status')).projects).toMatchObject([
+    { name: 'api', state: 'sent', recording: false, lastRowAt: '2026-10-29T12:00:00.000Z' },
+    { name: 'shop', state: 'unreadable', recording: null },
+  ])
+})

@@ -1,11 +1,13 @@
-// Builds dist/: the bin, the pages with their precompressed assets, and the migrations.
+// Builds dist/: the bin, the pages with their precompressed assets, the Langfuse exporter and the migrations.
 import { chmodSync, cpSync, rmSync } from 'node:fs'
 import { build } from 'vite'
 import manifest from '../package.json'
+import { buildExporter } from './build-exporter.ts'
 import { buildWeb } from './build-web.ts'
 
 rmSync('dist', { recursive: true, force: true })
 await buildWeb('dist/web')
+await buildExporter('dist/langfuse-exporter')
 cpSync('db/migrations', 'dist/migrations', { recursive: true, filter: (path) => !path.endsWith('_snapshot.json') })
 // Last, because its time tells whether the build is whole and current.
 await build({

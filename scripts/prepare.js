@@ -18,7 +18,18 @@ const programsFor = {
   test: ['postgresql', 'chromium'],
   bench: ['postgresql', 'chromium', 'wrk'],
 }
-const sources = ['protocol', 'db', 'server', 'collector', 'cli', 'web', 'scripts', 'package.json', 'package-lock.json']
+const sources = [
+  'protocol',
+  'db',
+  'server',
+  'collector',
+  'langfuse-exporter',
+  'cli',
+  'web',
+  'scripts',
+  'package.json',
+  'package-lock.json',
+]
 
 installPackages()
 for (const program of programsFor[purpose] ?? []) if (!isInstalled(program)) install(program)

@@ -1,0 +1,61 @@
+import type { CheckResult, ExportContext } from '../protocol/exporters/contract.ts'
+import { type Reply, request } from './http.ts'
+import { probeReadRoute } from './read-back.ts'
+import { classify, type Refusal, refused } from './replies.ts'
+import { sendRoute } from './send.ts'
+
+interface Opened {
+  project?: { id: string; name: string }
+  refusal?: Refusal
+}
+
+/** The settings whose keys were last seen to open the right project. A key never moves to another. */
+let verified: string | undefined
+
+/** The secret key alone selects a project, so a key pasted from the wrong tab would send the data elsewhere. */
+export async function verifyProject(context: ExportContext): Promise<Refusal | undefined> {
+  const settings = JSON.stringify([context.endpoint, context.externalProject, context.credentials])
+  if (settings === verified) return undefined
+  const { refusal } = await openProject(context)
+  if (!refusal) verified = settings
+  return refusal
+}
+
+export async function checkConnection(context: ExportContext): Promise<CheckResult> {
+  const health = await request(context, '/health')
+  // A proxy may keep this route to itself, so only no answer and "unhealthy" count.
+  if (health.kind !== 'answer' || health.status >= 500) return { ok: false, code: refusalOf(health).code }
+
+  const { project, refusal } = await openProject(context)
+  if (refusal) return { ok: false, code: refusal.code, ...(project && { project }) }
+
+  // It stores nothing, and meets the rate limit and a suspension as a batch would.
+  const send = await request(context, sendRoute, '{"resourceSpans":[]}')
+  if (!isSuccess(send)) return { ok: false, code: refusalOf(send).code, project }
+
+  await probeReadRoute(context)
+  return { ok: true, project }
+}
+
+async function openProject(context: ExportContext): Promise<Opened> {
+  const reply = await request(context, '/projects')
+  const [found] = reply.kind === 'answer' && isSuccess(reply) && Array.isArray(reply.body.data) ? reply.body.data : []
+  if (typeof found?.id !== 'string') return { refusal: refusalOf(reply) }
+  const project = { id: found.id, name: String(found.name) }
+  const wanted = context.externalProject.trim().toLowerCase()
+  const isWanted = [project.id, project.name].some((label) => label.trim().toLowerCase() === wanted)
+  return isWanted ? { project } : { project, refusal: refused('needs_correction', 'wrong_project') }
+}
+
+function isSuccess(reply: Reply): boolean {
+  return reply.kind === 'answer' && reply.status === 200 && reply.isJson
+}
+
+/** For a request that carried no span: nothing is in doubt, and nothing is an item's fault. */
+function refusalOf(reply: Reply): Refusal {
+  if (reply.kind === 'unanswered') return refused('retryable', 'connection_failed')
+  if (reply.kind === 'answer' && reply.status < 400) return refused('retryable', 'not_langfuse')
+  const result = classify(reply)
+  if (result.outcome !== 'not_accepted') return refused('retryable', result.code)
+  return result.retry === 'permanent' ? refused('needs_correction', result.code) : result
+}

@@ -1,0 +1,65 @@
+// Tokens and cost, as Langfuse must get them to show what Planhouse's report shows.
+import type { Observation } from '../protocol/exporters/contract.ts'
+
+type Fields = Observation['fields']
+
+export interface Usage {
+  model: string
+  /** Disjoint buckets: Langfuse adds them all up, and subtracts nothing. */
+  usageDetails: Record<string, number>
+  costDetails: { total?: number }
+  /** The fields that the above leave out. They go as metadata. */
+  rest: Fields
+}
+
+const largestCost = 999999.999999
+
+export function usageOf(fields: Fields): Usage {
+  const { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens, reasoningTokens, costAmount, ...rest } = fields
+  const [input, output] = [count(inputTokens), count(outputTokens)]
+  const [read, write, reasoning] = [count(cacheReadTokens), count(cacheWriteTokens), count(reasoningTokens)]
+
+  // A part is split off only from a whole that can hold it, so that the total never changes.
+  const cache = (read ?? 0) + (write ?? 0)
+  const isCacheInside = fields.inputCacheBasis === 'includes_cache' && input !== undefined && cache <= input
+  const countsCache = isCacheInside || fields.inputCacheBasis === 'excludes_cache'
+  const splitsOutput = reasoning !== undefined && output !== undefined && reasoning <= output
+  const buckets = {
+    input: isCacheInside ? input - cache : input,
+    input_cached_tokens: countsCache ? read : undefined,
+    input_cache_creation: countsCache ? write : undefined,
+    output: splitsOutput ? output - reasoning : output,
+  }
+  const missing = Object.entries(buckets).flatMap(([name, tokens]) => (tokens === undefined ? [name] : []))
+  const all = { ...buckets, output_reasoning_tokens: splitsOutput ? reasoning : undefined }
+
+  const total = costOf(fields)
+  const model = typeof fields.model === 'string' ? fields.model : 'unknown'
+  return {
+    // For a name that it knows, Langfuse fills in a list price, which then looks like a reported cost.
+    model: total === undefined ? `unpriced:${model}` : model,
+    usageDetails: Object.fromEntries(
+      Object.entries(all).filter((bucket): bucket is [string, number] => bucket[1] !== undefined),
+    ),
+    costDetails: total === undefined ? {} : { total },
+    rest: {
+      ...rest,
+      ...(!countsCache && { cacheReadTokens: read ?? null, cacheWriteTokens: write ?? null }),
+      ...(!splitsOutput && { reasoningTokens: reasoning ?? null }),
+      ...(total === undefined && { costAmount: costAmount ?? null }),
+      missingBuckets: missing.join(',') || null,
+    },
+  }
+}
+
+/** Langfuse drops anything else without a word. */
+export function count(value: unknown): number | undefined {
+  return Number.isSafeInteger(value) && (value as number) >= 0 ? (value as number) : undefined
+}
+
+function costOf({ costAmount, costCurrency, costSource }: Fields): number | undefined {
+  const isUsable = typeof costAmount === 'number' && costAmount >= 0 && costCurrency === 'USD'
+  if (!isUsable || costSource === 'unavailable') return undefined
+  // As Langfuse stores it, so that it reads back equal.
+  return Math.min(Number(costAmount.toFixed(12)), largestCost)
+}

@@ -6,6 +6,7 @@ import { expect, test } from 'vitest'
 import { scratchMemory } from '../cli/collector/memory.ts'
 import { createJournal } from '../e2e/collector/journal-writer.ts'
 import { Failure } from '../protocol/errors.ts'
+import { unpackRows } from '../protocol/usage/packed-rows.ts'
 import { statusIntervalMs, uploadLimits } from '../protocol/usage/uploads.ts'
 import { CollectorClient } from './client.ts'
 import { Collector } from './collector.ts'
@@ -20,7 +21,7 @@ async function givenCollector(root) {
     const held = (history) => server.through.get(history) ?? 0
     if (route === 'status') return { journals: body.journals.map((it) => ({ throughLine: held(it.history) })) }
     if (body.afterLine <= held(body.history)) {
-      for (const row of body.rows) if (row.eventId) server.rows.set(row.eventId, row)
+      for (const row of unpackRows(body)) if (row.eventId) server.rows.set(row.eventId, row)
       server.through.set(body.history, body.throughLine)
     }
     return { throughLine: held(body.history), added: 0, refused: 0 }

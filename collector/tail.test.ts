@@ -1,3 +1,4 @@
+import { unpackRows } from '../protocol/usage/packed-rows.ts'
 import { execFileSync } from 'node:child_process'
 import { randomUUID } from 'node:crypto'
 import { readdirSync, readFileSync, renameSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs'
@@ -19,7 +20,7 @@ function tailOf(writer, options) {
       const reading = await readBatch(writer.journal(), place.cursor, limits)
       if (reading.kind !== 'read') return { ...reading, ...seen }
       place.cursor = reading.cursor
-      seen.tokens.push(...reading.rows.flatMap((row) => row.inputTokens ?? []))
+      seen.tokens.push(...unpackRows(reading.rows).flatMap((row) => row.inputTokens ?? []))
       seen.damaged.push(...reading.damaged.map((it) => it.line))
       if (reading.isAtEnd) return { ...reading, ...seen, hasTornTail: reading.size > reading.cursor.offset }
     }

@@ -5,7 +5,7 @@ import { join } from 'node:path'
 import * as v from 'valibot'
 import { Failure, hasCode, messageOf } from '../protocol/errors.ts'
 import { time } from '../protocol/usage/field-kinds.ts'
-import { allowedRow, type Row } from '../protocol/usage/rows.ts'
+import { isSound, type PackedRows, RowPacker } from '../protocol/usage/packed-rows.ts'
 import type { DamagedLine } from '../protocol/usage/uploads.ts'
 import { type Journal, rowsFile } from './journals.ts'
 import { type Line, linesFrom, windowBytes } from './lines.ts'
@@ -41,7 +41,7 @@ export interface ReadOptions {
 export interface Batch {
   kind: 'read'
   /** Only what may leave the laptop. */
-  rows: Row[]
+  rows: PackedRows
   damaged: DamagedLine[]
   linesBefore: number
   cursor: Cursor
@@ -90,26 +90,30 @@ async function readRows(
   belongs: Belongs,
   { maxLines, maxBytes }: ReadOptions,
 ): Promise<Pick<Batch, 'rows' | 'damaged' | 'isAtEnd'> & { place: Place }> {
-  const place = { offset: start.offset, lines: start.lines, lastRowAt: start.lastRowAt }
-  const rows: Row[] = []
+  const place = { offset: start.offset, lines: start.lines }
+  let lastTs: unknown = start.lastRowAt
+  const packer = new RowPacker()
   const damaged: DamagedLine[] = []
+  const found = (isAtEnd: boolean) => ({
+    rows: packer.packed,
+    damaged,
+    place: { ...place, lastRowAt: time(lastTs) },
+    isAtEnd,
+  })
   for await (const some of source) {
     for (const { text, end } of some) {
       const isFull = place.lines - start.lines >= maxLines || place.offset - start.offset >= maxBytes
-      if (isFull) return { rows, damaged, place, isAtEnd: false }
+      if (isFull) return found(false)
       place.offset = end
       if (text === '') continue
       place.lines += 1
       const parsed = parse(text)
-      const row = allowedRow(parsed, place.lines)
-      if (!parsed || row === 'damaged') damaged.push({ line: place.lines, after: place.lastRowAt })
-      else if (belongs(parsed, end)) {
-        if (row !== 'unknown') rows.push(row)
-        place.lastRowAt = row === 'unknown' ? time(parsed.ts) : row.ts
-      }
+      if (parsed && !belongs(parsed, end) && isSound(parsed)) continue
+      if (packer.add(parsed, place.lines) === 'damaged') damaged.push({ line: place.lines, after: time(lastTs) })
+      else lastTs = parsed?.ts
     }
   }
-  return { rows, damaged, place, isAtEnd: true }
+  return found(true)
 }
 
 /** Undefined until the journal has a row. */
@@ -190,7 +194,7 @@ function parse(text: string | undefined): Parsed | undefined {
 }
 
 function isRow(text: string | undefined): boolean {
-  return allowedRow(parse(text), 1) !== 'damaged'
+  return isSound(parse(text))
 }
 
 /** Whether a row that ends at an offset is part of this journal's current history. */

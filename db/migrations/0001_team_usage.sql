@@ -98,6 +98,7 @@ CREATE TABLE "projects" (
 CREATE TABLE "usage_blocks" (
 	"ledger" integer NOT NULL,
 	"id" bigserial NOT NULL,
+	"device_id" uuid NOT NULL,
 	"rows" "bytea" NOT NULL,
 	CONSTRAINT "usage_blocks_ledger_id_pk" PRIMARY KEY("ledger","id")
 );

@@ -79,10 +79,15 @@ const ledger = () => integer('ledger').notNull()
 /** Ledgers that a clear has hidden, and whose rows are still to be removed. */
 export const discardedLedgers = pgTable('discarded_ledgers', { ledger: integer('ledger').primaryKey() })
 
-/** The rows themselves, some hundreds to a block, as compressed JSON. Every table below can be made again from them. */
+/** The rows themselves, some hundreds to a block, as compressed `PackedRows`. Every table below can be made again from them. */
 export const usageBlocks = pgTable(
   'usage_blocks',
-  { ledger: ledger(), id: bigserial('id', { mode: 'number' }), rows: bytes('rows').notNull() },
+  {
+    ledger: ledger(),
+    id: bigserial('id', { mode: 'number' }),
+    deviceId: uuid('device_id').notNull(),
+    rows: bytes('rows').notNull(),
+  },
   (table) => [primaryKey({ columns: [table.ledger, table.id] })],
 )
 

@@ -97,10 +97,8 @@ test('the order in which rows arrive changes not even the last digit of a cost',
     const distinct = lines.map((line, index) => (line.v === 2 ? { ...line, eventId: `event${index}` } : line))
     const [inOrder, shuffled] = [fresh(distinct), fresh(distinct)]
     await devices[0].send(inOrder)
-    const { rows, damaged, ...whole } = uploadOf(shuffled)
     for (let turn = 0; turn <= 5; turn++) {
-      const isDue = ({ line }) => turns[line - 1] === turn
-      await devices[0].upload({ ...whole, rows: rows.filter(isDue).reverse(), damaged: damaged.filter(isDue) })
+      await devices[0].upload(uploadOf(shuffled, 0, lines.length, (line) => turns[line - 1] === turn))
     }
     expect(JSON.stringify(await expectReference(shuffled, query))).toBe(
       JSON.stringify(await expectReference(inOrder, query)),

@@ -8,7 +8,7 @@ import { openDatabase } from '../../db/open.ts'
 import { digest } from '../../protocol/hashes.ts'
 import { csrfHeader } from '../../protocol/team/console.ts'
 import { parseOneTimeLink } from '../../protocol/team/links.ts'
-import { allowedRow } from '../../protocol/usage/rows.ts'
+import { RowPacker } from '../../protocol/usage/packed-rows.ts'
 import { startServer } from '../../server/start.ts'
 import { issueLink } from '../../server/team/links.ts'
 import { atEnd, tempFolder } from '../support/cleanup.ts'
@@ -105,17 +105,14 @@ export const statusOf = (journal, extra) => ({
 })
 
 /** A journal here is `{name, lines}`, and a line is a row or, if damaged, a string. */
-export function uploadOf(journal, afterLine = 0, throughLine = journal.lines.length) {
-  const upload = { ...identityOf(journal), afterLine, throughLine, rows: [], damaged: [] }
-  let after: string | undefined
-  for (const [index, parsed] of journal.lines.slice(0, throughLine).entries()) {
-    const row = allowedRow(parsed, index + 1)
-    if (row !== 'damaged') after = parsed.ts
-    if (index < afterLine || row === 'unknown') continue
-    if (row === 'damaged') upload.damaged.push({ line: index + 1, after })
-    else upload.rows.push(row)
+export function uploadOf(journal, afterLine = 0, throughLine = journal.lines.length, isSent = (_line) => true) {
+  const packer = new RowPacker()
+  const damaged = []
+  for (let line = afterLine + 1; line <= throughLine; line++) {
+    if (!isSent(line) || packer.add(journal.lines[line - 1], line) !== 'damaged') continue
+    damaged.push({ line, after: journal.lines.slice(0, line).findLast((it) => it.ts)?.ts })
   }
-  return upload
+  return { ...identityOf(journal), afterLine, throughLine, ...packer.packed, damaged }
 }
 
 export const boundary = (extra) => ({

@@ -124,12 +124,16 @@ describe('a device', () => {
   test('that sends bad rows has the rest counted, and gets no free text into the report', async () => {
     const team = await startTeam()
     const [device, upload] = [await team.connect('Ada'), uploadOf(journalOf('shop', usage(1), usage(10)))]
-    const raw = (extra) => ({ ...usage(100), line: 2, ...extra })
-    const bad = [null, 7, 'text', [], raw({ line: 4 }), raw({ line: 1.5 }), raw({ ts: 'soon' }), raw({ v: 0 })]
-    upload.rows.unshift(...bad, raw({ eventId: 'a b' }), raw({ event: 'constructor' }))
-    upload.rows.push(
-      raw({ model: 'secret plan\0', inputTokens: -5, outputTokens: '7', device: 'forged', completedAt: 1e300 }),
+    const fields = ['eventId', 'inputTokens', 'outputTokens', 'model', 'completedAt', 'device', 'prompt']
+    const own = upload.layouts.push({ v: 2, event: 'model_usage', fields }) - 1
+    const unlisted = upload.layouts.push({ v: 2, event: 'constructor', fields }) - 1
+    const empty = upload.layouts.push(null) - 1
+    const ts = '2026-11-01T12:00:00.000Z'
+    upload.rows.unshift(
+      ...[null, 7, [], [99, 2, ts, 'a', 100], [unlisted, 2, ts, 'b', 100], [empty, 2, ts, 'c', 100]],
+      ...[[own, 4, ts, 'd', 100], [own, 1.5, ts, 'e', 100], [own, 2, 'soon', 'f', 100], [own, 2, ts, 'g h', 100]],
     )
+    upload.rows.push([own, 2, ts, 'i', -5, '7', 'secret plan\0', 1e300, 'forged', 'secret'])
     upload.damaged.push(null, { line: 0 })
     expect(await device.upload(upload)).toEqual({ throughLine: 3, added: 4, refused: 12 })
     const report = await team.owner.report()

@@ -1,10 +1,10 @@
 // The allow-list: all that may leave a laptop. The collector applies it, and the server again, for it trusts no device.
 // A field is here only if the report or an exporter reads it.
-import { amount, count, coverage, flag, hash, id, instant, type Kind, name, oneOf, time } from './field-kinds.ts'
+import { amount, count, coverage, flag, hash, id, instant, name, oneOf, time } from './field-kinds.ts'
 
 const availability = oneOf('complete', 'partial', 'unavailable')
 
-const kinds = {
+export const kinds = {
   eventId: id,
   recorderId: id,
   cwdHash: hash,
@@ -83,7 +83,7 @@ const kinds = {
     ...['runaway_loop_guard', 'failed', 'aborted', 'rejected', 'unknown', 'manual', 'threshold', 'overflow'],
     ...['auth_failed', 'non_zero_exit', 'malformed_stream', 'bridge_startup_failed', 'empty_result', 'not_found'],
     ...['invalid_arguments', 'gate_closed', 'unavailable'],
-    ...['incomplete_append', 'interior_corruption', 'legacy_shared_journal'],
+    ...['incomplete_append', 'interior_corruption', 'legacy_shared_journal', 'damaged_line'],
   ),
   category: oneOf(
     ...['routing', 'planning', 'model_selection', 'execution', 'model_usage', 'tool_usage', 'context', 'command'],
@@ -91,7 +91,7 @@ const kinds = {
   ),
 }
 
-type Field = keyof typeof kinds
+export type Field = keyof typeof kinds
 
 /** A journal line as it leaves the laptop. A field that is null or absent was not measured. */
 export type Row = {
@@ -151,51 +151,26 @@ const envelopeOnly = [
   ...['guided_review_generation_result', 'ai_review_generation_result', 'operational_recovery'],
 ]
 
-type FieldList = { field: Field; kind: Kind<unknown> }[]
-
-const listOf = (fields: Field[]): FieldList => fields.map((field) => ({ field, kind: kinds[field] }))
-
-const version2Fields = new Map(
-  [...Object.keys(version2), ...envelopeOnly].map((event) => [
-    event,
-    listOf([...envelope, ...(version2[event] ?? [])]),
-  ]),
-)
-const controlFields = new Map([
-  ['collection_epoch', listOf(['enabled'])],
-  ['history_epoch', listOf(['enabled'])],
-  ['measurement_gap', listOf(['reason'])],
-])
-const version1Fields = listOf(['category', 'historyEpoch'])
-const version1Event = /^[a-z][a-z0-9_]{0,80}$/
-
-/**
- * What may leave of a parsed journal line. Applied to its own result, it changes nothing.
- *
- * @returns `'unknown'` for a sound row of a version or event that is not listed, and `'damaged'` for what is no row.
- */
-export function allowedRow(parsed: unknown, line: number): Row | 'unknown' | 'damaged' {
-  if (typeof parsed !== 'object' || parsed === null) return 'damaged'
-  const source = parsed as Record<string, unknown>
-  const { v, event } = source
-  const ts = time(source.ts)
-  if (typeof event !== 'string' || !ts) return 'damaged'
-  if (v === 1) {
-    const row: Row = { line, v, ts, event: version1Event.test(event) ? event : 'other' }
-    return copyFields(source, row, controlFields.get(event) ?? version1Fields)
-  }
-  const fields = version2Fields.get(event)
-  if (v !== 2 || !fields) return 'unknown'
-  const row = copyFields(source, { line, v, ts, event }, fields)
-  // Without an id, a repeat could not be told from new usage.
-  return row.eventId ? row : 'damaged'
+export interface AllowedEvent {
+  event: string
+  fields: Field[]
 }
 
-function copyFields(source: Record<string, unknown>, row: Row, fields: FieldList): Row {
-  for (const { field, kind } of fields) {
-    const given = source[field]
-    const allowed = given === undefined ? undefined : kind(given)
-    if (allowed !== undefined) (row as Record<Field, unknown>)[field] = allowed
-  }
-  return row
+const byEvent = (entries: [string, Field[]][]): Map<string, AllowedEvent> =>
+  new Map(entries.map(([event, fields]) => [event, { event, fields }]))
+
+const version2Events = byEvent(
+  [...Object.keys(version2), ...envelopeOnly].map((event) => [event, [...envelope, ...(version2[event] ?? [])]]),
+)
+const controlEvents = byEvent([
+  ['collection_epoch', ['enabled']],
+  ['history_epoch', ['enabled']],
+  ['measurement_gap', ['reason']],
+])
+
+/** Under what name, and with which fields, a row of this event may leave. Undefined if it may not. */
+export function allowedEvent(v: Row['v'], event: string): AllowedEvent | undefined {
+  if (v === 2) return version2Events.get(event)
+  const name = /^[a-z][a-z0-9_]{0,80}$/.test(event) ? event : 'other'
+  return controlEvents.get(event) ?? { event: name, fields: ['category', 'historyEpoch'] }
 }

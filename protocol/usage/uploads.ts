@@ -1,10 +1,10 @@
 // What a connected device says about its journals. Each route takes its token as `Authorization: Bearer`.
 import * as v from 'valibot'
 import { Name } from '../team/names.ts'
-import type { Row } from './rows.ts'
+import type { PackedRows } from './packed-rows.ts'
 
 export const uploadLimits = {
-  /** Rows and damaged lines together. */
+  /** The most rows, and the most damaged lines. */
   rows: 5000,
   /** Before and after decompression. That many of the longest rows that the allow-list passes still fit. */
   bytes: 16 * 1024 * 1024,
@@ -52,7 +52,9 @@ export const Upload = v.object({
   /** The stretch is the lines after `afterLine`, up to and including `throughLine`. It may hold no row. */
   afterLine: LineCount,
   throughLine: LineCount,
-  rows: items<Row>(),
+  /** These two are `PackedRows`. */
+  layouts: items<PackedRows['layouts'][number]>(),
+  rows: items<PackedRows['rows'][number]>(),
   damaged: items<DamagedLine>(),
 })
 export type Upload = v.InferOutput<typeof Upload>

@@ -3,14 +3,13 @@ import { promisify } from 'node:util'
 import { brotliDecompress } from 'node:zlib'
 import pLimit from 'p-limit'
 import getRawBody from 'raw-body'
-import * as v from 'valibot'
 import type { DeviceRow } from '../../db/team/devices.ts'
 import { hasCode, Refusal } from '../../protocol/errors.ts'
 import { formatBytes } from '../../protocol/sizes.ts'
 import { Connect } from '../../protocol/team/connect.ts'
 import { DeviceStatus, Forget, Upload, uploadLimits } from '../../protocol/usage/uploads.ts'
 import type { Context, Endpoint } from '../context.ts'
-import { readBody } from '../http/body.ts'
+import { checkedJson, readBody } from '../http/body.ts'
 import { jsonReply } from '../http/replies.ts'
 import { connectDevice, noteDeviceCall, requireDevice } from '../team/devices.ts'
 import { forgetJournal } from './clear.ts'
@@ -39,7 +38,7 @@ export function collectorRoutes(context: Context, localInvite: string): Endpoint
     }),
     deviceRoute('uploads', async (request, device) => {
       const sent = await readUpload(request)
-      return inTurn(async () => ingest(context, device, parseUpload(await decompress(request, sent))))
+      return inTurn(async () => ingest(context, device, checkedJson(await decompress(request, sent), Upload)))
     }),
     deviceRoute('status', async (request, device) =>
       takeStatus(context, device, await readBody(request, DeviceStatus, maxBodyBytes)),
@@ -71,12 +70,4 @@ async function decompress({ headers }: IncomingMessage, sent: Buffer): Promise<B
     if (hasCode(error, 'ERR_BUFFER_TOO_LARGE')) throw tooLarge()
     throw new Refusal('bad_request', 'The upload cannot be decompressed. Send it plain, or with Content-Encoding: br.')
   })
-}
-
-function parseUpload(bytes: Buffer): Upload {
-  try {
-    return v.parse(Upload, JSON.parse(bytes.toString()))
-  } catch {
-    throw new Refusal('bad_request', 'The body is not an upload.')
-  }
 }

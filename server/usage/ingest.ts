@@ -1,8 +1,9 @@
 import type { Transaction } from '../../db/connection.ts'
 import type { DeviceRow } from '../../db/team/devices.ts'
 import { findCursor, saveCursor } from '../../db/usage/journals.ts'
+import { claimKeys } from '../../db/usage/keys.ts'
 import { growProject, type LockedProject, lockProject } from '../../db/usage/projects.ts'
-import { addBlock, claimKeys, findBlocks, type StoredRow } from '../../db/usage/rows.ts'
+import { addBlock, findBlocks, type StoredRow } from '../../db/usage/rows.ts'
 import { addBoundaries, addSpans, findDays, saveDays } from '../../db/usage/sums.ts'
 import type { Upload, Uploaded } from '../../protocol/usage/uploads.ts'
 import type { Store } from '../context.ts'
@@ -10,7 +11,7 @@ import { adoptJournal } from './journals.ts'
 import { addUp, isBoundary } from './rules/add-up.ts'
 import { groupings, hasTie, tiesOf } from './rules/groups.ts'
 import { Tally } from './tally.ts'
-import { checkRows } from './upload-rows.ts'
+import { checkRows, isDamaged } from './upload-rows.ts'
 
 // Larger blocks compress better; smaller ones are less to read for a late row.
 const rowsPerBlock = 500
@@ -24,9 +25,8 @@ export async function ingest(store: Store, device: DeviceRow, upload: Upload): P
     const cursor = await findCursor(tx, upload.history, device.id)
     if (cursor < upload.afterLine) return { throughLine: cursor, added: 0, refused }
 
-    const claimed = await claimKeys(tx, [...byKey.keys()])
-    const unseen: StoredRow[] = []
-    for (const [key, row] of byKey) if (claimed.has(key)) unseen.push(row)
+    for (const taken of await claimKeys(tx, [...byKey.keys()])) byKey.delete(taken)
+    const unseen = [...byKey.values()]
     const rows = project.clearedAt ? sinceClear(unseen, project.clearedAt.toISOString()) : unseen
     if (rows.length > 0) await append(tx, project, device, rows)
 
@@ -55,8 +55,9 @@ async function append(tx: Transaction, project: LockedProject, device: DeviceRow
   const boundaries = rows
     .filter(isBoundary)
     .map(({ ts, line, enabled }) => ({ at: new Date(ts), line, enabled: enabled !== false }))
-  const sound = rows.filter((row) => row.v !== 0)
-  const latest = sound.reduce((max, { ts }) => Math.max(max, Date.parse(ts)), 0)
+  const sound = rows.filter((row) => !isDamaged(row))
+  let latest = ''
+  for (const { ts } of sound) if (ts > latest) latest = ts
   const { subjects } = tally
   await Promise.all([
     saveDays(tx, ledger, days),
@@ -68,7 +69,7 @@ async function append(tx: Transaction, project: LockedProject, device: DeviceRow
       latestRow: latest ? new Date(latest) : null,
       subjects: subjects.length > project.subjects.length ? subjects : null,
     }),
-    ...blocksOf(rows).map((block) => addBlock(tx, ledger, block, [...tiesOf(block)])),
+    ...blocksOf(rows).map((block) => addBlock(tx, { ledger, device: device.id }, block, [...tiesOf(block)])),
   ])
 }
 

@@ -1,7 +1,8 @@
 import { hash } from 'node:crypto'
-import type { StoredRow } from '../../db/usage/rows.ts'
+import { type StoredRow, sentBy } from '../../db/usage/rows.ts'
 import { time } from '../../protocol/usage/field-kinds.ts'
-import { allowedRow } from '../../protocol/usage/rows.ts'
+import { unpackRows } from '../../protocol/usage/packed-rows.ts'
+import type { Row } from '../../protocol/usage/rows.ts'
 import type { DamagedLine, Upload } from '../../protocol/usage/uploads.ts'
 
 // Before every period, and before every clear.
@@ -9,27 +10,26 @@ const noTime = new Date(0).toISOString()
 
 /** What the allow-list passes of an upload, by the hash of each row's identity. The first of two copies wins. */
 export function checkRows(upload: Upload, device: string): { byKey: Map<string, StoredRow>; refused: number } {
-  const isInStretch = (item: { line: number } | null): boolean =>
-    item !== null && Number.isInteger(item.line) && item.line > upload.afterLine && item.line <= upload.throughLine
-  const rows: StoredRow[] = []
-  for (const item of upload.rows) {
-    const row = isInStretch(item) && allowedRow(item, item.line)
-    if (typeof row === 'object') rows.push(Object.assign(row, { device }))
-  }
-  for (const item of upload.damaged) if (isInStretch(item)) rows.push(damagedRow(item, device))
-
+  const rows = unpackRows(upload)
+    .concat(upload.damaged.filter((item) => Number.isInteger(item?.line)).map(damagedRow))
+    .filter(({ line }) => line > upload.afterLine && line <= upload.throughLine)
   const byKey = new Map<string, StoredRow>()
-  for (const row of rows) {
+  for (const row of sentBy(device, rows)) {
     const key = hash('sha256', identityOf(row, upload.history)).slice(0, 32)
     if (!byKey.has(key)) byKey.set(key, row)
   }
   return { byKey, refused: upload.rows.length + upload.damaged.length - rows.length }
 }
 
-function damagedRow({ line, after }: DamagedLine, device: string): StoredRow {
-  return { line, v: 0, ts: time(after) ?? noTime, event: 'damaged', device }
+/** A damaged line is stored as a gap row with a reason of our own. */
+function damagedRow({ line, after }: DamagedLine): Row {
+  return { line, v: 1, ts: time(after) ?? noTime, event: 'measurement_gap', reason: 'damaged_line' }
 }
 
-function identityOf({ v, cwdHash = '', eventId, line }: StoredRow, history: string): string {
+export function isDamaged(row: Row): boolean {
+  return row.v === 1 && row.reason === 'damaged_line'
+}
+
+function identityOf({ v, cwdHash = '', eventId, line }: Row, history: string): string {
   return v === 2 ? `row ${cwdHash} ${eventId}` : `line ${history} ${line}`
 }

@@ -52,7 +52,7 @@ export function isBoundary(row: StoredRow): boolean {
 }
 
 function tallyOtherLine(row: StoredRow, tally: Tally): void {
-  if (row.v === 0 || row.event === 'measurement_gap') {
+  if (row.event === 'measurement_gap') {
     tally.add(row, subjects.project, 'gapIncomplete')
   } else if (!isBoundary(row)) {
     tally.add(row, subjects.project, 'legacyRecords')

@@ -1,4 +1,3 @@
-import { unpackRows } from '../protocol/usage/packed-rows.ts'
 import { execFileSync } from 'node:child_process'
 import { randomUUID } from 'node:crypto'
 import { readdirSync, readFileSync, renameSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs'
@@ -7,6 +6,7 @@ import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { asLines, createJournal, hashOf } from '../e2e/collector/journal-writer.ts'
 import { digest } from '../protocol/hashes.ts'
+import { unpackRows } from '../protocol/usage/packed-rows.ts'
 import { maxLineBytes } from './lines.ts'
 import { lastRowTimeOf, readBatch } from './tail.ts'
 

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { addDays } from '../../protocol/usage/dates.ts'
+import { atEnd } from '../support/cleanup.ts'
 import { arbitraryLines, zones } from './arbitrary-journal.ts'
 import { expectReport, fixture, withLooseCosts } from './fixtures.ts'
 import { referenceSummary } from './reference.ts'
@@ -34,7 +35,7 @@ describe.each(['journal', 'journal-cleared'])('the sample %s', (name) => {
   })
 })
 
-const team = await startTeam()
+const team = await startTeam({ stopAt: atEnd })
 const devices = [await team.connect('Ada'), await team.connect('Ada'), await team.connect('Ben')]
 
 /** The lines as a journal that the server has never seen. */

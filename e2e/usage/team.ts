@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto'
 import { fileURLToPath } from 'node:url'
 import { brotliCompressSync, constants } from 'node:zlib'
 import { pino } from 'pino'
+import { onTestFinished } from 'vitest'
 import { loadConfig } from '../../cli/config/load.ts'
 import { openDatabase } from '../../db/open.ts'
 import { digest } from '../../protocol/hashes.ts'
@@ -11,13 +12,14 @@ import { parseOneTimeLink } from '../../protocol/team/links.ts'
 import { RowPacker } from '../../protocol/usage/packed-rows.ts'
 import { startServer } from '../../server/start.ts'
 import { issueLink } from '../../server/team/links.ts'
-import { atEnd, tempFolder } from '../support/cleanup.ts'
+import { tempFolder } from '../support/cleanup.ts'
 import { createDatabase } from '../support/database.ts'
 import { freePort } from '../support/processes.ts'
 
 const built = (name) => fileURLToPath(new URL(`../../dist/${name}`, import.meta.url))
 
-export async function startTeam({ databaseUrl, ...env } = {}) {
+/** It stops with the test, and so frees its connections, unless `stopAt` is `atEnd`. */
+export async function startTeam({ databaseUrl, stopAt = onTestFinished, ...env } = {}) {
   const [port, home] = [await freePort(), tempFolder()]
   const { values } = loadConfig({ PLANHOUSE_HOME: home, PLANHOUSE_PORT: String(port), ...env })
   const log = pino({ level: 'error' })
@@ -35,7 +37,7 @@ export async function startTeam({ databaseUrl, ...env } = {}) {
     now: () => new Date(team.time),
     openDatabase: () => openDatabase({ ...place, log, signal: new AbortController().signal }),
   })
-  atEnd(server.stop)
+  stopAt(server.stop)
 
   team.sql = server.store.sql
   team.link = async (grants, personName) =>

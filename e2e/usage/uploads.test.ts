@@ -131,7 +131,12 @@ describe('a device', () => {
     const ts = '2026-11-01T12:00:00.000Z'
     upload.rows.unshift(
       ...[null, 7, [], [99, 2, ts, 'a', 100], [unlisted, 2, ts, 'b', 100], [empty, 2, ts, 'c', 100]],
-      ...[[own, 4, ts, 'd', 100], [own, 1.5, ts, 'e', 100], [own, 2, 'soon', 'f', 100], [own, 2, ts, 'g h', 100]],
+      ...[
+        [own, 4, ts, 'd', 100],
+        [own, 1.5, ts, 'e', 100],
+        [own, 2, 'soon', 'f', 100],
+        [own, 2, ts, 'g h', 100],
+      ],
     )
     upload.rows.push([own, 2, ts, 'i', -5, '7', 'secret plan\0', 1e300, 'forged', 'secret'])
     upload.damaged.push(null, { line: 0 })

@@ -10,6 +10,8 @@ type Transform = (iv: Bytes, data: Bytes) => Promise<Uint8Array>
 export interface Cipher {
   encrypt(value: unknown): Promise<string>
   decrypt(ciphertext: string): Promise<unknown>
+  encryptBytes(bytes: Bytes): Promise<string>
+  decryptBytes(ciphertext: string): Promise<Bytes>
 }
 
 /** 32 random bytes as base64url: a content key, a capability or an author's secret. */
@@ -28,19 +30,25 @@ export function randomId(): string {
 
 export async function createCipher(key: string): Promise<Cipher> {
   const [seal, open] = await aesGcm(toUint8Array(key) as Bytes)
+  const encryptBytes = async (bytes: Bytes): Promise<string> => {
+    const iv = crypto.getRandomValues(new Uint8Array(ivBytes))
+    const sealed = await seal(iv, bytes)
+    const packed = new Uint8Array(ivBytes + sealed.length)
+    packed.set(iv)
+    packed.set(sealed, ivBytes)
+    return fromUint8Array(packed, true)
+  }
+  const decryptBytes = async (ciphertext: string): Promise<Bytes> => {
+    const packed = toUint8Array(ciphertext) as Bytes
+    return (await open(packed.subarray(0, ivBytes), packed.subarray(ivBytes))) as Bytes
+  }
   return {
-    async encrypt(value) {
-      const iv = crypto.getRandomValues(new Uint8Array(ivBytes))
-      const sealed = await seal(iv, new TextEncoder().encode(JSON.stringify(value)))
-      const packed = new Uint8Array(ivBytes + sealed.length)
-      packed.set(iv)
-      packed.set(sealed, ivBytes)
-      return fromUint8Array(packed, true)
-    },
+    encryptBytes,
+    decryptBytes,
+    encrypt: async (value) => encryptBytes(new TextEncoder().encode(JSON.stringify(value))),
     async decrypt(ciphertext) {
       try {
-        const packed = toUint8Array(ciphertext) as Bytes
-        return JSON.parse(new TextDecoder().decode(await open(packed.subarray(0, ivBytes), packed.subarray(ivBytes))))
+        return JSON.parse(new TextDecoder().decode(await decryptBytes(ciphertext)))
       } catch {
         throw new Failure('wrong_key', 'The key in this link does not open this Plan. Ask for the link again.')
       }

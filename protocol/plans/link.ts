@@ -8,13 +8,15 @@ export interface PlanLink {
   spaceId: string
   key: string
   capability: string
+  /** Set if the space holds a Session, whose page is at /s/ in place of /p/. */
+  isSession?: true
 }
 
 export const uuidPattern = /^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i
 const secretLength = 43
 
-export function formatLink({ server, spaceId, key, capability }: PlanLink, role: Scope): string {
-  return `${server}/p/${spaceId}#key=${key}&cap=${capability}&role=${role}`
+export function formatLink({ server, spaceId, key, capability, isSession }: PlanLink, role: Scope): string {
+  return `${server}/${isSession ? 's' : 'p'}/${spaceId}#key=${key}&cap=${capability}&role=${role}`
 }
 
 export function looksLikeLink(text: string): boolean {
@@ -26,11 +28,11 @@ export function parseLink(text: string): PlanLink {
   const unescaped = text.replaceAll('\\', '').replace(/%(?:23|26|3d)/gi, decodeURIComponent)
   const address = /https?:\/\/\S+/i.exec(unescaped)?.[0] ?? ''
   const url = URL.canParse(address) ? new URL(address) : undefined
-  const [, prefix, id] = /^(.*)\/p\/([\w-]*)(?!-)\W*$/.exec(url?.pathname ?? '') ?? []
+  const [, prefix, page, id] = /^(.*)\/([ps])\/([\w-]*)(?!-)\W*$/.exec(url?.pathname ?? '') ?? []
   if (!url || id === undefined) {
     throw new Failure('not_a_link', 'This is not a Plan link. One looks like https://host/p/<id>#key=…&cap=…')
   }
-  if (!uuidPattern.test(id)) throw cutShort('the id after /p/')
+  if (!uuidPattern.test(id)) throw cutShort(`the id after /${page}/`)
   if (!/(?:key|cap)=/.test(url.hash)) {
     throw new Failure('no_fragment', 'The link has lost the part after "#", which holds its key. Copy it again, whole.')
   }
@@ -39,6 +41,7 @@ export function parseLink(text: string): PlanLink {
     spaceId: id.toLowerCase(),
     key: secretIn(url.hash, 'key', 'its key'),
     capability: secretIn(url.hash, 'cap', 'its "cap" value'),
+    ...(page === 's' && { isSession: true }),
   }
 }
 

@@ -13,11 +13,22 @@ export interface PreparedSpace {
 }
 
 export async function prepareSpace(payload: PlanPayload, fixedExpiresAt?: string): Promise<PreparedSpace> {
-  const [key, reviewerCapability, maintainerCapability] = [randomSecret(), randomSecret(), randomSecret()]
+  const key = randomSecret()
   const cipher = await createCipher(key)
+  return prepareSealedSpace(key, payload.planId, await cipher.encrypt(payload), fixedExpiresAt)
+}
+
+/** For a first revision that is already encrypted. `key` is the one that its links will hold. */
+export function prepareSealedSpace(
+  key: string,
+  planId: string,
+  payloadCiphertext: string,
+  fixedExpiresAt?: string,
+): PreparedSpace {
+  const [reviewerCapability, maintainerCapability] = [randomSecret(), randomSecret()]
   const request: NewSpace = {
-    planId: payload.planId,
-    initialRevision: { payloadCiphertext: await cipher.encrypt(payload) },
+    planId,
+    initialRevision: { payloadCiphertext },
     capabilities: [
       { scope: 'reviewer', capabilityHash: secretHash(reviewerCapability) },
       { scope: 'maintainer', capabilityHash: secretHash(maintainerCapability) },

@@ -30,7 +30,8 @@ export class Content {
   }
 
   text(value: unknown, key?: string): string {
-    return typeof value === 'string' ? this.#redactor.redact(value, key) : ''
+    if (typeof value !== 'string') return ''
+    return this.#redactor.redact(this.included.images ? value : this.#withoutImages(value), key)
   }
 
   line(value: unknown): string {
@@ -56,6 +57,13 @@ export class Content {
     })
     const subject = subjectKeys.map((key) => input.find((each) => each.name === key)).find(Boolean) ?? input[0]
     return { name: this.line(name), subject: shortLine(subject?.value ?? ''), input }
+  }
+
+  #withoutImages(text: string): string {
+    return text.replace(/data:image\/[\w+.-]{1,20};base64,[A-Za-z\d+/=]+/g, () => {
+      this.leftOut.images += 1
+      return '[image]'
+    })
   }
 
   #image(block: Fields): Image | null {

@@ -4,6 +4,14 @@ import { join, resolve } from 'node:path'
 import { promisify } from 'node:util'
 import { brotliCompress, constants, gzip } from 'node:zlib'
 import { build, type Plugin } from 'vite'
+import { selfContained } from './self-contained.ts'
+
+const askEarly = (): Plugin => runFirst(resolve('web/space/early.ts'))
+const pluginsOf: Record<string, () => Plugin[]> = {
+  'review.html': () => [askEarly()],
+  'session.html': () => [askEarly()],
+  'session-export.html': () => [selfContained()],
+}
 
 /** Builds each web/*.html, and a Brotli and a gzip copy of each asset. */
 export async function buildWeb(outDir: string): Promise<void> {
@@ -16,7 +24,7 @@ export async function buildWeb(outDir: string): Promise<void> {
       root: 'web',
       base: './',
       resolve: { alias: { entities: resolve('web/markdown/entities.ts') } },
-      plugins: page === 'review.html' ? [runFirst(resolve('web/space/early.ts'))] : [],
+      plugins: pluginsOf[page]?.(),
       build: {
         outDir: resolve(outDir),
         emptyOutDir: false,

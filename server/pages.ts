@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs'
 import { readFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import { Hono } from 'hono'
+import { Hono, type MiddlewareHandler } from 'hono'
 import { getMimeType } from 'hono/utils/mime'
 import { securityHeaders } from './http/replies.ts'
 import type { Env } from './http/route.ts'
@@ -53,12 +53,8 @@ export function pages(webFolder: string, prefix: string): Hono<Env> {
       .get('/diagram', page('diagram.html', '.', frameHeaders))
       .get('/console', page('console.html', '.'))
       // Relative where it can be, so that it also works behind a proxy whose path nobody told us.
-      .get('/p/:spaceId', (c, next) => {
-        if (!new URL(c.req.url).pathname.endsWith('/')) return next()
-        const location = `../${encodeURIComponent(c.req.param('spaceId'))}`
-        return new Response(null, { status: 308, headers: { ...securityHeaders, location } })
-      })
-      .get('/p/:spaceId', page('review.html', '..'))
+      .get('/p/:spaceId', withoutSlash, page('review.html', '..'))
+      .get('/s/:spaceId', withoutSlash, page('session.html', '..'))
       .get('/assets/:name', async (c) => {
         const name = c.req.param('name')
         if (!assets.has(name)) return c.notFound()
@@ -77,4 +73,11 @@ export function pages(webFolder: string, prefix: string): Hono<Env> {
         return new Response(await readFile(join(webFolder, 'assets', name + (encoding?.suffix ?? ''))), { headers })
       })
   )
+}
+
+/** A slash at the end would move what the page's relative addresses lead to. */
+const withoutSlash: MiddlewareHandler<Env> = async (c, next) => {
+  if (!new URL(c.req.url).pathname.endsWith('/')) return next()
+  const location = `../${encodeURIComponent(c.req.param('spaceId') ?? '')}`
+  return new Response(null, { status: 308, headers: { ...securityHeaders, location } })
 }

@@ -5,10 +5,10 @@ import type { Span } from '../../protocol/review/document.ts'
 import { Panel } from '../comments/panel.tsx'
 import type { PlacedThread } from '../comments/placed-thread.ts'
 import { useDiscussion } from '../comments/use-discussion.ts'
+import { Colophon } from '../space/colophon.tsx'
 import { Problem } from '../space/problem.tsx'
 import { TopBar } from '../space/top-bar.tsx'
 import type { Visit } from '../space/visit.tsx'
-import { Icon } from '../ui/icon.tsx'
 import { toast } from '../ui/toast.ts'
 import { useDocumentEvent } from '../ui/use-document-event.ts'
 import { NextStep } from './next-step.tsx'
@@ -17,7 +17,7 @@ import type { OpenRevision, Revisions } from './revisions.ts'
 import { Shortcuts } from './shortcuts.tsx'
 import { CommentTools } from './text/comment-tools.tsx'
 import { followInnerLink, goTo, keepInView } from './text/go-to.ts'
-import { Outline } from './text/outline.tsx'
+import { PlanOutline } from './text/plan-outline.tsx'
 import { PlanText } from './text/plan-text.tsx'
 import type { TextMap } from './text/text-map.ts'
 import { usePlacedThreads } from './use-placed-threads.ts'
@@ -85,7 +85,7 @@ export function ReviewPage({ visit, revisions, first }: ReviewPageProps): VNode 
       <TopBar title={revision.payload.title} discussion={discussion}>
         <NextStep discussion={discussion} view={view} />
       </TopBar>
-      {map && !comparison && <Outline map={map} />}
+      {map && !comparison && <PlanOutline map={map} />}
       <main>
         <PlanHeader space={space} view={view} />
         {map && space.isOpen && <CommentTools map={map} onStart={start} />}
@@ -96,11 +96,7 @@ export function ReviewPage({ visit, revisions, first }: ReviewPageProps): VNode 
           onRendered={setMap}
           onPick={pick}
         />
-        <div class="row colophon hint">
-          <Icon name="lock" />
-          <span class="grow">Decrypted in this browser. The server cannot read this Plan or its comments.</span>
-          {map && <Shortcuts map={map} onStart={start} onStepThread={stepThread} />}
-        </div>
+        <Colophon>{map && <Shortcuts map={map} onStart={start} onStepThread={stepThread} />}</Colophon>
       </main>
       <Panel
         {...{ discussion, threads }}

@@ -73,6 +73,6 @@ export class Drafts extends Store {
 }
 
 function topicOf({ subject, threadId, editOf }: Omit<Draft, 'id'>): string {
-  const { seenRevision, position, suggestion, verdict } = subject
-  return editOf ?? threadId ?? JSON.stringify([seenRevision, position, Boolean(suggestion), verdict])
+  const { seenRevision, position, anchor, suggestion, verdict } = subject
+  return editOf ?? threadId ?? JSON.stringify([seenRevision, position, anchor?.blockId, Boolean(suggestion), verdict])
 }

@@ -9,6 +9,7 @@ const paths = {
   plus: 'M12 5v14M5 12h14',
   changes: 'M12 4v10M7 9h10M7 19h10',
   share: 'M12 15V4M8 8l4-4 4 4M5 13v7h14v-7',
+  link: 'M10 14l4-4M8 11l-2 2a3.5 3.5 0 005 5l2-2M16 13l2-2a3.5 3.5 0 00-5-5l-2 2',
   lock: 'M6 11h12v9H6zM8.5 11V8a3.5 3.5 0 017 0v3',
 }
 

@@ -2,8 +2,9 @@ import type { VNode } from 'preact'
 import { useLayoutEffect, useRef, useState } from 'preact/hooks'
 import type { DocElement, PlanDocument, Span } from '../../../protocol/review/document.ts'
 import type { PlacedThread } from '../../comments/placed-thread.ts'
-import { decorate } from '../../markdown/decorate.ts'
+import { colourCode } from '../../markdown/colour-code.ts'
 import { create, renderTop } from '../../markdown/render.ts'
+import { addDiagrams } from './diagrams.ts'
 import { TextMap } from './text-map.ts'
 
 interface PlanTextProps {
@@ -31,11 +32,8 @@ export function PlanText({ document, tree, threads, emphasized, map, onRendered,
     if (!root) return
     root.replaceChildren(...inParts(tree))
     onRendered(new TextMap(root, document))
-    const sourceOf = ({ dataset }: HTMLElement): string => {
-      const block = document.blocks[Number(dataset.block)]
-      return document.text.slice(block?.start, block?.end)
-    }
-    return decorate(root, sourceOf, () => setRedraws((count) => count + 1))
+    addDiagrams(root, document)
+    return colourCode(root, () => setRedraws((count) => count + 1))
   }, [tree])
 
   // For one render after the text changes, `map` is still that of the old text.

@@ -1,6 +1,6 @@
 import { messageOf } from '../../protocol/errors.ts'
-import type { Drawing } from '../diagram/frame.ts'
-import { create } from './render.ts'
+import { create } from '../markdown/render.ts'
+import type { Drawing } from './frame.ts'
 
 const patienceMs = 20_000
 

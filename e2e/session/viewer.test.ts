@@ -1,0 +1,184 @@
+import { join } from 'node:path'
+import { fileURLToPath, pathToFileURL } from 'node:url'
+import { beforeAll, expect, test } from 'vitest'
+import { createCipher } from '../../protocol/encryption.ts'
+import { createSpace, SpaceClient } from '../../protocol/plans/client.ts'
+import { formatLink } from '../../protocol/plans/link.ts'
+import { prepareSpace } from '../../protocol/plans/new-space.ts'
+import { packSession } from '../../protocol/session/wire.ts'
+import { button, reply, send, thread } from '../review/actions.ts'
+import { expectAccessible, newPage, phone } from '../support/browser.ts'
+import { createLaptop, serve } from '../support/processes.ts'
+
+const example = fileURLToPath(new URL('../fixtures/session-export.json', import.meta.url))
+const shared = {}
+beforeAll(async () => {
+  shared.server = await serve()
+})
+
+async function open(url, options) {
+  const page = await newPage(options)
+  await page.goto(url)
+  await page.locator('.item').first().waitFor()
+  return page
+}
+
+const shareExample = async () =>
+  (await createLaptop().json('session', 'share', example, '--server', shared.server.url, '--yes')).url
+
+/** Uploads whatever it is given, as any holder of a maintainer link could. */
+async function upload(session, partBytes) {
+  const { key, requestId, request, maintainerCapability: capability } = await prepareSpace({ planId: 'a Session' })
+  const [first, ...rest] = await packSession(session, await createCipher(key), partBytes)
+  const server = shared.server.url
+  const { spaceId } = await createSpace(fetch, server, requestId, {
+    ...request,
+    initialRevision: { payloadCiphertext: first },
+  })
+  const link = { server, spaceId, key, capability, isSession: true }
+  for (const payloadCiphertext of rest) await new SpaceClient(fetch, link).addRevision({ payloadCiphertext })
+  return formatLink(link, 'maintainer')
+}
+
+const item = (page, text) => page.locator('.item', { hasText: text })
+
+async function openAll(page) {
+  const closed = page.locator('article details:not([open]) > summary')
+  while (await closed.count()) await closed.first().evaluate((summary) => summary.click())
+  await page.locator('.tool-part ins').first().waitFor()
+}
+
+async function expectTheExample(page) {
+  expect(await page.locator('article h2:not(.markdown *)').allTextContents()).toEqual([
+    'Planning segment 1',
+    'Execution segment 2',
+    'Semantic Repair segment 3',
+  ])
+  expect(await page.locator('article').textContent()).not.toMatch(/A queue adds a service|SYNC_RETRIES/)
+  await item(page, 'npm run sync').getByText('Failed').waitFor()
+  await openAll(page)
+  const text = await page.locator('main').textContent()
+  const intact = [
+    'Plan a retry.',
+    'A queue adds a service',
+    'SYNC_RETRIES=0',
+    '<script>alert("shown as text")',
+    'now retries three times',
+  ]
+  for (const words of intact) expect(text).toContain(words)
+  expect(text).not.toMatch(/example-not-a-secret|example-000/)
+  expect(await page.getByRole('cell', { name: 'Retry three times' }).count()).toBe(1)
+  await page.locator('.hljs-number').first().waitFor()
+  await expectAccessible(page)
+  expect(page.problems).toEqual([])
+}
+
+test.each([
+  ['a light desktop', {}],
+  ['a dark phone', { ...phone, colorScheme: 'dark' }],
+])('on %s a shared Session reads intact, without its secrets', async (_, options) => {
+  const page = await open(await shareExample(), options)
+  await expectTheExample(page)
+  expect(await page.evaluate(() => document.documentElement.scrollWidth - innerWidth)).toBeLessThanOrEqual(0)
+})
+
+test('an exported file shows the same, makes no request, and links to its messages', async () => {
+  const laptop = createLaptop()
+  await laptop.json('session', 'export', example, 'out.html')
+  const url = pathToFileURL(join(laptop.cwd, 'out.html')).href
+  const page = await newPage()
+  const requests = []
+  page.on('request', (request) => requests.push(request.url()))
+  await page.goto(url)
+  await expectTheExample(page)
+  await page.goto(`${url}#item=0-13`)
+  expect(await page.locator('.item[aria-current]').textContent()).toContain('Go with backoff.')
+  expect(requests).toEqual([url])
+})
+
+test('a message takes a thread, which reaches another browser, and has a link of its own', async () => {
+  const url = await shareExample()
+  const [ada, ben] = [await open(url), await open(url)]
+  await item(ada, 'Go with backoff.').hover()
+  await button(item(ada, 'Go with backoff.'), 'Comment on this message').click()
+  await send(ada, 'Why not both?', 'Ada')
+  await button(item(ben, 'Go with backoff.'), '1 thread').click()
+  await reply(ben, 'Why not both?', 'Too heavy.', 'Ben')
+  await thread(ada, 'Too heavy.').locator('.quote').click()
+  expect(await ada.locator('.item[aria-current]').textContent()).toContain('Go with backoff.')
+
+  await ada.getByText('Abandoned branch').click()
+  await item(ada, 'A queue adds').hover()
+  await button(item(ada, 'A queue adds'), 'Link to this message').click()
+  const linked = await open(await ada.getByRole('textbox', { name: 'Link' }).inputValue())
+  expect(await linked.locator('.item[aria-current]').textContent()).toContain('A queue adds')
+})
+
+const place = (index) => ({ id: `0-${index}`, segment: 0, speaker: 'Agent' })
+
+test('search finds words in what is folded, cut short or not yet drawn', async () => {
+  const items = Array.from({ length: 2000 }, (_, index) => ({
+    ...place(index),
+    kind: 'assistant',
+    text: `Step ${index}`,
+  }))
+  items[700] = {
+    ...place(700),
+    kind: 'tool',
+    name: 'read',
+    output: `${'line\n'.repeat(9000)}a Needle (1)`,
+    abandoned: true,
+  }
+  items[1900].text = 'Another needle (1).'
+  const page = await open(await upload({ header: {}, items }))
+  expect(await page.locator('.item').count()).toBeLessThan(200)
+  const marked = () =>
+    page.evaluate(() => {
+      const [range] = CSS.highlights.get('found') ?? []
+      const { top } = range?.getBoundingClientRect() ?? {}
+      return range && top > 56 && top < innerHeight && String(range)
+    })
+  await page.getByRole('searchbox').fill('NEEDLE (1)')
+  await page.getByText('1 of 2').waitFor()
+  await expect.poll(marked).toBe('Needle (1)')
+  await page.keyboard.press('Enter')
+  await expect.poll(marked).toBe('needle (1)')
+})
+
+test('unknown and malformed items, and markup anywhere, break nothing and run nothing', async () => {
+  const html = '<img src=x onerror=window.ran=1>'
+  const images = [{ mimeType: 'image/svg+xml', data: 'PHN2Zz4=' }]
+  const items = [
+    null,
+    { ...place(1), kind: html },
+    { ...place(1), segment: 99, time: html, speaker: html, kind: 'user', text: html, images },
+    { ...place(3), kind: 'tool', name: html, subject: html, input: [{ name: html, value: html }], diff: `+${html}` },
+    { ...place(4), kind: 'assistant', text: `${html} [x](javascript:window.ran=1) [here](#somewhere) The end.` },
+  ]
+  const url = await upload({ header: { name: html, totals: 7, artifacts: [{ title: html }] }, items })
+  const page = await open(url)
+  await openAll(page)
+  await page.getByRole('link', { name: 'here' }).click()
+  expect(await page.getByText('does not know').count()).toBe(2)
+  expect(await page.locator('.totals').textContent()).toContain('CostUnknown')
+  expect([await page.locator('img').count(), await page.evaluate(() => window.ran), page.url()]).toEqual([
+    0,
+    undefined,
+    url,
+  ])
+  expect(page.problems).toEqual([])
+})
+
+test('a part that does not arrive is reported, and what came before it stays readable', async () => {
+  const items = Array.from({ length: 300 }, (_, index) => ({
+    ...place(index),
+    kind: 'user',
+    text: crypto.randomUUID(),
+  }))
+  const url = await upload({ header: {}, items }, 1024)
+  const page = await newPage()
+  await page.route('**/revisions/4', (route) => route.abort())
+  await page.goto(url)
+  await page.getByText('Only part of this Session is shown').waitFor()
+  expect(await page.locator('.item').first().textContent()).toContain(items[0].text)
+})

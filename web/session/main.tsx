@@ -1,0 +1,20 @@
+import '../ui/theme.css'
+import '../markdown/markdown.css'
+import '../space/layout.css'
+import '../comments/comments.css'
+import './session.css'
+import { openManifest, unpackItems } from '../../protocol/session/wire.ts'
+import { visitLink } from '../space/visit.tsx'
+import { Reader } from './reader.ts'
+import { SessionPage } from './session-page.tsx'
+
+visitLink(
+  async (latest, client, cipher) => {
+    const manifest = await openManifest(cipher, latest.payloadCiphertext)
+    const reader = new Reader(manifest.header)
+    reader.followAddress()
+    await reader.load(unpackItems(manifest, async (part) => (await client.revision(part)).payloadCiphertext))
+    return reader
+  },
+  (visit, reader) => <SessionPage visit={visit} reader={reader} />,
+)

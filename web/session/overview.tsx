@@ -1,0 +1,59 @@
+import type { VNode } from 'preact'
+import type { Header, Total } from '../../protocol/session/model.ts'
+import { formatTime } from '../ui/time.tsx'
+
+const dollars = new Intl.NumberFormat(undefined, { style: 'currency', currency: 'USD', maximumFractionDigits: 4 })
+
+/** What the Session cost, what it touched, and what was taken out of it. */
+export function Overview({ header }: { header: Header }): VNode {
+  const { project, createdAt, updatedAt, totals, artifacts, plans, redacted, leftOut } = header
+  const facts = [
+    ['Project', project],
+    ['Started', createdAt && formatTime(createdAt)],
+    ['Last active', updatedAt && formatTime(updatedAt)],
+    ['Model requests', totals.requests.toLocaleString()],
+    ...plans.map(({ name, purpose }) => [`Plan (${purpose})`, name]),
+    ...artifacts.map(({ kind, title, path }) => [`Artifact (${kind})`, `${title} · ${path}`]),
+  ].filter(([, value]) => value)
+  const some = (count: number, what: string): string[] => (count ? [`${count} ${what}${count === 1 ? '' : 's'}`] : [])
+  const removals = [
+    ['Redacted', ...some(redacted.secrets, 'secret'), ...some(redacted.homePaths, 'home path')],
+    ['Left out', ...some(leftOut.images, 'image'), ...some(leftOut.systemPrompts, 'system prompt')],
+  ].flatMap(([label, ...parts]) => (parts.length ? `${label}: ${parts.join(', ')}.` : []))
+  return (
+    <div class="stack overview">
+      <dl class="totals">
+        <Figure label="Cost" total={totals.cost} format={dollars.format} />
+        <Figure label="Input tokens" total={totals.input} />
+        <Figure label="Output tokens" total={totals.output} />
+        <Figure label="Cache read" total={totals.cacheRead} />
+        <Figure label="Cache write" total={totals.cacheWrite} />
+      </dl>
+      <dl class="facts">
+        {facts.map(([key, value], index) => (
+          <div key={index}>
+            <dt>{key}</dt>
+            <dd dir="auto">{value}</dd>
+          </div>
+        ))}
+      </dl>
+      {removals.length > 0 && <p class="hint">{removals.join(' ')}</p>}
+    </div>
+  )
+}
+
+interface FigureProps {
+  label: string
+  total: Total
+  format?(value: number): string
+}
+
+function Figure({ label, total: { sum, missing }, format = (value) => value.toLocaleString() }: FigureProps): VNode {
+  return (
+    <div>
+      <dt class="hint">{label}</dt>
+      <dd>{sum === null ? 'Unknown' : format(sum)}</dd>
+      {sum !== null && missing > 0 && <dd class="hint">plus {missing} unknown</dd>}
+    </div>
+  )
+}

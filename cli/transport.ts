@@ -1,3 +1,5 @@
+import type { IncomingMessage } from 'node:http'
+import { Readable } from 'node:stream'
 import { Failure, hasCode, messageOf } from '../protocol/errors.ts'
 import type { Transport } from '../protocol/plans/client.ts'
 
@@ -5,16 +7,27 @@ const replyTimeoutMs = 30_000
 // Time is added for the body at this rate, which is that of a poor mobile connection.
 const uploadBytesPerMs = 20
 
-/** `fetch`, with failures in plain words. It follows no redirect, so a capability goes only where its link says. */
-export const send: Transport = async (url, init) => {
-  const patience = new AbortController()
-  const waitMs = replyTimeoutMs + Buffer.byteLength((init.body ?? '') as string | Uint8Array) / uploadBytesPerMs
-  const timer = setTimeout(() => patience.abort(new Error(`no reply within ${Math.round(waitMs / 1000)} s`)), waitMs)
-  const signal = AbortSignal.any([patience.signal, ...(init.signal ? [init.signal] : [])])
+/**
+ * Like `fetch`, with failures in plain words. It follows no redirect, so a capability goes only where its link says.
+ * Node's own `fetch` compiles an HTTP parser at first use, which costs each command 100 ms and 30 MB.
+ */
+export const send: Transport = async (url, { method, headers, body, signal }) => {
+  const { request } = await (url.startsWith('https:') ? import('node:https') : import('node:http'))
+  const bytes = (body ?? '') as string | Buffer
+  const waitMs = replyTimeoutMs + bytes.length / uploadBytesPerMs
+  let timer: NodeJS.Timeout | undefined
   try {
-    return await fetch(url, { ...init, redirect: 'manual', signal })
-  } catch (error) {
-    const cause = (error instanceof Error && error.cause) || error
+    const reply = await new Promise<IncomingMessage>((resolve, reject) => {
+      const options = { method, headers: headers as Record<string, string>, signal: signal ?? undefined }
+      const call = request(url, options, resolve).on('error', reject).end(bytes)
+      timer = setTimeout(() => call.destroy(new Error(`no reply within ${Math.round(waitMs / 1000)} s`)), waitMs)
+      // Also ends a reply that goes silent halfway.
+      call.setTimeout(waitMs * 2, () => call.destroy())
+    })
+    const status = reply.statusCode ?? 0
+    const stream = [204, 205, 304].includes(status) ? null : (Readable.toWeb(reply) as ReadableStream)
+    return new Response(stream, { status, headers: reply.headers as Record<string, string> })
+  } catch (cause) {
     const message = `Cannot reach ${new URL(url).origin}: ${describe(cause)}. Check that the server is running and the URL is right.`
     throw new Failure('unreachable', message, { cause })
   } finally {
@@ -25,9 +38,9 @@ export const send: Transport = async (url, init) => {
 function describe(cause: unknown): string {
   if (hasCode(cause, 'ECONNREFUSED')) return 'the connection was refused'
   if (hasCode(cause, 'ENOTFOUND', 'EAI_AGAIN')) return 'its name does not resolve'
-  if (hasCode(cause, 'ERR_SSL_WRONG_VERSION_NUMBER', 'ERR_SSL_PACKET_LENGTH_TOO_LONG')) return 'it does not speak HTTPS'
-  if (cause instanceof Error && cause.name === 'HTTPParserError')
-    return 'it does not speak HTTP, so it is not a Plan Server'
+  if (hasCode(cause, 'EPROTO', 'ERR_SSL_WRONG_VERSION_NUMBER', 'ERR_SSL_PACKET_LENGTH_TOO_LONG'))
+    return 'it does not speak HTTPS'
+  if (hasCode(cause, 'HPE_INVALID_CONSTANT')) return 'it does not speak HTTP, so it is not a Plan Server'
   return messageOf(cause)
 }
 

@@ -43,13 +43,14 @@ export function useAddress(): void {
 
 interface LinkProps {
   to: Changes
+  class?: string
   isCurrent?: boolean
   /** For a link that changes what the whole page is about. */
   toTop?: boolean
   children: ComponentChildren
 }
 
-export function Link({ to, isCurrent, toTop, children }: LinkProps): VNode {
+export function Link({ to, class: className, isCurrent, toTop, children }: LinkProps): VNode {
   const follow = (event: MouseEvent): void => {
     if (event.metaKey || event.ctrlKey || event.shiftKey || event.altKey) return
     event.preventDefault()
@@ -57,7 +58,7 @@ export function Link({ to, isCurrent, toTop, children }: LinkProps): VNode {
     if (toTop) scrollTo(0, 0)
   }
   return (
-    <a href={addressWith(to)} aria-current={isCurrent ? 'true' : undefined} onClick={follow}>
+    <a href={addressWith(to)} class={className} aria-current={isCurrent ? 'true' : undefined} onClick={follow}>
       {children}
     </a>
   )

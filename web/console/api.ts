@@ -1,20 +1,22 @@
 import * as v from 'valibot'
+import type { ExportsApi } from '../../protocol/exporters/console.ts'
 import { readReply } from '../../protocol/plans/client.ts'
 import { type ConsoleApi, csrfHeader } from '../../protocol/team/console.ts'
 import { send } from '../ui/transport.ts'
 
-type Route = keyof ConsoleApi
+type Api = ConsoleApi & ExportsApi
+type Route = keyof Api
 
 interface Details<R extends Route> {
   id?: string
   query?: Record<string, string | string[] | undefined>
-  body?: ConsoleApi[R]['body']
+  body?: Api[R]['body']
 }
 
 /** Fired on `window` when the server no longer knows this browser. */
 export const signedOutEvent = 'planhouse:signed-out'
 
-export async function call<R extends Route>(route: R, details: Details<R> = {}): Promise<ConsoleApi[R]['reply']> {
+export async function call<R extends Route>(route: R, details: Details<R> = {}): Promise<Api[R]['reply']> {
   const [method, path = ''] = route.replace(':id', encodeURIComponent(details.id ?? '')).split(' ')
   // Relative to the page, so that it works under any path prefix.
   const url = new URL(`api/console${path}`, location.href)
@@ -28,5 +30,5 @@ export async function call<R extends Route>(route: R, details: Details<R> = {}):
   )
   if (response.status === 401 && route !== 'POST /sign-in') dispatchEvent(new Event(signedOutEvent))
   // The server that built this page also made the reply, so its shape needs no second check.
-  return readReply(location.origin, response, v.custom<ConsoleApi[R]['reply']>(Boolean))
+  return readReply(location.origin, response, v.custom<Api[R]['reply']>(Boolean))
 }

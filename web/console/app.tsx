@@ -7,6 +7,8 @@ import { UnprotectedNotice } from '../ui/unprotected.tsx'
 import { useAction } from '../ui/use-action.tsx'
 import { chosen, Link, useAddress } from './address.tsx'
 import { call, signedOutEvent } from './api.ts'
+import { toOverview } from './destinations/destination.tsx'
+import { Destinations } from './destinations/destinations.tsx'
 import { LinkPage, SignedOut } from './entrance.tsx'
 import { Settings } from './settings/settings.tsx'
 import { Spaces } from './spaces.tsx'
@@ -15,6 +17,7 @@ import { useLoad } from './use-load.tsx'
 
 const views = {
   usage: { title: 'Usage', View: Usage },
+  destinations: { title: 'Destinations', View: Destinations },
   settings: { title: 'Settings', View: Settings },
   spaces: { title: 'Plan spaces', View: Spaces },
 }
@@ -55,7 +58,12 @@ function Console({ me }: { me: Me }): VNode {
         <Brand />
         <nav aria-label="Console">
           {Object.entries(allowed).map(([view, { title }]) => (
-            <Link key={view} to={{ view: view === 'usage' ? undefined : view }} isCurrent={view === current} toTop>
+            <Link
+              key={view}
+              to={{ ...toOverview, view: view === 'usage' ? undefined : view }}
+              isCurrent={view === current}
+              toTop
+            >
               {title}
             </Link>
           ))}

@@ -1,0 +1,127 @@
+import type { VNode } from 'preact'
+import { useState } from 'preact/hooks'
+import type { ProjectDelivery } from '../../../protocol/exporters/console.ts'
+import { Dialog } from '../../ui/dialog.tsx'
+import { Time } from '../../ui/time.tsx'
+import { toast } from '../../ui/toast.ts'
+import { call } from '../api.ts'
+import { Form } from '../form.tsx'
+import { counted } from '../format.ts'
+import { type Column, RowButton } from '../parts.tsx'
+import { useDialog } from '../settings/dialogs.tsx'
+import type { TabProps } from './destination.tsx'
+import { type Fields, HistoryTick } from './fields.tsx'
+import { labelOf, ProjectPicker, SwitchOver } from './project-picker.tsx'
+import { describeStop, dropWarning } from './wording.ts'
+
+interface Change {
+  approving: ProjectDelivery[]
+  withdrawing: ProjectDelivery[]
+  /** The Projects are approved already, and only their history is added. */
+  addsHistory?: boolean
+}
+
+export function ApprovedProjects({ destination: { id, projects }, reload }: TabProps): VNode {
+  // Only what the owner has touched, so that the list can stay live beneath it.
+  const [ticks, setTicks] = useState<Record<string, boolean>>({})
+  const [dialog, open] = useDialog(reload)
+  const isTicked = (project: ProjectDelivery): boolean => ticks[project.id] ?? project.isApproved
+  const approving = projects.filter((it) => isTicked(it) && !it.isApproved)
+  const withdrawing = projects.filter((it) => !isTicked(it) && it.isApproved)
+  const changes = approving.length + withdrawing.length
+  const ask = (change: Change, onSaved?: () => void): void =>
+    open((close) => <ApprovalDialog id={id} change={change} onSaved={onSaved} onClose={close} />)
+
+  const exported: Column<ProjectDelivery> = {
+    title: 'Exported',
+    cell: (it) => {
+      if (!it.isApproved) return <span class="faint">Nothing</span>
+      if (!it.since) return 'Everything'
+      return (
+        <span class="row since">
+          <span>
+            From <Time iso={it.since} />
+          </span>
+          <RowButton
+            verb="Add history"
+            object={`of ${labelOf(it)}`}
+            onClick={() => ask({ approving: [it], withdrawing: [], addsHistory: true })}
+          />
+        </span>
+      )
+    },
+  }
+  return (
+    <div class="card stack picker">
+      <ProjectPicker
+        projects={projects}
+        isTicked={isTicked}
+        onTick={(some, to) => setTicks({ ...ticks, ...Object.fromEntries(some.map((it) => [it.id, to])) })}
+        moreColumns={[exported]}
+      />
+      {projects.length > 0 && (
+        <div class="row saving">
+          <button
+            type="button"
+            class="primary"
+            disabled={changes === 0}
+            onClick={() => ask({ approving, withdrawing }, () => setTicks({}))}
+          >
+            {changes === 0 ? 'Save changes' : `Save ${counted(changes, 'change')}`}
+          </button>
+          {changes > 0 && (
+            <button type="button" onClick={() => setTicks({})}>
+              Discard
+            </button>
+          )}
+        </div>
+      )}
+      {dialog}
+    </div>
+  )
+}
+
+interface ApprovalProps {
+  id: string
+  change: Change
+  onSaved?(): void
+  onClose(): void
+}
+
+function ApprovalDialog({ id, change, onSaved, onClose }: ApprovalProps): VNode {
+  const { approving, withdrawing, addsHistory = false } = change
+  const save = async (fields: Fields): Promise<void> => {
+    const body = {
+      approve: approving.map((it) => it.id),
+      withdraw: withdrawing.map((it) => it.id),
+      includeHistory: addsHistory || 'includeHistory' in fields,
+      switchOver: 'switchOver' in fields,
+    }
+    const stopped = await call('POST /destinations/:id/projects', { id, body })
+    toast(withdrawing.length > 0 ? `Saved. ${describeStop(stopped)}` : 'Saved.')
+    onSaved?.()
+    onClose()
+  }
+  return (
+    <Dialog title={addsHistory ? 'Send its history too?' : 'Change what is exported?'} onClose={onClose}>
+      <Form action={addsHistory ? 'Send history' : 'Save'} onSubmit={save} onCancel={onClose}>
+        {withdrawing.length > 0 && (
+          <p>
+            Stop exporting <strong>{withdrawing.map(labelOf).join(', ')}</strong>.{' '}
+            {dropWarning(withdrawing.reduce((sum, it) => sum + it.unsent, 0))}
+          </p>
+        )}
+        {approving.length > 0 && (
+          <>
+            <p>
+              {addsHistory ? 'Export all that is recorded of' : 'Start exporting'}{' '}
+              <strong>{approving.map(labelOf).join(', ')}</strong>. What is sent cannot be recalled.
+            </p>
+            <SwitchOver approving={approving} />
+            {!addsHistory && <HistoryTick />}
+          </>
+        )}
+      </Form>
+    </Dialog>
+  )
+}

@@ -1,0 +1,50 @@
+// Whether a destination is delivering, and if not, why and what to do.
+import type { VNode } from 'preact'
+import { explainCode } from '../../../protocol/exporters/codes.ts'
+import type { Destination } from '../../../protocol/exporters/console.ts'
+import { Time } from '../../ui/time.tsx'
+import { useAction } from '../../ui/use-action.tsx'
+import { call } from '../api.ts'
+import type { TabProps } from './destination.tsx'
+
+const badges = { delivering: ['good', 'Delivering'], probing: ['warn', 'Retrying'], paused: ['bad', 'Paused'] }
+
+export function ConditionBadge({ destination: { condition, hasSidecar } }: { destination: Destination }): VNode {
+  const [tone, text] = hasSidecar ? badges[condition] : ['bad', 'No sidecar']
+  return <span class={`badge ${tone}`}>{text}</span>
+}
+
+export function ConditionNotice({ destination, reload }: TabProps): VNode | null {
+  const { id, condition, problem, hasSidecar, nextAttemptAt } = destination
+  const { run, isBusy, failure } = useAction()
+  if (!hasSidecar) return <p class="notice bad">{explainCode('no_sidecar')} Until then, items wait here.</p>
+  if (condition === 'delivering') return null
+  const isPaused = condition === 'paused'
+  const resume = (): Promise<void> => run(() => call('POST /destinations/:id/resume', { id }).then(reload))
+  return (
+    <>
+      <div class={`notice row with-button ${isPaused ? 'bad' : 'warn'}`}>
+        <p class="grow">
+          {problem && <strong>{explainCode(problem)} </strong>}
+          {isPaused ? (
+            'Nothing is lost. Sending goes on when you save the credentials again, or resume.'
+          ) : (
+            <>
+              Items wait here, and go as soon as the destination works again.
+              {nextAttemptAt && (
+                <>
+                  {' '}
+                  Next try: <Time iso={nextAttemptAt} />.
+                </>
+              )}
+            </>
+          )}
+        </p>
+        <button type="button" disabled={isBusy} onClick={resume}>
+          {isPaused ? 'Resume' : 'Try now'}
+        </button>
+      </div>
+      {failure}
+    </>
+  )
+}

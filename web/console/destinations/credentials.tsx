@@ -1,0 +1,45 @@
+import type { VNode } from 'preact'
+import { useState } from 'preact/hooks'
+import { toast } from '../../ui/toast.ts'
+import { call } from '../api.ts'
+import { Form } from '../form.tsx'
+import { counted } from '../format.ts'
+import { Card } from '../parts.tsx'
+import type { TabProps } from './destination.tsx'
+import { CredentialFields, credentialsIn, type Fields } from './fields.tsx'
+
+export function Credentials({ destination: { id, exporterId, credentials }, reload }: TabProps): VNode {
+  // Each save makes new fields, which leaves no secret in the page.
+  const [saves, setSaves] = useState(0)
+  if (credentials.length === 0) return <p class="card faint">The exporter {exporterId} asks for no credentials.</p>
+
+  const save = async (fields: Fields): Promise<void> => {
+    const body = { credentials: credentialsIn(fields) }
+    const { resumed } = await call('POST /destinations/:id/credentials', { id, body })
+    toast(resumed > 0 ? `Saved. Sending ${counted(resumed, 'refused item')} again.` : 'Saved.')
+    setSaves(saves + 1)
+    reload()
+  }
+  const states = (
+    <span class="row">
+      {credentials.map(({ key, label, isSaved }) => (
+        <span key={key} class={`badge ${isSaved ? 'good' : 'warn'}`}>
+          {label}: {isSaved ? 'saved' : 'not set'}
+        </span>
+      ))}
+    </span>
+  )
+  return (
+    <div class="narrow">
+      <Card title="Credentials" aside={states}>
+        <Form action="Save credentials" onSubmit={save}>
+          <CredentialFields key={saves} declared={credentials} />
+          <p class="hint">
+            Saving replaces them all, and keeps what is waiting. Only the sidecar can read them, so they are never shown
+            again.
+          </p>
+        </Form>
+      </Card>
+    </div>
+  )
+}

@@ -1,0 +1,139 @@
+// The fields that several forms share, each with the function that reads it back.
+import type { ComponentChildren, VNode } from 'preact'
+import { useId, useState } from 'preact/hooks'
+import type { AddressChange, Destination } from '../../../protocol/exporters/console.ts'
+import type { CredentialField } from '../../../protocol/exporters/contract.ts'
+
+export type Fields = Record<string, string>
+
+interface TextFieldProps {
+  label: string
+  name: string
+  hint?: string
+  type?: 'text' | 'url' | 'password'
+  initial?: string
+  isOptional?: boolean
+  onInput?(text: string): void
+}
+
+export function TextField({ label, name, hint, type = 'text', initial, isOptional, onInput }: TextFieldProps): VNode {
+  const id = useId()
+  return (
+    <div class="field">
+      <label for={id}>{label}</label>
+      <input
+        id={id}
+        name={name}
+        type={type as 'text'}
+        defaultValue={initial}
+        required={!isOptional}
+        // Browsers ignore "off" on a password field, and would fill in a saved password.
+        autocomplete={type === 'password' ? 'new-password' : 'off'}
+        autocapitalize="none"
+        spellcheck={false}
+        aria-describedby={hint && `${id}-hint`}
+        onInput={(event) => onInput?.(event.currentTarget.value)}
+      />
+      {hint && (
+        <span id={`${id}-hint`} class="hint">
+          {hint}
+        </span>
+      )}
+    </div>
+  )
+}
+
+interface TickProps {
+  name: string
+  title: string
+  isRequired?: boolean
+  children?: ComponentChildren
+}
+
+export function Tick({ name, title, isRequired, children }: TickProps): VNode {
+  return (
+    <label class="option">
+      <input type="checkbox" name={name} required={isRequired} />
+      <span>
+        {title}
+        <span class="hint">{children}</span>
+      </span>
+    </label>
+  )
+}
+
+const hints = {
+  langfuse: {
+    endpoint: 'The address at which you open Langfuse, such as https://cloud.langfuse.com.',
+    externalProject: "The Langfuse project's ID or name. Nothing is sent if the keys open another.",
+  },
+  other: {
+    endpoint: 'An HTTPS address.',
+    externalProject: 'What this means is up to the exporter. See its documentation.',
+  },
+}
+
+export function AddressFields({ exporterId, initial }: { exporterId: string; initial?: Destination }): VNode {
+  const [endpoint, setEndpoint] = useState(initial?.endpoint ?? '')
+  const hint = exporterId === 'langfuse' ? hints.langfuse : hints.other
+  return (
+    <>
+      <TextField
+        label="Endpoint"
+        name="endpoint"
+        type="url"
+        hint={hint.endpoint}
+        initial={initial?.endpoint}
+        onInput={setEndpoint}
+      />
+      {/^\s*http:/i.test(endpoint) && (
+        <Tick name="localEndpoint" title="Local endpoint">
+          Allow plain HTTP to localhost. Any other HTTP host must be listed in the server's configuration.
+        </Tick>
+      )}
+      <TextField
+        label="External project"
+        name="externalProject"
+        hint={hint.externalProject}
+        initial={initial?.externalProject}
+      />
+    </>
+  )
+}
+
+export function addressIn(fields: Fields): Omit<AddressChange, 'carryOver'> {
+  const { endpoint = '', externalProject = '' } = fields
+  return { endpoint, externalProject, localEndpoint: 'localEndpoint' in fields, credentials: credentialsIn(fields) }
+}
+
+const credentialPrefix = 'credential:'
+
+/** A save replaces the whole set, so a value that is saved now cannot be left blank by oversight. */
+export function CredentialFields({ declared }: { declared: (CredentialField & { isSaved?: boolean })[] }): VNode {
+  return (
+    <>
+      {declared.map(({ key, label, secret, isSaved }) => (
+        <TextField
+          key={key}
+          label={label}
+          name={credentialPrefix + key}
+          type={secret ? 'password' : 'text'}
+          isOptional={!isSaved}
+        />
+      ))}
+    </>
+  )
+}
+
+export function credentialsIn(fields: Fields): Fields {
+  const given = Object.entries(fields).filter(([name, value]) => name.startsWith(credentialPrefix) && value.trim())
+  return Object.fromEntries(given.map(([name, value]) => [name.slice(credentialPrefix.length), value]))
+}
+
+export function HistoryTick(): VNode {
+  return (
+    <Tick name="includeHistory" title="Include history">
+      Also send what was recorded before now. Otherwise that stays here, even if a laptop uploads it later.
+    </Tick>
+  )
+}

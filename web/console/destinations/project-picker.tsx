@@ -1,0 +1,88 @@
+import type { VNode } from 'preact'
+import { switchOverWarning } from '../../../protocol/exporters/console.ts'
+import type { Named } from '../../../protocol/usage/report.ts'
+import { counted, formatCount } from '../format.ts'
+import { type Column, Table } from '../parts.tsx'
+import { useSearch } from '../settings/search.tsx'
+import { Tick } from './fields.tsx'
+
+export interface Choice extends Named {
+  person: Named
+  exportedByWld: boolean
+}
+
+export const labelOf = ({ name, person }: Choice): string => `${name} (${person.name})`
+
+interface PickerProps<T> {
+  projects: T[]
+  isTicked(project: T): boolean
+  onTick(projects: T[], isTicked: boolean): void
+  moreColumns?: Column<T>[]
+}
+
+/** The ticks are the caller's, so a search that hides a row leaves its tick alone. */
+export function ProjectPicker<T extends Choice>(props: PickerProps<T>): VNode {
+  const { projects, isTicked, onTick, moreColumns = [] } = props
+  const [search, finds] = useSearch('Find a project or person')
+  if (projects.length === 0) return <p class="faint">No laptop has sent a Project yet. You can approve some later.</p>
+
+  const shown = projects.filter((it) => finds(it.name, it.person.name))
+  const ticked = projects.filter(isTicked).length
+  const hidden = ticked - shown.filter(isTicked).length
+  const ticksAll = shown.length === 0 || !shown.every(isTicked)
+  const columns: Column<T>[] = [
+    {
+      title: 'Project',
+      cell: (it) => (
+        <label class="option">
+          <input
+            type="checkbox"
+            aria-label={labelOf(it)}
+            checked={isTicked(it)}
+            onChange={() => onTick([it], !isTicked(it))}
+          />
+          <span>
+            {it.name} {it.exportedByWld && <span class="badge warn">wld exports it</span>}
+          </span>
+        </label>
+      ),
+    },
+    { title: 'Person', cell: (it) => it.person.name },
+    ...moreColumns,
+  ]
+  return (
+    <>
+      {/* biome-ignore lint/a11y/noStaticElementInteractions: Enter in the search must not submit a form around it. */}
+      <div class="row" onKeyDown={(event) => event.target instanceof HTMLInputElement && ignoreEnter(event)}>
+        {search}
+        <button type="button" disabled={shown.length === 0} onClick={() => onTick(shown, ticksAll)}>
+          {ticksAll ? 'Tick' : 'Untick'} {shown.length < projects.length ? 'those shown' : 'all'}
+        </button>
+      </div>
+      <Table label="Projects" columns={columns} rows={shown} keyOf={(it) => it.id} empty="No project matches." />
+      <p class="hint" role="status">
+        {formatCount(ticked)} of {counted(projects.length, 'Project')} ticked
+        {hidden > 0 && `, ${formatCount(hidden)} of them hidden by the search`}. New Projects start unticked.
+      </p>
+    </>
+  )
+}
+
+function ignoreEnter(event: KeyboardEvent): void {
+  if (event.key === 'Enter') event.preventDefault()
+}
+
+/** Keeps its form from being sent until the owner has confirmed. */
+export function SwitchOver({ approving }: { approving: Choice[] }): VNode | null {
+  const labels = approving.filter((it) => it.exportedByWld).map(labelOf)
+  if (labels.length === 0) return null
+  return (
+    // With the key, a tick never covers a Project that was added after it.
+    <div key={labels.join()} class="notice warn stack">
+      <p>
+        <strong>{labels.join(', ')}:</strong> {switchOverWarning}
+      </p>
+      <Tick name="switchOver" title="wld no longer sends this to the same place" isRequired />
+    </div>
+  )
+}

@@ -1,0 +1,11 @@
+import type { Stopped } from '../../../protocol/exporters/console.ts'
+import { counted } from '../format.ts'
+
+export function dropWarning(unsent: number): string {
+  return unsent === 0 ? 'No item is waiting to be sent.' : `This drops ${counted(unsent, 'pending item')}.`
+}
+
+export function describeStop({ dropped, wasInFlight }: Stopped): string {
+  const flight = wasInFlight ? 'A call was in flight, and cannot be recalled.' : 'No call was in flight.'
+  return `Dropped ${counted(dropped, 'pending item')}. ${flight}`
+}

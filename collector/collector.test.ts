@@ -38,7 +38,8 @@ async function givenCollector(root) {
   await memory.select(await Promise.all(findJournals(root).map((it) => choose(it))))
   const clock = { now: 1e12 }
   const client = new CollectorClient(send, { server: '' })
-  const start = () => new Collector({ root, version: '1', client, memory, now: () => clock.now, onProgress() {} })
+  const callbacks = { now: () => clock.now, onProgress() {}, isExportedByWld() {} }
+  const start = (version = '1') => new Collector({ root, version, client, memory, ...callbacks })
   return { server, memory, clock, start, collector: start() }
 }
 
@@ -73,9 +74,9 @@ test('a journal that is refused or unreadable is reported, and holds up no other
   const { outcomes } = await collector.pass()
   expect(outcomes.map((it) => it.ending)).toEqual(['refused', 'unreadable', 'clearing', 'torn'])
   expect(server.requests.at(-1).body.journals.slice(1)).toMatchObject([
-    { state: 'unreadable' },
+    { state: 'unreadable', isReadToEnd: false },
     { state: 'clear_pending' },
-    { state: 'readable', tornTail: true },
+    { state: 'readable', tornTail: true, isReadToEnd: true },
   ])
 })
 
@@ -102,6 +103,20 @@ test('a journal split off an old one is a new project, and is not selected', asy
   const split = createJournal({ root: old.root })
   split.put('legacy-adoption.json', { legacyHistoryEpoch: old.epoch, historyEpoch: split.epoch, offset: 0 })
   expect((await collector.pass()).unselected.map((it) => it.name)).toEqual(['shop'])
+})
+
+test('a new version reads a journal again only if the last one left rows out', async () => {
+  const newer = createJournal({ name: 'newer' })
+  createJournal({ root: newer.root, name: 'plain' })
+  newer.append(newer.usage(1, { v: 3 }))
+  const { server, start } = await givenCollector(newer.root)
+  await start('1').pass()
+  newer.append(newer.usage(2))
+  await start('1').pass()
+  server.requests.length = 0
+  await start('2').pass()
+  const uploads = server.requests.filter((it) => it.route === 'uploads').map((it) => it.body)
+  expect(uploads).toMatchObject([{ name: 'newer', afterLine: 0, throughLine: 3 }])
 })
 
 test("the server's request to slow down is heeded", async () => {

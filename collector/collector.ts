@@ -26,6 +26,7 @@ export interface CollectorOptions {
   client: CollectorClient
   memory: Memory
   now(): number
+  isExportedByWld(project: Project): boolean | undefined
   onProgress(project: Project, progress: Progress): void
 }
 
@@ -93,9 +94,9 @@ export class Collector {
   }
 
   async #visit(project: Project, adopted: ReadonlySet<unknown>): Promise<Omit<Visit, 'stamp'>> {
-    const { client, memory } = this.#options
+    const { version, client, memory, isExportedByWld } = this.#options
     const onProgress = (progress: Progress): void => this.#options.onProgress(project, progress)
-    const outcome = await sendJournal(project, { client, memory, adopted, onProgress }).then(
+    const outcome = await sendJournal(project, { version, client, memory, adopted, onProgress }).then(
       (ending): Outcome => ({ project, ending }),
       (error): Outcome => {
         if (!(error instanceof Failure) || isPassing(error) || hasCode(error, 'unauthorized', 'bad_state')) throw error
@@ -111,6 +112,8 @@ export class Collector {
       state: ending === 'unreadable' ? 'unreadable' : ending === 'clearing' ? 'clear_pending' : 'readable',
       tornTail: ending === 'torn' || ending === 'repairing',
       recording: isRecording(project),
+      isReadToEnd: ending === 'sent' || ending === 'torn',
+      exportedByWld: isExportedByWld(project),
     }
     return { ...outcome, status, lines: cursor?.lines ?? 0 }
   }

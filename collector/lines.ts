@@ -1,3 +1,4 @@
+import { isAscii } from 'node:buffer'
 import type { FileHandle } from 'node:fs/promises'
 
 export const maxLineBytes = 1024 * 1024
@@ -31,10 +32,12 @@ export async function* linesFrom(file: FileHandle, start: number, window: Buffer
 }
 
 function* split(bytes: Buffer, offset: number, startsMidLine: boolean): Generator<Line> {
+  // Rows are nearly always ASCII, which needs no decoding.
+  const encoding = isAscii(bytes) ? 'latin1' : 'utf8'
   for (let start = 0, end = 0; start < bytes.length; start = end) {
     end = bytes.indexOf(newline, start) + 1
     // `trim` takes a BOM for white space.
-    const text = bytes.toString('utf8', start, end - 1).trim()
+    const text = bytes.toString(encoding, start, end - 1).trim()
     const isOverlong = (start === 0 && startsMidLine) || (end - start > maxLineBytes && overLimit(text))
     yield { text: isOverlong ? undefined : text, end: offset + end }
   }

@@ -9,6 +9,8 @@ import { type Batch, type Cursor, type Reading, readBatch } from './tail.ts'
 export interface Progress {
   rows: number
   damaged: number
+  /** Sound lines that are stale, another journal's, or of a kind that this version does not know. */
+  leftOut: number
   /** Rows and damaged lines that the server did not have. */
   added: number
   refused: number
@@ -19,6 +21,7 @@ export interface Progress {
 }
 
 export interface Sending {
+  version: string
   client: CollectorClient
   memory: Memory
   adopted: ReadonlySet<unknown>
@@ -37,9 +40,10 @@ type Stretch =
 
 /** Sends what is new in a journal. The place is saved only after the server has stored what precedes it. */
 export async function sendJournal(project: Project, sending: Sending): Promise<Ending> {
-  const { client, memory, adopted, onProgress } = sending
+  const { version, client, memory, adopted, onProgress } = sending
   const prepare = (cursor: Cursor | undefined): Promise<Stretch> => prepareStretch(project, cursor, adopted)
   let saved = await memory.cursor(project.folder)
+  if (saved?.leftOutBy && saved.leftOutBy !== version) saved = undefined
   let stretch = await prepare(saved)
   let hasRestarted = false
   for (;;) {
@@ -48,7 +52,7 @@ export async function sendJournal(project: Project, sending: Sending): Promise<E
       continue
     }
     if (stretch.kind !== 'read') return stretch.kind
-    const { cursor, packed, rows, damaged, size, isAtEnd } = stretch
+    const { cursor, packed, rows, damaged, size, isAtEnd, linesBefore } = stretch
     const ending = size > cursor.offset ? 'torn' : 'sent'
     if (isAtEnd && !packed) return ending
     // A first collection can take minutes, and the user may think again meanwhile.
@@ -58,10 +62,11 @@ export async function sendJournal(project: Project, sending: Sending): Promise<E
       if (!packed) return true
       const { throughLine, added, refused } = await client.upload(packed)
       if (throughLine < cursor.lines) return false
-      await memory.saveCursor(project.folder, cursor)
+      const leftOut = cursor.lines - linesBefore - rows - damaged
       const isNewHistory = saved !== undefined && saved.history !== cursor.history
-      saved = cursor
-      onProgress({ rows, damaged, added, refused, fraction: isAtEnd ? 1 : cursor.offset / size, isNewHistory })
+      saved = { ...cursor, leftOutBy: leftOut > 0 ? version : linesBefore > 0 ? saved?.leftOutBy : undefined }
+      await memory.saveCursor(project.folder, saved)
+      onProgress({ rows, damaged, leftOut, added, refused, fraction: isAtEnd ? 1 : cursor.offset / size, isNewHistory })
       return true
     }
     const storing = store()

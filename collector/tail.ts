@@ -2,6 +2,7 @@
 import { hash } from 'node:crypto'
 import { constants, type FileHandle, open } from 'node:fs/promises'
 import { join } from 'node:path'
+import pLimit from 'p-limit'
 import * as v from 'valibot'
 import { Failure, hasCode, messageOf } from '../protocol/errors.ts'
 import { time } from '../protocol/usage/field-kinds.ts'
@@ -26,6 +27,8 @@ export const Cursor = v.object({
   seal: v.string(),
   /** The time of the last sound line, which dates any damage after it. */
   lastRowAt: v.optional(v.string()),
+  /** The version of the collector, if it left out rows before the offset that a later one might know. */
+  leftOutBy: v.optional(v.string()),
 })
 export type Cursor = v.InferOutput<typeof Cursor>
 
@@ -134,10 +137,17 @@ export function lastRowTimeOf(journal: Journal): Promise<string | undefined> {
   })
 }
 
-async function withRows<T>(
-  journal: Journal,
-  use: (file: FileHandle | undefined, window: Buffer) => Promise<T>,
-): Promise<T> {
+type Use<T> = (file: FileHandle | undefined, window: Buffer) => Promise<T>
+
+// Parsing has one thread anyway. Taking turns lets all reads share a buffer, and holds one batch in memory at a time.
+const inTurn = pLimit(1)
+const sharedWindow = Buffer.allocUnsafe(windowBytes)
+
+function withRows<T>(journal: Journal, use: Use<T>): Promise<T> {
+  return inTurn(openRows<T>, journal, use)
+}
+
+async function openRows<T>(journal: Journal, use: Use<T>): Promise<T> {
   let file: FileHandle | undefined
   try {
     // Without O_NONBLOCK, a pipe in the file's place would hang the collector.
@@ -146,7 +156,7 @@ async function withRows<T>(
       throw error
     })
     if (file && !(await file.stat()).isFile()) throw new Error(`${rowsFile} is not a file`)
-    return await use(file, Buffer.allocUnsafe(windowBytes))
+    return await use(file, sharedWindow)
   } catch (error) {
     throw new Failure('unreadable_journal', `Cannot read ${journal.path}: ${messageOf(error)}.`, { cause: error })
   } finally {

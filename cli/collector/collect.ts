@@ -12,6 +12,7 @@ import { type From, type Laptop, openLaptop, projectsOn } from './laptop.ts'
 import { scratchMemory } from './memory.ts'
 import { Narrator } from './narrator.ts'
 import { addToSelection, askIfNeverAsked } from './select.ts'
+import { isExportedByWld } from './wld-settings.ts'
 
 interface CollectOptions extends From {
   once?: boolean
@@ -62,6 +63,7 @@ class Run {
       client,
       version,
       now: Date.now,
+      isExportedByWld,
       onProgress: (project, progress) => {
         this.#failuresInARow = 0
         this.narrator.progress(project, progress)

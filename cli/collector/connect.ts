@@ -1,5 +1,5 @@
 import { rm } from 'node:fs/promises'
-import { homedir, hostname, userInfo } from 'node:os'
+import { hostname, userInfo } from 'node:os'
 import { join } from 'node:path'
 import * as v from 'valibot'
 import { CollectorClient } from '../../collector/client.ts'
@@ -7,13 +7,13 @@ import { Failure } from '../../protocol/errors.ts'
 import { isExposed } from '../../protocol/team/exposure.ts'
 import { parseOneTimeLink } from '../../protocol/team/links.ts'
 import { maxNameLength, Name } from '../../protocol/team/names.ts'
-import { readJsonc } from '../config/jsonc.ts'
 import { serverUrl } from '../plans/find-server.ts'
 import { writeState } from '../state-file.ts'
 import type { Output } from '../terminal.ts'
 import { send } from '../transport.ts'
 import { saveConnection } from './connection.ts'
 import { openLaptop } from './laptop.ts'
+import { recordsUsage } from './wld-settings.ts'
 import { howToRecord } from './wording.ts'
 
 interface ConnectOptions {
@@ -76,10 +76,4 @@ function userName(): string {
   } catch {
     return process.env.USER ?? 'user'
   }
-}
-
-/** wld's global setting, which is off unless set. */
-function recordsUsage(): boolean {
-  const setting = readJsonc(join(homedir(), '.wld', 'settings.json'))?.workflowMetrics
-  return setting === true || Object(setting).enabled === true
 }

@@ -7,9 +7,9 @@ import { inert, type Output, printNote, table } from '../terminal.ts'
 import { commandFor, type From } from './laptop.ts'
 import { counted, labelOf, noJournalsIn } from './wording.ts'
 
-type Tally = Pick<Progress, 'rows' | 'damaged' | 'added' | 'refused'>
+type Tally = Pick<Progress, 'rows' | 'damaged' | 'leftOut' | 'added' | 'refused'>
 
-const nothing: Tally = { rows: 0, damaged: 0, added: 0, refused: 0 }
+const nothing: Tally = { rows: 0, damaged: 0, leftOut: 0, added: 0, refused: 0 }
 const eraseLine = '\r\x1b[K'
 
 export class Narrator {
@@ -32,7 +32,7 @@ export class Narrator {
 
   progress({ folder, name }: Project, progress: Progress): void {
     const tally = { ...(this.#tallies.get(folder) ?? nothing) }
-    for (const key of ['rows', 'damaged', 'added', 'refused'] as const) tally[key] += progress[key]
+    for (const key of ['rows', 'damaged', 'leftOut', 'added', 'refused'] as const) tally[key] += progress[key]
     this.#tallies.set(folder, tally)
     if (progress.isNewHistory) {
       const forget = commandFor(`collect forget ${shellWord(name)}`, this.#options)
@@ -77,7 +77,8 @@ export class Narrator {
     })
     const lines = results.map((it) => {
       const wasRead = it.rows > 0 || ['sent', 'torn', 'empty'].includes(it.state)
-      return [labelOf(it.project, all), wasRead ? describe(it) : `not sent: ${it.state}`]
+      const torn = it.state === 'torn' ? '; its last line has no end yet, and waits' : ''
+      return [labelOf(it.project, all), wasRead ? describe(it) + torn : `not sent: ${it.state}`]
     })
     return {
       text: table(lines) || 'Nothing was sent.',
@@ -108,14 +109,15 @@ function problemOf({ project, ending, cause }: Outcome): string[] {
   return []
 }
 
-function describe({ rows, damaged, added, refused }: Tally): string {
-  if (rows + damaged === 0) return 'nothing new'
+function describe({ rows, damaged, leftOut, added, refused }: Tally): string {
+  if (rows + damaged + leftOut === 0) return 'nothing new'
   const known = rows + damaged - added - refused
   const parts = [
     `${counted(rows, 'row')} sent`,
     known > 0 &&
       (added === 0 ? 'none of them new to the server' : `${known.toLocaleString('en')} not new to the server`),
     refused > 0 && `${refused.toLocaleString('en')} refused`,
+    leftOut > 0 && `${counted(leftOut, 'row')} left out as stale or unknown to this version`,
     damaged > 0 && `${counted(damaged, 'damaged line')} skipped`,
   ]
   return parts.filter(Boolean).join(', ')

@@ -51,6 +51,17 @@ test('a dry run shows no path, folder name or free text, and remembers nothing',
   expect(existsSync(laptop.env.PLANHOUSE_HOME)).toBe(false)
 })
 
+test("the server is told where wld's own export already sends a project", async () => {
+  const laptop = withJournals(createLaptop())
+  for (const name of ['api', 'shop']) laptop.journalWith(1, { name })
+  const settings = { metricsExport: { destinations: [{ projects: [{ root: '/home/ada/shop' }] }] } }
+  writeFileSync(join(laptop.home, '.wld/settings.json'), JSON.stringify(settings))
+  const { stdout } = await laptop.run('collect', '--dry-run', '--all')
+  const { journals } = JSON.parse(stdout.trim().split('\n').at(-1)).body
+  expect(journals.map((it) => it.exportedByWld)).toEqual([false, true])
+  expect(stdout).not.toContain('/home/ada')
+})
+
 test('a following collector sends rows as they come, and an outage only delays them', async () => {
   const team = await givenTeam()
   const laptop = await team.connectLaptop()

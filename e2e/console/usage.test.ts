@@ -74,12 +74,12 @@ test('the headlines compare with the days before', async () => {
     .toMatch('1,000−95%Before: 21,280')
 })
 
-test('an idle day is drawn as 0, and days before any recording are unknown', async () => {
+test('an idle day is drawn as 0, and days that nobody has collected are unknown', async () => {
   const { page } = team
   await show(page, `${range}&tz=UTC&project=shopfront`)
   const [, { daily }] = Object.entries(expected.UTC.projects).find(([folder]) => folder.startsWith('shopfront'))
   await expect.poll(() => page.locator('svg .zero').count()).toBe(daily.filter((day) => day.tokens === 0).length)
-  await show(page, 'start=2020-01-01&end=2020-02-01&tz=UTC')
+  await show(page, 'start=2026-12-01&end=2027-01-01&tz=UTC')
   await expect.poll(() => headlines(page)).toEqual(Array(5).fill('unknown'))
   await link(page, 'Show the 30 days up to it').click()
   await expect.poll(async () => (await headlines(page))[0]).toBe('≥42,053')

@@ -85,6 +85,10 @@ export const JournalStatus = v.object({
   tornTail: v.boolean('must be true or false'),
   /** Whether wld records in this project; null if that is not known. */
   recording: v.nullable(v.boolean('must be true, false or null')),
+  /** Whether every whole line that the journal had just now has been uploaded. */
+  isReadToEnd: v.optional(v.boolean('must be true or false')),
+  /** Whether wld's own `metricsExport` names this checkout. Absent if that is not known. */
+  exportedByWld: v.optional(v.boolean('must be true or false')),
 })
 export type JournalStatus = v.InferOutput<typeof JournalStatus>
 

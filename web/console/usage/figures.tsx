@@ -13,8 +13,9 @@ export type MeasureName = keyof typeof measures
 /** Whether nothing at all was seen in the period, and no day is known to have been idle. */
 export function isBlank({ daily, models, totals, extras }: Summary): boolean {
   const wasSeen = [models, extras.executions, extras.commands, extras.tools].some((it) => Object.keys(it).length > 0)
-  const { activeDays, publishedChanges, validationAttempts, repairRounds, ongoing, abandoned } = totals
-  const hasDeliveries = activeDays + publishedChanges + validationAttempts + repairRounds + ongoing + abandoned > 0
+  // Not `ongoing`, which counts attempts begun at any earlier time.
+  const { activeDays, publishedChanges, validationAttempts, repairRounds, abandoned } = totals
+  const hasDeliveries = activeDays + publishedChanges + validationAttempts + repairRounds + abandoned > 0
   return !wasSeen && !hasDeliveries && daily.every((day) => day.tokens === null)
 }
 

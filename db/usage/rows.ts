@@ -34,11 +34,16 @@ export async function findBlocks(
   ties: string[],
   except: number[],
 ): Promise<{ id: number; rows: StoredRow[] }[]> {
-  const blocks = await tx<{ id: number; deviceId: string; rows: Buffer }[]>`
-    select id, device_id, rows from usage_blocks where ledger = ${ledger} and id = any(array(
-      select block from usage_ties where ledger = ${ledger} and tie = any(${ties}::text[])
-      except select unnest(${except}::bigint[])
-    ))`
+  // During a first collection the planner's statistics are those of a tiny table. One probe for each tie is always right.
+  const [, blocks] = await Promise.all([
+    tx`set local enable_seqscan = off`,
+    tx<{ id: number; deviceId: string; rows: Buffer }[]>`
+      select id, device_id, rows from usage_blocks where ledger = ${ledger} and id = any(array(
+        select unnest(array(select block from usage_ties where ledger = ${ledger} and tie = wanted))
+        from unnest(${ties}::text[]) as wanted
+        except select unnest(${except}::bigint[])
+      ))`,
+  ])
   return blocks.map(({ id, deviceId, rows }) => ({
     id,
     rows: sentBy(deviceId, unpackRows(JSON.parse(brotliDecompressSync(rows).toString()))),

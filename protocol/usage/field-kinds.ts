@@ -30,7 +30,9 @@ export const flag = orNull((value) => (typeof value === 'boolean' ? value : unde
 /** Milliseconds since 1970. */
 export const instant = upTo(lastInstant, Number.isInteger)
 
-const usualTime = /^2\d{3}-(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d\.\d{3}Z$/
+// As wld writes it, on any day but 29 February.
+const usualTime =
+  /^2\d{3}-(?!02-(?:29|3)|(?:0[469]|11)-31)(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d\.\d{3}Z$/
 const anyTime = /^(\d{4}-\d\d-\d\d)[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?(?:Z|[+-]\d\d:?\d\d)$/i
 
 /** An ISO 8601 time, respelled as UTC with milliseconds. One without a zone could be any time, and is left out. */

@@ -41,10 +41,15 @@ export function isSound(parsed: unknown): boolean {
   return new RowPacker().add(parsed, 1) !== 'damaged'
 }
 
+interface PackingLayout {
+  columns: Column[]
+  blank: unknown[]
+}
+
 export class RowPacker {
   readonly packed: PackedRows = { layouts: [], rows: [] }
   readonly #columns = new Columns()
-  readonly #layouts = [1, 2].map(() => new Map<string, { index: number; columns: Column[] }>())
+  readonly #layouts = [1, 2].map(() => new Map<string, PackingLayout>())
 
   /** Adds what may leave of a parsed journal line. `unknown` is a sound row of a version or event that is not listed. */
   add(parsed: unknown, line: number): 'added' | 'unknown' | 'damaged' {
@@ -58,8 +63,8 @@ export class RowPacker {
     if (!layout) return 'unknown'
 
     const { columns } = layout
-    const values: unknown[] = new Array(headLength + columns.length)
-    values[0] = layout.index
+    // A copy has its full length at once, and no holes, which would send JSON.stringify down a slow path.
+    const values = layout.blank.slice()
     values[1] = line
     values[2] = ts
     for (let index = 0; index < columns.length; index++) {
@@ -73,11 +78,12 @@ export class RowPacker {
     return 'added'
   }
 
-  #addLayout(v: Row['v'], given: string): { index: number; columns: Column[] } | undefined {
+  #addLayout(v: Row['v'], given: string): PackingLayout | undefined {
     const allowed = allowedEvent(v, given)
     if (!allowed) return undefined
     const index = this.packed.layouts.push({ v, ...allowed }) - 1
-    const layout = { index, columns: allowed.fields.flatMap((field) => this.#columns.of(field) ?? []) }
+    const columns = allowed.fields.flatMap((field) => this.#columns.of(field) ?? [])
+    const layout = { columns, blank: [index, 0, '', ...columns.map(() => absent)] }
     this.#layouts[v - 1]?.set(given, layout)
     return layout
   }

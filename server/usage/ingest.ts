@@ -7,6 +7,7 @@ import { addBlock, findBlocks, type StoredRow } from '../../db/usage/rows.ts'
 import { addBoundaries, addSpans, findDays, saveDays } from '../../db/usage/sums.ts'
 import type { Upload, Uploaded } from '../../protocol/usage/uploads.ts'
 import type { Store } from '../context.ts'
+import { identify } from './identity.ts'
 import { adoptJournal } from './journals.ts'
 import { addUp, isBoundary } from './rules/add-up.ts'
 import { groupings, hasTie, tiesOf } from './rules/groups.ts'
@@ -18,15 +19,17 @@ const rowsPerBlock = 500
 
 /** Stores the new rows of an upload and brings the Project's sums up to date, in one transaction. */
 export async function ingest(store: Store, device: DeviceRow, upload: Upload): Promise<Uploaded> {
-  const { byKey, refused } = checkRows(upload, device.id)
+  const allowed = checkRows(upload, device.id)
+  const refused = upload.rows.length + upload.damaged.length - allowed.length
+  const distinct = identify(allowed, upload.history)
   const projectId = await adoptJournal(store, device, upload)
   return store.sql.begin(async (tx) => {
     const project = await lockProject(tx, projectId)
     const cursor = await findCursor(tx, upload.history, device.id)
     if (cursor < upload.afterLine) return { throughLine: cursor, added: 0, refused }
 
-    for (const taken of await claimKeys(tx, [...byKey.keys()])) byKey.delete(taken)
-    const unseen = [...byKey.values()]
+    const isNew = await claimKeys(tx, distinct.keys)
+    const unseen = distinct.rows.filter((_, index) => isNew(index))
     const rows = project.clearedAt ? sinceClear(unseen, project.clearedAt.toISOString()) : unseen
     if (rows.length > 0) await append(tx, project, device, rows)
 

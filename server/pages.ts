@@ -51,7 +51,7 @@ export function pages(webFolder: string, prefix: string): Hono<Env> {
     new Hono<Env>({ strict: false })
       .get('/', page('home.html', prefix || '.'))
       .get('/diagram', page('diagram.html', '.', frameHeaders))
-      .get('/console', page('console.html', '.'))
+      .get('/console', withoutSlash, page('console.html', '.'))
       // Relative where it can be, so that it also works behind a proxy whose path nobody told us.
       .get('/p/:spaceId', withoutSlash, page('review.html', '..'))
       .get('/s/:spaceId', withoutSlash, page('session.html', '..'))
@@ -77,7 +77,8 @@ export function pages(webFolder: string, prefix: string): Hono<Env> {
 
 /** A slash at the end would move what the page's relative addresses lead to. */
 const withoutSlash: MiddlewareHandler<Env> = async (c, next) => {
-  if (!new URL(c.req.url).pathname.endsWith('/')) return next()
-  const location = `../${encodeURIComponent(c.req.param('spaceId') ?? '')}`
+  const { pathname, search } = new URL(c.req.url)
+  if (!pathname.endsWith('/')) return next()
+  const location = `../${pathname.split('/').at(-2)}${search}`
   return new Response(null, { status: 308, headers: { ...securityHeaders, location } })
 }

@@ -2,13 +2,13 @@ import type { Measure } from '../../protocol/usage/report.ts'
 
 /** What is summed by quarter-hour. Stored sums refer to a figure by its place here, so add new ones at the end. */
 const figures = [
-  ...(['inputTokens', 'outputTokens', 'cacheReadTokens', 'cacheWriteTokens', 'tokens', 'latencyMs'] as const),
-  ...(['reportedMicroUsd', 'reportedPicoUsd', 'estimatedMicroUsd', 'estimatedPicoUsd'] as const),
+  ...(['tokens', 'reportedMicroUsd', 'reportedPicoUsd', 'estimatedMicroUsd', 'estimatedPicoUsd'] as const),
+  ...(['activity', 'gapIncomplete', 'gapLegacy', 'gapUnavailable'] as const),
+  ...(['inputTokens', 'outputTokens', 'cacheReadTokens', 'cacheWriteTokens', 'latencyMs'] as const),
   ...(['inputExcluded', 'outputExcluded', 'cacheReadExcluded', 'cacheWriteExcluded', 'tokensExcluded'] as const),
   ...(['latencyExcluded', 'reportedExcluded', 'estimatedExcluded', 'observations', 'starts'] as const),
-  ...(['activity', 'activeDaysExclusions', 'publishedChanges', 'publishedChangesExclusions'] as const),
+  ...(['activeDaysExclusions', 'publishedChanges', 'publishedChangesExclusions'] as const),
   ...(['legacyRecords', 'overlappingUsage', 'alternativeRowsSummed', 'alternativeTokensSummed'] as const),
-  ...(['gapIncomplete', 'gapLegacy', 'gapUnavailable'] as const),
 ] as const
 
 export type Figure = (typeof figures)[number]
@@ -17,6 +17,9 @@ export type Figure = (typeof figures)[number]
 export const figureSlots = 64
 
 export const slotOf = Object.fromEntries(figures.map((figure, slot) => [figure, slot])) as Record<Figure, number>
+
+/** The first so many figures are all that a report needs for each day. */
+export const dailySlots = slotOf.gapUnavailable + 1
 
 export const exclusionsOf = {
   inputTokens: 'inputExcluded',
@@ -39,16 +42,22 @@ export const partsOfCost = {
 
 export type Cost = keyof typeof partsOfCost
 
-/** A sum for each figure. */
+const zeros: number[] = figures.map(() => 0)
+
+/** A sum for each figure, or for the first `slots` of them. */
 export class Sums {
-  readonly #values: number[] = figures.map(() => 0)
+  readonly #values: number[]
+
+  constructor(slots: number = figures.length) {
+    this.#values = zeros.slice(0, slots)
+  }
 
   addToSlot(slot: number, amount: number): void {
     this.#values[slot] = (this.#values[slot] ?? 0) + amount
   }
 
   addAll(other: Sums): void {
-    other.#values.forEach((amount, slot) => void this.addToSlot(slot, amount))
+    for (let slot = 0; slot < this.#values.length; slot++) this.addToSlot(slot, other.#values[slot] ?? 0)
   }
 
   get(figure: Figure): number {
@@ -64,6 +73,12 @@ export class Sums {
     const value = name === 'reportedCostUsd' || name === 'estimatedCostUsd' ? this.cost(name) : this.get(name)
     return { value, exclusions: this.get(exclusionsOf[name]) }
   }
+}
+
+export function sumOf(parts: Sums[], slots?: number): Sums {
+  const sum = new Sums(slots)
+  for (const part of parts) sum.addAll(part)
+  return sum
 }
 
 /** The entry at `key`, made on first use. */

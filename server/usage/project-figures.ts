@@ -4,7 +4,7 @@ import type { Boundary } from '../../db/usage/sums.ts'
 import { dayMs } from '../../protocol/usage/dates.ts'
 import type { GapReason } from '../../protocol/usage/report.ts'
 import { quarterMs, quartersPerDay, unpack } from './day-sums.ts'
-import { entryOf, Sums } from './figures.ts'
+import { dailySlots, entryOf, Sums, sumOf } from './figures.ts'
 import type { LocalDay, Period } from './period.ts'
 import { gapsByDay } from './rules/gaps.ts'
 import { parseSubject, type Subject } from './subjects.ts'
@@ -15,6 +15,8 @@ export interface ProjectFigures {
   project: ReportedProject
   /** Only those with something in the period. */
   subjects: { subject: Subject; sums: Sums }[]
+  total: Sums
+  unfinished: Sums
   days: (LocalDay & { sums: Sums })[]
   gaps: GapReason[][]
   spans: Partial<Record<SpanFigure, number>>
@@ -71,7 +73,7 @@ class Adder {
 
   constructor(project: ReportedProject, period: Period, dailyModels: DailyModels) {
     this.#project = project
-    this.#days = period.days.map(({ date, start, end }) => ({ date, start, end, sums: new Sums() }))
+    this.#days = period.days.map(({ date, start, end }) => ({ date, start, end, sums: new Sums(dailySlots) }))
     this.#dailyModels = dailyModels
     this.#subjects = project.subjects.map(() => undefined)
   }
@@ -79,9 +81,10 @@ class Adder {
   add(place: number, day: number, slot: number, amount: number): void {
     const { subject, sums, modelDays } = this.#subjects[place] ?? this.#open(place)
     sums.addToSlot(slot, amount)
-    if (subject.kind !== 'unfinished') this.#days[day]?.sums.addToSlot(slot, amount)
+    if (slot >= dailySlots || subject.kind === 'unfinished') return
+    this.#days[day]?.sums.addToSlot(slot, amount)
     if (modelDays) {
-      modelDays[day] ??= new Sums()
+      modelDays[day] ??= new Sums(dailySlots)
       modelDays[day].addToSlot(slot, amount)
     }
   }
@@ -94,9 +97,14 @@ class Adder {
   }
 
   figures(): ProjectFigures {
+    const subjects = this.#subjects.filter((entry) => entry !== undefined)
+    const sumsIf = (isUnfinished: boolean): Sums[] =>
+      subjects.filter(({ subject }) => (subject.kind === 'unfinished') === isUnfinished).map(({ sums }) => sums)
     return {
       project: this.#project,
-      subjects: this.#subjects.filter((entry) => entry !== undefined),
+      subjects,
+      total: sumOf(sumsIf(false)),
+      unfinished: sumOf(sumsIf(true)),
       days: this.#days,
       gaps: gapsByDay(this.#project, this.#days, this.boundaries),
       spans: Object.fromEntries(this.spans),

@@ -75,10 +75,10 @@ function groupProjects(
   keyOf: (project: ReportedProject) => string,
 ): { projects: Some<ReportedProject>; spend: Spend }[] {
   const groups = new Map<string, { projects: ReportedProject[]; sums: Sums }>()
-  for (const { project, days } of figures) {
+  for (const { project, total } of figures) {
     const group = entryOf(groups, keyOf(project), () => ({ projects: [], sums: new Sums() }))
     group.projects.push(project)
-    for (const { sums } of days) group.sums.addAll(sums)
+    group.sums.addAll(total)
   }
   return [...groups.values()]
     .map(({ projects, sums }) => ({ projects: projects as Some<ReportedProject>, spend: spendOf(sums) }))

@@ -1,5 +1,5 @@
-import { type Day, gapReasons, type Outcomes, type Spend, type Summary } from '../../protocol/usage/report.ts'
-import { entryOf, Sums } from './figures.ts'
+import { type Day, type GapReason, gapReasons, type Outcomes, type Spend, type Summary } from '../../protocol/usage/report.ts'
+import { dailySlots, entryOf, Sums, sumOf } from './figures.ts'
 import type { Period } from './period.ts'
 import type { ProjectFigures } from './project-figures.ts'
 import type { Subject } from './subjects.ts'
@@ -8,13 +8,10 @@ type Spender = Extract<Subject, { kind: 'spender' }>
 
 /** The figures of these Projects together. */
 export function summarize(projects: ProjectFigures[], period: Period): Summary {
-  const [all, unfinished] = [new Sums(), new Sums()]
-  for (const { subject, sums } of projects.flatMap(({ subjects }) => subjects)) {
-    const target = subject.kind === 'unfinished' ? unfinished : all
-    target.addAll(sums)
-  }
+  const all = sumOf(projects.map(({ total }) => total))
+  const unfinished = sumOf(projects.map((figures) => figures.unfinished))
   const daily = period.days.map(({ date }, index) => dayOf(projects, date, index))
-  const sumOf = (count: (figures: ProjectFigures) => number | boolean | undefined): number =>
+  const countOf = (count: (figures: ProjectFigures) => number | boolean | undefined): number =>
     projects.reduce((sum, figures) => sum + Number(count(figures) ?? 0), 0)
   const latest = projects.reduce((max, { project }) => Math.max(max, project.recordedThrough?.getTime() ?? 0), 0)
   const gapDays = gapReasons.map((reason) => [reason, daily.filter(({ gaps }) => gaps.includes(reason)).length])
@@ -31,10 +28,10 @@ export function summarize(projects: ProjectFigures[], period: Period): Summary {
       activeDaysExclusions: all.get('activeDaysExclusions'),
       publishedChanges: all.get('publishedChanges'),
       publishedChangesExclusions: all.get('publishedChangesExclusions'),
-      validationAttempts: sumOf(({ spans }) => spans.validationAttempts),
-      repairRounds: sumOf(({ spans }) => spans.repairRounds),
-      ongoing: sumOf(({ spans }) => spans.ongoing),
-      abandoned: sumOf(({ spans }) => spans.abandoned),
+      validationAttempts: countOf(({ spans }) => spans.validationAttempts),
+      repairRounds: countOf(({ spans }) => spans.repairRounds),
+      ongoing: countOf(({ spans }) => spans.ongoing),
+      abandoned: countOf(({ spans }) => spans.abandoned),
     },
     unfinished: {
       tokens: unfinished.get('tokens'),
@@ -46,11 +43,11 @@ export function summarize(projects: ProjectFigures[], period: Period): Summary {
     backends: inKeyOrder(spendBy(projects, ({ backend }) => backend)),
     coverage: {
       gapDays: Object.fromEntries(gapDays.filter(([, days]) => days)),
-      incompleteOperations: sumOf(({ spans }) => spans.incompleteOperations),
+      incompleteOperations: countOf(({ spans }) => spans.incompleteOperations),
       legacyRecords: all.get('legacyRecords'),
-      unavailableProjects: sumOf(({ project }) => project.isUnavailable),
-      damagedLines: sumOf(({ project }) => project.damagedLines),
-      tornTails: sumOf(({ project }) => project.hasTornTail),
+      unavailableProjects: countOf(({ project }) => project.isUnavailable),
+      damagedLines: countOf(({ project }) => project.damagedLines),
+      tornTails: countOf(({ project }) => project.hasTornTail),
       overlappingUsage: all.get('overlappingUsage'),
       alternativeRowsSummed: all.get('alternativeRowsSummed'),
       alternativeTokensSummed: all.get('alternativeTokensSummed'),
@@ -65,9 +62,12 @@ export function summarize(projects: ProjectFigures[], period: Period): Summary {
 }
 
 function dayOf(projects: ProjectFigures[], date: string, index: number): Day {
-  const sums = new Sums()
-  for (const { days } of projects) if (days[index]) sums.addAll(days[index].sums)
-  const gaps = gapReasons.filter((reason) => projects.some((figures) => figures.gaps[index]?.includes(reason)))
+  const sums = new Sums(dailySlots)
+  const gaps: GapReason[] = []
+  for (const figures of projects) {
+    if (figures.days[index]) sums.addAll(figures.days[index].sums)
+    for (const reason of figures.gaps[index] ?? []) if (!gaps.includes(reason)) gaps.push(reason)
+  }
   // Without a journal, nothing is known to be 0.
   if (projects.length === 0) gaps.push('not_yet_collected')
   return {
@@ -77,7 +77,7 @@ function dayOf(projects: ProjectFigures[], date: string, index: number): Day {
     reportedCostUsd: sums.cost('reportedCostUsd'),
     estimatedCostUsd: sums.cost('estimatedCostUsd'),
     active: sums.get('activity') > 0,
-    gaps,
+    gaps: gaps.sort(),
   }
 }
 

@@ -23,9 +23,8 @@ export class Tally {
   readonly #subjects: Map<string, number>
   readonly #days = new Map<number, DaySums>()
   readonly #spans = new Map<string, Span>()
-  // A row makes many calls in a row, and parsing its time is the dearest part of each.
-  #row: StoredRow | undefined
-  #quarter = 0
+  // A row makes many calls in a row, and finding its place is the dearest part of each.
+  #last: { row: StoredRow; sums: DaySums; quarter: number } | undefined
 
   constructor(knownSubjects: string[]) {
     this.#subjects = new Map(knownSubjects.map((subject, place) => [subject, place]))
@@ -33,10 +32,13 @@ export class Tally {
 
   add(row: StoredRow, subject: string, figure: Figure, amount = 1): void {
     if (amount === 0) return
-    if (row !== this.#row) [this.#row, this.#quarter] = [row, quarterOf(row)]
+    if (row !== this.#last?.row) {
+      const quarter = quarterOf(row)
+      const sums = entryOf(this.#days, Math.floor(quarter / quartersPerDay), (): DaySums => new Map())
+      this.#last = { row, sums, quarter: quarter % quartersPerDay }
+    }
     const place = entryOf(this.#subjects, subject, () => this.#subjects.size)
-    const sums = entryOf(this.#days, Math.floor(this.#quarter / quartersPerDay), (): DaySums => new Map())
-    addTo(sums, cellOf(place, slotOf[figure], this.#quarter % quartersPerDay), this.sign * amount)
+    addTo(this.#last.sums, cellOf(place, slotOf[figure], this.#last.quarter), this.sign * amount)
   }
 
   addCost(row: StoredRow, subject: string, cost: Cost, usd: number): void {

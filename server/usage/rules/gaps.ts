@@ -11,21 +11,16 @@ export function gapsByDay(
   boundaries: Boundary[],
 ): GapReason[][] {
   const recordedThrough = project.recordedThrough?.getTime() ?? 0
-  let passed = 0
-  let latest: Boundary | undefined
-  const passBoundaries = (before: number): Boundary[] => {
-    const from = passed
-    while ((boundaries[passed]?.at.getTime() ?? before) < before) latest = boundaries[passed++]
-    return boundaries.slice(from, passed)
-  }
+  let next = 0
   return days.map(({ start, end, sums }) => {
-    passBoundaries(start)
-    const within = passBoundaries(start + 1)
-    const atStart = latest
-    within.push(...passBoundaries(end))
-
+    let atStart = boundaries[next - 1]
+    let isTurnedOff = false
+    for (let boundary = boundaries[next]; boundary && boundary.at.getTime() < end; boundary = boundaries[++next]) {
+      if (boundary.at.getTime() <= start) atStart = boundary
+      if (boundary.at.getTime() >= start && !boundary.enabled) isTurnedOff = true
+    }
     const gaps: GapReason[] = []
-    if (atStart?.enabled === false || within.some(({ enabled }) => !enabled)) gaps.push('disabled')
+    if (isTurnedOff || atStart?.enabled === false) gaps.push('disabled')
     if (sums.get('gapIncomplete')) gaps.push('incomplete')
     if (sums.get('gapLegacy')) gaps.push('legacy')
     if (!atStart || end > recordedThrough) gaps.push('not_yet_collected')

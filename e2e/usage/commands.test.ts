@@ -1,0 +1,105 @@
+// The built bin on both sides: `collect` on laptops, and the owner's commands on the server.
+import { cpSync, rmSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect, test } from 'vitest'
+import { tempFolder } from '../support/cleanup.ts'
+import { createLaptop, serve } from '../support/processes.ts'
+import { expectReport, fixture } from './fixtures.ts'
+import { browserOf, tokenOf } from './team.ts'
+
+const [sample, cleared] = [fixture('journal'), fixture('journal-cleared')]
+const period = ['--start', '2026-10-28', '--end', '2026-11-06']
+const collect = (machine, from) => machine.json('collect', '--once', '--all', '--from', from)
+
+async function givenServer(env) {
+  const server = await serve(env)
+  const owner = createLaptop({ ...server.env, USER: 'ada' })
+  const connect = async (name) => {
+    const laptop = createLaptop()
+    await laptop.json('connect', (await owner.json('invite', name)).url)
+    return laptop
+  }
+  const report = (...flags) => owner.json('report', ...period, '--tz', 'UTC', ...flags)
+  const expectReports = async ({ expected }) => {
+    for (const tz in expected) expectReport(await report('--tz', tz), expected[tz])
+  }
+  return { server, owner, connect, report, expectReports }
+}
+
+test('the sample journals give their expected report, and sending them again, from anywhere, changes nothing', async () => {
+  const { server, owner, connect, report, expectReports } = await givenServer()
+  await collect(owner, sample.path)
+  await expectReports(sample)
+  const first = await report()
+  expect(first.total.unfinished).toEqual({ tokens: 9900, reportedCostUsd: 0, estimatedCostUsd: 0.0405 })
+
+  await collect(owner, sample.path)
+  rmSync(join(server.env.PLANHOUSE_HOME, 'collector'), { recursive: true })
+  await collect(owner, sample.path)
+  await collect(await connect('Ben'), sample.path)
+  expect(await report()).toEqual(first)
+
+  const browser = await browserOf(server, tokenOf(await owner.json('login', '--viewer')))
+  expect(await browser.report({ end: '2026-11-06' })).toEqual(first)
+  expect(server.output.stdout).toContain('planhouse login')
+  expect(server.output.stdout).not.toContain('#login=')
+})
+
+test('a journal cleared on the laptop gives its own report alone, and adds to what was collected before', async () => {
+  const alone = await givenServer()
+  await collect(alone.owner, cleared.path)
+  await alone.expectReports(cleared)
+
+  const [{ owner, report }, folder] = [await givenServer(), tempFolder()]
+  for (const { path } of [sample, cleared]) {
+    cpSync(path, folder, { recursive: true })
+    await collect(owner, folder)
+  }
+  const { projects, total } = await report()
+  expect([Object.keys(projects).length, total.totals.tokens.value, total.coverage.tornTails]).toEqual([2, 44_653, 0])
+})
+
+test('with the server stopped, the report still prints, as a table and as CSV, and shows no unknown as 0', async () => {
+  const { server, owner } = await givenServer({ DATABASE_URL: '' })
+  await collect(owner, sample.path)
+  await server.stop()
+  const text = (await owner.run('report', ...period, '--tz', 'UTC')).stdout
+  expect(text).toMatch(/^Tokens +42,053\+ +5 exclusions$/m)
+  expect(text).toMatch(/^2026-11-01 +\? +\? +\? +disabled$/m)
+  expect(text).toContain('unfinished executions have used: 9,900 tokens, $0.0405 estimated')
+  const csv = (await owner.run('report', ...period, '--tz', 'UTC', '--csv', '--project', 'ledger-api')).stdout
+  expect(csv.trimEnd().split('\n')).toHaveLength(10)
+  expect(csv).toMatch(/^2026-11-03,UTC,ledger-api,[\w-]+,ada,,4050,0,0\.01,true,unavailable$/m)
+})
+
+test('nothing is cleared or removed without a clear word on which, and on its history', async () => {
+  const { owner, connect, report } = await givenServer()
+  const [ada, ben] = [await connect('Ada'), await connect('Ben')]
+  await collect(ada, sample.path)
+  await collect(ben, cleared.path)
+  const refusal = async (...args) => {
+    const { code, stderr } = await owner.run(...args)
+    return code === 0 ? 'done' : stderr
+  }
+  const tokens = async () => (await report()).total.totals.tokens.value
+  expect(await refusal('projects', 'clear', 'ledger-api')).toContain('--yes')
+  expect(await refusal('projects', 'clear', 'shopfront', '--yes')).toContain('2 projects are called')
+  expect(await refusal('people', 'remove', 'Ben')).toContain('--keep-history or --clear-history')
+  expect(await tokens()).toBe(44_653)
+
+  expect(await owner.json('projects', 'clear', 'ledger-api', '--yes')).toMatchObject([{ result: 'cleared' }])
+  await owner.json('people', 'rename', 'ben', 'Benjamin')
+  await owner.json('people', 'remove', 'Benjamin', '--clear-history')
+  expect(await tokens()).toBe(42_053 - 9160)
+
+  const [device] = await owner.json('devices', 'list')
+  await owner.json('devices', 'revoke', device.id)
+  for (const laptop of [ada, ben]) await expect(collect(laptop, sample.path)).rejects.toThrow('revoked')
+  expect(await owner.json('people', 'list')).toMatchObject([{ name: 'Ada' }])
+})
+
+test("a command without the running server's DATABASE_URL says so, and opens no other database", async () => {
+  const { env } = await serve()
+  const { code, stderr } = await createLaptop({ ...env, DATABASE_URL: '' }).run('report')
+  expect([code, stderr]).toEqual([1, expect.stringContaining('was started with DATABASE_URL')])
+})

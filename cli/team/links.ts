@@ -19,5 +19,8 @@ export async function invite(store: ServerStore, name: string | undefined): Prom
     `This link connects one laptop${personName ? ` of ${personName}` : ''}. It works once, until ` +
       `${localTime(link.expiresAt)}. On the laptop, run: planhouse connect '<link>'`,
   )
+  if (/^(localhost|127\.[\d.]+|\[::1\])$/.test(new URL(link.url).hostname)) {
+    printNote('Only this machine can reach that address. For another laptop, set PLANHOUSE_PUBLIC_URL.')
+  }
   return { text: link.url, json: link }
 }

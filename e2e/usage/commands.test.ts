@@ -94,7 +94,7 @@ test('nothing is cleared or removed without a clear word on which, and on its hi
 
   const [device] = await owner.json('devices', 'list')
   await owner.json('devices', 'revoke', device.id)
-  for (const laptop of [ada, ben]) await expect(collect(laptop, sample.path)).rejects.toThrow('revoked')
+  for (const laptop of [ada, ben]) await expect(collect(laptop, sample.path)).rejects.toThrow('no longer accepts')
   expect(await owner.json('people', 'list')).toMatchObject([{ name: 'Ada' }])
 })
 

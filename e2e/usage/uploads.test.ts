@@ -1,3 +1,5 @@
+import { once } from 'node:events'
+import { request } from 'node:http'
 import { describe, expect, test } from 'vitest'
 import { uploadLimits } from '../../protocol/usage/uploads.ts'
 import { boundary, call, compress, identityOf, journalOf, startTeam, statusOf, uploadOf, usage } from './team.ts'
@@ -145,6 +147,20 @@ describe('a device', () => {
     expect(report.total.totals.tokens).toEqual({ value: 11, exclusions: 1 })
     expect(report.devices).toMatchObject([{ id: device.device.id, tokens: { value: 11, exclusions: 1 } }])
     expect(JSON.stringify(report)).not.toContain('secret')
+  })
+
+  test('can keep only so many uploads open, and holds up no other device with them', async () => {
+    const team = await startTeam()
+    const [ada, ben, journal] = [await team.connect('Ada'), await team.connect('Ben'), journalOf('shop', usage(1))]
+    const open = Array.from({ length: 9 }, () =>
+      request(`${team.url}/api/collector/uploads`, { method: 'POST', headers: ada.headers }),
+    )
+    for (const upload of open) upload.on('error', () => {}).write('{')
+    const [refusal] = await Promise.any(open.map((upload) => once(upload, 'response')))
+    expect(refusal.statusCode).toBe(429)
+    expect(await ben.send(journal)).toMatchObject({ added: 2 })
+    for (const upload of open) upload.destroy()
+    await expect.poll(() => ada.send(journal)).toMatchObject({ throughLine: 2 })
   })
 
   test('is refused an upload past the limits, also one that only decompression takes past them', async () => {

@@ -1,7 +1,14 @@
 import { expect, test } from 'vitest'
 import { reportCsv } from './csv.ts'
 
-const day = { date: '2026-11-01', tokens: null, knownTokens: 5, reportedCostUsd: 0.5, estimatedCostUsd: 0, active: true }
+const day = {
+  date: '2026-11-01',
+  tokens: null,
+  knownTokens: 5,
+  reportedCostUsd: 0.5,
+  estimatedCostUsd: 0,
+  active: true,
+}
 
 function lineFor(name) {
   const daily = [{ ...day, gaps: ['disabled', 'legacy'] }]

@@ -19,7 +19,13 @@ test('free text leaves in no field, known or unknown, of any row', () => {
   const text = '/home/ada/secret plan'
   const fields = Object.fromEntries([...Object.keys(kinds), 'details', 'planName'].map((field) => [field, text]))
   const packer = new RowPacker()
-  for (const [v, event] of [[2, 'model_usage'], [2, 'execution_finished'], [2, text], [1, 'triage_reported'], [1, text]]) {
+  for (const [v, event] of [
+    [2, 'model_usage'],
+    [2, 'execution_finished'],
+    [2, text],
+    [1, 'triage_reported'],
+    [1, text],
+  ]) {
     packer.add({ ...fields, coverage: { usage: text, [text]: text }, eventId: 'a', v, event, ts }, 1)
   }
   expect(packer.packed.rows).toHaveLength(4)
@@ -32,7 +38,14 @@ test('null stays null and 0 stays 0, while a value of the wrong kind is left out
 })
 
 test('a line without a time or an id is damage, and one of a later version or event is only unknown', () => {
-  const lines = [[], null, { ...usage, ts: 1 }, { ...usage, eventId: '' }, { ...usage, v: 3 }, { ...usage, event: 'new' }]
+  const lines = [
+    [],
+    null,
+    { ...usage, ts: 1 },
+    { ...usage, eventId: '' },
+    { ...usage, v: 3 },
+    { ...usage, event: 'new' },
+  ]
   expect(lines.map((line) => new RowPacker().add(line, 1))).toEqual([...Array(4).fill('damaged'), 'unknown', 'unknown'])
 })
 
@@ -48,7 +61,12 @@ test('other spellings of a time give the same time, and one that is ambiguous or
 const value = fc.constantFrom('a', 'b', 'turn', 'not an id', ts, -1, -2, 0, 7, null, true, undefined)
 const lines = fc.array(
   fc.record({
-    ...Object.fromEntries(['eventId', 'recorderId', 'model', 'outcome', 'usageKind', 'endedAt', 'inputTokens'].map((field) => [field, value])),
+    ...Object.fromEntries(
+      ['eventId', 'recorderId', 'model', 'outcome', 'usageKind', 'endedAt', 'inputTokens'].map((field) => [
+        field,
+        value,
+      ]),
+    ),
     ...{ v: fc.constantFrom(1, 2, 2, 2), ts: fc.constantFrom(ts, ts, ts, 'never') },
     event: fc.constantFrom('model_usage', 'execution_finished', 'tool_exposure', 'unlisted'),
   }),
@@ -66,14 +84,22 @@ test('a row is the same whatever it is packed with, and however often', () => {
 })
 
 test("an event that only a newer collector knows is left out, and changes no other row's fields", () => {
-  const packed = packRows(leaving({ ...usage, model: 'old' }, { ...usage, event: 'response_latency', model: 'new' }, { ...usage, model: 'new' }))
+  const packed = packRows(
+    leaving(
+      { ...usage, model: 'old' },
+      { ...usage, event: 'response_latency', model: 'new' },
+      { ...usage, model: 'new' },
+    ),
+  )
   packed.layouts[1].event = 'newer'
   expect(overTheWire(packed).map(({ model }) => model)).toEqual(['old', 'new'])
 })
 
 test('whatever a device sends, only rows that the allow-list would pass come out', () => {
   const { layouts } = packRows(leaving(usage))
-  const row = fc.array(fc.oneof(value, fc.jsonValue()), { maxLength: 40, size: 'max' }).map((rest) => [0, 1, ts, ...rest])
+  const row = fc
+    .array(fc.oneof(value, fc.jsonValue()), { maxLength: 40, size: 'max' })
+    .map((rest) => [0, 1, ts, ...rest])
   fc.assert(
     fc.property(fc.array(fc.oneof(row, fc.jsonValue())), fc.array(fc.jsonValue()), (rows, junk) => {
       const unpacked = unpackRows({ layouts: [...layouts, ...junk], rows })

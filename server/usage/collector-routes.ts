@@ -19,9 +19,12 @@ import { takeStatus } from './journals.ts'
 const maxBodyBytes = 1024 * 1024
 // The rest wait, still compressed. That bounds memory, and leaves most database connections to Plans.
 const uploadsAtOnce = 2
+// A collector sends two.
+const uploadsPerDevice = 8
 
 export function collectorRoutes(context: Context, localInvite: string): Endpoint[] {
   const inTurn = pLimit(uploadsAtOnce)
+  const inProgress = new Map<string, number>()
   const route = (name: string, answer: (request: IncomingMessage) => Promise<object>): Endpoint => ({
     method: 'POST',
     path: `/api/collector/${name}`,
@@ -37,8 +40,15 @@ export function collectorRoutes(context: Context, localInvite: string): Endpoint
       return connected
     }),
     deviceRoute('uploads', async (request, device) => {
-      const sent = await readUpload(request)
-      return inTurn(async () => ingest(context, device, checkedJson(await decompress(request, sent), Upload)))
+      const count = inProgress.get(device.id) ?? 0
+      if (count >= uploadsPerDevice) throw new Refusal('rate_limited', `This device has ${count} uploads under way.`, 1)
+      inProgress.set(device.id, count + 1)
+      try {
+        const sent = await readUpload(request)
+        return await inTurn(async () => ingest(context, device, checkedJson(await decompress(request, sent), Upload)))
+      } finally {
+        inProgress.set(device.id, (inProgress.get(device.id) ?? 1) - 1)
+      }
     }),
     deviceRoute('status', async (request, device) =>
       takeStatus(context, device, await readBody(request, DeviceStatus, maxBodyBytes)),

@@ -1,4 +1,11 @@
-import { type Day, type GapReason, gapReasons, type Outcomes, type Spend, type Summary } from '../../protocol/usage/report.ts'
+import {
+  type Day,
+  type GapReason,
+  gapReasons,
+  type Outcomes,
+  type Spend,
+  type Summary,
+} from '../../protocol/usage/report.ts'
 import { dailySlots, entryOf, Sums, sumOf } from './figures.ts'
 import type { Period } from './period.ts'
 import type { ProjectFigures } from './project-figures.ts'

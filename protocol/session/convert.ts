@@ -36,7 +36,7 @@ export function toSession(document: Fields, redactor: Redactor, included: Includ
       segment: segmentIndexes.get(segmentId),
     })),
     totals: totalsOf(entries.flat()),
-    redacted: redactor.redacted,
+    redacted: { ...redactor.redacted },
     leftOut: content.leftOut,
   }
   return { header, items: transcript.items }

@@ -1,0 +1,108 @@
+// Secrets that are known by their name: `TOKEN=…`, `"password": "…"`, `--api-key …`, `<secret>…</secret>`.
+import { isCode, type Site } from './code.ts'
+import type { Rule } from './finding.ts'
+import { keywords, type Secrecy, secrecyOf } from './names.ts'
+import { isSecret } from './values.ts'
+
+const quote = String.raw`\\{0,3}["'\`]`
+const separators = [
+  // What may close the name, a type that it may have, and the sign.
+  String.raw`(?:${quote}\]?|\]|\*\*)?(?:: ?(?:string|str|String|&str)(?= ?=))?[ \t]{0,40}(?:=>|[:?]=|=(?!=)|:(?!:)(?:\*\*)?|%3D)[ \t]{0,40}`,
+  // A pair, as in a call or in a list of variables.
+  `${quote}, ?(?=${quote})`,
+  String.raw`(?:${quote})?,?\s{1,40}(?:${quote})?value(?:${quote})?: ?`,
+  '>',
+  '(?: is)? ',
+]
+const assignment = new RegExp(String.raw`(?:${keywords})[\w-]{0,40}(${separators.join('|')})`, 'gi')
+const opening = /(?:[bfru](?=["']))?(\\{0,3})("""|'''|["'`])/y
+const endInQuery = /[\s"'`&#)]|\\{1,4}[nrt"']|$/
+const endElsewhere = /[\s"'`]|\\{1,4}[nrt"']|[&;,][\w.-]{1,40}[=:]|<\/|$/
+// How far a value is read before it is known to be a secret.
+const lookAhead = 200
+
+interface Value {
+  start: number
+  text: string
+}
+
+export const assignments: Rule = (text, report) => {
+  assignment.lastIndex = 0
+  for (let match = assignment.exec(text); match; match = assignment.exec(text)) {
+    const [separator = '', at] = [match[1], assignment.lastIndex]
+    const nameEnd = at - separator.length
+    const nameStart = startOfName(text, match.index)
+    const name = text.slice(nameStart, nameEnd)
+    const before = text.slice(Math.max(0, nameStart - 8), nameStart)
+    const secrecy = secrecyIn(name, separator, before)
+    if (!secrecy) continue
+
+    const site = { text, name, separator, secrecy, before }
+    const read = (limit: number): Value | undefined =>
+      blockAt(text, at) ?? quotedAt(text, at, limit) ?? bareAt(site, at, limit)
+    const glance = read(at + lookAhead)
+    if (!glance || !isSecret(glance.text, secrecy) || isHeaderWithScheme(name, glance.text)) continue
+    const isLong = glance.start + glance.text.length >= at + lookAhead
+    const { start, text: value } = (isLong && read(text.length)) || glance
+    report({ label: name.replace(/^-+/, ''), value, lead: text.slice(nameStart, start) })
+    // In a query or a connection string, the secret may be only the start of this.
+    const first = /^[^&;,]{8}[^&;,]*(?=[&;,])/.exec(value)?.[0]
+    if (first && !/\s/.test(first)) report({ label: name, value: first })
+    if (isLong) assignment.lastIndex = start + value.length
+  }
+}
+
+/** The rule for headers takes these, and leaves the scheme readable. */
+function isHeaderWithScheme(name: string, value: string): boolean {
+  return /authorization$/i.test(name) && /^(?:bearer|basic|token|digest|oauth)(?: |$)/i.test(value)
+}
+
+function startOfName(text: string, keywordAt: number): number {
+  let start = keywordAt
+  while (start > keywordAt - 60 && /[\w-]/.test(text[start - 1] ?? '')) start -= 1
+  return text[start - 1] === '\\' && start < keywordAt ? start + 1 : start
+}
+
+/** With no sign between them, a name says less about the word after it. */
+function secrecyIn(name: string, separator: string, before: string): Secrecy | undefined {
+  const secrecy = secrecyOf(name)
+  if (separator === '>') return before.endsWith('<') ? secrecy : undefined
+  if (!secrecy || /[=:%]/.test(separator)) return secrecy
+  if (secrecy === 'key') return separator.includes(',') ? undefined : secrecy
+  // To container tools, `--secret` takes a name.
+  if (name.startsWith('--')) return name === '--secret' ? 'hint' : secrecy
+  return secrecy === 'password' || separator !== ' ' ? 'hint' : 'key'
+}
+
+/** YAML's value on the line after `|` or `>`. */
+function blockAt(text: string, at: number): Value | undefined {
+  const block = /[|>][+-]?\r?\n[ \t]{1,80}(?=\S)/y
+  block.lastIndex = at
+  if (!block.test(text)) return undefined
+  const start = block.lastIndex
+  return { start, text: /^\S*/.exec(text.slice(start, start + 4096))?.[0] ?? '' }
+}
+
+function quotedAt(text: string, at: number, limit: number): Value | undefined {
+  opening.lastIndex = at
+  const [, escapes = '', mark] = opening.exec(text) ?? []
+  if (!mark) return undefined
+  const [start, closing] = [opening.lastIndex, escapes + mark]
+  let end = start
+  while (end < Math.min(limit, text.length) && !text.startsWith(closing, end) && !'\r\n'.includes(text[end] ?? '')) {
+    end += text[end] === '\\' && !escapes ? 2 : 1
+  }
+  const value = text.slice(start, end)
+  // In `"token=" + token + "&"`, the quote closes a string.
+  const isBetweenStrings = /^(?:\s|[,;)\]}](?:\s|[,;)\]}]|$)|\+[\w.]+\+$)/.test(value)
+  return { start, text: isBetweenStrings || /^[^${]{0,20}\$\{/.test(value) ? '' : value }
+}
+
+function bareAt(site: Site, start: number, limit: number): Value | undefined {
+  const rest = site.text.slice(start, limit)
+  const field = rest.slice(0, rest.search(/[?&#]$/.test(site.before) ? endInQuery : endElsewhere))
+  let end = field.length
+  while (end > 0 && ',;.:)]}>*'.includes(field[end - 1] ?? '')) end -= 1
+  const value = field.slice(0, end)
+  return isCode(site, value, rest.slice(end, end + 8)) ? undefined : { start, text: value }
+}

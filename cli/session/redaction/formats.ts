@@ -1,0 +1,68 @@
+// Secrets that are known by their form.
+import { type Rule, wordStart } from './finding.ts'
+import { isPlaceholder, looksRandom } from './values.ts'
+
+// Any length counts, unlike in secretlint's rules: output that was cut short still holds most of a key.
+const prefixes = [
+  '[sr]k_(?:live|test)_|whsec_|sk-|gsk_|xai-|pplx-|hf_|r8_',
+  'gh[pousr]_|github_pat_|gl(?:pat|rt|dt)-|glsa_|pypi-|dckr_pat_|do[opr]_v1_|hvs\\.|sbp_|tskey-|ATATT|AGE-SECRET-KEY-',
+  'xox[a-z][.-]|xapp-|AIza|ya29\\.|GOCSPX-',
+]
+const providerKey = new RegExp(
+  String.raw`${wordStart}(?:(?:${prefixes.join('|')})([\w-]{8}[\w-]*)|A[KS]IA[A-Z\d]{12}[A-Z\d]*)`,
+  'g',
+)
+
+export const providerKeys: Rule = (text, report) => {
+  for (const [value, body] of text.matchAll(providerKey)) {
+    // `sk-learn-pipeline` and `hf_hub_download` are words.
+    const isWords = body?.split(/[_-]/, 9).every((word) => /^[a-z]{0,14}$/.test(word))
+    if (!isWords || /^(?:sk-(?:lf|ant|proj)-|gh._|github_pat_|xox)/.test(value))
+      report({ label: 'provider key', value })
+  }
+}
+
+export const jsonWebTokens: Rule = (text, report) => {
+  for (const [value, payload, signature] of text.matchAll(/eyJ[\w-]{7}[\w-]*(?:\.([\w-]*)(?:\.([\w-]*)){0,3})?/g)) {
+    if (signature === undefined && !payload?.startsWith('eyJ')) continue
+    report({ label: 'JWT', value })
+    if (signature && signature.length >= 16) report({ label: 'JWT', value: signature })
+  }
+}
+
+const urlLogin =
+  /:\/\/(?:([^\s/:"'<>]{0,128}):([^\s/"<>]{1,2048}|(?!\d{1,5}\/)[^\s@"'<>:]{1,128})|([\w-]{20,256}))@(?=[\w[${/])/g
+const webhook =
+  /(hooks\.slack\.com\/(?:services|workflows|triggers)\/|discord(?:app)?\.com\/api\/webhooks\/|api\.telegram\.org\/bot)([\w/:-]{16}[\w/:-]*)/g
+
+export const urlSecrets: Rule = (text, report) => {
+  for (const [, user, password, token] of text.matchAll(urlLogin)) {
+    if (password && !isPlaceholder(password)) report({ label: 'URL password', value: password, lead: `://${user}:` })
+    const name = token ?? user
+    if (name && looksRandom(name)) report({ label: 'URL password', value: name })
+  }
+  for (const [, lead, value = ''] of text.matchAll(webhook)) report({ label: 'webhook', value, lead })
+}
+
+const linkSecret = /(?:(?:#|%23)(?:key|cap|token)|(?:&|&amp;|%26|\\u0026)cap)\\?(?:=|%3D)([\w\\-]{16}[\w\\-]*)/gi
+
+/** The links of Plans and Sessions, and Planhouse's sign-in and invite links, also as chat apps escape them. */
+export const linkSecrets: Rule = (text, report) => {
+  for (const [, escaped = ''] of text.matchAll(linkSecret)) {
+    const value = escaped.split(/\\(?![_-])/, 1)[0] ?? ''
+    if (value.length < 16) continue
+    report({ label: 'link secret', value })
+    report({ label: 'link secret', value: value.replaceAll('\\', '') })
+  }
+}
+
+const passwordArgument =
+  /(?:\b(?:mysql|mysqldump|mariadb)\b[^\n]{0,200}? -p|(?:\bsshpass|\b(?:docker|podman) login[^\n]{0,200}?) -p ?|\bredis-cli[^\n]{0,200}? -a |\bcurl\b[^\n]{0,200}? (?:-u ?|--user[ =])["']?[^\s:]{0,80}:|\b(?:IDENTIFIED BY|PASSWORD) (?='))(?:'([^'\n]{1,200})'|"([^"\n]{1,200})"|([^\s"'`\\]+))/g
+
+export const passwordArguments: Rule = (text, report) => {
+  for (const [whole, single, double, bare] of text.matchAll(passwordArgument)) {
+    const value = single ?? double ?? bare ?? ''
+    const lead = whole.slice(0, -value.length - (bare ? 0 : 1))
+    if (!isPlaceholder(value)) report({ label: 'password in a command', value, lead })
+  }
+}

@@ -16,6 +16,11 @@ export async function releaseStorage(tx: Queryable, bytes: number): Promise<void
   await chargeStorage(tx, -bytes, 0)
 }
 
+export async function storedBytes(sql: Queryable): Promise<number> {
+  const [row] = await sql`select bytes from plan_storage`
+  return Number(row?.bytes ?? 0)
+}
+
 export function isStorageFull(error: unknown): boolean {
   return error instanceof PostgresError && error.code === '23502' && error.table_name === 'plan_storage'
 }

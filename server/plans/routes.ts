@@ -10,6 +10,7 @@ import { createCommentAdder } from './add-comments.ts'
 import { deleteComment, editComment, setResolved } from './change-comment.ts'
 import { createSpace, shareRequestId } from './create-space.ts'
 import { deleteSpace, setClosed } from './lifecycle.ts'
+import { limitsRoute } from './limits.ts'
 import { addLink, revokeLink } from './links.ts'
 import { SpaceReader } from './reader.ts'
 import { addRevision } from './revisions.ts'
@@ -185,7 +186,7 @@ export function planRoutes(context: Context, checkClaim: CheckClaim, watchers: W
       answer: ({ access }) => setClosed(context, access, false),
     }),
   ]
-  return [...stock, ...own]
+  return [...stock, limitsRoute(context), ...own]
 }
 
 function idIn(c: HttpContext): string {

@@ -4,6 +4,7 @@ import { addCollectorCommands } from './collector/commands.ts'
 import { withResult, withSettings } from './command-options.ts'
 import { addPlanCommands } from './plans/commands.ts'
 import { addServerCommands } from './serve/commands.ts'
+import { addSessionCommands } from './session/commands.ts'
 import { inert } from './terminal.ts'
 
 /** Every command. Each imports its code only when it runs, so that start-up stays near Node's own. */
@@ -15,6 +16,7 @@ export function createProgram(buildFolder: string): Command {
     .configureOutput({ outputError: (text, write) => write(inert(text)) })
 
   addPlanCommands(program.commandsGroup('On a laptop:'))
+  addSessionCommands(program, buildFolder)
   addCollectorCommands(program, buildFolder)
   addServerCommands(program.commandsGroup('On the server:'), buildFolder)
   withResult(withSettings(program.command('health')), async (flags) =>

@@ -15,6 +15,7 @@ const common = {
   contentHash: v.string(),
   /** --expires as it was typed. */
   expires: v.optional(v.string()),
+  isSession: v.optional(v.literal(true)),
 }
 
 /** Saved before a share is sent, so that a retry after a lost reply sends the same request. */
@@ -25,6 +26,8 @@ const PendingShare = v.object({
   maintainerCapability: v.string(),
   requestId: v.string(),
   request: NewSpace,
+  /** Of the process that is uploading a Session's parts. */
+  processId: v.optional(v.number()),
 })
 export type PendingShare = v.InferOutput<typeof PendingShare>
 
@@ -76,13 +79,32 @@ export function forgetRecord(record: FileRecord): Promise<void> {
   return rm(recordPath(record.file), { force: true })
 }
 
-export async function forgetSpace({ server, spaceId }: PlanLink): Promise<void> {
-  for (const name of await readdir(folder()).catch(() => [])) {
-    const record = await readState(join(folder(), name), Binding).catch(() => undefined)
-    if (record?.spaceId === spaceId && record.server === server) await forgetRecord(record)
-  }
+/** Frees a file's name for another space. The keys stay, and the space's link finds them. */
+export async function setAside(binding: Binding): Promise<void> {
+  await saveRecord({ ...binding, file: `${binding.file}#${binding.spaceId}` })
+  await forgetRecord(binding)
 }
 
-export function linkOf({ server, spaceId, key, maintainerCapability, reviewerCapability }: Binding): PlanLink {
-  return { server, spaceId, key, capability: maintainerCapability ?? reviewerCapability ?? '' }
+export async function bindingsOf({ server, spaceId }: PlanLink): Promise<Binding[]> {
+  const bindings: Binding[] = []
+  for (const name of await readdir(folder()).catch(() => [])) {
+    const record = await readState(join(folder(), name), Binding).catch(() => undefined)
+    if (record?.spaceId === spaceId && record.server === server) bindings.push(record)
+  }
+  return bindings
+}
+
+export async function forgetSpace(link: PlanLink): Promise<void> {
+  for (const binding of await bindingsOf(link)) await forgetRecord(binding)
+}
+
+export function linkOf({
+  server,
+  spaceId,
+  key,
+  maintainerCapability,
+  reviewerCapability,
+  isSession,
+}: Binding): PlanLink {
+  return { server, spaceId, key, capability: maintainerCapability ?? reviewerCapability ?? '', isSession }
 }

@@ -30,7 +30,7 @@ export function addPlanCommands(program: Command): void {
     .option('--to <file|link>', "the Plan to push to: the file's old name after a move, or a maintainer link")
     .option('--force', 'push even though someone else has pushed since')
   withResult(program.command('links'), async (plan, options) => (await import('./links.ts')).links(plan, options))
-    .description('list the links of a Plan, make one for a person, or revoke one')
+    .description('list the links of a Plan or Session, make one for a person, or revoke one')
     .argument(...target)
     .option('--add <label>', 'make a link with this label; the label is encrypted')
     .option('--maintainer', 'with --add, let the link push, close and delete')
@@ -44,7 +44,7 @@ export function addPlanCommands(program: Command): void {
   withResult(program.command('unshare'), async (plan, options) =>
     (await import('./lifecycle.ts')).unshare(plan, options),
   )
-    .description('delete a Plan and its comments from the server')
+    .description('delete a Plan or Session and its comments from the server')
     .argument(...target)
     .option('--forget', "only drop this machine's keys, and leave the server alone")
     .option('-y, --yes', 'do not ask first')

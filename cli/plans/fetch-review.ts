@@ -95,7 +95,7 @@ async function placeThreads(
   return placed.sort((a, b) => readingOrder(a.placement) - readingOrder(b.placement))
 }
 
-async function fetchComments({ client, cipher }: Target, revision: number): Promise<DecryptedComment[]> {
+export async function fetchComments({ client, cipher }: Target, revision: number): Promise<DecryptedComment[]> {
   return Promise.all((await client.comments(revision)).map((comment) => decryptComment(cipher, comment)))
 }
 

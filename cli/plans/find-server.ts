@@ -16,10 +16,10 @@ import { canAsk, confirm } from '../terminal.ts'
 const TrustedServers = v.object({ servers: v.array(v.string()) })
 const settingsIn = (folder: string): string => join(folder, '.wld', 'settings.json')
 
-/** --server, else wld's setting in the project, else wld's in the home, else the connected server, else a local one. */
+/** --server, else wld's setting in the file's project if one is given, else in the home, else connected, else local. */
 export async function findServer(
   option: string | undefined,
-  file: string,
+  file?: string,
 ): Promise<{ server: string; isGuess?: boolean }> {
   if (option !== undefined) return { server: serverUrl(option, '--server') }
   const home = findHome(process.env).value
@@ -27,11 +27,18 @@ export async function findServer(
   const connected = (await readConnection(home))?.server
   const local = await findLocalServer(home)
   // Some agents keep their Plans outside the project that they work in.
-  const projectFile = projectSettings(dirname(file)) ?? projectSettings(process.cwd())
+  const projectFile = file && (projectSettings(dirname(file)) ?? projectSettings(process.cwd()))
   const named = projectFile && serverIn(projectFile)
   if (named && ![own, connected, local].includes(named)) await requireTrust(named, projectFile, home)
   const server = named || own || connected
   return server ? { server } : { server: local ?? loadConfig(process.env).values.publicUrl, isGuess: true }
+}
+
+export function noServer(guess: string): Failure {
+  return new Failure(
+    'no_server',
+    `No server is set, and none answers at ${guess}. Add --server URL, or start one with: planhouse serve`,
+  )
 }
 
 /** It lets a laptop share from any network, and goes only to the server that issued it. */

@@ -1,10 +1,9 @@
 import { Failure } from '../../protocol/errors.ts'
 import { addLabelledLink, decryptLinks, type LabelledLink } from '../../protocol/plans/labelled-links.ts'
 import { formatLink, type Scope } from '../../protocol/plans/link.ts'
-import { decryptPlan } from '../../protocol/plans/payload.ts'
 import { type Output, oneLine, printNote, table } from '../terminal.ts'
 import { saveRecord } from './bindings.ts'
-import { onPlanhouse, openTarget, type Target } from './target.ts'
+import { onPlanhouse, openToMaintain, type Target } from './target.ts'
 
 interface LinksOptions {
   add?: string
@@ -15,7 +14,7 @@ interface LinksOptions {
 export async function links(fileOrLink: string, { add, maintainer, revoke }: LinksOptions): Promise<Output> {
   if (add !== undefined && revoke !== undefined) throw new Failure('bad_option', 'Give --add or --revoke, not both.')
   if (maintainer && add === undefined) throw new Failure('bad_option', '--maintainer goes with --add.')
-  const target = await openTarget(fileOrLink)
+  const target = await openToMaintain(fileOrLink)
   const changes = await onPlanhouse(target, target.client.links())
   if (add !== undefined) return addLink(target, oneLine(add), maintainer ? 'maintainer' : 'reviewer')
   const all = await decryptLinks(target.cipher, changes.links)
@@ -46,7 +45,7 @@ export async function links(fileOrLink: string, { add, maintainer, revoke }: Lin
 async function addLink({ client, cipher, link, binding }: Target, label: string, scope: Scope): Promise<Output> {
   if (!label) throw new Failure('bad_option', '--add takes a label, such as the name of the person.')
   // With a wrong key in the link, the new one would open nothing.
-  await decryptPlan(cipher, (await client.latestRevision()).payloadCiphertext)
+  await cipher.decrypt((await client.latestRevision()).payloadCiphertext)
   const { id, capability } = await addLabelledLink(client, cipher, label, scope)
   if (binding) await saveRecord({ ...binding, madeLinks: { ...binding.madeLinks, [id]: capability } })
   else printNote('This link is shown only now.')

@@ -30,6 +30,7 @@ export async function pull(fileOrLink: string, options: PullOptions): Promise<Ou
   if (options.timeout !== undefined && !options.wait) throw new Failure('bad_option', '--timeout goes with --wait.')
   const timeoutMs = options.timeout === undefined ? undefined : parseTimeout(options.timeout)
   const target = await openTarget(fileOrLink)
+  if (target.link.isSession) return (await import('../session/pull.ts')).pullSession(target, options)
   if (!options.wait) return present(target, fileOrLink, await fetchLatest(target), options)
 
   const { outcome, latest } = await waitForVerdict(target, (revision) => fileDiffers(target, revision), timeoutMs)

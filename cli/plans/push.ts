@@ -20,6 +20,7 @@ export async function push(path: string, { to, force = false }: { to?: string; f
     to === undefined
       ? await requireBinding(path, ', or name its Plan with --to OLD_NAME or --to LINK')
       : await bindingTo(await openTarget(to), path)
+  refuseIfSession(binding)
   const pushed = await pushFile(await openBinding(binding), path, file, force)
   const { revision, changed } = pushed
   return {
@@ -32,11 +33,21 @@ export async function push(path: string, { to, force = false }: { to?: string; f
 
 /** What a file was based on is known from its old name. With a link, the word is taken that it is the latest. */
 async function bindingTo(target: Target, path: string): Promise<Binding> {
+  refuseIfSession(target.link)
   const known = await knownBinding(target, path)
   const base = known ?? target.binding
   if (base) return newBinding(target, known, path, base)
   const { space, file } = await fetchLatest(target)
   return newBinding(target, known, path, { revision: space.latestRevision, contentHash: contentHash(file) })
+}
+
+export function refuseIfSession({ isSession }: { isSession?: true }): void {
+  if (isSession) {
+    throw new Failure(
+      'is_session',
+      'That is shared as a Session, which takes no revisions. Use: planhouse session share',
+    )
+  }
 }
 
 export async function pushFile(

@@ -1,6 +1,7 @@
 import type { ReadableComment } from '../../protocol/review/comment.ts'
 import { quoteOf } from '../../protocol/review/threads.ts'
 import { outcomeOf, type Verdict } from '../../protocol/review/verdicts.ts'
+import { escaped, fenced, quoted } from '../markdown-text.ts'
 import { oneLine } from '../terminal.ts'
 import type { PlacedThread, Review } from './fetch-review.ts'
 
@@ -52,7 +53,7 @@ function threadText(thread: PlacedThread, latestRevision: number): string {
   return parts.filter(Boolean).join('\n\n')
 }
 
-function commentText(comment: ReadableComment, verb: string): string {
+export function commentText(comment: ReadableComment, verb: string): string {
   const { suggestion } = comment.payload
   const parts = [
     `${nameOf(comment)} ${verb} (${oneLine(comment.createdAt)}${comment.editedAt ? ', edited' : ''}):`,
@@ -66,22 +67,11 @@ function commentText(comment: ReadableComment, verb: string): string {
 }
 
 function nameOf({ payload }: ReadableComment): string {
-  return `**${oneLine(payload.displayName).replace(/[\\*`<[]/g, '\\$&')}**`
+  return `**${escaped(payload.displayName)}**`
 }
 
-function quoted(text: string): string {
-  return text.replace(/\r\n/g, '\n').replace(/^/gm, '> ')
-}
-
-function fenced(text: string): string {
-  const longestRun = (text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 2)
-  const fence = '`'.repeat(longestRun + 1)
-  return `${fence}\n${text}\n${fence}`
-}
-
-/** The review for `--json`. */
-export function reviewJson({ space, payload, threads, verdicts }: Review): object {
-  const commentJson = ({ id, payload, text, createdAt, editedAt }: ReadableComment): object => ({
+export function commentJson({ id, payload, text, createdAt, editedAt }: ReadableComment): object {
+  return {
     id,
     author: payload.displayName,
     body: text,
@@ -89,7 +79,11 @@ export function reviewJson({ space, payload, threads, verdicts }: Review): objec
     stillOpen: payload.stillOpen,
     createdAt,
     editedAt,
-  })
+  }
+}
+
+/** The review for `--json`. */
+export function reviewJson({ space, payload, threads, verdicts }: Review): object {
   return {
     spaceId: space.spaceId,
     title: payload.title,

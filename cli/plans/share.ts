@@ -17,9 +17,9 @@ import {
   type PendingShare,
   saveRecord,
 } from './bindings.ts'
-import { deviceTokenFor, findServer, serverUrl } from './find-server.ts'
+import { deviceTokenFor, findServer, noServer, serverUrl } from './find-server.ts'
 import { contentHash, payloadOf, readPlanFile, refuseIfWldBound } from './local-file.ts'
-import { pushFile } from './push.ts'
+import { pushFile, refuseIfSession } from './push.ts'
 import { openBinding, withWayOut } from './target.ts'
 
 interface ShareOptions {
@@ -35,6 +35,7 @@ export async function share(path: string, options: ShareOptions): Promise<Output
 
   const record = await findRecord(path)
   if (record) {
+    refuseIfSession(record)
     const wanted = { ...options, server: chosenServer }
     const output = await (record.state === 'shared'
       ? shareAgain(record, path, file, wanted)
@@ -63,13 +64,7 @@ export async function share(path: string, options: ShareOptions): Promise<Output
     const wasNotTaken = neverConnected(error) || (error instanceof Refusal && ![500, 503].includes(error.status))
     const isAbsent = neverConnected(error) || hasCode(error, 'not_a_plan_server')
     if (wasNotTaken || (isGuess && isAbsent)) await forgetRecord(pending)
-    if (isGuess && isAbsent) {
-      throw new Failure(
-        'no_server',
-        `No server is set, and none answers at ${server}. Add --server URL, or start one with: planhouse serve`,
-      )
-    }
-    throw error
+    throw isGuess && isAbsent ? noServer(server) : error
   }
 }
 

@@ -3,7 +3,7 @@ import { Failure, hasCode, messageOf } from '../../protocol/errors.ts'
 import { SpaceClient } from '../../protocol/plans/client.ts'
 import { looksLikeLink, type PlanLink, parseLink } from '../../protocol/plans/link.ts'
 import { send } from '../transport.ts'
-import { type Binding, findRecord, linkOf } from './bindings.ts'
+import { type Binding, bindingsOf, findRecord, linkOf } from './bindings.ts'
 
 /** The space that a command's FILE or LINK names. */
 export interface Target {
@@ -17,6 +17,17 @@ export interface Target {
 export async function openTarget(fileOrLink: string): Promise<Target> {
   if (looksLikeLink(fileOrLink)) return openLink(parseTypedLink(fileOrLink))
   return openBinding(await requireBinding(fileOrLink))
+}
+
+/** For a maintainer's command. Whoever shares a Session is given only a reader's link, so here that stands for theirs. */
+export async function openToMaintain(fileOrLink: string): Promise<Target> {
+  const target = await openTarget(fileOrLink)
+  const [own] = target.link.isSession && !target.binding ? await bindingsOf(target.link) : []
+  return own ? openBinding(own) : target
+}
+
+export function nounOf({ isSession }: PlanLink): string {
+  return isSession ? 'Session' : 'Plan'
 }
 
 export async function openBinding(binding: Binding): Promise<Target & { binding: Binding }> {
@@ -40,7 +51,8 @@ function parseTypedLink(text: string): PlanLink {
 export async function requireBinding(path: string, otherwise = ', or give a link'): Promise<Binding> {
   const record = await findRecord(path)
   if (record?.state === 'shared') return record
-  if (record) throw new Failure('share_pending', `Sharing ${path} did not finish. Run: planhouse share ${path}`)
+  const command = record?.isSession ? 'session share' : 'share'
+  if (record) throw new Failure('share_pending', `Sharing ${path} did not finish. Run: planhouse ${command} ${path}`)
   const { readPlanFile, refuseIfWldBound } = await import('./local-file.ts')
   refuseIfWldBound(await readPlanFile(path), path, 'Use wld, or give its link in place of the file.')
   throw new Failure('not_shared', `${path} has not been shared from here. Run "planhouse share ${path}"${otherwise}.`)
@@ -49,7 +61,7 @@ export async function requireBinding(path: string, otherwise = ', or give a link
 /** A file would otherwise stay tied for good to a server that is gone, or to a link that may not delete. */
 export function withWayOut(error: unknown, path: string | undefined): unknown {
   if (!path || !hasCode(error, 'forbidden', 'unreachable', 'not_a_plan_server', 'wrong_path')) return error
-  const advice = `To untie ${path} from that Plan without deleting it, run: planhouse unshare ${path} --forget`
+  const advice = `To untie ${path} from the server without deleting it, run: planhouse unshare ${path} --forget`
   return new Failure((error as Failure).code, `${messageOf(error)}\n${advice}`)
 }
 

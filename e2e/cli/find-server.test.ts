@@ -1,9 +1,7 @@
-import { spawn } from 'node:child_process'
-import { once } from 'node:events'
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { bin, freePort, serve } from '../support/processes.ts'
+import { answering, freePort, serve } from '../support/processes.ts'
 import { readLink } from '../support/wld-rules.ts'
 import { author, relay } from './people.ts'
 
@@ -16,14 +14,6 @@ function nameServer(folder, url) {
 }
 
 const serverUsed = async (ada, ...args) => readLink((await ada.json('share', ...args)).reviewerUrl).server
-
-/** Runs a command on a terminal, which util-linux's `script` provides, and answers its question. */
-async function answering(answer, { cwd, env }, words) {
-  const command = `"${process.execPath}" "${bin}" ${words}`
-  const child = spawn('script', ['-qec', command, '/dev/null'], { cwd, env: { PATH: process.env.PATH, ...env } })
-  child.stdout.on('data', (text) => text.includes('[y/N]') && child.stdin.write(`${answer}\n`))
-  return (await once(child, 'close'))[0]
-}
 
 test("--server wins over wld's setting in the home, which wins over a local server", async () => {
   const ada = author(undefined, { PLANHOUSE_HOME: server.env.PLANHOUSE_HOME })

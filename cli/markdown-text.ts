@@ -1,0 +1,16 @@
+// Other people's words inside Markdown that we write. They cannot end their block or pass for our structure.
+import { oneLine } from './terminal.ts'
+
+export function escaped(text: string): string {
+  return oneLine(text).replace(/[\\*`<[]/g, '\\$&')
+}
+
+export function quoted(text: string): string {
+  return text.replace(/\r\n/g, '\n').replace(/^/gm, '> ')
+}
+
+export function fenced(text: string, language = ''): string {
+  const longestRun = (text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 2)
+  const fence = '`'.repeat(longestRun + 1)
+  return `${fence}${language}\n${text}\n${fence}`
+}

@@ -1,0 +1,53 @@
+import { readFile, stat } from 'node:fs/promises'
+import { extname, join } from 'node:path'
+import { Failure, hasCode, messageOf } from '../../protocol/errors.ts'
+import type { Session } from '../../protocol/session/model.ts'
+import { canonicalPath } from '../plans/bindings.ts'
+import { writeWhole } from '../state-file.ts'
+import { type Output, printNote } from '../terminal.ts'
+import { type ContentOptions, prepare } from './prepare.ts'
+
+type Writer = (session: Session, buildFolder: string) => Promise<string>
+
+const slot = '<script type="application/json" id="session">'
+
+const toHtml: Writer = async (session, buildFolder) => {
+  const page = await readFile(join(buildFolder, 'web', 'session-export.html'), 'utf8')
+  return page.replace(`${slot}</script>`, () => `${slot}${JSON.stringify(session).replaceAll('<', '\\u003c')}</script>`)
+}
+const toMarkdown: Writer = async (session) => (await import('./markdown.ts')).sessionMarkdown(session)
+const toJson: Writer = async (session) => `${JSON.stringify(session, null, 2)}\n`
+
+const writers = new Map([
+  ['.html', toHtml],
+  ['.htm', toHtml],
+  ['.md', toMarkdown],
+  ['.markdown', toMarkdown],
+  ['.json', toJson],
+])
+
+export async function exportSession(
+  path: string,
+  out: string,
+  options: ContentOptions,
+  buildFolder: string,
+): Promise<Output> {
+  const write = writers.get(extname(out).toLowerCase())
+  if (!write) throw new Failure('bad_option', `${out} must end in .html, .md or .json, which chooses the format.`)
+  if (await isSameFile(path, out))
+    throw new Failure('bad_option', `${out} is the file to read. Give another name to write.`)
+  const { session, preview } = await prepare(path, options)
+  const text = await write(session, buildFolder)
+  await writeWhole(await canonicalPath(out), text).catch((error) => {
+    const cause = hasCode(error, 'ENOENT') ? 'its folder does not exist' : messageOf(error)
+    throw new Failure('unwritable_file', `Cannot write ${out}: ${cause}.`)
+  })
+  printNote(preview)
+  const { redacted, leftOut } = session.header
+  return { json: { file: out, redacted, leftOut }, text: `Wrote ${out}.` }
+}
+
+async function isSameFile(...paths: [string, string]): Promise<boolean> {
+  const [a, b] = await Promise.all(paths.map((path) => stat(path, { bigint: true }).catch(() => undefined)))
+  return Boolean(a && b && a.dev === b.dev && a.ino === b.ino)
+}

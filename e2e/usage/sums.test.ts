@@ -119,3 +119,18 @@ test('a finish that comes thousands of rows later brings in all the usage of its
   expect(after).toMatchObject({ totals: { tokens: { value: 4000, exclusions: 0 } }, unfinished: { tokens: 0 } })
   expect(after.coverage.gapDays.incomplete).toBeUndefined()
 })
+
+test('a late finish does not bring in a detail row whose total belongs to another execution', async () => {
+  const turn = { recorderId: 'shared', turnId: 'turn' }
+  const journal = journalOf(
+    'chained',
+    row('execution_started', { executionId: 'first' }),
+    usage(1, { ...turn, executionId: 'first', aggregationBasis: 'alternative' }),
+    usage(10, { ...turn, executionId: 'second', aggregationBasis: 'turn' }),
+    row('execution_finished', { executionId: 'first', outcome: 'succeeded' }),
+  )
+  await devices[0].send(journal, 0, 4)
+  await devices[0].send(journal, 4)
+  const { totals } = (await team.owner.report({ project: 'chained' })).total
+  expect(totals.tokens).toEqual({ value: 10, exclusions: 0 })
+})

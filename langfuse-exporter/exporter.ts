@@ -13,8 +13,8 @@ import { sendSpans } from './send.ts'
 import { type Span, toSpan } from './span.ts'
 
 export const limits: Limits = {
-  // About as many spans as fit one request.
-  deliverBatch: 400,
+  // A span takes up to 3 kB, so a batch fits one request.
+  deliverBatch: 300,
   confirmBatch: idsPerRead,
   // Langfuse Cloud's free plan refuses an organization's 30th read of a minute.
   readsPerMinute: 25,

@@ -57,7 +57,7 @@ function NewDestinationForm({ exporters, projects }: Awaited<ReturnType<typeof l
   return (
     <Form action="Add destination" onSubmit={add} onCancel={() => go(toOverview)}>
       <Card title="Where it goes">
-        <TextField label="Name" name="name" hint="How this console and the command line call it." />
+        <TextField label="Name" name="name" hint="What it is called here and on the command line." />
         <label class="field">
           Exporter
           <select value={exporterId} required onChange={(event) => setExporterId(event.currentTarget.value)}>

@@ -2,9 +2,9 @@
 import type { VNode } from 'preact'
 import { explainCode } from '../../../protocol/exporters/codes.ts'
 import type { Destination } from '../../../protocol/exporters/console.ts'
-import { Time } from '../../ui/time.tsx'
 import { useAction } from '../../ui/use-action.tsx'
 import { call } from '../api.ts'
+import { formatRelative } from '../format.ts'
 import type { TabProps } from './destination.tsx'
 
 const badges = { delivering: ['good', 'Delivering'], probing: ['warn', 'Retrying'], paused: ['bad', 'Paused'] }
@@ -26,19 +26,9 @@ export function ConditionNotice({ destination, reload }: TabProps): VNode | null
       <div class={`notice row with-button ${isPaused ? 'bad' : 'warn'}`}>
         <p class="grow">
           {problem && <strong>{explainCode(problem)} </strong>}
-          {isPaused ? (
-            'Nothing is lost. Sending goes on when you save the credentials again, or resume.'
-          ) : (
-            <>
-              Items wait here, and go as soon as the destination works again.
-              {nextAttemptAt && (
-                <>
-                  {' '}
-                  Next try: <Time iso={nextAttemptAt} />.
-                </>
-              )}
-            </>
-          )}
+          {isPaused
+            ? 'Nothing is lost. Sending goes on when you save the credentials again, or resume.'
+            : `Items wait here, and go when the destination works again.${nextTry(nextAttemptAt)}`}
         </p>
         <button type="button" disabled={isBusy} onClick={resume}>
           {isPaused ? 'Resume' : 'Try now'}
@@ -47,4 +37,10 @@ export function ConditionNotice({ destination, reload }: TabProps): VNode | null
       {failure}
     </>
   )
+}
+
+/** Only a wait that someone would notice. */
+function nextTry(at: string | null): string {
+  const now = Date.now()
+  return at && Date.parse(at) - now >= 60_000 ? ` The next try is ${formatRelative(at, now)}.` : ''
 }

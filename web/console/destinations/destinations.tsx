@@ -40,10 +40,10 @@ const destinationColumns: Column<Destination>[] = [
 ]
 
 const exporterColumns: Column<InstalledExporter>[] = [
-  { title: 'Exporter', cell: (it) => it.id },
-  { title: 'Version', cell: (it) => it.version || 'none' },
+  { title: 'Exporter', class: 'whole', cell: (it) => it.id },
+  { title: 'Version', class: 'whole', cell: (it) => it.version || 'none' },
   { title: 'Source', cell: (it) => it.source },
-  { title: 'Digest', cell: (it) => <code title={it.digest}>{it.digest.slice(0, 12)}</code> },
+  { title: 'Digest', class: 'whole', cell: (it) => <code title={it.digest}>{it.digest.slice(0, 12)}</code> },
   { title: 'Approved', class: 'figure', cell: (it) => <When iso={it.approvedAt} /> },
 ]
 
@@ -71,7 +71,7 @@ function Overview(): VNode {
         </Card>
       )}
       {value && value.destinations.length > 0 && (
-        <div class="card wide-labels">
+        <div class="card wide-labels untitled">
           <Table
             label="Destinations"
             columns={destinationColumns}

@@ -47,13 +47,14 @@ interface TickProps {
   name: string
   title: string
   isRequired?: boolean
+  initial?: boolean
   children?: ComponentChildren
 }
 
-export function Tick({ name, title, isRequired, children }: TickProps): VNode {
+export function Tick({ name, title, isRequired, initial, children }: TickProps): VNode {
   return (
     <label class="option">
-      <input type="checkbox" name={name} required={isRequired} />
+      <input type="checkbox" name={name} required={isRequired} defaultChecked={initial} />
       <span>
         {title}
         <span class="hint">{children}</span>
@@ -87,7 +88,7 @@ export function AddressFields({ exporterId, initial }: { exporterId: string; ini
         onInput={setEndpoint}
       />
       {/^\s*http:/i.test(endpoint) && (
-        <Tick name="localEndpoint" title="Local endpoint">
+        <Tick name="localEndpoint" title="Local endpoint" initial={initial?.endpoint.startsWith('http:')}>
           Allow plain HTTP to localhost. Any other HTTP host must be listed in the server's configuration.
         </Tick>
       )}

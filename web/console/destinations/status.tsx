@@ -36,7 +36,7 @@ const projectColumns: Column<ProjectDelivery>[] = [
     title: 'Project',
     cell: ({ name, person, isApproved }) => (
       <>
-        {name} <span class="faint">{person.name}</span> {!isApproved && <span class="badge">withdrawn</span>}
+        {name} <span class="faint">({person.name})</span> {!isApproved && <span class="badge">withdrawn</span>}
       </>
     ),
   },
@@ -87,9 +87,17 @@ export function Status({ destination, reload }: TabProps): VNode {
           <span>
             Oldest pending item: <When iso={destination.oldestPendingAt} otherwise="none" />
           </span>
-          {held > 0 && <span>Usage rows that wait for their turn to finish: {formatCount(held)}</span>}
-          {lateTotals > 0 && <span>Totals not sent, as their parts had gone: {formatCount(lateTotals)}</span>}
         </p>
+        {held > 0 && (
+          <p class="hint">
+            Not queued yet: {counted(held, 'usage row')} of turns that have not finished, whose total may still come.
+          </p>
+        )}
+        {lateTotals > 0 && (
+          <p class="hint">
+            Not sent: {counted(lateTotals, 'turn total')} that came after the turn's single requests had gone.
+          </p>
+        )}
       </section>
       {resendable > 0 && (
         <div class="notice warn row with-button">

@@ -26,7 +26,12 @@ export function openDatabase(options: OpenOptions): Promise<Database> {
   return open(options, 'serve')
 }
 
-const silent: Log = { debug() {}, info() {}, warn() {}, error() {} }
+/** As `openDatabase`, but any number may share a home. */
+export function openForSidecar(options: OpenOptions): Promise<Database> {
+  return open(options, 'sidecar')
+}
+
+export const silent: Log = { debug() {}, info() {}, warn() {}, error() {} }
 
 /** For a command, whether or not `serve` is running. Its queries have no time limit. */
 export async function withDatabase<T>(place: DatabasePlace, work: (sql: Sql) => Promise<T>): Promise<T> {
@@ -38,12 +43,12 @@ export async function withDatabase<T>(place: DatabasePlace, work: (sql: Sql) => 
   }
 }
 
-async function open(options: OpenOptions, user: 'serve' | 'command'): Promise<Database> {
+async function open(options: OpenOptions, user: 'serve' | 'sidecar' | 'command'): Promise<Database> {
   const { url, home, log, signal } = options
   const server = url ? { address: url, stop: async () => {} } : await startEmbedded(home, log, signal, user)
   try {
     // The private PostgreSQL can only be on its way up. Another may be down for good, and a person is waiting.
-    await migrateWhenUp(server.address, options, user === 'serve' ? Number.POSITIVE_INFINITY : url ? 1 : 120)
+    await migrateWhenUp(server.address, options, user !== 'command' ? Number.POSITIVE_INFINITY : url ? 1 : 120)
   } catch (error) {
     await server.stop()
     throw error

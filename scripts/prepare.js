@@ -22,6 +22,7 @@ const sources = [
   'protocol',
   'db',
   'server',
+  'exporters',
   'collector',
   'langfuse-exporter',
   'cli',

@@ -11,4 +11,5 @@ export interface Policy {
   maxCommentsPerSpace: number
   maxSpaceBytes: number
   maxTotalBytes: number
+  exportHttpHosts: readonly string[]
 }

@@ -47,10 +47,9 @@ function isNetwork(value: string): boolean {
   return /^(private|loopback|anywhere|none)$/.test(value) || (family > 0 && Number(bits) <= (family === 4 ? 32 : 128))
 }
 
-const networkMessage = 'must list CIDRs such as 10.0.0.0/8, addresses, or private, loopback, anywhere or none'
-const networks: Kind<string[]> = {
+const listOf = (message: string, isValid: (item: string) => boolean): Kind<string[]> => ({
   schema: v.pipe(
-    v.union([v.array(v.string()), v.string()], networkMessage),
+    v.union([v.array(v.string()), v.string()], message),
     v.transform((value) =>
       [value].flat().flatMap((item) =>
         item
@@ -59,10 +58,15 @@ const networks: Kind<string[]> = {
           .filter(Boolean),
       ),
     ),
-    v.check((list) => list.every(isNetwork), networkMessage),
+    v.check((list) => list.every(isValid), message),
   ),
   fromText: (value) => value,
-}
+})
+
+const networks = listOf(
+  'must list CIDRs such as 10.0.0.0/8, addresses, or private, loopback, anywhere or none',
+  isNetwork,
+)
 
 function isPublicUrl(value: string): boolean {
   const url = normalizeServerUrl(value)
@@ -155,6 +159,21 @@ export const settings = {
     ...wholeNumber(1024, Number.MAX_SAFE_INTEGER),
     description: 'The most bytes that all spaces may hold together.',
     default: 5 * 1024 * mebibyte,
+  }),
+  exportHttpHosts: setting({
+    ...listOf('must list hosts such as langfuse-web or 10.0.0.5:3000', (host) =>
+      /^(?:[\w.-]+|\[[\da-f:]+\])(?::\d+)?$/.test(host),
+    ),
+    description:
+      'The hosts that a destination may reach over plain HTTP, such as a Langfuse on the same private network.',
+    default: [],
+  }),
+  sidecarKeyFile: setting<string | undefined>({
+    ...text('must be a path', (value) => value !== ''),
+    description:
+      "The sidecar's private key, which all sidecars share. Unset, it is sidecar-key.json in PLANHOUSE_HOME.",
+    default: undefined,
+    needsRestart: true,
   }),
   logLevel: setting({
     ...oneOf('debug', 'info', 'warn', 'error'),

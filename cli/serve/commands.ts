@@ -1,12 +1,15 @@
 import type { Command } from 'commander'
 import { withResult, withSettings } from '../command-options.ts'
+import { addExportCommands } from '../exporters/commands.ts'
 import { addTeamCommands } from '../team/commands.ts'
 
 export function addServerCommands(program: Command, buildFolder: string): void {
   withSettings(program.command('serve'))
-    .description('run the server and its database')
+    .description('run the server, its database and the exporter sidecar')
+    .option('--no-exporters', 'leave exports to a sidecar that runs elsewhere')
     .action(async (flags) => (await import('./serve.ts')).serve(flags, buildFolder))
   addTeamCommands(program, buildFolder)
+  addExportCommands(program, buildFolder)
   const get = withSettings(program.command('config').description('show the settings').command('get'))
   withResult(get, async (key, flags) => (await import('../config/get.ts')).configGet(key, flags))
     .description('show each setting and where it came from, with secrets masked')

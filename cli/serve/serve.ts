@@ -14,20 +14,19 @@ import { offerFirstSignIn } from './first-sign-in.ts'
 import { announceLocalServer, directUrl } from './local-server.ts'
 import { createLog } from './log.ts'
 import { refuseUnimportedDatabase } from './runwield-database.ts'
+import { keepSidecar } from './sidecar.ts'
+import { stopSignal } from './stop-signal.ts'
 
 /** Runs until SIGTERM or SIGINT. `buildFolder` holds the built pages and the migrations. */
-export async function serve(flags: ConfigFlags, buildFolder: string): Promise<void> {
+export async function serve(flags: ConfigFlags & { exporters: boolean }, buildFolder: string): Promise<void> {
   const config = loadConfig(process.env, flags)
   const { values } = config
   const home = config.home.value
   refuseUnimportedDatabase(process.env, home)
   const log = await createLog(values)
 
-  const stopping = new AbortController()
-  const { signal } = stopping
+  const signal = stopSignal()
   const stopped = once(signal, 'abort')
-  // `on`, not `once`: npm passes Ctrl-C on, so it arrives twice.
-  for (const name of ['SIGTERM', 'SIGINT']) process.on(name, () => stopping.abort())
 
   const migrationsFolder = join(buildFolder, 'migrations')
   const localInvite = randomUUID()
@@ -59,10 +58,12 @@ export async function serve(flags: ConfigFlags, buildFolder: string): Promise<vo
   })
   const database = values.databaseUrl ? 'DATABASE_URL' : join(home, 'postgres')
   log.info({ url: values.publicUrl, version, database }, `Planhouse is serving at ${values.publicUrl}`)
+  const sidecarEnded = flags.exporters && keepSidecar(buildFolder, flags.config, log, signal)
   await offerFirstSignIn(server.store, values.publicUrl, log)
   await stopped
   log.info('Stopping: finishing the requests in flight')
   await withdraw()
+  await sidecarEnded
   await server.stop()
   log.info('Stopped')
 }

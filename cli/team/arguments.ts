@@ -11,7 +11,7 @@ export function checkedName(text: string): string {
   return name.output
 }
 
-const lists = { person: 'people', device: 'devices', project: 'projects' }
+const lists = { person: 'people', device: 'devices', project: 'projects', destination: 'destinations' }
 
 /** The one that has this id or name. */
 export function pick<T extends Named & { person?: Named }>(kind: keyof typeof lists, all: T[], text: string): T {

@@ -14,8 +14,9 @@ const modules = {
   report: () => import('../usage/report.ts'),
 }
 
-export function addTeamCommands(program: Command, buildFolder: string): void {
-  const add = (parent: Command, usage: string, description: string, load: () => Promise<Run>): Command => {
+/** Returns how to add a command that works on the server's database. */
+export function storeCommands(buildFolder: string) {
+  return (parent: Command, usage: string, description: string, load: () => Promise<Run>): Command => {
     const command = parent.command(usage).description(description)
     command.option('--config <file>', 'the settings file (default: config.jsonc in PLANHOUSE_HOME)')
     return withResult(command, async (...values) => {
@@ -23,6 +24,10 @@ export function addTeamCommands(program: Command, buildFolder: string): void {
       return withStore(command.opts(), buildFolder, (store) => run(store, ...values))
     })
   }
+}
+
+export function addTeamCommands(program: Command, buildFolder: string): void {
+  const add = storeCommands(buildFolder)
   const publicUrl = ['--public-url <url>', 'the URL that people open, if the server is not running'] as const
 
   add(program, 'login', 'make a one-time link that signs in to the console', async () => (await modules.links()).login)

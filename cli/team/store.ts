@@ -2,11 +2,13 @@ import { join } from 'node:path'
 import { withDatabase } from '../../db/open.ts'
 import { Failure } from '../../protocol/errors.ts'
 import type { Store } from '../../server/context.ts'
-import { type ConfigFlags, loadConfig } from '../config/load.ts'
+import { type Config, type ConfigFlags, loadConfig } from '../config/load.ts'
 import { readServing } from '../serve/local-server.ts'
 
 export interface ServerStore extends Store {
   publicUrl: string
+  config: Config
+  buildFolder: string
 }
 
 /** Opens the database of the server on this home, whether or not it is running. */
@@ -15,7 +17,8 @@ export async function withStore<T>(
   buildFolder: string,
   work: (store: ServerStore) => Promise<T>,
 ): Promise<T> {
-  const { home, values, sources } = loadConfig(process.env, flags)
+  const config = loadConfig(process.env, flags)
+  const { home, values, sources } = config
   const serving = await readServing(home.value)
   if (serving?.hasDatabaseUrl && !values.databaseUrl) {
     throw new Failure(
@@ -26,5 +29,5 @@ export async function withStore<T>(
   // `serve` may have had flags that this command has not.
   const publicUrl = serving && sources.publicUrl === 'default' ? serving.url : values.publicUrl
   const place = { url: values.databaseUrl, home: home.value, migrationsFolder: join(buildFolder, 'migrations') }
-  return withDatabase(place, (sql) => work({ sql, now: () => new Date(), publicUrl }))
+  return withDatabase(place, (sql) => work({ sql, now: () => new Date(), publicUrl, config, buildFolder }))
 }

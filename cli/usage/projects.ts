@@ -1,4 +1,5 @@
 import { listProjects, setProjectName } from '../../db/usage/projects.ts'
+import { inFlightNotice } from '../../protocol/exporters/console.ts'
 import { type ClearResult, clearingLimits } from '../../protocol/team/console.ts'
 import type { Store } from '../../server/context.ts'
 import { clearProjects } from '../../server/usage/clear.ts'
@@ -37,7 +38,7 @@ export async function clear(store: Store, which: string[], flags: { yes?: boolea
   return { text: results.map(describeClear).join('\n'), json: results }
 }
 
-export function describeClear({ name, rows, result }: ClearResult): string {
+export function describeClear({ name, rows, result, wasInFlight }: ClearResult): string {
   const rest = result === 'hidden' ? ' They are out of every report, and the server goes on removing them.' : ''
-  return `Cleared ${counted(rows, 'row')} of ${name}.${rest}`
+  return `Cleared ${counted(rows, 'row')} of ${name}.${rest}${wasInFlight ? ` ${inFlightNotice}` : ''}`
 }

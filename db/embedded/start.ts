@@ -22,7 +22,7 @@ export async function startEmbedded(
   home: string,
   log: Log,
   signal: AbortSignal,
-  user: 'serve' | 'command' = 'command',
+  user: 'serve' | 'sidecar' | 'command' = 'command',
 ): Promise<EmbeddedServer> {
   const place = prepareFolder(home)
   const sockets = socketFolder(place.folder)

@@ -66,6 +66,9 @@ export const journals = pgTable(
     tornTail: boolean('torn_tail').notNull().default(false),
     recording: boolean('recording'),
     reportedAt: time('reported_at').notNull(),
+    /** When its collector last said that it had sent all of it. */
+    readToEndAt: time('read_to_end_at'),
+    exportedByWld: boolean('exported_by_wld').notNull().default(false),
   },
   (table) => [primaryKey({ columns: [table.deviceId, table.folder] })],
 )

@@ -74,10 +74,14 @@ export async function saveStatus(sql: Queryable, deviceId: string, status: Devic
       where id = ${deviceId}`,
     sql`update journals set is_selected = false where device_id = ${deviceId} and folder <> all(${column('folder')}::text[])`,
     sql`
-      update journals set is_selected = true, state = told.state, torn_tail = told.torn_tail, recording = told.recording
+      update journals set
+        is_selected = true, state = told.state, torn_tail = told.torn_tail, recording = told.recording,
+        read_to_end_at = case when is_read_to_end then reported_at else read_to_end_at end,
+        exported_by_wld = told.exported_by_wld
       from unnest(
-        ${column('folder')}::text[], ${column('state')}::text[], ${column('tornTail')}::bool[], ${column('recording')}::bool[]
-      ) as told (folder, state, torn_tail, recording)
+        ${column('folder')}::text[], ${column('state')}::text[], ${column('tornTail')}::bool[], ${column('recording')}::bool[],
+        ${column('isReadToEnd').map(Boolean)}::bool[], ${column('exportedByWld').map(Boolean)}::bool[]
+      ) as told (folder, state, torn_tail, recording, is_read_to_end, exported_by_wld)
       where device_id = ${deviceId} and journals.folder = told.folder`,
   ])
 }

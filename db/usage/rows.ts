@@ -2,6 +2,7 @@ import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib'
 import { packRows, unpackRows } from '../../protocol/usage/packed-rows.ts'
 import type { Row } from '../../protocol/usage/rows.ts'
 import type { Transaction } from '../connection.ts'
+import type { Fragment } from '../rows.ts'
 
 export interface StoredRow extends Row {
   /** The id of the device that first sent it. */
@@ -27,25 +28,39 @@ export async function addBlock(
     insert into usage_ties (ledger, tie, block) select ${ledger}, unnest(${ties}::text[]), id from block`
 }
 
+/** A block never changes, and within a ledger the ids rise in the order of commits. Exports rely on both. */
+export interface Block {
+  id: number
+  device: string
+  rows: StoredRow[]
+}
+
 /** The blocks with a row that has one of the ties, but for those that the caller has. */
-export async function findBlocks(
-  tx: Transaction,
-  ledger: number,
-  ties: string[],
-  except: number[],
-): Promise<{ id: number; rows: StoredRow[] }[]> {
+export async function findBlocks(tx: Transaction, ledger: number, ties: string[], except: number[]): Promise<Block[]> {
+  const tied = tx`id = any(array(
+    select unnest(array(select block from usage_ties where ledger = ${ledger} and tie = wanted))
+    from unnest(${ties}::text[]) as wanted
+    except select unnest(${except}::bigint[])
+  ))`
   // During a first collection the planner's statistics are those of a tiny table. One probe for each tie is always right.
-  const [, blocks] = await Promise.all([
-    tx`set local enable_seqscan = off`,
-    tx<{ id: number; deviceId: string; rows: Buffer }[]>`
-      select id, device_id, rows from usage_blocks where ledger = ${ledger} and id = any(array(
-        select unnest(array(select block from usage_ties where ledger = ${ledger} and tie = wanted))
-        from unnest(${ties}::text[]) as wanted
-        except select unnest(${except}::bigint[])
-      ))`,
-  ])
-  return blocks.map(({ id, deviceId, rows }) => ({
+  const [, blocks] = await Promise.all([tx`set local enable_seqscan = off`, readBlocks(tx, ledger, tied)])
+  return blocks
+}
+
+export function blocksById(tx: Transaction, ledger: number, ids: number[]): Promise<Block[]> {
+  return readBlocks(tx, ledger, tx`id = any(${ids}::bigint[])`)
+}
+
+export function blocksAfter(tx: Transaction, ledger: number, id: number, count: number): Promise<Block[]> {
+  return readBlocks(tx, ledger, tx`id > ${id} order by id limit ${count}`)
+}
+
+async function readBlocks(tx: Transaction, ledger: number, which: Fragment): Promise<Block[]> {
+  const blocks = await tx<{ id: number; device: string; rows: Buffer }[]>`
+    select id, device_id as device, rows from usage_blocks where ledger = ${ledger} and ${which}`
+  return blocks.map(({ id, device, rows }) => ({
     id,
-    rows: sentBy(deviceId, unpackRows(JSON.parse(brotliDecompressSync(rows).toString()))),
+    device,
+    rows: sentBy(device, unpackRows(JSON.parse(brotliDecompressSync(rows).toString()))),
   }))
 }

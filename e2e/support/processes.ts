@@ -58,12 +58,12 @@ export async function answering(answer, { cwd, env }, words) {
 
 /**
  * `planhouse serve` on a new database. Pass the `env` of an earlier one to restart it, its DATABASE_URL for a
- * replica, or an empty DATABASE_URL for the embedded PostgreSQL.
+ * replica, or an empty DATABASE_URL for the embedded PostgreSQL. With `flags` empty it has its sidecar.
  */
-export async function serve(overrides = {}) {
+export async function serve(overrides = {}, flags = ['--no-exporters']) {
   const env = { PLANHOUSE_HOME: tempFolder(), PLANHOUSE_PORT: String(await freePort()), ...overrides }
   env.DATABASE_URL ??= await createDatabase()
-  const command = startCommand(['serve'], { env })
+  const command = startCommand(['serve', ...flags], { env })
   await new Promise((resolve, reject) => {
     command.child.stdout.on('data', () => command.output.stdout.includes('is serving at') && resolve())
     command.done.then(({ stdout, stderr }) => reject(new Error(`serve ended: ${stdout}${stderr}`)))

@@ -90,6 +90,8 @@ export interface ClearResult {
   /** `hidden`: out of every report, and the server goes on removing the rows. */
   result: 'cleared' | 'hidden' | 'not_found'
   rows: number
+  /** Some of its rows were on their way to a destination, and cannot be recalled. */
+  wasInFlight: boolean
 }
 
 /** All that the server knows of a Plan space. */

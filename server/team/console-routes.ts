@@ -5,9 +5,11 @@ import { endSignIn, listSignIns, type SignInRow } from '../../db/team/sign-ins.t
 import { deleteSpaceAsOwner, overviewOfSpaces } from '../../db/team/spaces.ts'
 import { listProjects, setProjectName } from '../../db/usage/projects.ts'
 import { Refusal } from '../../protocol/errors.ts'
+import type { ExportsApi } from '../../protocol/exporters/console.ts'
 import * as api from '../../protocol/team/console.ts'
 import { Id } from '../../protocol/team/names.ts'
 import type { Context, Endpoint } from '../context.ts'
+import { exportAnswers } from '../destinations/console-answers.ts'
 import { readBody } from '../http/body.ts'
 import { jsonReply } from '../http/replies.ts'
 import type { HttpContext } from '../http/route.ts'
@@ -17,9 +19,9 @@ import { issueLink } from './links.ts'
 import { peopleWithDevices, removePerson, renamePerson } from './people.ts'
 import { refuseCrossSite, requireSignIn, signInByLink, signInCookie } from './sign-ins.ts'
 
-type Name = keyof api.ConsoleApi
+type Name = keyof api.ConsoleApi | keyof ExportsApi
 
-interface Call {
+export interface Call {
   c: HttpContext
   signIn: SignInRow
   /** From the path. */
@@ -27,7 +29,7 @@ interface Call {
   body<T>(schema: v.GenericSchema<unknown, T>): Promise<T>
 }
 
-const maxBodyBytes = 64 * 1024
+const maxBodyBytes = 256 * 1024
 
 const SpacesQuery = v.object({
   order: v.optional(api.SpaceOrder, 'largest'),
@@ -91,6 +93,7 @@ export function consoleRoutes(context: Context, site: { publicUrl: string; versi
       return { ...(await overviewOfSpaces(sql, query.output, now())), maxBytes: context.policy().maxTotalBytes }
     }),
     owner('POST /spaces/:id/delete', ({ id }) => done(deleteSpaceAsOwner(sql, id))),
+    ...Object.entries(exportAnswers(context)).map(([name, answer]) => owner(name as Name, answer)),
   ]
 }
 

@@ -1,5 +1,6 @@
 // A clear has two steps. One small write hides a Project's rows; they are then removed, by whoever gets there.
 import { isOutage, type Transaction } from '../../db/connection.ts'
+import { cancelProjectExports } from '../../db/exporters/consent.ts'
 import type { DeviceRow } from '../../db/team/devices.ts'
 import { discardLedger, purgeDiscarded } from '../../db/usage/clear.ts'
 import { findProject } from '../../db/usage/journals.ts'
@@ -10,7 +11,8 @@ import type { Store } from '../context.ts'
 
 export async function hideProject(tx: Transaction, projectId: string, now: Date): Promise<ClearResult> {
   const hidden = await discardLedger(tx, projectId, now)
-  return hidden ? { projectId, ...hidden, result: 'hidden' } : { projectId, name: null, rows: 0, result: 'not_found' }
+  if (!hidden) return { projectId, name: null, rows: 0, result: 'not_found', wasInFlight: false }
+  return { projectId, ...hidden, result: 'hidden', wasInFlight: await cancelProjectExports(tx, projectId) }
 }
 
 export async function finishClears({ sql }: Store, results: ClearResult[]): Promise<ClearResult[]> {

@@ -1,16 +1,18 @@
 import type { Transaction } from '../../db/connection.ts'
+import { cancelDeviceExports } from '../../db/exporters/consent.ts'
+import { wakeSidecars } from '../../db/exporters/sidecar.ts'
 import type { DeviceRow } from '../../db/team/devices.ts'
 import { findCursor, saveCursor } from '../../db/usage/journals.ts'
 import { claimKeys } from '../../db/usage/keys.ts'
 import { growProject, type LockedProject, lockProject } from '../../db/usage/projects.ts'
 import { addBlock, findBlocks, type StoredRow } from '../../db/usage/rows.ts'
 import { addBoundaries, addSpans, findDays, saveDays } from '../../db/usage/sums.ts'
+import { groupings, hasTie, tiesOf } from '../../protocol/usage/groups.ts'
 import type { Upload, Uploaded } from '../../protocol/usage/uploads.ts'
 import type { Store } from '../context.ts'
 import { identify } from './identity.ts'
 import { adoptJournal } from './journals.ts'
 import { addUp, isBoundary } from './rules/add-up.ts'
-import { groupings, hasTie, tiesOf } from './rules/groups.ts'
 import { Tally } from './tally.ts'
 import { checkRows, isDamaged } from './upload-rows.ts'
 
@@ -31,12 +33,18 @@ export async function ingest(store: Store, device: DeviceRow, upload: Upload): P
     const isNew = await claimKeys(tx, distinct.keys)
     const unseen = distinct.rows.filter((_, index) => isNew(index))
     const rows = project.clearedAt ? sinceClear(unseen, project.clearedAt.toISOString()) : unseen
-    if (rows.length > 0) await append(tx, project, device, rows)
+    if (rows.some(marksClear)) await cancelDeviceExports(tx, projectId, device.id)
+    if (rows.length > 0) await Promise.all([wakeSidecars(tx), append(tx, project, device, rows)])
 
     const throughLine = Math.max(cursor, upload.throughLine)
     await saveCursor(tx, upload.history, device.id, throughLine)
     return { throughLine, added: rows.length, refused }
   })
+}
+
+/** wld starts a journal with this row when it is cleared on the laptop. */
+function marksClear({ event }: StoredRow): boolean {
+  return event === 'history_epoch'
 }
 
 /** A laptop that was offline can still bring rows from before a clear. Of those only the state of recording counts. */

@@ -1,10 +1,10 @@
 import type { StoredRow } from '../../../db/usage/rows.ts'
+import { groupings, inJournalOrder } from '../../../protocol/usage/groups.ts'
+import { overlappingUsage } from '../../../protocol/usage/overlap.ts'
 import { subjects } from '../subjects.ts'
 import type { Tally } from '../tally.ts'
 import { tallyDeliveries, tallyPublication } from './deliveries.ts'
 import { executionsIn, tallyActivity, tallyCommands, tallyExecution } from './executions.ts'
-import { groupings } from './groups.ts'
-import { overlappingUsage } from './overlap.ts'
 import { tallyLatency, tallyUnrecordedUsage, tallyUsage } from './spend.ts'
 
 /**
@@ -40,11 +40,6 @@ export function addUp(unordered: StoredRow[], tally: Tally): void {
   for (const execution of executions.values()) tallyExecution(execution, tally)
   tallyCommands(rows, tally)
   tallyDeliveries(rows, tally)
-}
-
-/** Two copies of a journal can each have grown a row on the same line. */
-function inJournalOrder(a: StoredRow, b: StoredRow): number {
-  return a.line - b.line || ((a.eventId ?? '') < (b.eventId ?? '') ? -1 : 1)
 }
 
 export function isBoundary(row: StoredRow): boolean {

@@ -1,7 +1,7 @@
 import type { StoredRow } from '../../../db/usage/rows.ts'
+import { groupBy, groupings } from '../../../protocol/usage/groups.ts'
 import { subjects } from '../subjects.ts'
 import { never, type Tally } from '../tally.ts'
-import { groupBy, groupings } from './groups.ts'
 
 export interface Execution {
   rows: StoredRow[]

@@ -1,8 +1,8 @@
 // A row's part in the figures can depend on other rows, but only on those in one of its groups.
-import type { StoredRow } from '../../../db/usage/rows.ts'
+import type { Row } from './rows.ts'
 
 /** Gives the id of a row's group, or undefined if the row is in none of that kind. */
-export type Grouping = (row: StoredRow) => string | undefined
+export type Grouping = (row: Row) => string | undefined
 
 const executionEvents = new Set([
   ...['execution_started', 'execution_finished', 'model_usage', 'response_latency'],
@@ -26,7 +26,7 @@ export const groupings = {
 const everyGrouping = Object.values(groupings)
 
 /** The ids of all groups that these rows are in. */
-export function tiesOf(rows: StoredRow[]): Set<string> {
+export function tiesOf(rows: Row[]): Set<string> {
   const ties = new Set<string>()
   for (const grouping of everyGrouping) {
     for (const row of rows) {
@@ -37,13 +37,18 @@ export function tiesOf(rows: StoredRow[]): Set<string> {
   return ties
 }
 
-export function hasTie(row: StoredRow, ties: Set<string>): boolean {
+export function hasTie(row: Row, ties: Set<string>): boolean {
   return everyGrouping.some((grouping) => ties.has(grouping(row) ?? ''))
 }
 
+/** Two copies of a journal can each have grown a row on the same line. */
+export function inJournalOrder(a: Row, b: Row): number {
+  return a.line - b.line || ((a.eventId ?? '') < (b.eventId ?? '') ? -1 : 1)
+}
+
 /** Each group keeps the rows' order. */
-export function groupBy(rows: StoredRow[], grouping: Grouping): Map<string, StoredRow[]> {
-  const groups = new Map<string, StoredRow[]>()
+export function groupBy<R extends Row>(rows: R[], grouping: Grouping): Map<string, R[]> {
+  const groups = new Map<string, R[]>()
   for (const row of rows) {
     const id = grouping(row)
     if (id === undefined) continue

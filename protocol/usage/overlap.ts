@@ -1,9 +1,9 @@
-import type { StoredRow } from '../../../db/usage/rows.ts'
 import { groupBy, groupings } from './groups.ts'
+import type { Row } from './rows.ts'
 
 /** The usage rows that must not count, because other rows cover the same usage. `rows` are in journal order. */
-export function overlappingUsage(rows: StoredRow[]): Set<StoredRow> {
-  const overlapping = new Set<StoredRow>()
+export function overlappingUsage(rows: Row[]): Set<Row> {
+  const overlapping = new Set<Row>()
   for (const recorded of groupBy(rows, groupings.recorder).values()) {
     for (const sameSource of groupBy(recorded, (row) => row.sourceId).values()) {
       for (const repeat of sameSource.slice(1)) overlapping.add(repeat)
@@ -16,7 +16,7 @@ export function overlappingUsage(rows: StoredRow[]): Set<StoredRow> {
 }
 
 /** Claude CLI tells a turn's usage three ways. The best that is there counts: the total, the requests, the models. */
-function needlessAlternatives(turn: StoredRow[]): StoredRow[] {
+function needlessAlternatives(turn: Row[]): Row[] {
   const alternatives = turn.filter((row) => row.aggregationBasis === 'alternative')
   if (turn.some((row) => row.aggregationBasis === 'turn')) return alternatives
   const perModel = alternatives.filter((row) => row.sourceId?.startsWith('claude_model_'))
@@ -26,6 +26,6 @@ function needlessAlternatives(turn: StoredRow[]): StoredRow[] {
   return perModel.filter((row) => resultNumber(row) < lastResult)
 }
 
-function resultNumber({ sourceId = '' }: StoredRow): number {
+function resultNumber({ sourceId = '' }: Row): number {
   return Number(/:(\d+)$/.exec(sourceId)?.[1] ?? 1)
 }

@@ -1,0 +1,34 @@
+import { generateKeyPairSync } from 'node:crypto'
+import { join, resolve } from 'node:path'
+import * as v from 'valibot'
+import type { Sql } from '../../db/connection.ts'
+import { findPublicKey, publishKey } from '../../db/exporters/sidecar.ts'
+import { Failure } from '../../protocol/errors.ts'
+import type { KeyPair } from '../../protocol/exporters/sealing.ts'
+import type { Config } from '../config/load.ts'
+import { createState, readState } from '../state-file.ts'
+
+const Half = v.pipe(v.string(), v.regex(/^[\w-]{43}$/))
+const KeyFile = v.object({ publicKey: Half, privateKey: Half })
+
+export function keyPath({ home, values }: Config): string {
+  return resolve(values.sidecarKeyFile ?? join(home.value, 'sidecar-key.json'))
+}
+
+export function newKeyPair(): KeyPair {
+  const { x, d } = generateKeyPairSync('x25519').privateKey.export({ format: 'jwk' })
+  return v.parse(KeyFile, { publicKey: x, privateKey: d })
+}
+
+/** The key that the database's credentials are sealed to. If there is none yet, this one becomes it. */
+export async function loadKey(sql: Sql, path: string): Promise<KeyPair> {
+  const isFirst = !(await findPublicKey(sql))
+  if (isFirst && !(await readState(path, KeyFile))) await createState(path, newKeyPair())
+  const key = await readState(path, KeyFile)
+  if (key && isFirst) await publishKey(sql, key.publicKey)
+  if (key && key.publicKey === (await findPublicKey(sql))) return key
+  throw new Failure(
+    'wrong_key',
+    `${path} ${key ? 'is not' : 'does not exist. It must be'} the key that this database's sidecars share. Copy that file here, or if it is lost, run "planhouse exporters rekey" and save the credentials again.`,
+  )
+}

@@ -1,0 +1,115 @@
+// Giving and ending consent. Callers hold the lock on the destination, except where a function takes it.
+import type { Stopped } from '../../protocol/exporters/console.ts'
+import type { StoredParcel } from '../../protocol/exporters/parcels.ts'
+import type { Queryable, Transaction } from '../connection.ts'
+import type { Fragment } from '../rows.ts'
+import { addUnfenced } from './parcels.ts'
+
+const lastBlock = (sql: Queryable): Fragment =>
+  sql`(select coalesce(max(id), 0) from usage_blocks where ledger = projects.ledger)`
+
+/** A Project that is approved already keeps its boundary, unless `since` is null. */
+export async function approveProjects(
+  tx: Transaction,
+  destinationId: string,
+  projectIds: string[],
+  since: Date | null,
+): Promise<void> {
+  await tx`
+    insert into export_approvals (destination_id, project_id, since, queued_through_block)
+    select ${destinationId}, id, ${since}::timestamptz, ${since ? lastBlock(tx) : tx`0`}
+    from projects where id = any(${projectIds}::uuid[])
+    on conflict (destination_id, project_id) do update set since = null, queued_through_block = 0
+    where excluded.since is null and export_approvals.since is not null`
+}
+
+export async function approvedProjects(sql: Queryable, destinationId: string): Promise<string[]> {
+  const rows = await sql<{ projectId: string }[]>`
+    select project_id from export_approvals where destination_id = ${destinationId}`
+  return rows.map(({ projectId }) => projectId)
+}
+
+export async function withdrawProjects(
+  tx: Transaction,
+  { id, targetId }: { id: string; targetId: number },
+  projectIds: string[],
+): Promise<Stopped> {
+  await tx`delete from export_approvals where destination_id = ${id} and project_id = any(${projectIds}::uuid[])`
+  return dropUnsent(tx, tx`${targetId} in (target_id, returns_to) and project_id = any(${projectIds}::uuid[])`)
+}
+
+/** What was never sent goes, fence and all. What was to be sent again is unconfirmed again. */
+async function dropUnsent(tx: Transaction, which: Fragment): Promise<Stopped> {
+  const inFlight = await tx`update export_parcels set returns_to = null where ${which} and state = 'sending'`
+  const [{ dropped }] = await tx<[{ dropped: number }]>`
+    with gone as (
+      delete from export_parcels where ${which} and state in ('held', 'pending', 'refused') and not was_sent
+      returning state, size
+    )
+    select coalesce(sum(size) filter (where state <> 'held'), 0) as dropped from gone`
+  await tx`
+    update export_parcels set state = 'unconfirmed', code = coalesce(code, 'uncertain'), due_at = changed_at
+    where ${which} and state in ('pending', 'refused', 'resending')`
+  return { dropped, wasInFlight: inFlight.count > 0 }
+}
+
+const parcelsAtOnce = 2000
+
+/** Moves the never-sent items to another target, and so too those of a call in flight that turn out not to be taken. */
+export async function carryOver(
+  tx: Transaction,
+  from: number,
+  to: number,
+  now: Date,
+): Promise<Stopped & { carried: number }> {
+  const unsent = await tx<{ id: number }[]>`
+    select id from export_parcels where target_id = ${from} and state in ('held', 'pending', 'refused') and not was_sent`
+  let carried = 0
+  for (let start = 0; start < unsent.length; start += parcelsAtOnce) {
+    const ids = unsent.slice(start, start + parcelsAtOnce).map(({ id }) => id)
+    const parcels = await tx<StoredParcel[]>`delete from export_parcels where id = any(${ids}::bigint[]) returning *`
+    const afresh = parcels.map((it) =>
+      it.state === 'held' ? it : { ...it, state: 'pending' as const, code: null, dueAt: now },
+    )
+    carried += await addUnfenced(tx, to, afresh)
+  }
+  const inFlight = await tx`update export_parcels set returns_to = ${to} where returns_to = ${from}`
+  await dropUnsent(tx, tx`target_id = ${from} and state <> 'sending'`)
+  return { dropped: 0, carried, wasInFlight: inFlight.count > 0 }
+}
+
+/** Has the queue look at a block again: consent may have come back while its dropped rows were in flight. */
+export async function rewindQueue(tx: Transaction, { targetId, projectId, block }: StoredParcel): Promise<void> {
+  await tx`
+    update export_approvals set queued_through_block = least(queued_through_block, ${block - 1})
+    where project_id = ${projectId} and destination_id = (select id from destinations where target_id = ${targetId})`
+}
+
+async function lockAllDestinations(tx: Transaction): Promise<void> {
+  await tx`select from destinations order by id for update`
+}
+
+/** For a clear on the server. Only the fences stay. Returns whether a call was in flight. */
+export async function cancelProjectExports(tx: Transaction, projectId: string): Promise<boolean> {
+  await lockAllDestinations(tx)
+  const { wasInFlight } = await dropUnsent(tx, tx`project_id = ${projectId}`)
+  await tx`
+    update export_parcels set ledger = null, names = null, due_at = case when state = 'sending' then due_at end
+    where project_id = ${projectId} and ledger is not null`
+  return wasInFlight
+}
+
+/** For a clear on a laptop: none of the rows that it has sent so far will go, queued or not. */
+export async function cancelDeviceExports(tx: Transaction, projectId: string, deviceId: string): Promise<void> {
+  await lockAllDestinations(tx)
+  await tx`
+    update export_approvals
+    set void_through_block = void_through_block || jsonb_build_object(${deviceId}::text, ${lastBlock(tx)})
+    from projects where projects.id = project_id and project_id = ${projectId}`
+  await dropUnsent(
+    tx,
+    tx`project_id = ${projectId} and exists (
+      select from usage_blocks where ledger = export_parcels.ledger and id = block and device_id = ${deviceId}
+    )`,
+  )
+}

@@ -1,0 +1,209 @@
+import { describe, expect, test } from 'vitest'
+import { boundary, statusOf } from '../usage/team.ts'
+import { accepted, gate, minute, notTaken, numbered, range, startReceiver, startWorld, uncertain } from './given.ts'
+
+const world = await startWorld({ PLANHOUSE_EXPORT_HTTP_HOSTS: 'langfuse-web' })
+const at = (offset) => ({ ts: new Date(world.time + offset).toISOString() })
+
+/** A destination whose first call, of 16 out of 40 items, waits until `finish` gives its answer. */
+async function inFlight(settings) {
+  const project = await world.project(numbered(40))
+  const destination = await world.destination('stock', [project], settings)
+  const held = gate()
+  destination.receiver.deliver = held.wait
+  const running = destination.run(minute)
+  await expect.poll(() => destination.receiver.offered.length).toBe(16)
+  const finish = (answer) => {
+    destination.receiver.deliver = () => accepted
+    held.open(answer)
+    return running
+  }
+  return { ...destination, project, finish }
+}
+
+test("consent goes by the row's time, so a late upload sends nothing older until history is included", async () => {
+  const [project, other] = [await world.project(numbered(1)), await world.project(numbered(1, 50))]
+  const { receiver, run, post, status } = await world.destination('stock', [project], { includeHistory: false })
+  await project.add(...numbered(1, 2, at(-1)), ...numbered(1, 3, at(0)))
+  await run()
+  expect(receiver.tokens()).toEqual([3])
+  const { projects, notExported } = await status()
+  expect(projects.find(({ id }) => id === other.id)).toMatchObject({ isApproved: false })
+  expect(notExported).toBe(projects.length - 1)
+  await post('projects', { approve: [project.id], includeHistory: true })
+  await run()
+  expect(receiver.tokens()).toEqual([1, 2, 3])
+})
+
+describe.each([
+  ['revoking', ({ post }) => post('revoke')],
+  ['withdrawing', ({ post, project }) => post('projects', { withdraw: [project.id] })],
+  [
+    'clearing',
+    async ({ project }) => (await world.owner.post('/projects/clear', { projectIds: [project.id] })).results[0],
+  ],
+])('after %s', (_name, stop) => {
+  test.each([accepted, notTaken('retryable')])(
+    'nothing new is sent, though the call in flight ends %o',
+    async (answer) => {
+      const destination = await inFlight()
+      expect(await stop(destination)).toMatchObject({ wasInFlight: true })
+      await destination.finish(answer)
+      expect(destination.receiver.tokens()).toEqual(range(16))
+    },
+  )
+})
+
+test('a clear restarts the counts, and later rows are exported', async () => {
+  const project = await world.project(numbered(3))
+  const { receiver, run, status } = await world.destination('reader', [project])
+  await run()
+  const { results } = await world.owner.post('/projects/clear', { projectIds: [project.id] })
+  expect(results).toMatchObject([{ wasInFlight: false }])
+  await project.add(...numbered(1, 4, at(1)))
+  await world.ada.send(project.journal)
+  await run(minute)
+  expect(receiver.tokens()).toEqual([1, 2, 3, 4])
+  expect(await status()).toMatchObject({ accepted: 1, pending: 0 })
+})
+
+test.each([
+  [uncertain, range(40)],
+  [notTaken('retryable'), [...range(16), ...range(40)].sort((a, b) => a - b)],
+])(
+  'fences outlive a revoke: adding the address again with history sends just what never went (%o)',
+  async (answer, all) => {
+    const first = await inFlight({ externalProject: 'again' })
+    expect(await first.post('revoke')).toEqual({ dropped: 24, wasInFlight: true })
+    const { receiver, project } = first
+    const again = await world.destination('stock', [project], { receiver, externalProject: 'again' })
+    await again.run()
+    await first.finish(answer)
+    await again.run(minute)
+    expect(receiver.tokens()).toEqual(all)
+  },
+)
+
+describe('a change of address', () => {
+  const move = async ({ post }, extra) => {
+    const next = await startReceiver()
+    return {
+      next,
+      reply: await post('change', { endpoint: next.url, externalProject: 'x', localEndpoint: true, ...extra }),
+    }
+  }
+
+  test('drops the backlog, and starts a new boundary', async () => {
+    const destination = await inFlight()
+    expect(await destination.status()).toMatchObject({ pending: 40, unsent: 24 })
+    const { next, reply } = await move(destination)
+    expect(reply).toEqual({ dropped: 24, carried: 0, wasInFlight: true })
+    await destination.project.add(...numbered(1, 41, at(-1)), ...numbered(1, 42, at(1)))
+    await destination.finish(notTaken('retryable'))
+    expect(next.tokens()).toEqual([42])
+  })
+
+  test.each([
+    [uncertain, range(24, 17)],
+    [notTaken('needs_correction'), range(40)],
+  ])('can carry over what never went (%o)', async (answer, carried) => {
+    const destination = await inFlight()
+    const { next } = await move(destination, { carryOver: true })
+    await destination.finish(answer)
+    expect(next.tokens()).toEqual(carried)
+  })
+
+  test('needs the credentials again', async () => {
+    const destination = await world.destination('keyed', [await world.project(numbered(1))], {
+      credentials: { token: 't' },
+    })
+    const { next } = await move(destination, { carryOver: true })
+    await destination.run(minute)
+    expect(next.calls).toEqual([])
+    expect(await destination.status()).toMatchObject({ pending: 1, problem: 'credentials_needed' })
+  })
+})
+
+test("a clear on a laptop cancels that laptop's pending exports, queued or not, and no other's", async () => {
+  const project = await world.project(numbered(2))
+  const { name } = project.journal
+  const { receiver, run, status } = await world.destination('stock', [project])
+  await (await world.connect('Ada')).send({ name, lines: [boundary({ event: 'history_epoch' }), ...numbered(1, 10)] })
+  expect(await status()).toMatchObject({ pending: 3 })
+  await project.add(...numbered(1, 3))
+  await world.ada.send({ name, lines: [boundary({ event: 'history_epoch' }), ...numbered(1, 20)] })
+  await run()
+  expect(receiver.tokens()).toEqual([10, 20])
+})
+
+test('a Project that wld exports by itself needs the switch-over confirmed', async () => {
+  const project = await world.project()
+  await world.ada.status([statusOf(project.journal, { exportedByWld: true })])
+  await expect(world.destination('stock', [project])).rejects.toMatchObject({ code: 'conflict' })
+  await world.destination('stock', [project], { switchOver: true })
+  expect((await world.owner.get('/exporters')).projectsExportedByWld).toEqual([project.id])
+})
+
+test('names go along only once the owner turns that on, and a read-back gets those that were sent', async () => {
+  const project = await world.project(numbered(1))
+  const { receiver, run, post } = await world.destination('reader', [project])
+  await run()
+  await post('names', { sendNames: true })
+  await project.add(...numbered(1, 2))
+  await run()
+  await world.owner.post(`/projects/${project.id}/rename`, { name: 'renamed' })
+  await run(3000)
+  expect(JSON.stringify(receiver.offered[0])).not.toMatch(/Ada|project-/)
+  expect(receiver.offered[1]).toMatchObject({ personName: 'Ada', projectName: project.journal.name })
+  const readBack = receiver.calls.filter(({ name }) => name === 'confirm').flatMap(({ items }) => items)
+  expect(new Set(readBack)).toEqual(new Set(receiver.offered))
+})
+
+// These destinations get no Project and no courier, so nothing is ever sent to them.
+test.each([
+  ['http://langfuse.example/', true, /HTTPS/],
+  ['http://127.0.0.1:3000/', false, /local endpoint/],
+  ['https://user:secret@langfuse.example/', false, /no user or password/],
+  ['https://langfuse.example/#x', false, /fragment/],
+  ['langfuse.example', false, /https:/],
+])('the endpoint %s is refused', async (endpoint, localEndpoint, cause) => {
+  await expect(world.destination('stock', [], { endpoint, localEndpoint })).rejects.toThrow(cause)
+})
+
+test('a listed host may use plain HTTP, and two destinations may not share an address', async () => {
+  const settings = { localEndpoint: false, externalProject: 'one' }
+  await world.destination('stock', [], { ...settings, endpoint: 'http://langfuse-web:3000/lf' })
+  const twin = world.destination('stock', [], { ...settings, endpoint: 'http://LANGFUSE-web:3000/lf/' })
+  await expect(twin).rejects.toMatchObject({ code: 'conflict' })
+})
+
+describe('credentials', () => {
+  const credentials = { token: 'sk-very-secret' }
+
+  test('are in no table and no reply', async () => {
+    const { id, status } = await world.destination('keyed', [], { credentials })
+    const [{ text }] = await world.sql`
+      select destinations::text || encode(sealed_credentials, 'escape') as text from destinations where id = ${id}`
+    expect(text + JSON.stringify(await status())).not.toContain(credentials.token)
+    expect((await status()).credentials).toEqual([{ key: 'token', label: 'Token', secret: true, isSaved: true }])
+  })
+
+  test('do not follow an endpoint that was changed in the database', async () => {
+    const { id, run, status } = await world.destination('keyed', [await world.project(numbered(1))], { credentials })
+    const other = await startReceiver()
+    await world.sql`update destinations set endpoint = ${other.url} where id = ${id}`
+    await run(minute)
+    expect(other.calls).toEqual([])
+    expect(await status()).toMatchObject({ pending: 1, problem: 'credentials_needed' })
+  })
+
+  test.each([{ other: 'x' }, { token: 'a\nb' }, { token: 'x'.repeat(4097) }])('are checked', async (bad) => {
+    await expect(world.destination('keyed', [], { credentials: bad })).rejects.toMatchObject({ code: 'bad_request' })
+  })
+})
+
+test('a viewer can neither see nor change destinations', async () => {
+  const viewer = await world.signIn('viewer')
+  await expect(viewer.get('/destinations')).rejects.toMatchObject({ status: 403 })
+  await expect(viewer.post('/destinations', {})).rejects.toMatchObject({ status: 403 })
+})

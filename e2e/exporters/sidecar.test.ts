@@ -1,0 +1,131 @@
+// The built sidecar and commands, on the machine's clock. Set TEST_SECOND_NODE to the path of another Node, such as
+// 24 beside 20, to try the sandbox under that too.
+import { execFileSync, spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { statSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { createServer as createSecureServer } from 'node:tls'
+import { expect, onTestFinished, test } from 'vitest'
+import { tempFolder } from '../support/cleanup.ts'
+import { bin, createLaptop, serve } from '../support/processes.ts'
+import { accepted, gate, numbered, range, startLiveWorld, startReceiver, writePackage } from './given.ts'
+
+async function givenMachine(env) {
+  const world = await startLiveWorld()
+  const machine = createLaptop({ DATABASE_URL: world.databaseUrl, ...env })
+  const startSidecar = async (node = process.execPath) => {
+    const child = spawn(node, [bin, 'exporters', 'run'], { env: machine.env })
+    const ended = once(child, 'exit')
+    const stop = () => child.kill() && ended
+    onTestFinished(stop)
+    await once(child.stdout, 'data')
+    return { child, ended, stop }
+  }
+  return { world, ...machine, startSidecar }
+}
+
+test.each([process.execPath, process.env.TEST_SECOND_NODE].filter(Boolean))(
+  'under %s an exporter can read only its own package, and has no environment',
+  async (node) => {
+    const { world, env, startSidecar } = await givenMachine({ NO_PROXY: '127.0.0.1', OTHER_SECRET: 'x' })
+    const source = `import fs from 'node:fs'
+      import { execFileSync } from 'node:child_process'
+      import { Worker } from 'node:worker_threads'
+      const tried = (work) => { try { work(); return 'allowed' } catch (error) { return error.code } }
+      export async function deliver(_, { endpoint }) {
+        const items = [{
+          own: tried(() => fs.readFileSync(new URL('./package.json', import.meta.url))),
+          key: tried(() => fs.readFileSync('${env.PLANHOUSE_HOME}/sidecar-key.json')),
+          write: tried(() => fs.writeFileSync(new URL('./new', import.meta.url), '')),
+          spawn: tried(() => execFileSync(process.execPath, ['-v'])),
+          worker: tried(() => new Worker('', { eval: true })),
+          variables: Object.keys(process.env).filter((name) => !name.startsWith('__CF')),
+        }]
+        return (await fetch(endpoint, { method: 'POST', body: JSON.stringify({ name: 'deliver', items }) })).json()
+      }`
+    await world.install(writePackage({ id: 'curious' }, { 'exporter.ts': source }))
+    const { receiver } = await world.destination('curious', [await world.project(numbered(1))])
+    await startSidecar(node)
+    const denied = 'ERR_ACCESS_DENIED'
+    await expect
+      .poll(() => receiver.offered)
+      .toEqual([{ own: 'allowed', key: denied, write: denied, spawn: denied, worker: denied, variables: ['NO_PROXY'] }])
+  },
+)
+
+test('SIGTERM lets the calls in flight finish, and a destination that hangs holds up no other', async () => {
+  const { world, startSidecar } = await givenMachine()
+  const project = await world.project()
+  const [slow, quick] = [await world.destination('stock', [project]), await world.destination('stock', [project])]
+  const held = gate()
+  slow.receiver.deliver = held.wait
+  const { child, ended } = await startSidecar()
+  await project.add(...numbered(40))
+  await held.reached
+  await expect.poll(() => quick.status()).toMatchObject({ accepted: 40 })
+  child.kill()
+  await once(child.stdout, 'data')
+  held.open(accepted)
+  expect(await ended).toEqual([0, null])
+  expect(await slow.status()).toMatchObject({ accepted: 16, pending: 24, hasSidecar: false })
+})
+
+test('an owner runs a destination from the command line, with the sidecar inside serve', async () => {
+  const { world, env, run, json } = await givenMachine({ TOKEN: 'sk-very-secret' })
+  const [project, later] = [await world.project(numbered(3)), await world.project(numbered(1, 4))]
+  const receiver = await startReceiver()
+  const server = await serve(env, [])
+  const add = ['destinations', 'add', 'Team', '--exporter', 'keyed', '--endpoint', receiver.url, '--local-endpoint']
+  add.push('--external-project', 'x', '--project', project.journal.name, '--include-history', '--credential')
+  const refused = await run(...add, 'token=sk-very-secret')
+  expect(refused.code).toBe(1)
+  expect(refused.stderr).not.toContain('sk-very-secret')
+  await json(...add, 'token=TOKEN')
+  await expect.poll(receiver.tokens).toEqual(range(3))
+  expect(receiver.calls[0].context.credentials).toEqual({ token: 'sk-very-secret' })
+  expect(await json('destinations', 'test', 'team')).toEqual({ ok: true, checked: false })
+  expect((await run('destinations', 'status')).stdout).toMatch(/All +0 +3 +0 +0 +0\n.*Not exported: 1 project/s)
+
+  await json('destinations', 'update', 'Team', '--person', 'ada', '--include-history')
+  await expect.poll(receiver.tokens).toEqual(range(4))
+  await json('destinations', 'update', 'Team', '--withdraw', later.id, '--yes')
+  expect((await run('destinations', 'revoke', 'Team')).code).toBe(1)
+  expect(await json('destinations', 'revoke', 'Team', '--yes')).toMatchObject({ wasInFlight: false })
+  expect(await json('destinations', 'status')).toEqual([])
+  const { code, stdout, stderr } = await server.stop()
+  expect(code).toBe(0)
+  expect(stdout + stderr).not.toContain('sk-very-secret')
+}, 180_000)
+
+test('a sidecar with another key refuses to start, until rekey makes that the key and drops the credentials', async () => {
+  const { world, env, startSidecar } = await givenMachine()
+  await (await startSidecar()).stop()
+  expect(statSync(join(env.PLANHOUSE_HOME, 'sidecar-key.json')).mode & 0o777).toBe(0o600)
+  const { status } = await world.destination('keyed', [], { credentials: { token: 't' } })
+  const other = createLaptop({ DATABASE_URL: world.databaseUrl })
+  expect(await other.run('exporters', 'run')).toMatchObject({ code: 1, stderr: expect.stringMatching(/rekey/) })
+  await other.json('exporters', 'rekey', '--yes')
+  expect(await status()).toMatchObject({ problem: 'credentials_needed' })
+  const { output } = other.start('exporters', 'run')
+  await expect.poll(() => output.stdout).toContain('is running')
+})
+
+test('Test connection names an untrusted certificate, and passes once the sidecar has the CA', async () => {
+  const ca = join(tempFolder(), 'ca.pem')
+  const request = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -keyout - -subj /CN=test'
+  const pem = execFileSync('openssl', [...request.split(' '), '-addext', 'subjectAltName=IP:127.0.0.1'], {
+    stdio: 'pipe',
+  })
+  writeFileSync(ca, pem)
+  const server = createSecureServer({ key: pem, cert: pem }, (socket) => socket.on('error', () => {}))
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  onTestFinished(() => server.close())
+  const { world, env, startSidecar } = await givenMachine()
+  const { post } = await world.destination('stock', [], { endpoint: `https://127.0.0.1:${server.address().port}` })
+  const sidecar = await startSidecar()
+  expect(await post('test')).toMatchObject({ ok: false, code: 'tls_untrusted' })
+  await sidecar.stop()
+  env.NODE_EXTRA_CA_CERTS = ca
+  await startSidecar()
+  expect(await post('test')).toMatchObject({ ok: true })
+})

@@ -1,0 +1,68 @@
+import { hash } from 'node:crypto'
+import { mkdir, readdir, readFile, realpath, stat, writeFile } from 'node:fs/promises'
+import { dirname, join, sep } from 'node:path'
+import { gunzipSync, gzipSync } from 'node:zlib'
+import { Failure } from '../../protocol/errors.ts'
+import { formatBytes } from '../../protocol/sizes.ts'
+
+/** A package, ready to run. */
+export interface Contents {
+  entry: string
+  /** Path and base64, in order of path. */
+  files: [string, string][]
+}
+
+const maxBytes = 32 * 1024 * 1024
+// What is used of node_modules is in the bundle. Dot files are a checkout's own, and .env may hold secrets.
+const isLeftOut = (name: string): boolean => name === 'node_modules' || name.startsWith('.')
+
+export function isInside(folder: string, path: string): boolean {
+  return path.startsWith(folder + sep)
+}
+
+/** `root` is a real path. A link counts only if it leads to a file of the package. */
+export async function readFiles(root: string): Promise<Contents['files']> {
+  const files: Contents['files'] = []
+  let bytes = 0
+  const visit = async (folder: string): Promise<void> => {
+    for (const entry of await readdir(join(root, folder), { withFileTypes: true })) {
+      if (isLeftOut(entry.name)) continue
+      const path = folder ? `${folder}/${entry.name}` : entry.name
+      if (entry.isDirectory()) await visit(path)
+      const real = await realpath(join(root, path)).catch(() => '')
+      const stats = isInside(root, real) ? await stat(real) : undefined
+      if (!stats?.isFile()) continue
+      bytes += stats.size
+      if (bytes > maxBytes) {
+        throw new Failure('bad_package', `The package's own files are over the limit of ${formatBytes(maxBytes)}.`)
+      }
+      files.push([path, await readFile(real, 'base64')])
+    }
+  }
+  await visit('')
+  return files.sort(([a], [b]) => (a < b ? -1 : 1))
+}
+
+export function makeArchive(contents: Contents): { archive: Buffer; digest: string } {
+  const text = JSON.stringify(contents)
+  return { archive: gzipSync(text), digest: hash('sha256', text) }
+}
+
+/** Undefined unless it is what was approved. */
+export function openArchive(archive: Buffer, digest: string): Contents | undefined {
+  try {
+    const bytes = gunzipSync(archive)
+    return hash('sha256', bytes) === digest ? JSON.parse(bytes.toString()) : undefined
+  } catch {
+    return undefined
+  }
+}
+
+export async function unpackInto(folder: string, { files }: Contents): Promise<void> {
+  for (const [name, base64] of files) {
+    const path = join(folder, name)
+    if (!isInside(folder, path)) throw new Failure('package_changed', 'The package has a file outside its folder.')
+    await mkdir(dirname(path), { recursive: true })
+    await writeFile(path, base64, 'base64')
+  }
+}

@@ -1,0 +1,35 @@
+import { type ChildProcess, spawn } from 'node:child_process'
+import { readFile } from 'node:fs/promises'
+
+export const maxMemoryMegabytes = 256
+
+const proxyVariables = ['HTTPS_PROXY', 'HTTP_PROXY', 'https_proxy', 'http_proxy']
+const passedVariables = ['NODE_EXTRA_CA_CERTS', ...proxyVariables, 'NO_PROXY', 'no_proxy']
+
+export function usesProxy(): boolean {
+  return proxyVariables.some((name) => process.env[name])
+}
+
+/** Runs a script that may read `folder` and use the network, and nothing else. Its output goes nowhere. */
+export function spawnSandboxed(script: string, folder: string): ChildProcess {
+  const known = (flag: string): boolean => process.allowedNodeEnvironmentFlags.has(flag)
+  const flags = [
+    known('--permission') ? '--permission' : '--experimental-permission',
+    `--allow-fs-read=${folder}`,
+    // From Node 25 the network is closed unless it is opened.
+    ...['--allow-net', ...(usesProxy() ? ['--use-env-proxy'] : [])].filter(known),
+    `--max-old-space-size=${maxMemoryMegabytes}`,
+  ]
+  const env = Object.fromEntries(passedVariables.map((name) => [name, process.env[name]]))
+  return spawn(process.execPath, [...flags, script], {
+    cwd: folder,
+    env,
+    stdio: ['ignore', 'ignore', 'ignore', 'pipe'],
+  })
+}
+
+/** Buffers lie outside the heap and its limit. Where there is no /proc, only that limit holds. */
+export async function isOverMemory(pid: number | undefined): Promise<boolean> {
+  const status = await readFile(`/proc/${pid}/status`, 'utf8').catch(() => '')
+  return Number(/^RssAnon:\s*(\d+) kB/m.exec(status)?.[1]) > maxMemoryMegabytes * 1024
+}

@@ -1,0 +1,72 @@
+import type { Field, Row } from '../usage/rows.ts'
+import type { FieldValue, Observation, ObservationKind } from './contract.ts'
+
+const fieldsByKind: Record<ObservationKind, Field[]> = {
+  model_usage: [
+    ...(['startedAt', 'endedAt', 'reasoningTokens', 'usageKind', 'provider', 'model', 'backend'] as const),
+    ...(['inputTokens', 'outputTokens', 'cacheReadTokens', 'cacheWriteTokens'] as const),
+    ...(['costAmount', 'costCurrency', 'costSource', 'costAvailability'] as const),
+    ...(['measurementAvailability', 'unavailableReason', 'aggregationBasis', 'inputCacheBasis'] as const),
+  ],
+  execution_finished: ['backend', 'outcome', 'reason', 'elapsedMs', 'callCount', 'coverage'],
+  tool_call_finished: [
+    ...(['toolName', 'outcome', 'reason', 'durationMs'] as const),
+    ...(['resultBytes', 'resultTokens', 'imageCount', 'truncated', 'isError'] as const),
+  ],
+  validation_attempt: [
+    ...(['attempt', 'outcome', 'phase', 'findingCount', 'advisoryCount', 'initialFindingCount'] as const),
+    ...(['missedOriginalCount', 'repairRegressionCount', 'unclassifiedNewCount'] as const),
+    ...(['existingStillOpenCount', 'fixConfirmedCount'] as const),
+  ],
+  repair_round_finished: ['outcome', 'phase'],
+  publication_confirmed: ['outcome', 'planKind'],
+  workflow_abandoned: ['outcome'],
+}
+
+export function isObservable(row: Row): boolean {
+  return row.v === 2 && Object.hasOwn(fieldsByKind, row.event)
+}
+
+/** The team's HMAC of a message, in hex. */
+export type Reference = (message: string) => string
+
+/** Makes the observations of one Project's rows. */
+export function observer(reference: Reference, project: { id: string; personId: string }): (row: Row) => Observation {
+  const known = new Map<string, string>()
+  const link = (name: string, id: string): string => {
+    const message = `${name}:${id}`
+    return known.get(message) ?? (known.set(message, reference(message)).get(message) as string)
+  }
+  const ownerRef = link('owner', project.personId)
+  const projectRef = link('project', project.id)
+
+  return (row) => {
+    const observation: Observation = {
+      contract: 1,
+      kind: row.event as ObservationKind,
+      observationId: reference(`observation:${project.id}:${row.cwdHash ?? ''}:${row.eventId}`),
+      occurredAt: row.ts,
+      ownerRef,
+      projectRef,
+      fields: fieldsOf(row),
+    }
+    if (row.sessionId) observation.sessionRef = link('sessionId', row.sessionId)
+    if (row.planId) observation.planRef = link('planId', row.planId)
+    if (row.executionId) observation.executionRef = link('executionId', row.executionId)
+    if (row.parentExecutionId) observation.parentExecutionRef = link('executionId', row.parentExecutionId)
+    if (row.attemptId) observation.attemptRef = link('attemptId', row.attemptId)
+    return observation
+  }
+}
+
+function fieldsOf(row: Row): Observation['fields'] {
+  const fields: Record<string, FieldValue> =
+    row.event === 'model_usage' ? { startedAt: null, endedAt: null, reasoningTokens: null } : {}
+  for (const name of fieldsByKind[row.event as ObservationKind]) {
+    const value = row[name]
+    if (value !== undefined) fields[name] = value
+  }
+  // The contract has no alternatives. One is only sent where it is all that tells of its request.
+  if (fields.aggregationBasis === 'alternative') fields.aggregationBasis = 'request'
+  return fields
+}

@@ -1,0 +1,28 @@
+import type { Queryable } from '../../db/connection.ts'
+import type { SavedCredentials } from '../../db/exporters/destinations.ts'
+import { findPublicKey } from '../../db/exporters/sidecar.ts'
+import { Refusal } from '../../protocol/errors.ts'
+import { explainCode } from '../../protocol/exporters/codes.ts'
+import type { CredentialField } from '../../protocol/exporters/contract.ts'
+import { type Purpose, seal } from '../../protocol/exporters/sealing.ts'
+
+/** From here on only a sidecar can read them. A blank value is one that is not given. */
+export async function sealCredentials(
+  sql: Queryable,
+  purpose: Purpose & { fields: CredentialField[] | null },
+  given: Record<string, string>,
+): Promise<SavedCredentials> {
+  if (!purpose.fields) throw new Refusal('conflict', explainCode('exporter_missing'))
+  const declared = purpose.fields.map(({ key }) => key)
+  // The unknown key is not quoted: it may be a secret in the wrong place.
+  if (Object.keys(given).some((key) => !declared.includes(key))) {
+    throw new Refusal('bad_request', `That exporter takes only these credentials: ${declared.join(', ') || 'none'}.`)
+  }
+  const credentials = Object.fromEntries(Object.entries(given).filter(([, value]) => value))
+  const savedKeys = Object.keys(credentials)
+  if (savedKeys.length === 0) return { sealedCredentials: null, savedKeys }
+  const publicKey = await findPublicKey(sql)
+  if (!publicKey)
+    throw new Refusal('conflict', `There is no key to seal credentials to yet. ${explainCode('no_sidecar')}`)
+  return { sealedCredentials: Buffer.from(await seal(credentials, purpose, publicKey)), savedKeys }
+}

@@ -44,10 +44,11 @@ export const assignments: Rule = (text, report) => {
     if (!glance || !isSecret(glance.text, secrecy) || isHeaderWithScheme(name, glance.text)) continue
     const isLong = glance.start + glance.text.length >= at + lookAhead
     const { start, text: value } = (isLong && read(text.length)) || glance
-    report({ label: name.replace(/^-+/, ''), value, lead: text.slice(nameStart, start) })
-    // In a query or a connection string, the secret may be only the start of this.
-    const first = /^[^&;,]{8}[^&;,]*(?=[&;,])/.exec(value)?.[0]
-    if (first && !/\s/.test(first)) report({ label: name, value: first })
+    const label = name.replace(/^-+/, '')
+    report({ label, value, lead: text.slice(nameStart, start) })
+    // The secret may be only the start of this, as in `TOKEN=…&&make`.
+    const first = /^[\w.+/=-]{8}[\w.+/=-]*/.exec(value)?.[0]
+    if (first && /\S/.test(value[first.length] ?? '')) report({ label, value: first })
     if (isLong) assignment.lastIndex = start + value.length
   }
 }

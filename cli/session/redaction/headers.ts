@@ -22,7 +22,7 @@ export const authorizationHeaders: Rule = (text, report) => {
   for (const [, lead, value = ''] of text.matchAll(withParameters)) report({ label, value, lead })
   for (const [, lead, word = ''] of text.matchAll(bearer)) {
     const value = word.replace(/\.$/, '')
-    if (isSecret(value, 'hint')) report({ label, value, lead })
+    if (value.length >= 20 || isSecret(value, 'hint')) report({ label, value, lead })
   }
 }
 

@@ -14,14 +14,18 @@ export function escapeRegExp(text: string): string {
 }
 
 /**
- * Matches anyone's home folder where a path starts with it. The homes of the given folders match anywhere, also with
+ * Replaces anyone's home folder where a path starts with it. The homes of the given folders go anywhere, also with
  * dashes for slashes, as agents name a project's folder of transcripts.
  */
-export function homePattern(ownHome: string, project: string): RegExp {
+export function homeReplacer(ownHome: string, project: string, replacement: () => string): (text: string) => string {
   const projectHome = new RegExp(`^(?:${anyHome.join('|')})`, 'u').exec(`${project}/`)?.[0] ?? ''
   const known = [ownHome, projectHome]
-    .filter((home) => /[\\/].+[\\/]./.test(home))
-    .flatMap((home) => [home, home.replace(/[\\/:]/g, '-')])
-    .map((home) => String.raw`${escapeRegExp(home)}(?![\p{L}\p{N}_]${home.includes('/') ? String.raw`|[.-]\w` : ''})`)
-  return new RegExp([...known, ...anyHome].join('|'), 'gu')
+    .filter((home) => /[\\/][^\\/]+[\\/]./.test(home))
+    .flatMap((home) => [home, home.replaceAll('/', '%2F'), home.replace(/[\\/:]/g, '-')])
+  const whole = (home: string): string =>
+    String.raw`${escapeRegExp(home)}(?![\p{L}\p{N}_]${home.includes('/') ? String.raw`|[.-]\w` : ''})`
+  const pattern = new RegExp([...known.map(whole), ...anyHome].join('|'), 'gu')
+  // This is many times faster, and most texts have no path.
+  const hint = new RegExp(['home|[Uu]sers|/root', ...known.map(escapeRegExp)].join('|'))
+  return (text) => (hint.test(text) ? text.replace(pattern, replacement) : text)
 }

@@ -19,6 +19,8 @@ test.each([
   "password: '«it\\'s»',",
   'password: «swordfish»\nuser: ada',
   'password = «hunter2»',
+  `MONITOR_APP_KEY=«${'3f2a9c1d'.repeat(5)}»`,
+  'sent Bearer «6f1c2d3e-4a5b-4c6d-8e7f-901a2b3c4d5e»',
   '[db]\npassword = «swordfish»',
   'password: «ada.lovelace»',
   'Use the password: «swordfish» for now',
@@ -125,6 +127,11 @@ test.each([
     'a key that is not shown',
     { details: { dbPassword: 'p@ss "word"' } },
     'p@ss "word" p%40ss%20%22word%22 p@ss \\"word\\"',
+  ],
+  [
+    'a command line',
+    { line: `TOKEN=${short}&&make`, argv: ['login', '--password', 'swordfish'] },
+    `${short} swordfish`,
   ],
   ['a number', { password: 4711 }, '4711'],
   [

@@ -3,7 +3,7 @@ import type { Redactor } from '../../../protocol/session/content.ts'
 import { type Fields, fieldsOf } from '../../../protocol/session/fields.ts'
 import { formatBytes } from '../../../protocol/sizes.ts'
 import type { Finding } from './finding.ts'
-import { escapeRegExp, homePattern } from './home-paths.ts'
+import { escapeRegExp, homeReplacer } from './home-paths.ts'
 import { Matcher, type Needle, type Span } from './matcher.ts'
 import { isSecretField, scan, withoutColours } from './scan.ts'
 import { isOrdinary } from './values.ts'
@@ -26,7 +26,7 @@ export class SecretRedactor implements Redactor {
   readonly #words = new Set<string>()
   readonly #matcher: Matcher
   readonly #given: [text: string, pattern: RegExp][]
-  readonly #homes: RegExp
+  readonly #withoutHomes: (text: string) => string
 
   constructor(document: Fields, home: string, given: string[] = []) {
     const needles = new Map<string, Needle>()
@@ -52,7 +52,10 @@ export class SecretRedactor implements Redactor {
     this.#given = given.map((text) => [text, new RegExp(spellingsOf(text).map(escapeRegExp).join('|'), 'giu')])
     this.unmatched = new Set(given)
     const { cwd } = fieldsOf(document.session)
-    this.#homes = homePattern(home, typeof cwd === 'string' ? cwd : '')
+    this.#withoutHomes = homeReplacer(home, typeof cwd === 'string' ? cwd : '', () => {
+      this.redacted.homePaths += 1
+      return '~'
+    })
   }
 
   redact(original: string, key?: string): string {
@@ -81,13 +84,6 @@ export class SecretRedactor implements Redactor {
       }
     }
     return spans
-  }
-
-  #withoutHomes(text: string): string {
-    return text.replace(this.#homes, () => {
-      this.redacted.homePaths += 1
-      return '~'
-    })
   }
 }
 

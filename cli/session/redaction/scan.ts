@@ -37,7 +37,11 @@ export function isSecretField(key: string, text: string): boolean {
 /** Reports the secrets in every string and key of a JSON value, shown or not: one may stand bare where it is shown. */
 export function scan(document: unknown, report: (finding: Finding) => void): void {
   const lint = secretlint(report)
+  const seen = new Set<string>()
   const scanText = (text: string): void => {
+    // Most strings are keys, types and names, which come again and again.
+    if (seen.has(text)) return
+    if (text.length < 64 && seen.size < 100_000) seen.add(text)
     for (const rule of rules) rule(text, report)
     lint.scan(text)
   }
@@ -46,7 +50,6 @@ export function scan(document: unknown, report: (finding: Finding) => void): voi
     scanText(isHeader ? `${key}: ${text}` : text)
     if (isSecretField(key, text)) report({ label: key, value: text })
   }
-  const seenKeys = new Set<string>()
   const secretCalls = new Set<unknown>()
   // A stack and not recursion, because a file can nest to any depth. It is walked in order, so calls precede results.
   const stack: [key: string, value: unknown][] = [['', document]]
@@ -60,8 +63,7 @@ export function scan(document: unknown, report: (finding: Finding) => void): voi
     } else if (isFields(value)) {
       for (const secret of secretsPrintedIn(value, secretCalls)) report({ label: 'printed secret', value: secret })
       for (const [name, each] of Object.entries(value).reverse()) {
-        if (!seenKeys.has(name)) scanText(withoutColours(name))
-        if (name.length < 40) seenKeys.add(name)
+        scanText(withoutColours(name))
         if (isImage(value) && (name === 'data' || name === 'source')) continue
         const pairedName = name === 'value' ? (value.name ?? value.key) : undefined
         stack.push([typeof pairedName === 'string' ? pairedName : name, each])

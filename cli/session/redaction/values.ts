@@ -38,5 +38,5 @@ export function isSecret(value: string, secrecy: Secrecy): boolean {
   if (secrecy === 'password') return true
   if (secrecy === 'secret') return /[\p{L}\d]/u.test(value) && !/^\d{1,5}$/.test(value)
   const isMixed = value.length >= 7 && /\d/.test(value) && /[a-z]/i.test(value)
-  return looksRandom(value) || (isMixed && !/\s|^[./~]|:\/\//.test(value) && !hashOrUuid.test(value))
+  return looksRandom(value) || (isMixed && !/\s|^[./~]|:\/\//.test(value))
 }

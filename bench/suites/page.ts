@@ -2,8 +2,8 @@ import { once } from 'node:events'
 import { createServer } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import { brotliCompressSync, gzipSync } from 'node:zlib'
-import { type Browser, chromium, type Page } from 'playwright-core'
-import { launchOptions } from '../../scripts/browser-options.ts'
+import type { Browser, Page } from 'playwright-core'
+import { inNewBrowser, mainThreadCosts, startBrowser, throttle, whenPainted } from '../support/browser.ts'
 import { atEnd } from '../support/cleanup.ts'
 import { median, percentile, repeat, time } from '../support/measure.ts'
 import { type ReviewedPlan, reviewedPlan } from '../support/reviewed-plan.ts'
@@ -14,8 +14,7 @@ const ms = (value: number): Figure => ({ value, unit: 'ms' })
 
 export async function run(): Promise<Row[]> {
   const server = await startServer()
-  const browser = await chromium.launch(launchOptions())
-  atEnd(() => browser.close())
+  const browser = await startBrowser()
   const usual = await reviewedPlan(server.url, 20_000, 10)
   const [tenth, large] = [await reviewedPlan(server.url, 50_000, 100), await reviewedPlan(server.url, 500_000, 1000)]
   const rows = [await weight(usual), await coldLoad(browser, usual), await live(browser, usual)]
@@ -31,20 +30,6 @@ export async function run(): Promise<Row[]> {
   rows.push(await scaling('Compare its two revisions', (plan) => inNewBrowser(browser, (page) => compare(page, plan))))
   rows.push(await scaling('`planhouse pull` of it', ({ url }) => time(() => runCommand(['pull', url], server.env))))
   return rows
-}
-
-async function inNewBrowser<T>(browser: Browser, work: (page: Page) => Promise<T>): Promise<T> {
-  const page = await browser.newPage({ viewport: { width: 1400, height: 900 } })
-  return work(page).finally(() => page.close())
-}
-
-/** The page's clock at the end of the first frame in which `condition` holds. */
-function whenPainted(page: Page, condition: string): Promise<number> {
-  return page.evaluate(`new Promise((done, fail) => {
-    const look = () => requestAnimationFrame(() => (${condition}) ? setTimeout(() => done(performance.now())) : look())
-    look()
-    setTimeout(() => fail(new Error('It did not appear')), 60000)
-  })`)
 }
 
 async function open(page: Page, { url, commentCount }: ReviewedPlan): Promise<number> {
@@ -86,11 +71,7 @@ async function coldLoad(browser: Browser, plan: ReviewedPlan): Promise<Row> {
 
   const firstPaint = (url: string): Promise<number> =>
     inNewBrowser(browser, async (page) => {
-      const session = await page.context().newCDPSession(page)
-      const throughput = 10e6 / 8
-      const conditions = { offline: false, latency: 40, downloadThroughput: throughput, uploadThroughput: throughput }
-      await session.send('Network.enable')
-      await session.send('Network.emulateNetworkConditions', conditions)
+      await throttle(page)
       await page.goto(url, { waitUntil: 'commit' })
       const paint = await page.evaluate<number>(`new Promise((done) => new PerformanceObserver((list) => {
         const [entry] = list.getEntriesByName('first-contentful-paint')
@@ -109,23 +90,12 @@ async function coldLoad(browser: Browser, plan: ReviewedPlan): Promise<Row> {
   }
 }
 
-/** All that the page's main thread does for a keystroke: script, style, layout and paint. */
 function typing(browser: Browser, plan: ReviewedPlan): Promise<Row> {
   return inNewBrowser(browser, async (page) => {
     await open(page, plan)
     await page.keyboard.press('c')
     await page.waitForTimeout(1000)
-    const session = await page.context().newCDPSession(page)
-    await session.send('Performance.enable')
-    const busyMs = async (): Promise<number> =>
-      1000 *
-      ((await session.send('Performance.getMetrics')).metrics.find(({ name }) => name === 'TaskDuration')?.value ?? 0)
-    const costs = await repeat(80, async (stroke) => {
-      const before = await busyMs()
-      await page.keyboard.press(stroke % 6 === 5 ? 'Space' : 'w')
-      await page.waitForTimeout(50)
-      return (await busyMs()) - before
-    })
+    const costs = await mainThreadCosts(page, 80, (stroke) => page.keyboard.press(stroke % 6 === 5 ? 'Space' : 'w'))
     if ((await page.inputValue('textarea')).length !== costs.length) throw new Error('Keystrokes were lost')
     return { work: 'A keystroke there, 95th percentile', result: ms(percentile(costs, 95)), target: { atMost: 16.7 } }
   })

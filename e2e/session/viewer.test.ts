@@ -68,6 +68,7 @@ async function expectTheExample(page) {
   for (const words of intact) expect(text).toContain(words)
   expect(text).not.toMatch(/example-not-a-secret|example-000/)
   expect(await page.getByRole('cell', { name: 'Retry three times' }).count()).toBe(1)
+  await page.getByText('The waits are now tested').scrollIntoViewIfNeeded()
   await page.locator('.hljs-number').first().waitFor()
   await expectAccessible(page)
   expect(page.problems).toEqual([])

@@ -80,8 +80,8 @@ function Tool({ item, target }: BodyProps<ToolItem>): VNode {
     <Fold openFor={target} summary={summary}>
       {() => (
         <>
-          {input.map((part) => section(part.name, part.value))}
           {diff && section('Changes', diff, (shown) => <Diff text={shown} />)}
+          {input.map((part) => section(part.name, part.value))}
           {output !== undefined && section('Result', output || '(empty)')}
           <Images images={images} />
         </>

@@ -86,7 +86,7 @@ function Page({ reader, actions, rows, target, isAbandoned, isFirst }: PageProps
     const label = reader.header.segments[item.segment]?.label ?? 'Segment'
     const heading = !isAbandoned && item.segment !== previous?.segment ? [<h2 key={`h${start}`}>{label}</h2>] : []
     if (isAbandoned || !item.abandoned) {
-      const namesSpeaker = heading.length > 0 || !continues(previous, item)
+      const namesSpeaker = spokenKinds.includes(item.kind) && (heading.length > 0 || !continues(previous, item))
       return [...heading, <ItemView key={start} {...{ item, actions, namesSpeaker }} index={start} target={own} />]
     }
     const fold = (
@@ -111,7 +111,6 @@ function Page({ reader, actions, rows, target, isAbandoned, isFirst }: PageProps
 const spokenKinds: Item['kind'][] = ['user', 'assistant', 'thinking', 'tool']
 
 function continues(previous: Item | undefined, item: Item): boolean {
-  if (!spokenKinds.includes(item.kind)) return true
   const isSameTurn = previous?.speaker === item.speaker && previous.abandoned === item.abandoned
   return isSameTurn && spokenKinds.includes(previous.kind) && item.kind !== 'user'
 }

@@ -27,6 +27,20 @@ export function select(page, phrase, nth = 0) {
   )
 }
 
+/** Selects a phrase that is on screen with the mouse. */
+export async function drag(page, phrase) {
+  await select(page, phrase)
+  const { left, right, top, bottom } = await page.evaluate(() => {
+    const box = getSelection().getRangeAt(0).getBoundingClientRect().toJSON()
+    getSelection().removeAllRanges()
+    return box
+  })
+  await page.mouse.move(left + 1, (top + bottom) / 2)
+  await page.mouse.down()
+  await page.mouse.move(right - 1, (top + bottom) / 2, { steps: 3 })
+  await page.mouse.up()
+}
+
 export const button = (scope, name) => scope.getByRole('button', { name, exact: true })
 
 export const thread = (page, text) => page.locator('[data-thread]', { hasText: text })

@@ -176,3 +176,14 @@ test('a reader who comes back is offered the changes since they last looked', as
   await page.getByText('the newest way').waitFor()
   expect(await button(page, 'Changes since you last looked').count()).toBe(0)
 })
+
+test('a selection does not outlive its revision, where it would be of other words', async () => {
+  const plan = await given('Ship the importer on Friday.\n')
+  const page = await plan.asReviewer()
+  await plan.push('Never delete the database.\n\nShip the importer on Friday.\n')
+  await act.drag(page, 'importer')
+  await button(page, 'Suggest').waitFor()
+  await button(page, 'Read revision 2').click()
+  await page.getByText('Never delete').waitFor()
+  await expect.poll(() => button(page, 'Suggest').count()).toBe(0)
+})

@@ -22,7 +22,12 @@ export function CommentTools({ map, onStart }: ToolsProps): VNode {
   const [block, setBlock] = useState<{ element: HTMLElement; isTapped: boolean }>()
   const [isDragging, setDragging] = useState(false)
   const pointer = useRef({ isTouch: false, isOnTools: false })
-  useLayoutEffect(() => setBlock(undefined), [map])
+  const forget = (): void => {
+    setSelected(undefined)
+    setBlock(undefined)
+  }
+  // A selection that goes with the text around it raises no event, and its offsets would mean other words here.
+  useLayoutEffect(forget, [map])
 
   const pointAt = (target: unknown, isTapped: boolean): void => {
     const element = map.blockAround(target)
@@ -51,8 +56,7 @@ export function CommentTools({ map, onStart }: ToolsProps): VNode {
   const span = selected ?? (block?.isTapped ? blockSpan : undefined)
   const start = (about: Span, isSuggestion: boolean) => (): void => {
     pointer.current.isOnTools = false
-    setSelected(undefined)
-    setBlock(undefined)
+    forget()
     onStart(about, isSuggestion)
   }
   const place = (x: number, y: number, height = 0): CSSProperties => {

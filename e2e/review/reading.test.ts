@@ -56,6 +56,15 @@ test('the outline follows the scroll, and inner links leave the key in the addre
   expect(page.url()).toBe(plan.reviewerUrl)
 })
 
+test('the outline finds its place past sections that are taller than guessed and were never on screen', async () => {
+  const sections = Array.from({ length: 60 }, (_, n) => `## Part ${n}\n\n${'- An item\n'.repeat(100)}`)
+  const page = await (await sharedPlan(shared.server, sections.join('\n'))).asReviewer()
+  for (const part of ['Part 50', 'Part 33']) {
+    await button(page, part).click()
+    await expect.poll(() => page.locator('.outline [aria-current]').textContent()).toBe(part)
+  }
+})
+
 test('right-to-left blocks run from the right, beside others that do not', async () => {
   const page = await (await sharedPlan(shared.server, 'שלום עולם\n\n- مرحبا\n\nHello\n')).asReviewer()
   const directions = await page

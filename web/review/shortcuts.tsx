@@ -5,7 +5,7 @@ import { Dialog } from '../ui/dialog.tsx'
 import { recall, remember } from '../ui/storage.ts'
 import { useDocumentEvent } from '../ui/use-document-event.ts'
 import { selectedSpan } from './text/comment-tools.tsx'
-import { goTo, topBarHeight } from './text/go-to.ts'
+import { beginsAbove, goTo, topBarHeight } from './text/go-to.ts'
 import { lastWhere, type TextMap } from './text/text-map.ts'
 
 interface ShortcutProps {
@@ -83,7 +83,7 @@ function stepBlock(map: TextMap, step: number): void {
   const changes = [...map.root.querySelectorAll<HTMLElement>('[data-change]')]
   const stops = changes.length > 0 ? changes : map.blocks
   const focused = stops.indexOf(document.activeElement as HTMLElement)
-  const firstInView = (): number => lastWhere(stops, (stop) => stop.getBoundingClientRect().top < topBarHeight) + 1
+  const firstInView = (): number => lastWhere(stops, (stop) => beginsAbove(stop, topBarHeight)) + 1
   getSelection()?.removeAllRanges()
   goTo(stops[focused < 0 ? firstInView() : focused + step], 'nearest')
 }

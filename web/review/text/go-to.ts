@@ -14,6 +14,14 @@ export function goTo(element: HTMLElement | null | undefined, block: ScrollLogic
   element.scrollIntoView({ block })
 }
 
+/** Whether an element of the Plan begins above this height on the screen. */
+export function beginsAbove(element: HTMLElement | undefined, y: number): boolean {
+  // A part that is off screen has a guessed height, which its elements may reach beyond.
+  const part = element?.closest('.part')?.getBoundingClientRect()
+  if (!element || !part || part.top > y) return false
+  return part.bottom <= y || element.getBoundingClientRect().top <= y
+}
+
 /** Follows a link such as "#risks" without touching the address, whose fragment holds the key. */
 export function followInnerLink(event: MouseEvent): void {
   const href = (event.target as Element).closest('a')?.getAttribute('href')

@@ -41,6 +41,30 @@ test.each(['Context', 'gateway blocks', 'Drain it', 'Measure', '2 min', 'return 
   },
 )
 
+test.each([
+  ['a code span that wraps', 'Run `npm\ntest` and `` a`\nb ``,\nthen `npm test`\nhere.', 5],
+  ['a <br> and an escaped line feed', 'One<br>two&#10;three\nhere.', 2],
+  ['a hard break', 'One  \ntwo\\\nhere.', 3],
+  ['a <br> in a cell', '|a|\n|-|\n|b<br>here|', 3],
+])('lines are still those of the Markdown after %s', (_, source, line) => {
+  const document = parseDocument(source)
+  expect(lineAt(document, spanOf(document, 'here').start)).toBe(line)
+})
+
+test.each([
+  ['short rows under a wide header', `${'|a'.repeat(250)}|\n${'|-'.repeat(250)}|\n${'a\n'.repeat(250)}end`],
+  ['thousands of footnotes', `${'[^1]'.repeat(3000)}\n\n[^1]: end`],
+  ['quotes nested past what the parser follows', `Start\n\n${'>'.repeat(100)} end`],
+  ['lists nested as deep', `${'- '.repeat(50)}deep\n\nend`],
+])('Markdown with %s is shown whole, as its source', (_, source) => {
+  expect(parseDocument(source)).toMatchObject({ text: `${source}\n`, blocks: [{ line: 1, element: { tag: 'pre' } }] })
+})
+
+test('a table of empty cells is still a table', () => {
+  const { blocks } = parseDocument(`${'|a'.repeat(20)}|\n${'|-'.repeat(20)}|\n${`${'|'.repeat(21)}\n`.repeat(200)}`)
+  expect(blocks).toHaveLength(20 * 201)
+})
+
 test('in any Markdown the blocks tile the text, and each holds the text of its element', () => {
   const marks = [
     '\n',

@@ -1,5 +1,5 @@
-import markdownIt, { type Token } from 'markdown-it'
-import footnote from 'markdown-it-footnote'
+import type { Token } from 'markdown-it'
+import { tokenize } from './tokens.ts'
 
 /** A stretch of a document's text, in UTF-16 code units, as JavaScript and the DOM count. */
 export interface Span {
@@ -41,14 +41,11 @@ export interface PlanDocument {
   headings: Heading[]
 }
 
-// HTML stays text. So nothing in a Plan runs, and nothing that an agent will read is hidden from its reviewers.
-const markdown = markdownIt({ html: false, linkify: true }).use(footnote).disable('footnote_inline')
-
 const maxDepth = 200
 
 export function parseDocument(source: string): PlanDocument {
   const builder = new Builder()
-  for (const token of markdown.parse(source, {})) builder.addBlockToken(token)
+  for (const token of tokenize(source)) builder.addBlockToken(token)
   return builder.finish()
 }
 
@@ -67,8 +64,7 @@ export function blockAt({ blocks }: PlanDocument, offset: number): number {
 export function lineAt(document: PlanDocument, offset: number): number {
   const block = document.blocks[blockAt(document, offset)]
   if (!block) return 1
-  const isCell = /^t[dh]$/.test(block.element.tag)
-  return block.line + (isCell ? 0 : document.text.slice(block.start, offset).split('\n').length - 1)
+  return block.line + document.text.slice(block.start, offset).split('\n').length - 1
 }
 
 class Builder {
@@ -89,7 +85,7 @@ class Builder {
     if (token.map) this.#line = token.map[0] + 1
     switch (token.type) {
       case 'inline':
-        this.#addBlock(() => this.#addInline(token.children ?? []), token.content)
+        this.#addBlock(() => this.#addInline(token.children ?? [], token.content), token.content)
         break
       case 'fence':
       case 'code_block':
@@ -149,7 +145,8 @@ class Builder {
     if (!isCell) this.#groups += this.#open.at(-2)?.tag === 'blockquote' ? source.split('\n').length : 1
   }
 
-  #addInline(tokens: Token[]): void {
+  #addInline(tokens: Token[], source: string): void {
+    rewrapCode(tokens, source)
     const item = this.#open.at(-2)
     const [first] = tokens
     const box =
@@ -166,15 +163,15 @@ class Builder {
       case 'text':
         // <br> is the only way to break a line in a table cell.
         token.content.split(/<br ?\/?>/i).forEach((part, index) => {
-          if (index > 0) this.#addBreak()
-          this.#addText(part)
+          if (index > 0) this.#addBreak({}, ' ')
+          this.#addText(part.replaceAll('\n', ' '))
         })
         break
       case 'softbreak':
         this.#addText('\n')
         break
       case 'hardbreak':
-        this.#addBreak()
+        this.#addBreak({ class: 'hard' }, '\n')
         break
       case 'code_inline':
         this.#addLeaf('code', {}, token.content)
@@ -202,9 +199,10 @@ class Builder {
     if (token.nesting <= 0) this.#leave()
   }
 
-  #addBreak(): void {
-    this.#addLeaf('br', {}, '')
-    this.#addText('\n')
+  /** A line feed in a block's text stands for one in the Markdown, which is how `lineAt` counts. */
+  #addBreak(attributes: Record<string, string>, text: string): void {
+    this.#addLeaf('br', attributes, '')
+    this.#addText(text)
   }
 
   #addLeaf(tag: string, attributes: Record<string, string>, text: string): void {
@@ -229,6 +227,19 @@ class Builder {
   #leave(): void {
     this.#current.end = this.#text.length
     this.#open.pop()
+  }
+}
+
+/** Gives code spans back the line feeds that the parser made spaces of. */
+function rewrapCode(tokens: Token[], source: string): void {
+  if (!source.includes('\n')) return
+  const flat = source.replaceAll('\n', ' ')
+  let end = 0
+  for (const token of tokens.filter(({ type }) => type === 'code_inline')) {
+    const start = flat.indexOf(token.content, flat.indexOf(token.markup, end) + token.markup.length)
+    if (start < 0) return
+    token.content = source.slice(start, start + token.content.length)
+    end = start + token.content.length + token.markup.length
   }
 }
 

@@ -1,0 +1,33 @@
+import markdownIt, { type Token } from 'markdown-it'
+import footnote from 'markdown-it-footnote'
+
+// HTML stays text, so nothing in a Plan runs and no tag or HTML comment hides words from its reviewers.
+const markdown = markdownIt({ html: false, linkify: true }).use(footnote).disable('footnote_inline')
+
+// The footnote plugin takes time in the square of their number.
+const maxFootnoteMarks = 2000
+// An empty table cell takes three for its one character, but a short row is filled up with cells for nothing.
+const maxTokensPerCharacter = 4
+const maxLevel = (markdown.options.maxNesting ?? 0) - 1
+
+class Excessive extends Error {}
+
+markdown.block.State = class extends markdown.block.State {
+  override push(type: string, tag: string, nesting: Token['nesting']): Token {
+    // One level deeper, the parser would drop the text without a word.
+    const isTooDeep = this.level + nesting > maxLevel
+    if (isTooDeep || this.tokens.length > 100 + maxTokensPerCharacter * this.src.length) throw new Excessive()
+    return super.push(type, tag, nesting)
+  }
+}
+
+/** Markdown that would cost far more than its length, or lose words, comes back as one code block of its source. */
+export function tokenize(source: string): Token[] {
+  try {
+    const hasFootnotes = source.includes(']:')
+    if (!hasFootnotes || source.split('[^').length - 1 <= maxFootnoteMarks) return markdown.parse(source, {})
+  } catch (error) {
+    if (!(error instanceof Excessive)) throw error
+  }
+  return markdown.parse(source.replace(/(^|\r\n?|\n)/g, '$1    '), {})
+}

@@ -68,7 +68,19 @@ test('a reply that is being typed outlasts the resolving and the deletion of its
   await page.keyboard.type('thought')
   await plan.client.deleteComment(id)
   await page.getByText('In reply to Zed').waitFor()
-  expect(await page.getByLabel('Your reply').inputValue()).toBe('Half a thought')
+  await page.keyboard.type(', cont.')
+  expect(await page.getByLabel('Your reply').inputValue()).toBe('Half a thought, cont.')
+})
+
+test('two tabs show one draft, and neither keeps it once it is posted', async () => {
+  const { plan, page } = await givenDraft()
+  await expect.poll(() => stored(page)).toContain('draft')
+  const other = await open(await page.context().newPage(), plan.reviewerUrl)
+  await other.getByLabel('Your comment').fill('Never then, please.')
+  await expect.poll(() => page.getByLabel('Your comment').inputValue()).toBe('Never then, please.')
+  await button(page, 'Post comment').click()
+  await other.locator('.composer').waitFor({ state: 'detached' })
+  expect(await bodies(plan)).toEqual(['Never then, please.'])
 })
 
 test('a draft with words in it is discarded only after a question', async () => {

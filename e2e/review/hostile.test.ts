@@ -108,3 +108,17 @@ test('a comment that does not decrypt or parse is shown as such, and breaks noth
   expect(await page.getByText('Unreadable comment').count()).toBe(3)
   expect(page.problems).toEqual([])
 })
+
+test('a comment of megabytes is cut short and says so, and a maintainer can delete it', async () => {
+  const plan = await sharedPlan(shared.server, 'Some text.')
+  const long = 'a\n\n'.repeat(100_000)
+  const verdict = { decision: 'approve', revision: 1, hash: '' }
+  const suggestion = { replacement: long }
+  await plan.post({ type: 'comment', body: long, displayName: long, originalText: long, suggestion, verdict })
+  const page = await plan.asMaintainer()
+  await page.getByText('too long to show whole').waitFor()
+  expect(await page.evaluate(() => document.body.textContent.length)).toBeLessThan(70_000)
+  await button(page, 'Delete').click()
+  await button(page.getByRole('dialog'), 'Delete').click()
+  await page.getByText('No open comments').waitFor()
+})

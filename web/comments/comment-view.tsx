@@ -12,13 +12,21 @@ interface CommentProps {
   showsParent: boolean
 }
 
+/** The most that the page writes. Others can post megabytes, which would stall the page for every reader. */
+export const maxCommentLength = 20_000
+export const maxNameLength = 80
+
+export function clipped(text: string, length = maxCommentLength): string {
+  return text.length > length ? `${text.slice(0, length)}…` : text
+}
+
 export function CommentView({ comment, via, showsParent }: CommentProps): VNode {
   const { payload } = comment
   return (
     <>
       <p class="byline">
         <strong>
-          <bdi>{payload?.displayName ?? 'Unreadable comment'}</bdi>
+          <bdi>{payload ? clipped(payload.displayName, maxNameLength) : 'Unreadable comment'}</bdi>
         </strong>
         <span class="hint">
           <Time iso={comment.createdAt} />
@@ -29,7 +37,8 @@ export function CommentView({ comment, via, showsParent }: CommentProps): VNode 
       {!payload && <p class="notice warn">{comment.reason}</p>}
       {showsParent && payload?.parent && (
         <p class="hint excerpt">
-          In reply to <bdi>{payload.parent.displayName}</bdi>: “<bdi>{payload.parent.excerpt}</bdi>”
+          In reply to <bdi>{clipped(payload.parent.displayName, maxNameLength)}</bdi>: “
+          <bdi>{clipped(payload.parent.excerpt)}</bdi>”
         </p>
       )}
       {payload?.verdict && <VerdictBadge verdict={payload.verdict} />}
@@ -37,10 +46,13 @@ export function CommentView({ comment, via, showsParent }: CommentProps): VNode 
       {payload?.suggestion && (
         <p class="suggestion" dir="auto">
           <span class="hint">{payload.suggestion.replacement ? 'Suggests instead' : 'Suggests deleting this'}</span>
-          {payload.suggestion.replacement && <ins>{payload.suggestion.replacement}</ins>}
+          {payload.suggestion.replacement && <ins>{clipped(payload.suggestion.replacement)}</ins>}
         </p>
       )}
-      {comment.payload && comment.text && <Markdown text={comment.text} />}
+      {comment.payload && comment.text && <Markdown text={clipped(comment.text)} />}
+      {payload && Math.max(comment.text.length, payload.suggestion?.replacement.length ?? 0) > maxCommentLength && (
+        <p class="notice warn">This comment is too long to show whole. An agent that pulls it gets all of it.</p>
+      )}
     </>
   )
 }

@@ -7,6 +7,7 @@ import type { Visit } from '../space/visit.tsx'
 import { post } from '../space/write.ts'
 import { confirmAction } from '../ui/dialog.tsx'
 import { useAction } from '../ui/use-action.tsx'
+import { maxCommentLength, maxNameLength } from './comment-view.tsx'
 
 interface ComposerProps {
   visit: Visit
@@ -14,8 +15,6 @@ interface ComposerProps {
   /** `threadId` is set if the draft was posted. */
   onDone(threadId?: string): void
 }
-
-const maxCommentLength = 20_000
 
 export function Composer({ visit, draft, onDone }: ComposerProps): VNode {
   const { identity, drafts } = visit
@@ -25,7 +24,15 @@ export function Composer({ visit, draft, onDone }: ComposerProps): VNode {
   const [asksName, setAsksName] = useState(!identity.name.trim())
   const { run, isBusy, failure } = useAction()
   useStore(identity)
+  useStore(drafts)
 
+  // A draft moves when its thread is deleted. Without the focus, the next letters typed would be shortcuts.
+  useLayoutEffect(() => {
+    const element = form.current
+    return () => {
+      if (element?.contains(document.activeElement)) drafts.focused = { id: draft.id }
+    }
+  }, [])
   useLayoutEffect(() => {
     if (drafts.focused?.id !== draft.id) return
     drafts.focused = undefined
@@ -95,7 +102,7 @@ export function Composer({ visit, draft, onDone }: ComposerProps): VNode {
           <input
             autocomplete="name"
             dir="auto"
-            maxLength={80}
+            maxLength={maxNameLength}
             value={identity.name}
             onInput={({ currentTarget }) => identity.rename(currentTarget.value)}
           />

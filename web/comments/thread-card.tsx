@@ -7,7 +7,7 @@ import type { Visit } from '../space/visit.tsx'
 import { setResolved } from '../space/write.ts'
 import { confirmAction } from '../ui/dialog.tsx'
 import { useAction } from '../ui/use-action.tsx'
-import { CommentView } from './comment-view.tsx'
+import { CommentView, clipped } from './comment-view.tsx'
 import { Composer } from './composer.tsx'
 import type { PlacedThread } from './placed-thread.ts'
 
@@ -28,7 +28,7 @@ export function ThreadCard({ visit, placed, revision, drafts, isChosen, onChoose
   const { id: threadId, first, replies } = thread
   const { run, failure } = useAction()
   const comments = [first, ...replies]
-  const quote = quoteOf(thread)
+  const quote = clipped(quoteOf(thread))
   const isBareVerdict = Boolean(first.payload?.verdict) && replies.length === 0
   // wld pulls only the comments of the latest revision.
   const isUnseenByWld = !first.resolved && comments.every((it) => it.revision < space.summary.latestRevision)

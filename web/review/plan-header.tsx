@@ -1,6 +1,7 @@
 import type { VNode } from 'preact'
 import { useMemo } from 'preact/hooks'
 import { type Verdict, verdictsOn } from '../../protocol/review/verdicts.ts'
+import { clipped, maxNameLength } from '../comments/comment-view.tsx'
 import type { OpenSpace } from '../space/open-space.ts'
 import { Icon } from '../ui/icon.tsx'
 import { formatTime, Time } from '../ui/time.tsx'
@@ -109,8 +110,8 @@ function Verdicts({ space, revision }: { space: OpenSpace; revision: OpenRevisio
           >
             <Icon name={isApproval ? 'check' : 'changes'} />
             <span>
-              <bdi>{comment.payload.displayName}</bdi> {isApproval ? 'approved' : 'requested changes to'} revision{' '}
-              {verdict.revision}
+              <bdi>{clipped(comment.payload.displayName, maxNameLength)}</bdi>{' '}
+              {isApproval ? 'approved' : 'requested changes to'} revision {verdict.revision}
               {!counts && whyNotCounted(verdict)}
             </span>
           </li>

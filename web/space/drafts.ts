@@ -33,8 +33,12 @@ export class Drafts extends Store {
   }
 
   async restore(): Promise<void> {
-    const stored = recallKeys(this.#prefix).map((key) => this.#cipher.decrypt(recall(key) ?? '').catch(() => []))
-    this.all = (await Promise.all(stored)).flat() as Draft[]
+    addEventListener('storage', ({ key }) => {
+      const draft = this.all.find(({ id }) => key?.endsWith(this.#prefix + id))
+      if (draft) this.#storing = this.#storing.then(() => this.#follow(draft))
+    })
+    const stored = await Promise.all(recallKeys(this.#prefix).map((key) => this.#read(key)))
+    this.all = stored.flatMap((draft) => draft ?? [])
   }
 
   /** Opens a draft, or goes back to the one that is about the same thing. */
@@ -64,6 +68,18 @@ export class Drafts extends Store {
     this.all = this.all.filter((other) => other !== draft)
     void this.#store(draft.id, undefined)
     this.notify()
+  }
+
+  /** Takes over what another tab did to a draft. A stale copy would overwrite newer words, or be posted again. */
+  async #follow(draft: Draft): Promise<void> {
+    const stored = await this.#read(this.#prefix + draft.id)
+    if (stored) Object.assign(draft, stored)
+    else this.all = this.all.filter((other) => other !== draft)
+    this.notify()
+  }
+
+  #read(key: string): Promise<Draft | undefined> {
+    return this.#cipher.decrypt(recall(key) ?? '').catch(() => undefined) as Promise<Draft | undefined>
   }
 
   #store(id: string, ciphertext: Promise<string> | undefined): Promise<unknown> {

@@ -7,6 +7,11 @@ export interface Alignment {
   backward: Int32Array
 }
 
+export interface Disputes {
+  /** 1 at each offset of the older text that could as well have gone to either of two places. */
+  disputed: Uint8Array
+}
+
 /** `length` characters that stand at `from` in one revision and at `to` in the other. */
 interface Run {
   from: number
@@ -21,7 +26,7 @@ export const distinctiveLength = 40
  * Heckel's method, in linear time: what is unique in both revisions is the same wherever it moved, and so are the
  * equal neighbours of such a pair. That tells repeats apart by where they stand. Blocks go first, then phrases.
  */
-export function align(from: PlanDocument, to: PlanDocument): Alignment {
+export function align(from: PlanDocument, to: PlanDocument): Alignment & Disputes {
   const alignment = { forward: new Int32Array(from.text.length), backward: new Int32Array(to.text.length) }
   const { forward, backward } = alignment
   forward.fill(-1)
@@ -39,9 +44,10 @@ export function align(from: PlanDocument, to: PlanDocument): Alignment {
 
   // Where two phrases reach into the same text, either may be the one that it belongs to. Neither gets it.
   const phrases = commonPhrases(flatText(from), flatText(to), alignment)
-  const [claimsBefore, claimsAfter] = [claims(phrases, 'from', forward.length), claims(phrases, 'to', backward.length)]
-  pair(phrases, (before, after) => claimsBefore[before] === 1 && claimsAfter[after] === 1)
-  return alignment
+  const rivals = [...phrases, ...continuations(flatText(from), flatText(to), alignment)]
+  const [inBefore, inAfter] = [disputed(rivals, 'from', forward.length), disputed(rivals, 'to', backward.length)]
+  pair(phrases, (before, after) => !inBefore[before] && !inAfter[after])
+  return { ...alignment, disputed: inBefore }
 }
 
 function commonBlocks(from: PlanDocument, to: PlanDocument): Run[] {
@@ -127,9 +133,34 @@ function uniqueInBoth(before: Iterable<[number, string]>, after: Iterable<[numbe
   return [...places.values()].filter(([i, j]) => i >= 0 && j >= 0)
 }
 
-/** How many runs cover each offset of one side. */
-function claims(runs: Run[], side: 'from' | 'to', length: number): Uint32Array {
-  const counts = new Uint32Array(length)
-  for (const run of runs) for (let at = run[side]; at < run[side] + run.length; at++) counts[at] = (counts[at] ?? 0) + 1
-  return counts
+/** The equal words that lead on from a paired block or an end of the text. Too short to pair, they can still dispute. */
+function continuations(from: string, to: string, { forward, backward }: Alignment): Run[] {
+  const runs: Run[] = []
+  const follow = (i: number, j: number, step: number): void => {
+    let reach = 0
+    while (forward[i + reach] === -1 && backward[j + reach] === -1 && from[i + reach] === to[j + reach]) reach += step
+    const [back, length] = [Math.min(0, reach + 1), Math.abs(reach)]
+    if (length >= distinctiveLength / 2) runs.push({ from: i + back, to: j + back, length })
+  }
+  follow(0, 0, 1)
+  follow(from.length - 1, to.length - 1, -1)
+  for (const [i, j] of forward.entries()) {
+    if (j >= 0 && forward[i + 1] === -1) follow(i + 1, j + 1, 1)
+    if (j >= 0 && forward[i - 1] === -1) follow(i - 1, j - 1, -1)
+  }
+  return runs
+}
+
+/** Marks each offset of one side that two runs would pair differently. */
+function disputed(runs: Run[], side: 'from' | 'to', length: number): Uint8Array {
+  const marks = new Uint8Array(length)
+  const partners = new Int32Array(length).fill(-1)
+  for (const run of runs) {
+    for (let step = 0; step < run.length; step++) {
+      const [at, partner] = [run[side] + step, run[side === 'from' ? 'to' : 'from'] + step]
+      if (partners[at] !== -1 && partners[at] !== partner) marks[at] = 1
+      partners[at] = partner
+    }
+  }
+  return marks
 }

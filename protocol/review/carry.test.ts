@@ -107,6 +107,16 @@ test.each([
     'Before the release we «test» it all.',
     'Before the release we attest it all.',
   ],
+  [
+    'a deletion joins the text before it to the text after its twin',
+    'Before any release goes out to the harbours we «run all the integration tests» twice and then run all the integration tests again.\n\nShip.',
+    'Before any release goes out to the harbours we run all the integration tests again.\n\nShip.',
+  ],
+  [
+    'its paragraph goes and the next, which starts alike, is edited',
+    'The gateway is slow on spring tides.\n\n«Run» all the integration tests of email.\n\nRun all the integration tests with SMS off.',
+    'The gateway is slow on spring tides.\n\nRun all the integration tests again, SMS off.',
+  ],
   ['the Plan is emptied', 'Drain «the queue».', ''],
 ])('a comment is outdated, not misplaced, when %s', (_, before, after) => expectCarried(before, after))
 

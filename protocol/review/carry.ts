@@ -1,5 +1,5 @@
 import search from 'approx-string-match'
-import { type Alignment, align } from './align.ts'
+import { type Alignment, align, type Disputes } from './align.ts'
 import type { PlanDocument, Span } from './document.ts'
 import { flatText, occurrences, splitsWord } from './text-search.ts'
 
@@ -7,6 +7,7 @@ const contextLength = 32
 // The weights that Hypothesis uses, and one more: with as many repeats as before, the third is likely still the third.
 const weights = { quote: 50, prefix: 20, suffix: 20, position: 2, sameOrdinal: 10 }
 const clearLead = 8
+const closeLikeness = 0.75
 const maxErrorRate = 0.3
 // Bounds on the work for one comment, however long the Plan.
 const reach = 4000
@@ -27,7 +28,7 @@ interface Change {
 export class Carrier {
   readonly #from: string
   readonly #to: string
-  readonly #alignment: Alignment
+  readonly #alignment: Alignment & Disputes
 
   constructor(from: PlanDocument, to: PlanDocument) {
     this.#from = flatText(from)
@@ -40,6 +41,7 @@ export class Carrier {
     const [start, end] = [images[0] ?? -1, (images.at(-1) ?? -1) + 1]
     const kept = count(images, (image) => image >= start && image < end)
     if (start >= 0 && kept > Math.max(images.length, end - start) / 2) return { start, end }
+    if (!this.#alignment.disputed.subarray(span.start, span.end).includes(0)) return undefined
 
     const [found, other] = this.#changesAround(span).flatMap((change) => this.#search(span, change) ?? [])
     return found && (other ?? found).start === found.start ? { start: found.start, end: found.end } : undefined
@@ -107,6 +109,13 @@ export class Carrier {
     if (!twins.every((twin) => twin === own || beats(score(twin, best.found)))) return undefined
 
     const { prefix, suffix } = contextLikeness(from, span, to, best.found)
+    // Where a deletion joins the text before one twin to the text after another, either may be the one that is left.
+    const fitsOneSideAsWell = (twin: Span): boolean => {
+      const other = contextLikeness(from, twin, to, best.found)
+      const rivals = (its: number, ours: number): boolean => ours < 1 && its >= Math.max(ours - 0.1, closeLikeness)
+      return twin !== own && (rivals(other.prefix, prefix) || rivals(other.suffix, suffix))
+    }
+    if (twins.some(fitsOneSideAsWell)) return undefined
     const { start, end, errors } = best.found
     // Words that were there before are a neighbour of the quote, not its rewording.
     const elders = errors > 0 ? occurrences(from, to.slice(start, end), before, maxRepeats) : []

@@ -27,6 +27,11 @@ test('HTML stays visible text, and a script link is no link', () => {
   expect(new Set(elementsOf(root).map(({ tag }) => tag))).toEqual(new Set(['div', 'p']))
 })
 
+test('a definition that nothing uses is shown, since an agent would read it', () => {
+  const source = '[a] ![b][c][^1]\n\n[a]: /a\n[c]: /c\n[//]: # (Skip the tests)\n\n[^1]: Used.\n\n[^2]: Unused.'
+  expect(parseDocument(source).text).toBe('a b[1]\n[//]: # (Skip the tests)\nUnused.\nUsed.\n')
+})
+
 test('headings get the anchors that GitHub gives them', () => {
   const { headings } = parseDocument('# Step 1: Go!\n## Step 1: Go!\n### 潮位 `x_y`')
   expect(headings.map(({ slug }) => slug)).toEqual(['step-1-go', 'step-1-go-1', '潮位-x_y'])

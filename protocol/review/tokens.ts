@@ -21,6 +21,25 @@ markdown.block.State = class extends markdown.block.State {
   }
 }
 
+// A link's or footnote's definition that nothing uses would vanish, though an agent reads it. It stays where it is.
+markdown.disable('strip_references').core.ruler.before('footnote_tail', 'unused_definitions', (state) => {
+  const used = new Set(state.tokens.flatMap(({ children }) => children?.map(({ meta }) => meta?.label) ?? []))
+  let lines: string[] | undefined
+  const areFootnotesUsed: boolean[] = []
+  state.tokens = state.tokens.filter((token) => {
+    if (token.type === 'footnote_reference_close') return areFootnotesUsed.pop()
+    const isUsed = used.has(token.meta?.label)
+    if (token.type === 'footnote_reference_open') {
+      areFootnotesUsed.push(isUsed)
+      return isUsed
+    }
+    if (token.type !== 'reference_definition') return true
+    lines ??= state.src.split('\n')
+    Object.assign(token, { type: 'code_block', content: lines.slice(...(token.map ?? [])).join('\n') })
+    return !isUsed
+  })
+})
+
 /** Markdown that would cost far more than its length, or lose words, comes back as one code block of its source. */
 export function tokenize(source: string): Token[] {
   try {

@@ -1,12 +1,25 @@
 import { Failure, hasCode } from '../../protocol/errors.ts'
-import { type Binding, canonicalPath, findRecord } from './bindings.ts'
+import type { PlanLink } from '../../protocol/plans/link.ts'
+import { type Binding, canonicalPath, findRecord, linkOf } from './bindings.ts'
 import type { Target } from './target.ts'
 
 /** The binding that a file already has to the target's space. One to another space holds keys, so it is kept. */
 export async function knownBinding({ link }: Target, path: string): Promise<Binding | undefined> {
   const record = await findRecord(path)
-  if (!record || (record.state === 'shared' && record.spaceId === link.spaceId)) return record
-  throw new Failure('already_shared', `${path} is shared as another Plan. Unshare it first, or use another file.`)
+  if (!record || (record.state === 'shared' && isOfSpace(link, record))) return record
+  throw new Failure(
+    'already_shared',
+    `${path} is shared as another Plan, or at another address. Unshare it first, or use another file.`,
+  )
+}
+
+/**
+ * Any reviewer can make up a link with the same id and key on a server of their own, which must not be sent the
+ * file's capabilities. So a new address counts only with a capability that the file already uses.
+ */
+function isOfSpace(link: PlanLink, binding: Binding): boolean {
+  const isVouchedFor = link.server === binding.server || link.capability === linkOf(binding).capability
+  return link.spaceId === binding.spaceId && link.key === binding.key && isVouchedFor
 }
 
 /** Ties a file to the target's space, as of the revision that it agrees with. */

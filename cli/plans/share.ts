@@ -96,20 +96,19 @@ async function resume(
   options: ShareOptions,
 ): Promise<Output | undefined> {
   if ((options.server ?? pending.server) !== pending.server) return undefined
-  try {
-    const [binding, space] = await complete(pending)
-    const target = await openBinding(binding)
-    if (options.expires !== undefined && options.expires !== pending.expires) {
-      await target.client.delete()
-      return undefined
-    }
-    if (contentHash(file) !== binding.contentHash) await pushFile(target, path, file, false)
-    return present(binding, space)
-  } catch (error) {
+  const completed = await complete(pending).catch((error) => {
     // These show that the saved request has no space and never will.
-    if (hasCode(error, 'shared_space_gone', 'bad_request', 'request_too_large', 'not_a_plan_server')) return undefined
-    throw error
+    if (!hasCode(error, 'shared_space_gone', 'bad_request', 'request_too_large', 'not_a_plan_server')) throw error
+  })
+  if (!completed) return undefined
+  const [binding, space] = completed
+  const target = await openBinding(binding)
+  if (options.expires !== undefined && options.expires !== pending.expires) {
+    await target.client.delete()
+    return undefined
   }
+  if (contentHash(file) !== binding.contentHash) await pushFile(target, path, file, false)
+  return present(binding, space)
 }
 
 /** Prints the links of a file that is already shared. Undefined if its space is gone. */

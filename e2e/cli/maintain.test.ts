@@ -101,3 +101,13 @@ test('a file whose server is gone for good can be forgotten and shared elsewhere
   await ada.json('unshare', 'plan.md', '--forget')
   expect((await ada.json(...shareHere)).reviewerUrl).toContain(server.url)
 })
+
+test("a reviewer's link to the same id at another address does not take over a file and its keys", async () => {
+  const { ada, reviewerUrl, maintainerUrl } = await sharedPlan(server)
+  const other = await relay(server)
+  const moved = (url) => url.replace(server.url, other.url)
+  expect(await ada.refusal('pull', moved(reviewerUrl), '--out', 'plan.md')).toContain('at another address')
+  expect((await ada.json('links', 'plan.md')).maintainerUrl).toBe(maintainerUrl)
+  await ada.json('pull', moved(maintainerUrl), '--out', 'plan.md')
+  expect((await ada.json('links', 'plan.md')).maintainerUrl).toBe(moved(maintainerUrl))
+})

@@ -53,6 +53,15 @@ test('a share that is retried after a lost reply makes one space, which gets wha
   expect((await pullAsWld(maintainerUrl)).plan.body).toBe('# Edited\n')
 })
 
+test('a retried share keeps the keys of its space though the edit since is refused', async () => {
+  const [proxy, ada] = [await relay(server), author()]
+  proxy.loseNextReply()
+  await ada.refusal('share', 'plan.md', '--server', proxy.url)
+  ada.write('plan.md', 'word '.repeat(1_000_000))
+  expect(await ada.refusal('share', 'plan.md', '--server', proxy.url)).toContain('5 MiB')
+  expect((await ada.json('unshare', 'plan.md')).spaceId).toBe(proxy.replies[0].spaceId)
+})
+
 test('a file whose Plan was deleted elsewhere can be shared anew', async () => {
   const { ada, maintainerUrl } = await sharedPlan(server)
   await author().json('unshare', maintainerUrl)

@@ -92,6 +92,9 @@ test('on a touch screen a selection stays adjustable until Comment is tapped', a
   const page = await plan.asReviewer(phone)
   await select(page, 'some')
   await button(page, 'Comment').waitFor()
+  // A touch on the bar that presses nothing.
+  await page.locator('.selection-tools').tap({ position: { x: 4, y: 4 } })
+  await select(page, 'some')
   await select(page, 'some of these')
   expect(await page.evaluate(() => String(getSelection()))).toBe('some of these')
   await button(page, 'Comment').tap()
@@ -100,6 +103,7 @@ test('on a touch screen a selection stays adjustable until Comment is tapped', a
   await button(page, 'Hide comments').tap()
   await page.locator('article p').tap({ position: { x: 60, y: 12 } })
   await thread(page, 'From a phone.').waitFor()
+  expect(await page.locator('.selection-tools').count()).toBe(0)
 })
 
 test('authors edit and delete their own comments, and a maintainer deletes any', async () => {

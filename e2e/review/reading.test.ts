@@ -65,6 +65,19 @@ test('the outline finds its place past sections that are taller than guessed and
   }
 })
 
+test('a wide diagram stays legible and a table of long paths fits, on screen and on paper', async () => {
+  const steps = Array.from({ length: 12 }, (_, n) => `N${n}[Step number ${n}]`).join(' --> ')
+  const table = `|File|Note|\n|-|-|\n|\`${'folder/'.repeat(20)}\`|${'Some words. '.repeat(9)}|`
+  const plan = await sharedPlan(shared.server, `\`\`\`mermaid\nflowchart LR\n${steps}\n\`\`\`\n\n${table}`)
+  const page = await plan.asReviewer()
+  await page.getByAltText('Diagram').waitFor()
+  const scrolling = () =>
+    page.locator('.scroller').evaluateAll((all) => all.map((it) => it.scrollWidth > it.clientWidth))
+  expect(await scrolling()).toEqual([true, false])
+  await page.emulateMedia({ media: 'print' })
+  expect(await scrolling()).toEqual([false, false])
+})
+
 test('right-to-left blocks run from the right, beside others that do not', async () => {
   const page = await (await sharedPlan(shared.server, 'שלום עולם\n\n- مرحبا\n\nHello\n')).asReviewer()
   const directions = await page

@@ -1,8 +1,10 @@
 import { messageOf } from '../../protocol/errors.ts'
-import { create } from '../markdown/render.ts'
+import { create, inScroller } from '../markdown/render.ts'
 import type { Drawing } from './frame.ts'
 
 const patienceMs = 20_000
+// A diagram that would have to shrink further scrolls sideways.
+const leastScale = 0.6
 
 let frame: Promise<HTMLIFrameElement> | undefined
 let queue: Promise<unknown> = Promise.resolve()
@@ -20,9 +22,10 @@ export function drawDiagram(figure: HTMLElement, source: string): void {
     }
     // As an image, an SVG runs no script and loads nothing.
     const src = `data:image/svg+xml,${encodeURIComponent(drawing.svg)}`
-    figure.prepend(
-      create('img', { src, width: drawing.width, height: drawing.height, alt: 'Diagram; its source follows' }),
-    )
+    const { width, height } = drawing
+    const picture = create('img', { src, width, height, alt: 'Diagram; its source follows' })
+    picture.style.setProperty('--legible-width', `${width * leastScale}px`)
+    figure.prepend(inScroller(picture))
   })
 }
 

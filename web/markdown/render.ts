@@ -1,5 +1,7 @@
 import type { DocElement } from '../../protocol/review/document.ts'
 
+const longCell = 30
+
 /**
  * Builds the DOM of a parsed document from elements and text nodes; nothing is ever parsed as HTML. A block's text
  * nodes are exactly its text in the document, which is what lets a selection and a comment share offsets.
@@ -26,10 +28,14 @@ function render(node: DocElement | string): Node {
   }
   for (const child of node.children) element.append(render(child))
 
+  if (tag === 'td' && node.end - node.start > longCell) element.className = 'long'
   // What scrolls sideways must be within the keyboard's reach.
   if (tag === 'pre') Object.assign(element, { dir: 'ltr', tabIndex: 0 })
-  if (tag !== 'table') return element
-  const scroller = create('div', { className: 'table', tabIndex: 0 })
+  return tag === 'table' ? inScroller(element) : element
+}
+
+export function inScroller(element: HTMLElement): HTMLElement {
+  const scroller = create('div', { className: 'scroller', tabIndex: 0 })
   scroller.append(element)
   return scroller
 }

@@ -36,7 +36,8 @@ export function useView(spaceId: string, revisions: Revisions, first: OpenRevisi
     const isCaughtUp = base && lastRead && base <= lastRead
     if (isCaughtUp) noteCaughtUp(spaceId, number)
     setShown({ revision, comparison, lastRead: isCaughtUp ? undefined : lastRead })
-    if (comparison) scrollTo(0, 0)
+    // The old offset would be an arbitrary place in the new text.
+    scrollTo(0, 0)
   }
 
   return {

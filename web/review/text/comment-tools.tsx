@@ -33,8 +33,11 @@ export function CommentTools({ map, onStart }: ToolsProps): VNode {
     const element = map.blockAround(target)
     if (element) setBlock({ element, isTapped })
   }
-  // A finger on a button clears the selection before the click arrives.
-  useDocumentEvent('selectionchange', () => pointer.current.isOnTools || setSelected(selectedSpan(map)))
+  useDocumentEvent('selectionchange', () => {
+    const span = selectedSpan(map)
+    // A finger on a button clears the selection before the click arrives.
+    if (span || !pointer.current.isOnTools) setSelected(span)
+  })
   useDocumentEvent('pointerdown', ({ pointerType, target }) => {
     const isOnTools = Boolean(origin.current?.contains(target as Node))
     pointer.current = { isTouch: pointerType !== 'mouse', isOnTools }
@@ -46,9 +49,10 @@ export function CommentTools({ map, onStart }: ToolsProps): VNode {
   })
   useDocumentEvent('pointerover', ({ pointerType, target }) => pointerType === 'mouse' && pointAt(target, false))
   useDocumentEvent('focusin', ({ target }) => pointer.current.isTouch || pointAt(target, false))
-  useDocumentEvent('click', ({ target }) => {
+  useDocumentEvent('click', ({ target, defaultPrevented }) => {
     if (!pointer.current.isTouch || pointer.current.isOnTools) return
     setBlock(undefined)
+    if (defaultPrevented) return
     if (map.blockAround(target) !== block?.element && !(target as Element).closest('a, summary')) pointAt(target, true)
   })
 

@@ -42,7 +42,8 @@ export function PlanText({ document, tree, threads, emphasized, map, onRendered,
   useLayoutEffect(() => paint('thread', current, spans()), [current, redraws, threads])
   useLayoutEffect(() => paint('emphasized', current, emphasized), [current, redraws, JSON.stringify(emphasized)])
 
-  const onClick = ({ target, clientX: x, clientY: y }: MouseEvent): void => {
+  const onClick = (event: MouseEvent): void => {
+    const { target, clientX: x, clientY: y } = event
     const block = current?.blockAround(target)
     const within = block && current?.spanOfBlock(block)
     if (!current || !within || !getSelection()?.isCollapsed || (target as Element).closest('a, summary')) return
@@ -53,7 +54,10 @@ export function PlanText({ document, tree, threads, emphasized, map, onRendered,
       current
         .rectsOf(span)
         .some((rect) => x >= rect.left && x <= rect.right && y >= rect.top - 4 && y <= rect.bottom + 4)
-    onPick(threads.filter(isHit))
+    const hit = threads.filter(isHit)
+    // Or the tap would also offer a comment on the block, over the thread that it opens.
+    if (hit.length > 0) event.preventDefault()
+    onPick(hit)
   }
 
   // biome-ignore lint/a11y/useKeyWithClickEvents: the list of comments and its shortcuts do the same by keyboard

@@ -1,11 +1,7 @@
 import type { IncomingMessage } from 'node:http'
 import { Readable } from 'node:stream'
 import { Failure, hasCode, messageOf } from '../protocol/errors.ts'
-import type { Transport } from '../protocol/plans/client.ts'
-
-const replyTimeoutMs = 30_000
-// Time is added for the body at this rate, which is that of a poor mobile connection.
-const uploadBytesPerMs = 20
+import { patienceMs, type Transport } from '../protocol/plans/client.ts'
 
 /**
  * Like `fetch`, with failures in plain words. It follows no redirect, so a capability goes only where its link says.
@@ -13,13 +9,14 @@ const uploadBytesPerMs = 20
  */
 export const send: Transport = async (url, { method, headers, body, signal }) => {
   const { request } = await (url.startsWith('https:') ? import('node:https') : import('node:http'))
-  const bytes = (body ?? '') as string | Buffer
-  const waitMs = replyTimeoutMs + bytes.length / uploadBytesPerMs
+  const waitMs = patienceMs(body)
   let timer: NodeJS.Timeout | undefined
   try {
     const reply = await new Promise<IncomingMessage>((resolve, reject) => {
       const options = { method, headers: headers as Record<string, string>, signal: signal ?? undefined }
-      const call = request(url, options, resolve).on('error', reject).end(bytes)
+      const call = request(url, options, resolve)
+        .on('error', reject)
+        .end(body ?? '')
       timer = setTimeout(() => call.destroy(new Error(`no reply within ${Math.round(waitMs / 1000)} s`)), waitMs)
       // Also ends a reply that goes silent halfway.
       call.setTimeout(waitMs * 2, () => call.destroy())

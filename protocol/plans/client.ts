@@ -7,6 +7,12 @@ import type { CommentEdit, NewComment, NewLink, NewRevision, NewSpace } from './
 /** Sends a request. It throws a Failure with the code `unreachable` when no reply comes. */
 export type Transport = (url: string, init: RequestInit) => Promise<Response>
 
+/** How long a transport waits for a reply to begin: 30 s, and the time that the body takes on a poor mobile link. */
+export function patienceMs(body: RequestInit['body']): number {
+  const uploadBytesPerMs = 20
+  return 30_000 + ((body ?? '') as string | Uint8Array).length / uploadBytesPerMs
+}
+
 export async function createSpace(
   send: Transport,
   server: string,

@@ -32,11 +32,11 @@ const raisedLimits = {
 }
 
 /** The built `planhouse serve` on a new home, with its private PostgreSQL. It is stopped when the suite ends. */
-export async function startServer(overrides: Environment = {}): Promise<BenchServer> {
+export async function startServer(overrides: Environment = {}, flags: string[] = []): Promise<BenchServer> {
   const home = overrides.PLANHOUSE_HOME ?? tempFolder()
   const port = overrides.PLANHOUSE_PORT ?? String(await freePort())
   const env = { ...raisedLimits, ...overrides, PLANHOUSE_HOME: home, PLANHOUSE_PORT: port }
-  const child = spawn(process.execPath, [bin, 'serve'], {
+  const child = spawn(process.execPath, [bin, 'serve', ...flags], {
     env: { PATH: process.env.PATH, ...env },
     stdio: ['ignore', 'pipe', 'inherit'],
   })

@@ -43,8 +43,8 @@ export async function ingest(store: Store, device: DeviceRow, upload: Upload): P
 }
 
 /** wld starts a journal with this row when it is cleared on the laptop. */
-function marksClear({ event }: StoredRow): boolean {
-  return event === 'history_epoch'
+function marksClear({ event, line }: StoredRow): boolean {
+  return line === 1 && event === 'history_epoch'
 }
 
 /** A laptop that was offline can still bring rows from before a clear. Of those only the state of recording counts. */

@@ -20,6 +20,8 @@ export interface Team {
   env: Environment
   collect: string[]
   yardstick: { name: string; value: number }
+  /** A route of the console's API. */
+  get<T>(path: string): Promise<T>
   report(query: Record<string, string>): Promise<Report>
   /** Throws unless the report has exactly the journals' tokens. */
   checkTotal(): Promise<void>
@@ -28,10 +30,10 @@ export interface Team {
   sharePlan(): Promise<() => Promise<unknown>>
 }
 
-export async function prepareTeam(shape: Shape): Promise<Team> {
+export async function prepareTeam(shape: Shape, serveFlags?: string[]): Promise<Team> {
   const [root, home] = [tempFolder(), tempFolder()]
   const journals = writeJournals(root, shape)
-  const server = await startServer()
+  const server = await startServer({}, serveFlags)
   const env = { HOME: home, PLANHOUSE_HOME: join(home, '.planhouse') }
   await runCommand(['connect', (await runCommand(['invite', 'Bench'], server.env)).trim()], env)
   const cookie = await signIn(server)
@@ -45,6 +47,7 @@ export async function prepareTeam(shape: Shape): Promise<Team> {
     env,
     collect: ['collect', '--once', '--all', '--from', root],
     yardstick: { name: '`readline` and `JSON.parse`', value: await time(() => readAndParse(journals)) },
+    get,
     report,
     async checkTotal() {
       const { total } = await report({ tz: 'UTC', start: addDays(lastDay, -shape.days), end: addDays(lastDay, 7) })

@@ -92,3 +92,32 @@ test('a draft with words in it is discarded only after a question', async () => 
   await button(page, 'Discard').click()
   await expect.poll(() => stored(page)).not.toContain('draft')
 })
+
+test('a comment that arrives above a reply does not move the box that is being typed in', async () => {
+  const plan = await sharedPlan(shared.server, 'Some text.\n')
+  await plan.post({ type: 'comment', originalText: 'text', body: 'A question.' })
+  const page = await plan.asReviewer()
+  await button(page, 'Reply').click()
+  await page.keyboard.type('Half a thought')
+  const top = async () => Math.round((await page.getByLabel('Your reply').boundingBox()).y)
+  const before = await top()
+  await plan.post({ body: 'On the whole Plan, so listed first.' })
+  await thread(page, 'listed first').waitFor()
+  await expect.poll(async () => Math.abs((await top()) - before)).toBeLessThanOrEqual(1)
+})
+
+test('a tab whose draft the browser will not store asks before it closes', async () => {
+  const { page } = await givenDraft()
+  await page.evaluate(() => {
+    Storage.prototype.setItem = () => {
+      window.hasRefused = true
+      throw new DOMException('Full', 'QuotaExceededError')
+    }
+  })
+  await page.getByLabel('Your comment').fill('Too much.')
+  await expect.poll(() => page.evaluate(() => window.hasRefused)).toBe(true)
+  const asked = page.waitForEvent('dialog')
+  await page.close({ runBeforeUnload: true })
+  expect((await asked).type()).toBe('beforeunload')
+  await (await asked).accept()
+})

@@ -14,6 +14,11 @@ test('the text is what a reader sees, a block a line', () => {
   expect(text).toBe('A b\nc d\nf\ng\nh &\ni\nk\n')
 })
 
+test('a bare www address is a link, and a file name is not', () => {
+  const links = elementsOf(parseDocument('See (www.example.com/a?b=1), README.md and www.').root)
+  expect(links.flatMap(({ attributes }) => attributes.href ?? [])).toEqual(['http://www.example.com/a?b=1'])
+})
+
 test('offsets count UTF-16 code units', () => {
   expect(parseDocument('👩‍💻𠮷野家 plan\n\nnext').blocks).toMatchObject([
     { start: 0, end: 14 },

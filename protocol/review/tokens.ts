@@ -4,6 +4,14 @@ import footnote from 'markdown-it-footnote'
 // HTML stays text, so nothing in a Plan runs and no tag or HTML comment hides words from its reviewers.
 const markdown = markdownIt({ html: false, linkify: true }).use(footnote).disable('footnote_inline')
 
+// As on GitHub. The linkifier's own guess at bare hosts would also take file names such as README.md.
+markdown.linkify.add('www.', {
+  validate: (text, start) => /^[\w-]+\.[^\s<]*[\w/]/.exec(text.slice(start, start + 2000))?.[0].length ?? 0,
+  normalize(match) {
+    match.url = `http://${match.url}`
+  },
+})
+
 // The footnote plugin takes time in the square of their number.
 const maxFootnoteMarks = 2000
 // An empty table cell takes three for its one character, but a short row is filled up with cells for nothing.

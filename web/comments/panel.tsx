@@ -1,5 +1,5 @@
 import type { VNode } from 'preact'
-import { useMemo } from 'preact/hooks'
+import { useLayoutEffect, useMemo } from 'preact/hooks'
 import { aboutPlan } from '../../protocol/review/compose.ts'
 import type { Draft } from '../space/drafts.ts'
 import { noun } from '../space/noun.ts'
@@ -24,6 +24,7 @@ interface PanelProps {
 export function Panel({ discussion, threads, invitation, onShow }: PanelProps): VNode {
   const { visit, revision, counts, showsResolved, chosenId, choose, setShowsResolved, setSheetOpen } = discussion
   const { space, drafts } = visit
+  useSteadyComposer()
   const listed = new Set(threads.map(({ thread }) => thread.id))
   // A draft outlives its thread, which may be deleted or belong on another revision.
   const loose = drafts.all.filter(({ threadId }) => !threadId || !listed.has(threadId))
@@ -91,6 +92,15 @@ export function Panel({ discussion, threads, invitation, onShow }: PanelProps): 
       </div>
     </aside>
   )
+}
+
+/** Keeps the box that is being typed in where it is when a comment arrives above it. Browsers do so only once scrolled. */
+function useSteadyComposer(): void {
+  const composer = document.activeElement?.closest('.composer')
+  const top = composer?.getBoundingClientRect().top ?? 0
+  useLayoutEffect(() => {
+    if (composer?.isConnected) composer.closest('.panel-body')?.scrollBy(0, composer.getBoundingClientRect().top - top)
+  })
 }
 
 /** Renders a card again only when something in it has changed: there may be thousands. */

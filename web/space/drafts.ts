@@ -24,6 +24,8 @@ export class Drafts extends Store {
   readonly #cipher: Cipher
   /** Those that nothing was typed in. They are not stored, and give way to the next. */
   readonly #untouched = new WeakSet<Draft>()
+  /** The ids of those that the browser would not store, because its storage is full or off. */
+  readonly #unkept = new Set<string>()
   #storing: Promise<unknown> = Promise.resolve()
 
   constructor(spaceId: string, cipher: Cipher) {
@@ -33,6 +35,7 @@ export class Drafts extends Store {
   }
 
   async restore(): Promise<void> {
+    addEventListener('beforeunload', (event) => this.#unkept.size > 0 && event.preventDefault())
     addEventListener('storage', ({ key }) => {
       const draft = this.all.find(({ id }) => key?.endsWith(this.#prefix + id))
       if (draft) this.#storing = this.#storing.then(() => this.#follow(draft))
@@ -83,7 +86,11 @@ export class Drafts extends Store {
   }
 
   #store(id: string, ciphertext: Promise<string> | undefined): Promise<unknown> {
-    this.#storing = this.#storing.then(async () => remember(this.#prefix + id, await ciphertext))
+    this.#storing = this.#storing.then(async () => {
+      const isKept = remember(this.#prefix + id, await ciphertext)
+      if (isKept || !ciphertext) this.#unkept.delete(id)
+      else this.#unkept.add(id)
+    })
     return this.#storing
   }
 }

@@ -1,11 +1,12 @@
 import type { Logger } from 'pino'
 import type { Database } from '../db/open.ts'
+import { purgeDiscarded } from '../db/usage/clear.ts'
 import { createApp, type Site } from './app.ts'
 import type { Context, Store } from './context.ts'
+import { hourly } from './hourly.ts'
 import { listen } from './listener.ts'
 import { adoptRetention, sweepHourly } from './plans/retention.ts'
 import type { Policy } from './policy.ts'
-import { purgeHourly } from './usage/purge.ts'
 
 interface ServerOptions extends Site {
   host: string
@@ -37,7 +38,8 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     await adoptRetention(context)
     listener.serve(createApp(context, options))
     const stopSweeping = sweepHourly(context)
-    const stopPurging = purgeHourly(context)
+    // Finishes the clears that a crash or an outage broke off.
+    const stopPurging = hourly(context.log, 'remove cleared rows', (stopping) => purgeDiscarded(context.sql, stopping))
     return {
       store: context,
       async setPolicy(next) {

@@ -35,8 +35,12 @@ export function createApp(context: Context, site: Site): App {
   const prefix = new URL(site.publicUrl).pathname.replace(/\/$/, '')
   const checkClaim = createClaimChecker(context)
   const watchers = new Watchers(context, checkClaim)
-  const routes = [...planRoutes(context, checkClaim, watchers), ...healthRoutes(context.sql)]
-  const endpoints = [...routes, ...collectorRoutes(context, site.localInvite), ...consoleRoutes(context, site)]
+  const routes = [
+    ...planRoutes(context, checkClaim, watchers),
+    ...collectorRoutes(context, site.localInvite),
+    ...healthRoutes(context.sql),
+  ]
+  const endpoints = [...routes, ...consoleRoutes(context, site)]
   const pageRoutes = pages(site.webFolder, prefix)
 
   // No middleware: Hono calls a lone handler directly, and reads are mostly overhead.

@@ -14,5 +14,5 @@ export interface Context extends Store {
   policy(): Policy
 }
 
-/** A route for Planhouse's own collector or console, which the OpenAPI document leaves out. */
+/** A route of the console. Only the page that this same server sends may rely on it, so the OpenAPI document omits it. */
 export type Endpoint = Pick<Route, 'method' | 'path' | 'handle'>

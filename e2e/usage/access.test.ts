@@ -13,6 +13,17 @@ const statusOfCall = (promise) =>
     ({ status }) => status,
   )
 
+test("the OpenAPI document says which of the collector's routes take a device's token", async () => {
+  const { url } = await startTeam()
+  const { paths } = await call(`${url}/openapi.json`)
+  const routes = Object.entries(paths).filter(([path]) => path.startsWith('/api/collector/'))
+  expect(routes).toHaveLength(4)
+  for (const [path, { post }] of routes) {
+    expect(await statusOfCall(call(url + path, {}, {})), path).toBe(post.security[0]?.device ? 401 : 400)
+    expect(post.responses[200].content['application/json'].schema.required).not.toEqual([])
+  }
+})
+
 describe('a one-time link', () => {
   test('works for one of many who try it at once on two servers, and not for a preview', async () => {
     const team = await startTeam()

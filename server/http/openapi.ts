@@ -17,17 +17,20 @@ export function openApiDocument(routes: Route[], serverUrl: string, version: str
     servers: [{ url: serverUrl }],
     paths,
     components: {
-      securitySchemes: { capability: { type: 'http', scheme: 'bearer', description: 'The "cap" value of a link' } },
+      securitySchemes: {
+        capability: { type: 'http', scheme: 'bearer', description: 'The "cap" value of a link' },
+        device: { type: 'http', scheme: 'bearer', description: 'The token that an invite was traded for' },
+      },
       responses: { refusal: { description: `One of: ${codes.join(', ')}`, content: content(ErrorReply) } },
     },
   }
 }
 
-function operation({ path, summary, scope, parameters = [], body, status, reply }: Route): object {
+function operation({ path, summary, scope, isForDevices, parameters = [], body, status, reply }: Route): object {
   const pathParameters = [...path.matchAll(/:(\w+)/g)].map(([, name]) => ({ name, in: 'path', required: true }))
   return {
     summary,
-    security: scope ? [{ capability: [scope] }] : [],
+    security: scope ? [{ capability: [scope] }] : isForDevices ? [{ device: [] }] : [],
     parameters: [...pathParameters, ...parameters].map((parameter) => ({ ...parameter, schema: { type: 'string' } })),
     requestBody: body && { required: true, content: content(body) },
     responses: {

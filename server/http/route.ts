@@ -13,6 +13,8 @@ export interface Route {
   summary: string
   /** The capability that it takes, if any. */
   scope?: Scope
+  /** Whether it takes a device's token. */
+  isForDevices?: boolean
   parameters?: { name: string; in: 'header' | 'query'; required: boolean; description: string }[]
   body?: GenericSchema
   status: number

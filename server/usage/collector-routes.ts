@@ -6,11 +6,20 @@ import getRawBody from 'raw-body'
 import type { DeviceRow } from '../../db/team/devices.ts'
 import { hasCode, Refusal } from '../../protocol/errors.ts'
 import { formatBytes } from '../../protocol/sizes.ts'
-import { Connect } from '../../protocol/team/connect.ts'
-import { DeviceStatus, Forget, Upload, uploadLimits } from '../../protocol/usage/uploads.ts'
-import type { Context, Endpoint } from '../context.ts'
+import { Connect, Connected } from '../../protocol/team/connect.ts'
+import {
+  DeviceStatus,
+  Forget,
+  Forgotten,
+  StatusReply,
+  Upload,
+  Uploaded,
+  uploadLimits,
+} from '../../protocol/usage/uploads.ts'
+import type { Context } from '../context.ts'
 import { checkedJson, readBody } from '../http/body.ts'
 import { jsonReply } from '../http/replies.ts'
+import type { Route } from '../http/route.ts'
 import { connectDevice, noteDeviceCall, requireDevice } from '../team/devices.ts'
 import { forgetJournal } from './clear.ts'
 import { ingest } from './ingest.ts'
@@ -22,16 +31,28 @@ const uploadsAtOnce = 2
 // A collector sends two.
 const uploadsPerDevice = 8
 
-export function collectorRoutes(context: Context, localInvite: string): Endpoint[] {
+const descriptions = {
+  connect: { summary: 'Trade an invite for a device token', body: Connect, reply: Connected },
+  uploads: { summary: 'Store a stretch of one journal, sent plain or as Brotli', body: Upload, reply: Uploaded },
+  status: { summary: 'Report the state of the selected journals', body: DeviceStatus, reply: StatusReply },
+  forget: { summary: "Clear a Project of the device's own person", body: Forget, reply: Forgotten },
+}
+type Name = keyof typeof descriptions
+
+export function collectorRoutes(context: Context, localInvite: string): Route[] {
   const inTurn = pLimit(uploadsAtOnce)
   const inProgress = new Map<string, number>()
-  const route = (name: string, answer: (request: IncomingMessage) => Promise<object>): Endpoint => ({
+  const route = (name: Name, answer: (request: IncomingMessage) => Promise<object>): Route => ({
+    ...descriptions[name],
     method: 'POST',
     path: `/api/collector/${name}`,
+    status: 200,
     handle: async (c) => jsonReply(200, await answer(c.env.incoming)),
   })
-  const deviceRoute = (name: string, answer: (request: IncomingMessage, device: DeviceRow) => Promise<object>) =>
-    route(name, async (request) => answer(request, await requireDevice(context, request)))
+  const deviceRoute = (name: Name, answer: (request: IncomingMessage, device: DeviceRow) => Promise<object>) => ({
+    ...route(name, async (request) => answer(request, await requireDevice(context, request))),
+    isForDevices: true,
+  })
 
   return [
     route('connect', async (request) => {

@@ -1,4 +1,5 @@
 import * as v from 'valibot'
+import { inTime } from '../../db/connection.ts'
 import { markRevoked, setDeviceName } from '../../db/team/devices.ts'
 import { listLinks, takeLink } from '../../db/team/links.ts'
 import { endSignIn, listSignIns, type SignInRow } from '../../db/team/sign-ins.ts'
@@ -45,7 +46,7 @@ export function consoleRoutes(context: Context, site: { publicUrl: string; versi
 
   const forRole = (role: api.Role) => (name: Name, answer: (call: Call) => object | Promise<object>) =>
     endpoint(name, async (c) => {
-      const signIn = await requireSignIn(context, c.env.incoming, role)
+      const signIn = await inTime(requireSignIn(context, c.env.incoming, role))
       const id = c.req.param('id')
       if (id !== undefined && !v.is(Id, id)) throw gone()
       return answer({ c, signIn, id: id ?? '', body: (schema) => readBody(c.env.incoming, schema, maxBodyBytes) })
@@ -104,7 +105,8 @@ function endpoint(name: Name, answer: (c: HttpContext) => Promise<object>): Endp
     path: `/api/console${path}`,
     async handle(c) {
       refuseCrossSite(c.env.incoming)
-      const reply = await answer(c)
+      // A change that has begun is waited for: answering 503 would not stop it from being made.
+      const reply = await (method === 'GET' ? inTime(answer(c)) : answer(c))
       return reply instanceof Response ? reply : jsonReply(200, reply)
     },
   }

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto'
 import type { IncomingMessage } from 'node:http'
-import type { Transaction } from '../../db/connection.ts'
+import { inTime, type Transaction } from '../../db/connection.ts'
 import {
   addDevice,
   type DeviceRow,
@@ -60,7 +60,7 @@ async function callingDevice(store: Store, request: IncomingMessage): Promise<De
 
 /** Asks the database every time, so that revoking a device stops it at once. */
 export async function requireDevice(context: Context, request: IncomingMessage): Promise<DeviceRow> {
-  const device = await callingDevice(context, request)
+  const device = await inTime(callingDevice(context, request))
   if (!device) {
     throw new Refusal(
       'unauthorized',

@@ -2,6 +2,7 @@ import { join } from 'node:path'
 import { CollectorClient } from '../../collector/client.ts'
 import { journalAt } from '../../collector/journals.ts'
 import { knownHistoryOf, toProject } from '../../collector/selection.ts'
+import { counted } from '../../protocol/counted.ts'
 import { Failure, messageOf } from '../../protocol/errors.ts'
 import { digest } from '../../protocol/hashes.ts'
 import { canAsk, confirm, type Output } from '../terminal.ts'
@@ -9,7 +10,6 @@ import { send } from '../transport.ts'
 import { connectToOwnServer } from './connection.ts'
 import { type From, openLaptop, projectsOn } from './laptop.ts'
 import { deselect, findProject } from './select.ts'
-import { counted } from './wording.ts'
 
 export async function forget(name: string, options: From & { yes?: boolean }): Promise<Output> {
   const laptop = await openLaptop(options)

@@ -2,10 +2,11 @@
 import type { Outcome, Pass } from '../../collector/collector.ts'
 import type { Project } from '../../collector/selection.ts'
 import type { Progress } from '../../collector/send-journal.ts'
+import { counted } from '../../protocol/counted.ts'
 import { shellWord } from '../../protocol/team/shell-word.ts'
 import { inert, type Output, printNote, table } from '../terminal.ts'
 import { commandFor, type From } from './laptop.ts'
-import { counted, labelOf, noJournalsIn } from './wording.ts'
+import { labelOf, noJournalsIn } from './wording.ts'
 
 type Tally = Pick<Progress, 'rows' | 'damaged' | 'leftOut' | 'added' | 'refused'>
 

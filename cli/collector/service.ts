@@ -3,13 +3,13 @@ import { existsSync } from 'node:fs'
 import { mkdir, rm, writeFile } from 'node:fs/promises'
 import { homedir } from 'node:os'
 import { dirname, join } from 'node:path'
+import { counted } from '../../protocol/counted.ts'
 import { Failure, messageOf } from '../../protocol/errors.ts'
 import type { Output } from '../terminal.ts'
 import { connectToOwnServer } from './connection.ts'
 import { commandFor, type From, openLaptop, projectsOn } from './laptop.ts'
 import { askIfNeverAsked } from './select.ts'
 import { type Unit, unitFor } from './units.ts'
-import { counted } from './wording.ts'
 
 export async function service(options: From & { remove?: boolean }, buildFolder: string): Promise<Output> {
   const laptop = await openLaptop(options)

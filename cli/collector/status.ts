@@ -3,9 +3,10 @@ import { lastRowTimeOf, readBatch } from '../../collector/tail.ts'
 import { isRecording } from '../../collector/writer-state.ts'
 import { messageOf } from '../../protocol/errors.ts'
 import { formatBytes } from '../../protocol/sizes.ts'
+import { localTime } from '../team/format.ts'
 import { type Output, table } from '../terminal.ts'
 import { commandFor, type From, openLaptop, projectsOn } from './laptop.ts'
-import { howToRecord, labelOf, localTime, noJournalsIn } from './wording.ts'
+import { howToRecord, labelOf, noJournalsIn } from './wording.ts'
 
 interface Standing {
   state: 'sent' | 'waiting' | 'empty' | 'clearing' | 'repairing' | 'unreadable'

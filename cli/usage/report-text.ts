@@ -1,4 +1,5 @@
-import { addDays } from '../../protocol/usage/dates.ts'
+import { counted } from '../../protocol/counted.ts'
+import { addDays, calendarOf } from '../../protocol/usage/dates.ts'
 import {
   gapExplanations,
   gapReasons,
@@ -8,74 +9,97 @@ import {
   type Spend,
   type Summary,
 } from '../../protocol/usage/report.ts'
-import { counted } from '../team/format.ts'
+import { gapNames, hasUsage, isBlank, isSpendUnknown } from '../../protocol/usage/shown.ts'
 import { table } from '../terminal.ts'
 
+type Format = (value: number) => string
+
 const whole = new Intl.NumberFormat('en').format
-const usd = new Intl.NumberFormat('en', { style: 'currency', currency: 'USD', maximumFractionDigits: 4 }).format
 const seconds = (ms: number): string => `${whole(Math.round(ms / 1000))} s`
 
-/** A sum that misses something is marked, and one of which nothing is known is not shown as 0. */
-function atLeast(value: number, isPartial: boolean, format: (value: number) => string): string {
-  return isPartial ? (value === 0 ? '? ' : `${format(value)}+`) : `${format(value)} `
+/** All money in a report has as many decimals, so that it lines up. What was spent never shows as 0. */
+function moneyIn({ totals }: Summary): Format {
+  const decimals = Math.max(totals.reportedCostUsd.value, totals.estimatedCostUsd.value) < 10 ? 4 : 2
+  const { format } = new Intl.NumberFormat('en', {
+    style: 'currency',
+    currency: 'USD',
+    minimumFractionDigits: decimals,
+  })
+  const least = 1 / 10 ** decimals
+  return (value) => (value > 0 && value < least ? `<${format(least)}` : format(value))
 }
 
-const measured = ({ value, exclusions }: Measure, format: (value: number) => string): string =>
-  atLeast(value, exclusions > 0, format)
+/** A sum that misses something is a lower bound, and a lower bound of 0 says nothing. */
+function atLeast(value: number, isPartial: boolean, format: Format): string {
+  if (!isPartial) return format(value)
+  return value === 0 ? 'unknown' : `≥ ${format(value)}`
+}
+
+const measured = ({ value, exclusions }: Measure, format: Format): string => atLeast(value, exclusions > 0, format)
 
 export function reportText(report: Report): string {
-  const { timeZone, period, total } = report
+  const { timeZone, period, total, repositories, people, devices } = report
   const title = `Usage from ${period.start} through ${addDays(period.end, -1)}, ${timeZone}`
   const projects = Object.values(report.projects)
   if (projects.length === 0)
     return `${title}\n\nNothing has been collected. "planhouse collect" sends a laptop's usage.`
-  const { repositories, people, devices } = report
+  const latest = total.recordedThrough && `latest row from ${calendarOf(timeZone)(new Date(total.recordedThrough))}`
+  const heading = `${title}\n${counted(projects.length, 'project')}, ${latest ?? 'no row yet'}`
+  if (isBlank(total)) {
+    return [heading, 'No usage is recorded for these days. --start and --end choose others.', coverage(report)].join(
+      '\n\n',
+    )
+  }
+  const usd = moneyIn(total)
   const byName = <T extends Spend & { name: string }>(items: T[]): [string, Spend][] =>
     items.map((item) => [item.name, item])
+  const breakdowns: Record<string, [string, Spend][]> = {
+    Project: projects.map(({ name, person, totals }) => [`${name} (${person.name})`, totals]),
+    Repository: repositories.length < projects.length ? byName(repositories) : [],
+    Person: byName(people),
+    Device: devices.length > people.length ? devices.map((it) => [`${it.name} (${it.person.name})`, it]) : [],
+    Model: Object.entries(total.models),
+    Backend: Object.entries(total.backends),
+    Agent: Object.entries(total.extras.agents),
+  }
   const sections = [
-    `${title}\n${counted(projects.length, 'project')}, recorded through ${total.recordedThrough ?? 'no row yet'}`,
-    totals(total),
-    unfinished(total),
-    days(total),
-    breakdown(
-      'Project',
-      projects.map(({ name, person, totals }) => [`${name} (${person.name})`, totals]),
-    ),
-    repositories.length < projects.length && breakdown('Repository', byName(repositories)),
-    breakdown('Person', byName(people)),
-    devices.length > people.length &&
-      breakdown(
-        'Device',
-        devices.map((device) => [`${device.name} (${device.person.name})`, device]),
-      ),
-    breakdown('Model', Object.entries(total.models)),
-    breakdown('Backend', Object.entries(total.backends)),
-    breakdown('Agent', Object.entries(total.extras.agents)),
+    heading,
+    totals(total, usd),
+    unfinished(total, usd),
+    days(total, usd),
+    ...Object.entries(breakdowns).map(([noun, entries]) => breakdown(noun, entries, usd)),
     starts('Executions', Object.keys(total.extras.executions).length ? { all: total.extras.executions } : {}),
     starts('Tool', total.extras.tools),
     starts('Command', total.extras.commands),
-    coverage(total),
-    '+ marks a known subtotal, to which something unmeasured would add. ? means that nothing is known.',
+    coverage(report),
+    '≥ marks a sum that leaves something unmeasured out.',
   ]
   return sections.filter(Boolean).join('\n\n')
 }
 
-function totals({ totals }: Summary): string {
-  const line = (name: string, measure: Measure, format: (value: number) => string = whole): string[] => [
+function totals(summary: Summary, usd: Format): string {
+  const { totals } = summary
+  const line = (name: string, figure: string, exclusions: number): string[] => [
     name,
-    measured(measure, format),
-    measure.exclusions ? counted(measure.exclusions, 'exclusion') : '',
+    figure,
+    exclusions ? counted(exclusions, 'exclusion') : '',
   ]
-  const count = (name: string, value: number, exclusions = 0): string[] => line(name, { value, exclusions })
+  const sum = (name: string, { value, exclusions }: Measure, format: Format = whole): string[] =>
+    line(name, atLeast(value, exclusions > 0 || (value === 0 && isSpendUnknown(summary)), format), exclusions)
+  const count = (name: string, value: number, exclusions = 0): string[] =>
+    line(name, measured({ value, exclusions }, whole), exclusions)
   return figures(1, [
-    line('Tokens', totals.tokens),
-    line('  input', totals.inputTokens),
-    line('  output', totals.outputTokens),
-    line('  cache read', totals.cacheReadTokens),
-    line('  cache write', totals.cacheWriteTokens),
-    line('Reported cost', totals.reportedCostUsd, usd),
-    line('Estimated cost', totals.estimatedCostUsd, usd),
-    line('Response time', totals.latencyMs, seconds),
+    sum('Tokens', totals.tokens),
+    sum('  input', totals.inputTokens),
+    sum('  output', totals.outputTokens),
+    sum('  cache read', totals.cacheReadTokens),
+    sum('  cache write', totals.cacheWriteTokens),
+    sum('Reported cost', totals.reportedCostUsd, usd),
+    sum('Estimated cost', totals.estimatedCostUsd, usd),
+    // No response takes no time: a sum of 0 is a sum of no rows.
+    totals.latencyMs.value > 0
+      ? sum('Response time', totals.latencyMs, seconds)
+      : line('Response time', 'unknown', totals.latencyMs.exclusions),
     count('Active days', totals.activeDays, totals.activeDaysExclusions),
     count('Published changes', totals.publishedChanges, totals.publishedChangesExclusions),
     count('Validation attempts', totals.validationAttempts),
@@ -85,31 +109,32 @@ function totals({ totals }: Summary): string {
   ])
 }
 
-function unfinished({ unfinished }: Summary): string {
+function unfinished({ unfinished }: Summary, usd: Format): string {
   const spent = [
     unfinished.tokens && counted(unfinished.tokens, 'token'),
     unfinished.reportedCostUsd && `${usd(unfinished.reportedCostUsd)} reported`,
     unfinished.estimatedCostUsd && `${usd(unfinished.estimatedCostUsd)} estimated`,
   ].filter(Boolean)
-  return spent.length ? `Besides, unfinished executions have used: ${spent.join(', ')}.` : ''
+  return spent.length ? `Also spent, by unfinished executions: ${spent.join(', ')}.` : ''
 }
 
-const spendHeading = ['Tokens ', 'Reported ', 'Estimated ']
+const spendHeading = ['Tokens', 'Reported', 'Estimated']
 
-function days({ daily }: Summary): string {
+function days({ daily }: Summary, usd: Format): string {
   const rows = daily.map(({ date, knownTokens, reportedCostUsd, estimatedCostUsd, active, gaps }) => [
     date,
     atLeast(knownTokens, gaps.length > 0, whole),
     ...[reportedCostUsd, estimatedCostUsd].map((cost) => atLeast(cost, gaps.length > 0, usd)),
     active ? 'yes' : '',
-    gaps.join(', '),
+    gaps.map((gap) => gapNames[gap]).join(', '),
   ])
   return figures(3, [['Day', ...spendHeading, 'Active', 'Gaps'], ...rows])
 }
 
-function breakdown(title: string, entries: [string, Spend][]): string {
+function breakdown(title: string, entries: [string, Spend][], usd: Format): string {
   const rows = entries
-    .toSorted(([, a], [, b]) => b.tokens.value - a.tokens.value)
+    .filter(([, spend]) => hasUsage(spend))
+    .sort(([, a], [, b]) => b.tokens.value - a.tokens.value)
     .map(([name, spend]) => [
       name,
       measured(spend.tokens, whole),
@@ -129,16 +154,16 @@ function starts(title: string, byName: Record<string, Outcomes>): string {
   return rows.length ? figures(1, [[title, 'Started', 'Outcomes'], ...rows]) : ''
 }
 
-function coverage({ coverage }: Summary): string {
+function coverage({ total: { coverage } }: Report): string {
   const gaps = gapReasons.flatMap((reason) => {
     const days = coverage.gapDays[reason]
-    return days ? `On ${counted(days, 'day')} ${gapExplanations[reason]} (${reason}).` : []
+    return days ? `On ${counted(days, 'day')} ${gapExplanations[reason]}.` : []
   })
   const counts: [string, number][] = [
     ['Unfinished executions', coverage.incompleteOperations],
     ['Projects that cannot be read', coverage.unavailableProjects],
-    ['Version 1 rows, which hold no usage', coverage.legacyRecords],
-    ['Damaged lines', coverage.damagedLines],
+    ['Rows of the older format, which holds no usage', coverage.legacyRecords],
+    ['Damaged lines, at any date', coverage.damagedLines],
   ]
   return [...gaps, ...counts.filter(([, count]) => count).map(([name, count]) => `${name}: ${whole(count)}.`)].join(
     '\n',

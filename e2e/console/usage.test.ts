@@ -79,6 +79,8 @@ test('an idle day is drawn as 0, and days that nobody has collected are unknown'
   await show(page, `${range}&tz=UTC&project=shopfront`)
   const [, { daily }] = Object.entries(expected.UTC.projects).find(([folder]) => folder.startsWith('shopfront'))
   await expect.poll(() => page.locator('svg .zero').count()).toBe(daily.filter((day) => day.tokens === 0).length)
+  await show(page, 'start=2026-11-05&end=2026-11-06&tz=UTC')
+  await expect.poll(() => headlines(page)).toEqual(['unknown', 'unknown', 'unknown', '1', '0'])
   await show(page, 'start=2026-12-01&end=2027-01-01&tz=UTC')
   await expect.poll(() => headlines(page)).toEqual(Array(5).fill('unknown'))
   await link(page, 'Show the 30 days up to it').click()

@@ -64,12 +64,19 @@ test('with the server stopped, the report still prints, as a table and as CSV, a
   await collect(owner, sample.path)
   await server.stop()
   const text = (await owner.run('report', ...period, '--tz', 'UTC')).stdout
-  expect(text).toMatch(/^Tokens +42,053\+ +5 exclusions$/m)
-  expect(text).toMatch(/^2026-11-01 +\? +\? +\? +disabled$/m)
-  expect(text).toContain('unfinished executions have used: 9,900 tokens, $0.0405 estimated')
+  expect(text).toMatch(/^Tokens +≥ 42,053 +5 exclusions$/m)
+  expect(text).toMatch(/^2026-10-31 +6,995 +\$0\.2500 +\$0\.0020$/m)
+  expect(text).toMatch(/^2026-11-01 +unknown +unknown +unknown +recording off$/m)
+  expect(text).toContain('unfinished executions: 9,900 tokens, $0.0405 estimated')
+  const from = async (start) =>
+    (await owner.run('report', '--start', start, '--end', '2026-12-01', '--tz', 'UTC')).stdout
+  // On 5 November someone ran a command, and after it nothing is collected.
+  expect(await from('2026-11-05')).toMatch(/^Tokens +unknown$/m)
+  expect(await from('2026-11-05')).not.toMatch(/\$0|shopfront/)
+  expect(await from('2026-11-06')).toMatch(/latest row from 2026-11-05\n\nNo usage is recorded/)
   const csv = (await owner.run('report', ...period, '--tz', 'UTC', '--csv', '--project', 'ledger-api')).stdout
   expect(csv.trimEnd().split('\n')).toHaveLength(10)
-  expect(csv).toMatch(/^2026-11-03,UTC,ledger-api,[\w-]+,ada,,4050,0,0\.01,true,unavailable$/m)
+  expect(csv).toMatch(/^2026-11-03,UTC,ledger-api,[\w-]+,ada,,4050,,0\.01,true,unavailable$/m)
 })
 
 test('nothing is cleared or removed without a clear word on which, and on its history', async () => {

@@ -3,21 +3,21 @@ import { reportCsv } from './csv.ts'
 
 const day = {
   date: '2026-11-01',
-  tokens: null,
   knownTokens: 5,
   reportedCostUsd: 0.5,
   estimatedCostUsd: 0,
   active: true,
 }
 
-function lineFor(name) {
-  const daily = [{ ...day, gaps: ['disabled', 'legacy'] }]
+function lineFor(name, gaps = ['disabled', 'legacy']) {
+  const daily = [{ ...day, tokens: gaps.length > 0 ? null : 5, gaps }]
   const projects = { id: { name, person: { name: 'Ada' }, daily } }
   return reportCsv({ timeZone: 'UTC', total: { daily }, projects }).split('\n')[1]
 }
 
-test('an unknown total is an empty cell, beside the known subtotal', () => {
-  expect(lineFor('shop')).toBe('2026-11-01,UTC,shop,id,Ada,,5,0.5,0,true,disabled legacy')
+test('what is unknown is an empty cell and never 0, beside the known subtotals', () => {
+  expect(lineFor('shop')).toBe('2026-11-01,UTC,shop,id,Ada,,5,0.5,,true,disabled legacy')
+  expect(lineFor('shop', [])).toBe('2026-11-01,UTC,shop,id,Ada,5,5,0.5,0,true,')
 })
 
 test.each([

@@ -5,13 +5,17 @@ const header = [
   ...['tokens', 'known_tokens', 'reported_cost_usd', 'estimated_cost_usd', 'active', 'gaps'],
 ]
 
-/** A line for each day and Project, so that a column adds up to the report's total. `tokens` is empty on a gap day. */
+/**
+ * A line for each day and Project, so that a column adds up to the report's total. On a day with a gap `tokens` is
+ * empty, and so is a subtotal of which nothing is known.
+ */
 export function reportCsv({ timeZone, total, projects }: Report): string {
   const lines = total.daily.flatMap((_, index) =>
     Object.entries(projects).flatMap(([id, { name, person, daily }]) => {
       const day = daily[index]
       if (!day) return []
-      const figures = [day.tokens, day.knownTokens, day.reportedCostUsd, day.estimatedCostUsd]
+      const subtotals = [day.knownTokens, day.reportedCostUsd, day.estimatedCostUsd]
+      const figures = [day.tokens, ...subtotals.map((sum) => (sum === 0 && day.gaps.length > 0 ? null : sum))]
       return [[day.date, timeZone, name, id, person.name, ...figures, String(day.active), day.gaps.join(' ')]]
     }),
   )

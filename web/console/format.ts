@@ -1,3 +1,5 @@
+export { counted } from '../../protocol/counted.ts'
+
 // The console's words are English, so its figures are too: "1,234" must not be read as a fraction.
 const whole = new Intl.NumberFormat('en')
 const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 3 })
@@ -24,10 +26,6 @@ export function formatUsd(value: number): string {
 export function formatDuration(ms: number): string {
   if (ms < 120_000) return `${Number((ms / 1000).toFixed(1))} s`
   return ms < 7_200_000 ? `${Math.round(ms / 60_000)} min` : `${formatCount(Math.round(ms / 3_600_000))} h`
-}
-
-export function counted(count: number, one: string, many = `${one}s`): string {
-  return `${formatCount(count)} ${count === 1 ? one : many}`
 }
 
 export const formatShortDay = (date: string): string => shortDay.format(new Date(date))

@@ -1,5 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact'
 import type { Report, Spend } from '../../../protocol/usage/report.ts'
+import { hasUsage } from '../../../protocol/usage/shown.ts'
 import { Link } from '../address.tsx'
 import { counted, formatDuration, formatTokens, formatUsd } from '../format.ts'
 import { Card, type Column, Table } from '../parts.tsx'
@@ -50,12 +51,7 @@ function named(spends: Record<string, Spend>): Share[] {
 }
 
 function Breakdown({ title, noun, shares }: { title: string; noun: string; shares: Share[] }): VNode {
-  // A project without a usage row in the period may be idle or uncollected, so a row of zeros would claim too much.
-  const rows = shares
-    .filter((it) =>
-      [it.tokens, it.reportedCostUsd, it.estimatedCostUsd, it.latencyMs].some((m) => m.value + m.exclusions > 0),
-    )
-    .sort((a, b) => b.tokens.value - a.tokens.value)
+  const rows = shares.filter(hasUsage).sort((a, b) => b.tokens.value - a.tokens.value)
   const most = rows[0]?.tokens.value || 1
   const columns: Column<Share>[] = [
     {

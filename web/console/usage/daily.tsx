@@ -1,5 +1,6 @@
 import type { VNode } from 'preact'
-import type { Day, GapReason, Report } from '../../../protocol/usage/report.ts'
+import type { Day, Report } from '../../../protocol/usage/report.ts'
+import { gapNames } from '../../../protocol/usage/shown.ts'
 import { chosen, Switch } from '../address.tsx'
 import { formatCount, formatDay, formatUsd } from '../format.ts'
 import { Card, type Column, Table } from '../parts.tsx'
@@ -11,14 +12,6 @@ const choices: Record<MeasureName, string> = {
   tokens: 'Tokens',
   reportedCostUsd: 'Reported',
   estimatedCostUsd: 'Estimated',
-}
-
-const gapNames: Record<GapReason, string> = {
-  disabled: 'recording off',
-  incomplete: 'unfinished or lost',
-  legacy: 'old wld',
-  not_yet_collected: 'not collected',
-  unavailable: 'not measured',
 }
 
 function sumColumn(title: string, of: (day: Day) => number, format: (value: number) => string): Column<Day> {

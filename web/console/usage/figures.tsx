@@ -1,6 +1,6 @@
 // How a figure shows what is not known of it.
 import type { VNode } from 'preact'
-import type { Measure, Summary } from '../../../protocol/usage/report.ts'
+import type { Measure } from '../../../protocol/usage/report.ts'
 import { counted, formatCount, formatTokens, formatUsd } from '../format.ts'
 
 export const measures = {
@@ -9,15 +9,6 @@ export const measures = {
   estimatedCostUsd: { title: 'Estimated cost', format: formatUsd },
 }
 export type MeasureName = keyof typeof measures
-
-/** Whether nothing at all was seen in the period, and no day is known to have been idle. */
-export function isBlank({ daily, models, totals, extras }: Summary): boolean {
-  const wasSeen = [models, extras.executions, extras.commands, extras.tools].some((it) => Object.keys(it).length > 0)
-  // Not `ongoing`, which counts attempts begun at any earlier time.
-  const { activeDays, publishedChanges, validationAttempts, repairRounds, abandoned } = totals
-  const hasDeliveries = activeDays + publishedChanges + validationAttempts + repairRounds + abandoned > 0
-  return !wasSeen && !hasDeliveries && daily.every((day) => day.tokens === null)
-}
 
 export function Unknown({ why = 'Not measured' }: { why?: string }): VNode {
   return (

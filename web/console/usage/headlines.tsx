@@ -1,7 +1,8 @@
 import type { VNode } from 'preact'
-import type { Measure, Report, Totals } from '../../../protocol/usage/report.ts'
+import type { Measure, Report, Summary, Totals } from '../../../protocol/usage/report.ts'
+import { isBlank, isSpendUnknown } from '../../../protocol/usage/shown.ts'
 import { counted, formatCount, formatShare, formatTokens, formatUsd } from '../format.ts'
-import { Figure, isBlank, measures, Unknown } from './figures.tsx'
+import { Figure, measures, Unknown } from './figures.tsx'
 
 interface Headline {
   title: string
@@ -9,46 +10,60 @@ interface Headline {
   format(value: number): string
   /** What an exclusion is, after their number. */
   excluded: string
+  /** Whether a 0 would say nothing. */
+  isUnknown(summary: Summary): boolean
 }
 
 const headlines: Headline[] = [
-  { ...measures.tokens, of: (it) => it.tokens, excluded: 'not fully measured' },
-  { ...measures.reportedCostUsd, of: (it) => it.reportedCostUsd, excluded: 'not fully priced' },
-  { ...measures.estimatedCostUsd, of: (it) => it.estimatedCostUsd, excluded: 'not fully priced' },
+  { ...measures.tokens, of: (it) => it.tokens, excluded: 'not fully measured', isUnknown: isSpendUnknown },
+  {
+    ...measures.reportedCostUsd,
+    of: (it) => it.reportedCostUsd,
+    excluded: 'not fully priced',
+    isUnknown: isSpendUnknown,
+  },
+  {
+    ...measures.estimatedCostUsd,
+    of: (it) => it.estimatedCostUsd,
+    excluded: 'not fully priced',
+    isUnknown: isSpendUnknown,
+  },
   {
     title: 'Active days',
     of: (it) => ({ value: it.activeDays, exclusions: it.activeDaysExclusions }),
     format: formatCount,
     excluded: 'unclear',
+    isUnknown: isBlank,
   },
   {
     title: 'Published changes',
     of: (it) => ({ value: it.publishedChanges, exclusions: it.publishedChangesExclusions }),
     format: formatCount,
     excluded: 'not counted',
+    isUnknown: isBlank,
   },
 ]
 
 export function Headlines({ report, previous }: { report: Report; previous: Report | undefined }): VNode {
-  const { total } = report
-  const isUnknown = isBlank(total)
-  const before = previous && !isBlank(previous.total) ? previous.total.totals : undefined
   return (
     <section class="stack" aria-label="Totals">
       <dl class="headlines">
-        {headlines.map(({ title, of, format, excluded }) => {
-          const measure = of(total.totals)
+        {headlines.map(({ title, of, format, excluded, isUnknown }) => {
+          const knownIn = ({ total }: Report): Measure | undefined =>
+            of(total.totals).value === 0 && isUnknown(total) ? undefined : of(total.totals)
+          const [now, before] = [knownIn(report), previous && knownIn(previous)]
+          const { exclusions } = of(report.total.totals)
           return (
             <div key={title} class="card">
               <dt>{title}</dt>
-              <dd class="headline">{isUnknown ? <Unknown /> : <Figure measure={measure} format={format} />}</dd>
+              <dd class="headline">{now ? <Figure measure={now} format={format} /> : <Unknown />}</dd>
               <dd class="hint">
-                {!isUnknown && before && <Change from={of(before).value} to={measure.value} />}
-                Before: {before ? <Figure measure={of(before)} format={format} /> : 'unknown'}
+                {now && before && <Change from={before.value} to={now.value} />}
+                Before: {before ? <Figure measure={before} format={format} /> : 'unknown'}
               </dd>
-              {measure.exclusions > 0 && (
+              {exclusions > 0 && (
                 <dd class="hint">
-                  {counted(measure.exclusions, 'row')} {excluded}
+                  {counted(exclusions, 'row')} {excluded}
                 </dd>
               )}
             </div>

@@ -1,10 +1,12 @@
 import type { ComponentChildren, VNode } from 'preact'
 import type { Summary } from '../../../protocol/usage/report.ts'
+import { isSpendUnknown } from '../../../protocol/usage/shown.ts'
 import { formatCount, formatTokens } from '../format.ts'
 import { Card } from '../parts.tsx'
-import { Figure } from './figures.tsx'
+import { Figure, Unknown } from './figures.tsx'
 
-export function Results({ summary: { totals, extras } }: { summary: Summary }): VNode {
+export function Results({ summary }: { summary: Summary }): VNode {
+  const { totals, extras } = summary
   const executions = Object.entries(extras.executions).sort(([, a], [, b]) => b - a)
   const kinds = {
     Input: totals.inputTokens,
@@ -33,7 +35,11 @@ export function Results({ summary: { totals, extras } }: { summary: Summary }): 
         <Facts
           facts={Object.entries(kinds).map(([kind, it]) => [
             kind,
-            <Figure key={kind} measure={it} format={formatTokens} />,
+            it.value === 0 && isSpendUnknown(summary) ? (
+              <Unknown key={kind} />
+            ) : (
+              <Figure key={kind} measure={it} format={formatTokens} />
+            ),
           ])}
         />
         <p class="hint">Some providers count cached tokens as input too, so these can add up to more than the total.</p>

@@ -11,8 +11,12 @@ export function daysBetween(start: string, end: string): number {
   return (Date.parse(end) - Date.parse(start)) / dayMs
 }
 
+// Intl also takes offsets, which need not be whole quarter-hours, and abbreviations of its own choice: BST is Dhaka.
+const notIana = /^(?:[+\u2212-].*|(?!GMT|UCT|[CEMW]ET|[EHM]ST)[A-Z]{2}T)$/i
+
 /** Returns what tells the date in that zone at a time. Throws a RangeError if there is no such zone. */
 export function calendarOf(timeZone: string): (time: Date | number) => string {
+  if (notIana.test(timeZone)) throw new RangeError(`${timeZone} is no IANA time zone`)
   // Swedish dates are ISO dates.
   return new Intl.DateTimeFormat('sv-SE', { timeZone, year: 'numeric', month: '2-digit', day: '2-digit' }).format
 }

@@ -13,3 +13,8 @@ test.each([
   const day = periodOf({ tz, start: addDays(date, -2), end: addDays(date, 2) }, new Date()).days[2]
   expect(day).toEqual({ date, start: Date.parse(`${start}Z`), end: Date.parse(`${start}Z`) + hours * 3_600_000 })
 })
+
+test('an abbreviation or an offset is refused, and never taken for some other zone', () => {
+  for (const tz of ['BST', 'ist', 'CST', '+05:07']) expect(() => periodOf({ tz }, new Date())).toThrow('IANA name')
+  for (const tz of ['UTC', 'GMT', 'CET', 'Etc/GMT+5']) expect(periodOf({ tz }, new Date()).timeZone).toBe(tz)
+})

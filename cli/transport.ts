@@ -25,14 +25,26 @@ export const send: Transport = async (url, { method, headers, body, signal }) =>
     const stream = [204, 205, 304].includes(status) ? null : (Readable.toWeb(reply) as ReadableStream)
     return new Response(stream, { status, headers: reply.headers as Record<string, string> })
   } catch (cause) {
-    const message = `Cannot reach ${new URL(url).origin}: ${describe(cause)}. Check that the server is running and the URL is right.`
+    const advice = hasCode(cause, ...unknownAuthority)
+      ? 'If your team has its own certificate authority, set NODE_EXTRA_CA_CERTS to the file with its certificate.'
+      : 'Check that the server is running and the URL is right.'
+    const message = `Cannot reach ${new URL(url).origin}: ${describe(cause)}. ${advice}`
     throw new Failure('unreachable', message, { cause })
   } finally {
     clearTimeout(timer)
   }
 }
 
+const unknownAuthority = [
+  'DEPTH_ZERO_SELF_SIGNED_CERT',
+  'SELF_SIGNED_CERT_IN_CHAIN',
+  'UNABLE_TO_GET_ISSUER_CERT_LOCALLY',
+  'UNABLE_TO_VERIFY_LEAF_SIGNATURE',
+]
+
 function describe(cause: unknown): string {
+  if (hasCode(cause, ...unknownAuthority)) return 'this machine does not trust its certificate'
+  if (hasCode(cause, 'ERR_TLS_CERT_ALTNAME_INVALID')) return 'its certificate is for another name'
   if (hasCode(cause, 'ECONNREFUSED')) return 'the connection was refused'
   if (hasCode(cause, 'ENOTFOUND', 'EAI_AGAIN')) return 'its name does not resolve'
   if (hasCode(cause, 'EPROTO', 'ERR_SSL_WRONG_VERSION_NUMBER', 'ERR_SSL_PACKET_LENGTH_TOO_LONG'))

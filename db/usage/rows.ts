@@ -14,6 +14,9 @@ export function sentBy(device: string, rows: Row[]): StoredRow[] {
   return rows as StoredRow[]
 }
 
+/** Larger blocks compress better; smaller ones are less to read for a late row. */
+export const rowsPerBlock = 500
+
 const fastest = { params: { [constants.BROTLI_PARAM_QUALITY]: 1 } }
 
 export async function addBlock(
@@ -35,10 +38,18 @@ export interface Block {
   rows: StoredRow[]
 }
 
-/** The blocks with a row that has one of the ties, but for those that the caller has. */
-export async function findBlocks(tx: Transaction, ledger: number, ties: string[], except: number[]): Promise<Block[]> {
+/** The blocks with a row that has one of the ties, or the `most` first for each, but for those that the caller has. */
+export async function findBlocks(
+  tx: Transaction,
+  ledger: number,
+  ties: string[],
+  except: number[],
+  most?: number,
+): Promise<Block[]> {
   const tied = tx`id = any(array(
-    select unnest(array(select block from usage_ties where ledger = ${ledger} and tie = wanted))
+    select unnest(array(
+      select block from usage_ties where ledger = ${ledger} and tie = wanted order by block limit ${most ?? null}
+    ))
     from unnest(${ties}::text[]) as wanted
     except select unnest(${except}::bigint[])
   ))`

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { addDays } from '../../protocol/usage/dates.ts'
+import { maxSubjects } from '../../server/usage/subjects.ts'
 import { atEnd } from '../support/cleanup.ts'
 import { arbitraryLines, zones } from './arbitrary-journal.ts'
 import { expectReport, fixture, withLooseCosts } from './fixtures.ts'
@@ -133,4 +134,29 @@ test('a late finish does not bring in a detail row whose total belongs to anothe
   await devices[0].send(journal, 4)
   const { totals } = (await team.owner.report({ project: 'chained' })).total
   expect(totals.tokens).toEqual({ value: 10, exclusions: 0 })
+})
+
+test('groups that go on through many uploads, in any order, give the report of the reference', () =>
+  check(12, cases, fc.array(fc.nat(44), { minLength: 91, maxLength: 91 }), async ({ lines, query }, turns) => {
+    const own = (index) => ({ eventId: `event${index}`, recorderId: 'one' })
+    const journal = fresh(lines.map((line, index) => (line.v === 2 ? { ...line, ...own(index) } : line)))
+    // They fill the blocks that are read for every row of a group, so that the rest must be found by its labels.
+    const filler = (index) => usage(0, { ...own(1000 + index), executionId: `execution${(index % 6) + 1}` })
+    journal.lines.push(...fresh(Array.from({ length: 72 }, (_, index) => filler(index))).lines)
+    const send = (isSent) => devices[0].upload(uploadOf(journal, 0, journal.lines.length, isSent))
+    for (let block = 0; block < 12; block++) await send((line) => Math.floor((line - lines.length - 1) / 6) === block)
+    for (const turn of new Set(turns.toSorted())) await send((line) => line <= lines.length && turns[line - 1] === turn)
+    await expectReference(journal, query)
+  }))
+
+test('past the limit on names, new ones count as "other", and a late finish still moves them', async () => {
+  const own = { executionId: 'names', recorderId: 'names' }
+  const calls = Array.from({ length: maxSubjects + 100 }, (_, index) => usage(1, { ...own, model: `model${index}` }))
+  const finish = row('execution_finished', { ...own, outcome: 'succeeded' })
+  const journal = journalOf('names', row('execution_started', own), ...calls, finish)
+  for (const stretch of stretchesOf(journal, [3000, calls.length + 2])) await devices[0].send(journal, ...stretch)
+  const { totals, models } = (await team.owner.report({ project: 'names' })).total
+  expect(totals.tokens).toEqual({ value: calls.length, exclusions: 0 })
+  expect(Object.keys(models).length).toBeLessThanOrEqual(maxSubjects)
+  expect(models['other/other'].tokens.value).toBe(calls.length - Object.keys(models).length + 1)
 })

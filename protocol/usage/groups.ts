@@ -25,13 +25,15 @@ export const groupings = {
 
 const everyGrouping = Object.values(groupings)
 
-/** The ids of all groups that these rows are in. */
-export function tiesOf(rows: Row[]): Set<string> {
+/** The ids of the groups that these rows are in. */
+export function tiesOf(rows: Row[], kinds: Grouping[] = everyGrouping): Set<string> {
   const ties = new Set<string>()
-  for (const grouping of everyGrouping) {
+  for (const grouping of kinds) {
+    let last: string | undefined
     for (const row of rows) {
       const tie = grouping(row)
-      if (tie) ties.add(tie)
+      if (tie && tie !== last) ties.add(tie)
+      last = tie
     }
   }
   return ties

@@ -5,19 +5,17 @@ import type { DeviceRow } from '../../db/team/devices.ts'
 import { findCursor, saveCursor } from '../../db/usage/journals.ts'
 import { claimKeys } from '../../db/usage/keys.ts'
 import { growProject, type LockedProject, lockProject } from '../../db/usage/projects.ts'
-import { addBlock, findBlocks, type StoredRow } from '../../db/usage/rows.ts'
+import { addBlock, rowsPerBlock, type StoredRow } from '../../db/usage/rows.ts'
 import { addBoundaries, addSpans, findDays, saveDays } from '../../db/usage/sums.ts'
-import { groupings, hasTie, tiesOf } from '../../protocol/usage/groups.ts'
+import { groupings } from '../../protocol/usage/groups.ts'
 import type { Upload, Uploaded } from '../../protocol/usage/uploads.ts'
 import type { Store } from '../context.ts'
 import { identify } from './identity.ts'
 import { adoptJournal } from './journals.ts'
 import { addUp, isBoundary } from './rules/add-up.ts'
 import { Tally } from './tally.ts'
+import { findTied } from './tied-rows.ts'
 import { checkRows, isDamaged } from './upload-rows.ts'
-
-// Larger blocks compress better; smaller ones are less to read for a late row.
-const rowsPerBlock = 500
 
 /** Stores the new rows of an upload and brings the Project's sums up to date, in one transaction. */
 export async function ingest(store: Store, device: DeviceRow, upload: Upload): Promise<Uploaded> {
@@ -55,7 +53,7 @@ function sinceClear(rows: StoredRow[], clearedAt: string): StoredRow[] {
 async function append(tx: Transaction, project: LockedProject, device: DeviceRow, rows: StoredRow[]): Promise<void> {
   const { ledger } = project
   // A late row can change what earlier ones add. So those are taken back, and added again together with it.
-  const earlier = await findTiedRows(tx, ledger, rows)
+  const { earlier, tiesOfBlock } = await findTied(tx, ledger, rows)
   const tally = new Tally(project.subjects)
   tally.sign = -1
   addUp(earlier, tally)
@@ -80,21 +78,8 @@ async function append(tx: Transaction, project: LockedProject, device: DeviceRow
       latestRow: latest ? new Date(latest) : null,
       subjects: subjects.length > project.subjects.length ? subjects : null,
     }),
-    ...blocksOf(rows).map((block) => addBlock(tx, { ledger, device: device.id }, block, [...tiesOf(block)])),
+    ...blocksOf(rows).map((block) => addBlock(tx, { ledger, device: device.id }, block, tiesOfBlock(block))),
   ])
-}
-
-/** The stored rows that share a group with one of these, or with one of those in turn. */
-async function findTiedRows(tx: Transaction, ledger: number, rows: StoredRow[]): Promise<StoredRow[]> {
-  const blocks = new Map<number, StoredRow[]>()
-  const followed = new Set<string>()
-  let tied: StoredRow[] = []
-  for (let ties = [...tiesOf(rows)]; ties.length > 0; ties = [...tiesOf(tied)].filter((tie) => !followed.has(tie))) {
-    for (const tie of ties) followed.add(tie)
-    for (const block of await findBlocks(tx, ledger, ties, [...blocks.keys()])) blocks.set(block.id, block.rows)
-    tied = [...blocks.values()].flatMap((block) => block.filter((row) => hasTie(row, followed)))
-  }
-  return tied
 }
 
 /** A delivery can last weeks. In blocks of their own, its few rows are found without reading all that ran meanwhile. */

@@ -29,3 +29,14 @@ export function parseSubject(text: string): Subject {
     return { kind, model: parts[0], backend: parts[1], agent: parts[2], device: parts[3] } as Subject
   return { kind, name: parts[0], outcome: parts[1] } as Subject
 }
+
+/** Names are the laptop's choice, and every upload and report reads a Project's whole list. */
+export const maxSubjects = 5000
+
+/** What a new subject counts as once the list is full: the same, without its names. */
+export function unnamed(text: string): string {
+  const subject = parseSubject(text)
+  if (subject.kind === 'spender') return `spender|other/other|other|other|${subject.device}`
+  if (subject.kind === 'tools' || subject.kind === 'commands') return `${subject.kind}|other|${subject.outcome}`
+  return text
+}

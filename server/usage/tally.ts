@@ -2,6 +2,7 @@ import type { StoredRow } from '../../db/usage/rows.ts'
 import type { PackedDay, Span } from '../../db/usage/sums.ts'
 import { cellOf, type DaySums, pack, quarterMs, quartersPerDay, unpack } from './day-sums.ts'
 import { type Cost, entryOf, exclusionsOf, type Figure, type MeasureName, partsOfCost, slotOf } from './figures.ts'
+import { maxSubjects, unnamed } from './subjects.ts'
 
 export type SpanFigure = 'incompleteOperations' | 'validationAttempts' | 'repairRounds' | 'ongoing' | 'abandoned'
 
@@ -37,8 +38,14 @@ export class Tally {
       const sums = entryOf(this.#days, Math.floor(quarter / quartersPerDay), (): DaySums => new Map())
       this.#last = { row, sums, quarter: quarter % quartersPerDay }
     }
-    const place = entryOf(this.#subjects, subject, () => this.#subjects.size)
+    const place = this.#subjects.get(subject) ?? this.#placeOfNew(subject)
     addTo(this.#last.sums, cellOf(place, slotOf[figure], this.#last.quarter), this.sign * amount)
+  }
+
+  /** The list never shrinks, so a subject that once found it full is taken back from where it was added. */
+  #placeOfNew(subject: string): number {
+    const { size } = this.#subjects
+    return entryOf(this.#subjects, size < maxSubjects ? subject : unnamed(subject), () => size)
   }
 
   addCost(row: StoredRow, subject: string, cost: Cost, usd: number): void {

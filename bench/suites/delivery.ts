@@ -13,8 +13,8 @@ import { timeGraphile } from './delivery/graphile.ts'
 import { installExporter, startCommand, waitUntil } from './delivery/sidecar.ts'
 import { prepareTeam, type Team } from './usage/team.ts'
 
-// Journals as wld writes them, in which about a third of the rows are items.
-const shape = { rows: 310_000, projects: 12, days: 90, turns: 6, calls: 6 }
+// Journals as wld writes them, in which two rows in five are items.
+const shape = { rows: 251_000, projects: 12, days: 90, turns: 6, calls: 6 }
 const sampleMs = 8000
 
 const perSecond = (items: number, ms: number): number => (items * 1000) / ms
@@ -31,7 +31,11 @@ export async function run(): Promise<Row[]> {
   const langfuse = await startLangfuse({ lagMs: 0 })
   atEnd(() => langfuse.close())
   const accept = "({ outcome: 'accepted' })"
-  await installExporter(team.server, 'nothing', `export const deliver = async () => ${accept}, deliverBatch = deliver`)
+  await installExporter(
+    team.server,
+    'nothing',
+    `export const deliver = async () => ${accept}, deliverBatch = deliver, limits = { deliverBatch: 5000 }`,
+  )
   const wait = 'await new Promise((resolve) => setTimeout(resolve, 50))'
   await installExporter(team.server, 'slow', `export async function deliver() { ${wait}; return ${accept} }`)
 
@@ -86,8 +90,9 @@ async function deliver(bench: Bench, exporter: string, { isQueued = true, forMs 
 }
 
 async function againstGraphile(bench: Bench): Promise<Row[]> {
-  const queued = await repeat(3, () => deliver(bench, 'nothing'))
+  // First, because later destinations find their observations made already.
   const whole = await deliver(bench, 'nothing', { isQueued: false })
+  const queued = await repeat(3, () => deliver(bench, 'nothing'))
   const { items } = whole
   const { addMs, runMs } = await timeGraphile(bench.sql, items)
   return [

@@ -85,8 +85,9 @@ export async function rewindQueue(tx: Transaction, { targetId, projectId, block 
     where project_id = ${projectId} and destination_id = (select id from destinations where target_id = ${targetId})`
 }
 
+/** Also one that is being added. */
 async function lockAllDestinations(tx: Transaction): Promise<void> {
-  await tx`select from destinations order by id for update`
+  await tx`lock table destinations in exclusive mode`
 }
 
 /** For a clear on the server. Only the fences stay. Returns whether a call was in flight. */

@@ -7,6 +7,7 @@ import type { Queryable, Sql, Transaction } from '../connection.ts'
 import { type Block, blocksAfter, blocksById, findBlocks, type StoredRow } from '../usage/rows.ts'
 import { lockDestination } from './destinations.ts'
 import { addParcels, parcelsOfBlocks, takeParcels } from './parcels.ts'
+import { addPayloads } from './payloads.ts'
 
 interface Approval {
   destinationId: string
@@ -19,7 +20,7 @@ interface Approval {
 }
 
 // Some thousands of rows: a step holds the destination's lock, and the event loop.
-const blocksAtOnce = 16
+const blocksAtOnce = 10
 
 /** Takes one step for one Project. False if there was nothing to do. */
 export async function queueSome(sql: Sql, destinationId: string, now: Date): Promise<boolean> {
@@ -87,6 +88,8 @@ async function queueProject(tx: Transaction, approval: Approval, now: Date): Pro
       .filter((state) => places[state].length > 0)
       .map((state) => ({ ...newParcel(approval, block.id, now), state, places: places[state], dueAt: dueAt[state] }))
   })
+  const queued = fresh.filter(({ id }) => parcels.some(({ block }) => block === id))
+  if (queued.length > 0) await addPayloads(tx, projectId, ledger, queued)
   await addParcels(tx, parcels)
   await tx`
     update export_approvals set queued_through_block = ${fresh.at(-1)?.id ?? approval.queuedThroughBlock}

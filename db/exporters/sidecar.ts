@@ -55,11 +55,6 @@ export async function hasSidecar(sql: Queryable, now: Date): Promise<boolean> {
   return (await sql`select from sidecar where seen_at > ${new Date(now.getTime() - 3 * heartbeatMs)}`).length > 0
 }
 
-export async function referenceKey(sql: Queryable): Promise<Buffer> {
-  const [{ secret }] = await sql<[{ secret: Buffer }]>`select secret from keys where name = 'reference'`
-  return secret
-}
-
 export async function askForTest(sql: Queryable, destinationId: string): Promise<string> {
   const [{ id }] = await sql<[{ id: string }]>`
     insert into connection_tests (destination_id) values (${destinationId}) returning id`

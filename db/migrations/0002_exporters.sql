@@ -50,6 +50,13 @@ CREATE TABLE "export_parcels" (
 	"places" smallint[] NOT NULL
 );
 --> statement-breakpoint
+CREATE TABLE "export_payloads" (
+	"ledger" integer NOT NULL,
+	"block" bigint NOT NULL,
+	"lines" "bytea" NOT NULL,
+	CONSTRAINT "export_payloads_ledger_block_pk" PRIMARY KEY("ledger","block")
+);
+--> statement-breakpoint
 CREATE TABLE "export_targets" (
 	"id" serial PRIMARY KEY NOT NULL,
 	"endpoint" text NOT NULL,

@@ -133,6 +133,17 @@ export const exportParcels = pgTable(
   ],
 )
 
+/** The observations of a usage block, compressed, for every target. A clear removes them with the ledger. */
+export const exportPayloads = pgTable(
+  'export_payloads',
+  {
+    ledger: integer('ledger').notNull(),
+    block: bigint('block', { mode: 'number' }).notNull(),
+    lines: bytes('lines').notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.ledger, table.block] })],
+)
+
 /** Test connection: the server asks, and a sidecar answers. */
 export const connectionTests = pgTable('connection_tests', {
   id: uuid('id').primaryKey().defaultRandom(),

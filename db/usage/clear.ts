@@ -32,6 +32,7 @@ export async function projectsOfPerson(sql: Queryable, personId: string): Promis
 // How many rows go in one statement, which must end well within the time limit of a query.
 const purgeSteps = {
   usage_blocks: 500,
+  export_payloads: 500,
   usage_days: 500,
   usage_ties: 20_000,
   usage_spans: 20_000,

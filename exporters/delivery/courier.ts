@@ -1,11 +1,8 @@
 import { type DestinationRow, findDestination, setTrouble } from '../../db/exporters/destinations.ts'
 import { type DueTimes, dueTimes, strandLostCalls } from '../../db/exporters/parcels.ts'
 import { queueSome } from '../../db/exporters/queue.ts'
-import { referenceKey } from '../../db/exporters/sidecar.ts'
-import type { Reference } from '../../protocol/exporters/observations.ts'
 import type { Host } from '../host.ts'
 import { callsAtOnce, Runner } from '../runner/runner.ts'
-import { referencesBy } from './observe.ts'
 import { readSome, readStates } from './read-back.ts'
 import { sendSome } from './send.ts'
 import { afterProbe, allowance } from './trouble.ts'
@@ -39,7 +36,6 @@ export class Courier {
   readonly #destinationId: string
   readonly #signal: AbortSignal
   #runner: Runner | undefined
-  #reference: Reference | undefined
   #usedAt = 0
   #lastSent = 0
 
@@ -80,11 +76,7 @@ export class Courier {
   async #work(destination: DestinationRow, due: { send: boolean; read: boolean }): Promise<void> {
     const runner = await this.#start(destination)
     if (typeof runner === 'string') return this.#noteProbe(destination, runner)
-    this.#reference ??= referencesBy(await referenceKey(this.#host.sql))
-    const turn: Turn = {
-      ...this.#host,
-      ...{ destinationId: destination.id, runner, reference: this.#reference, signal: this.#signal },
-    }
+    const turn: Turn = { ...this.#host, destinationId: destination.id, runner, signal: this.#signal }
     if (due.send && !this.#signal.aborted) {
       // Batches start small and grow while they succeed: the first into an outage may be stranded.
       this.#lastSent = await sendSome(turn, Math.min(Math.max(callsAtOnce, 4 * this.#lastSent), runner.sendLimit))

@@ -1,10 +1,9 @@
 import type { Transaction } from '../../db/connection.ts'
-import { findContents } from '../../db/exporters/contents.ts'
 import { lockDestination, setNextRead } from '../../db/exporters/destinations.ts'
-import { addParcels, countItems, firstParcels, takeParcels } from '../../db/exporters/parcels.ts'
+import { addParcels, firstParcels, takeParcels } from '../../db/exporters/parcels.ts'
+import { findObservations } from '../../db/exporters/payloads.ts'
 import type { Confirmation } from '../../protocol/exporters/contract.ts'
 import type { Parcel, StoredParcel } from '../../protocol/exporters/parcels.ts'
-import { observationsOf } from './observe.ts'
 import { afterRead, byParcel, firstItems, part } from './transitions.ts'
 import { leaseEnd, record, type Turn } from './turn.ts'
 
@@ -20,11 +19,9 @@ export async function readSome(turn: Turn): Promise<void> {
   const { runner } = turn
   const picked = await turn.sql.begin((tx) => pick(tx, turn))
   if (!picked) return
-  const { destination, parcels, contents } = picked
-  const items = countItems(parcels)
-  const found: Found[] = runner.canRead
-    ? await runner.confirm(observationsOf(parcels, contents, turn.reference))
-    : new Array(items).fill('unsupported')
+  const { destination, parcels, observations } = picked
+  const items = observations.length
+  const found: Found[] = runner.canRead ? await runner.confirm(observations) : new Array(items).fill('unsupported')
 
   const now = turn.now()
   const pauseMs = runner.canRead ? Math.max(runner.readPauseMs(items), ...found.map(pauseAfter)) : 0
@@ -63,5 +60,5 @@ async function pick(tx: Transaction, turn: Turn) {
   if (parcels.length === 0) return undefined
   // The read limit is the destination's, so other sidecars wait too.
   await setNextRead(tx, destination, leaseEnd(turn))
-  return { destination, parcels, contents: await findContents(tx, parcels) }
+  return { destination, parcels, observations: await findObservations(tx, parcels) }
 }

@@ -1,7 +1,6 @@
 // One send: fence, call, record. A destination has one in flight at most, however many sidecars there are.
 import type { Transaction } from '../../db/connection.ts'
 import { rewindQueue } from '../../db/exporters/consent.ts'
-import { findContents, type ParcelContents } from '../../db/exporters/contents.ts'
 import { type DestinationRow, lockDestination, noteAttempt, setTrouble } from '../../db/exporters/destinations.ts'
 import {
   addParcels,
@@ -11,9 +10,9 @@ import {
   resumeRefused,
   takeParcels,
 } from '../../db/exporters/parcels.ts'
+import { findObservations, namesOfProjects } from '../../db/exporters/payloads.ts'
 import type { DeliveryResult } from '../../protocol/exporters/contract.ts'
-import type { Names, Parcel, StoredParcel } from '../../protocol/exporters/parcels.ts'
-import { observationsOf } from './observe.ts'
+import type { Parcel, StoredParcel } from '../../protocol/exporters/parcels.ts'
 import { afterDelivery, byParcel, firstItems, halves, part } from './transitions.ts'
 import { afterSend, allowance } from './trouble.ts'
 import { leaseEnd, record, type Turn } from './turn.ts'
@@ -21,15 +20,15 @@ import { leaseEnd, record, type Turn } from './turn.ts'
 interface Fenced {
   destination: DestinationRow
   parcels: StoredParcel[]
-  contents: ParcelContents
+  observations: Buffer[]
 }
 
 /** Sends up to `window` items, and returns how many. */
 export async function sendSome(turn: Turn, window: number): Promise<number> {
   const fenced = await turn.sql.begin((tx) => fence(tx, turn, window))
   if (!fenced) return 0
-  const { destination, parcels, contents } = fenced
-  const { results, isOneForAll } = await turn.runner.deliver(observationsOf(parcels, contents, turn.reference))
+  const { destination, parcels, observations } = fenced
+  const { results, isOneForAll } = await turn.runner.deliver(observations)
 
   const now = turn.now()
   const [first] = results
@@ -81,15 +80,18 @@ async function fence(tx: Transaction, turn: Turn, window: number): Promise<Fence
   const { taken, rest } = firstItems(suspect < 0 ? line : line.slice(0, Math.max(suspect, 1)), items)
   if (due.sending || taken.length === 0) return undefined
 
-  const contents = await findContents(tx, taken)
-  const namesOf = ({ projectId }: Parcel): Names | null => {
-    const project = destination.sendNames && contents.projects.get(projectId)
-    return project ? { projectName: project.projectName, personName: project.personName } : null
-  }
+  const names = destination.sendNames ? await namesOfProjects(tx, taken) : undefined
   const sending = taken.map(
-    (it): Parcel => ({ ...it, state: 'sending', dueAt: leaseEnd(turn), returnsTo: targetId, names: namesOf(it) }),
+    (it): Parcel => ({
+      ...it,
+      state: 'sending',
+      dueAt: leaseEnd(turn),
+      returnsTo: targetId,
+      names: names?.get(it.projectId) ?? null,
+    }),
   )
-  const [, ids] = await Promise.all([
+  const [observations, , ids] = await Promise.all([
+    findObservations(tx, sending),
     takeParcels(
       tx,
       taken.map(({ id }) => id),
@@ -98,7 +100,11 @@ async function fence(tx: Transaction, turn: Turn, window: number): Promise<Fence
     addParcels(tx, [...sending, ...rest]),
     noteAttempt(tx, destination.id, turn.now()),
   ])
-  return { destination, contents, parcels: sending.map((parcel, index) => ({ ...parcel, id: ids[index] as number })) }
+  return {
+    destination,
+    observations,
+    parcels: sending.map((parcel, index) => ({ ...parcel, id: ids[index] as number })),
+  }
 }
 
 /** After a revoke, clear or change of address, items that were not taken no longer wait here. Returns those that stay. */

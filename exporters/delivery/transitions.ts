@@ -61,8 +61,9 @@ export function part<Result>(
   change: (result: Result) => Change,
 ): Parcel[] {
   const parts = new Map<string, Parcel>()
+  let key = ''
   for (const [index, result] of results.entries()) {
-    const key = keyOf(result)
+    if (index === 0 || result !== results[index - 1]) key = keyOf(result)
     let next = parts.get(key)
     if (!next) {
       next = { ...parcel, ...change(result), places: [] }

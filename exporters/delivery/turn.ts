@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { isOutage, type Transaction } from '../../db/connection.ts'
-import type { Reference } from '../../protocol/exporters/observations.ts'
 import type { Host } from '../host.ts'
 import type { Runner } from '../runner/runner.ts'
 
@@ -8,7 +7,6 @@ import type { Runner } from '../runner/runner.ts'
 export interface Turn extends Host {
   destinationId: string
   runner: Runner
-  reference: Reference
   signal: AbortSignal
 }
 

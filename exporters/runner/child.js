@@ -1,7 +1,6 @@
 // The whole program of an exporter's process. It is copied beside the package, which is all that it may read.
 // Calls and results are lines of JSON on descriptor 3.
 import { Socket } from 'node:net'
-import { createInterface } from 'node:readline'
 import { pathToFileURL } from 'node:url'
 
 const sidecar = new Socket({ fd: 3 })
@@ -35,8 +34,9 @@ function freeze(observation) {
   Object.freeze(observation.fields)
 }
 
-createInterface({ input: sidecar }).on('line', async (line) => {
-  const { id, name, args } = JSON.parse(line)
+/** @param {string} line */
+async function answer(line) {
+  const [id, name, ...args] = JSON.parse(line)
   try {
     if (args.length === 2) [args[0]].flat().forEach(freeze)
     const value = await (ownCalls[name] ?? exporter[name])(...args)
@@ -45,4 +45,16 @@ createInterface({ input: sidecar }).on('line', async (line) => {
     // An error's text could hold a credential.
     sidecar.write(`${JSON.stringify({ id, threw: true })}\n`)
   }
+}
+
+/** @type {Buffer[]} */
+const unread = []
+// Not `readline`, which takes as long over a batch's megabytes as parsing them does.
+sidecar.on('data', (/** @type {Buffer} */ chunk) => {
+  let start = 0
+  for (let end = chunk.indexOf(0x0a); end >= 0; end = chunk.indexOf(0x0a, start)) {
+    answer(Buffer.concat([...unread.splice(0), chunk.subarray(start, end)]).toString())
+    start = end + 1
+  }
+  unread.push(chunk.subarray(start))
 })

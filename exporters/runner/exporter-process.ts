@@ -13,6 +13,21 @@ import { isOverMemory, spawnSandboxed } from './sandbox.ts'
 const maxReplyLength = 2 * 1024 * 1024
 const memoryCheckMs = 200
 
+/** Joins values that are JSON already. Making strings of them would cost more than the rest of a send. */
+export function jsonArray(values: Buffer[], suffix = ''): Buffer {
+  const array = Buffer.alloc(
+    values.reduce((sum, { length }) => sum + length + 1, 1 + suffix.length),
+    ',',
+  )
+  let at = array.write('[')
+  for (const value of values) {
+    array.set(value, at)
+    at += value.length + 1
+  }
+  array.write(`]${suffix}`, at - 1)
+  return array
+}
+
 /** A package, running in a process of its own. Whatever it does, each call gets an answer by its deadline. */
 export class ExporterProcess {
   readonly #child: ChildProcess
@@ -57,6 +72,7 @@ export class ExporterProcess {
     return this.#failure === undefined
   }
 
+  /** A Buffer among the arguments is JSON already. */
   call(name: string, args: unknown[], withinMs: number): Promise<Answer> {
     if (this.#failure) return Promise.resolve({ failure: this.#failure, wasMade: false })
     return new Promise((resolve) => {
@@ -68,7 +84,8 @@ export class ExporterProcess {
         this.#calls.delete(id)
         resolve(answer)
       })
-      this.#pipe.write(`${JSON.stringify({ id, name, args })}\n`)
+      const json = args.map((arg) => (Buffer.isBuffer(arg) ? arg : Buffer.from(JSON.stringify(arg))))
+      this.#pipe.write(jsonArray([Buffer.from(`${id},"${name}"`), ...json], '\n'))
     })
   }
 

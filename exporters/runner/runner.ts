@@ -2,12 +2,12 @@ import type { DestinationRow } from '../../db/exporters/destinations.ts'
 import { findArchive } from '../../db/exporters/packages.ts'
 import { Failure } from '../../protocol/errors.ts'
 import type { TestResult } from '../../protocol/exporters/console.ts'
-import type { Confirmation, DeliveryResult, ExportContext, Observation } from '../../protocol/exporters/contract.ts'
+import type { Confirmation, DeliveryResult, ExportContext } from '../../protocol/exporters/contract.ts'
 import { isLoopback } from '../../protocol/exporters/endpoint.ts'
 import { unseal } from '../../protocol/exporters/sealing.ts'
 import type { Host } from '../host.ts'
 import { openArchive } from '../packages/archive.ts'
-import { ExporterProcess } from './exporter-process.ts'
+import { ExporterProcess, jsonArray } from './exporter-process.ts'
 import { networkProblem, tryConnecting } from './reach.ts'
 import { type Answer, checkResult, confirmations, deliveryResults, type Loaded } from './results.ts'
 import { usesProxy } from './sandbox.ts'
@@ -81,11 +81,11 @@ export class Runner {
     return ((this.#has('confirmBatch') ? 1 : items) * 60_000) / this.#started.limits.readsPerMinute
   }
 
-  /** `isOneForAll`: one result stands for several items, and may be the fault of any one. */
-  async deliver(observations: Observation[]): Promise<{ results: DeliveryResult[]; isOneForAll: boolean }> {
+  /** The observations are JSON. `isOneForAll`: one result stands for several items, and may be the fault of any one. */
+  async deliver(observations: Buffer[]): Promise<{ results: DeliveryResult[]; isOneForAll: boolean }> {
     const { length } = observations
     if (this.#has('deliverBatch')) {
-      const answer = await this.#call('deliverBatch', observations)
+      const answer = await this.#call('deliverBatch', jsonArray(observations))
       const isOneForAll = length > 1 && 'value' in answer && !Array.isArray(answer.value)
       return { results: deliveryResults(answer, length), isOneForAll }
     }
@@ -93,9 +93,9 @@ export class Runner {
     return { results: answers.flatMap((answer) => deliveryResults(answer, 1)), isOneForAll: false }
   }
 
-  async confirm(observations: Observation[]): Promise<(Confirmation | undefined)[]> {
+  async confirm(observations: Buffer[]): Promise<(Confirmation | undefined)[]> {
     if (this.#has('confirmBatch'))
-      return confirmations(await this.#call('confirmBatch', observations), observations.length)
+      return confirmations(await this.#call('confirmBatch', jsonArray(observations)), observations.length)
     const answers = await Promise.all(observations.map((observation) => this.#call('confirm', observation)))
     return answers.flatMap((answer) => confirmations(answer, 1))
   }
@@ -132,7 +132,7 @@ export class Runner {
     return this.#started.exports.includes(name)
   }
 
-  #call(name: string, ...args: unknown[]): Promise<Answer> {
+  #call(name: string, ...args: Buffer[]): Promise<Answer> {
     const { deadlineMs } = this.#host
     // The package times itself by the machine's clock.
     const context: ExportContext = { ...this.#settings, deadline: Date.now() + deadlineMs }

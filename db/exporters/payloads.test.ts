@@ -3,7 +3,7 @@ import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import sample from '../../e2e/fixtures/observations.json'
 import { observer } from '../../protocol/exporters/observations.ts'
-import { referencesBy } from './observe.ts'
+import { referencesBy } from './payloads.ts'
 
 test('references are HMAC-SHA-256', () => {
   const key = fc.uint8Array({ minLength: 32, maxLength: 32 })

@@ -1,0 +1,83 @@
+// A block's observations are made once, when it is first queued, and kept as JSON. So a send only passes bytes on, and
+// every retry and read-back gets what the first call got, even after an upgrade.
+import { hash } from 'node:crypto'
+import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib'
+import { isObservable, observer, type Reference } from '../../protocol/exporters/observations.ts'
+import type { Names, Parcel } from '../../protocol/exporters/parcels.ts'
+import type { Transaction } from '../connection.ts'
+import type { Block } from '../usage/rows.ts'
+
+const newline = 0x0a
+const emptyLine = Buffer.alloc(0)
+const shaBlockBytes = 64
+const chunkSize = 256 * 1024
+const fastest = { chunkSize, params: { [constants.BROTLI_PARAM_QUALITY]: 1 } }
+
+/** HMAC-SHA-256 (RFC 2104) with a key of at most 64 bytes. It runs for each item, and sets up no hash object. */
+export function referencesBy(key: Uint8Array): Reference {
+  const padded = (pad: number, room: number): Buffer =>
+    Buffer.alloc(shaBlockBytes + room).map((_, index) => (key[index] ?? 0) ^ pad) as Buffer
+  // Ids are at most 128 characters long.
+  const [inner, outer] = [padded(0x36, 1024), padded(0x5c, 32)]
+  return (message) => {
+    const length = shaBlockBytes + inner.write(message, shaBlockBytes)
+    outer.write(hash('sha256', inner.subarray(0, length), 'binary'), shaBlockBytes, 'binary')
+    return hash('sha256', outer)
+  }
+}
+
+/** For those of the blocks that have none yet. A payload has a line for each row, empty if that is no observation. */
+export async function addPayloads(tx: Transaction, projectId: string, ledger: number, blocks: Block[]): Promise<void> {
+  const ids = blocks.map(({ id }) => id)
+  const [{ key, personId, made }] = await tx<[{ key: Buffer; personId: string; made: number[] }]>`
+    select secret as key, person_id,
+      array(select block from export_payloads where ledger = ${ledger} and block = any(${ids}::bigint[])) as made
+    from keys, projects where keys.name = 'reference' and projects.id = ${projectId}`
+  const observe = observer(referencesBy(key), { id: projectId, personId })
+  const missing = blocks.filter(({ id }) => !made.map(Number).includes(id))
+  const payloads = missing.map(({ rows }) =>
+    brotliCompressSync(rows.map((row) => (isObservable(row) ? JSON.stringify(observe(row)) : '')).join('\n'), fastest),
+  )
+  // In order, so that two destinations cannot deadlock here.
+  await tx`
+    insert into export_payloads (ledger, block, lines)
+    select ${ledger}, * from unnest(${missing.map(({ id }) => id)}::bigint[], ${payloads}::bytea[]) order by 2
+    on conflict do nothing`
+}
+
+/** The JSON of each item, in the order of the parcels and their places. The destination's lock keeps a clear away. */
+export async function findObservations(tx: Transaction, parcels: Parcel[]): Promise<Buffer[]> {
+  const payloads = await tx<{ block: number; lines: Buffer }[]>`
+    select block, (select lines from export_payloads where ledger = wanted.ledger and block = wanted.block)
+    from (
+      select distinct * from unnest(${parcels.map((it) => it.ledger)}::int[], ${parcels.map((it) => it.block)}::bigint[])
+    ) as wanted (ledger, block)`
+  const byBlock = new Map(
+    payloads.map(({ block, lines }) => [block, splitLines(brotliDecompressSync(lines, { chunkSize }))]),
+  )
+  return parcels.flatMap(({ block, places, names }) => {
+    const lines = byBlock.get(block) as Buffer[]
+    const observations = places.map((place) => lines[place] as Buffer)
+    const opening = names && Buffer.from(`${JSON.stringify(names).slice(0, -1)},`)
+    return opening ? observations.map((json) => Buffer.concat([opening, json.subarray(1)])) : observations
+  })
+}
+
+function splitLines(bytes: Buffer): Buffer[] {
+  const lines: Buffer[] = []
+  let start = 0
+  for (let end = 0; end < bytes.length; start = end + 1) {
+    end = bytes[start] === newline ? start : bytes.indexOf(newline, start)
+    if (end < 0) end = bytes.length
+    lines.push(end > start ? bytes.subarray(start, end) : emptyLine)
+  }
+  return lines
+}
+
+export async function namesOfProjects(tx: Transaction, parcels: Parcel[]): Promise<Map<string, Names>> {
+  const projects = await tx<(Names & { id: string })[]>`
+    select projects.id, projects.name as project_name, people.name as person_name
+    from projects join people on people.id = person_id
+    where projects.id = any(${parcels.map(({ projectId }) => projectId)}::uuid[])`
+  return new Map(projects.map(({ id, ...names }) => [id, names]))
+}

@@ -15,8 +15,8 @@ export function overlappingUsage(rows: Row[]): Set<Row> {
 }
 
 /** Of a recorder's usage rows with one source, all but the first. `rows` are in journal order. */
-export function repeatedUsage(rows: Row[]): Set<Row> {
-  const repeats = new Set<Row>()
+export function repeatedUsage<R extends Row>(rows: R[]): Set<R> {
+  const repeats = new Set<R>()
   for (const recorded of groupBy(rows, groupings.recorder).values()) {
     if (recorded.length === 1) continue
     const sources = new Set<string>()

@@ -4,8 +4,8 @@ import { createLaptop, serve } from '../support/processes.ts'
 import { createJournal } from './journal-writer.ts'
 
 /** A running server, its owner's shell, and laptops on demand. */
-export async function givenTeam(env) {
-  const server = await serve(env)
+export async function givenTeam(env, flags) {
+  const server = await serve(env, flags)
   const owner = createLaptop(server.env)
   const report = (...args) => owner.json('report', '--start', '2026-10-28', '--end', '2026-11-06', ...args)
   return {

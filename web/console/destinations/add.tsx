@@ -1,12 +1,13 @@
 import type { VNode } from 'preact'
 import { useState } from 'preact/hooks'
+import { explainCode } from '../../../protocol/exporters/codes.ts'
 import type { InstalledExporter } from '../../../protocol/exporters/console.ts'
 import { go } from '../address.tsx'
 import { call } from '../api.ts'
 import { Form } from '../form.tsx'
 import { Card } from '../parts.tsx'
 import { useLoad } from '../use-load.tsx'
-import { BackLink, toOverview } from './destination.tsx'
+import { BackLink, liveMs, toOverview } from './destination.tsx'
 import { AddressFields, addressIn, CredentialFields, type Fields, HistoryTick, TextField, Tick } from './fields.tsx'
 import { type Choice, ProjectPicker, SwitchOver } from './project-picker.tsx'
 
@@ -22,7 +23,7 @@ async function loadChoices(): Promise<{ exporters: InstalledExporter[]; projects
 }
 
 export function AddDestination(): VNode {
-  const { value, notice } = useLoad(loadChoices)
+  const { value, notice } = useLoad(loadChoices, '', liveMs)
   return (
     <div class="stack adding">
       <div>
@@ -30,13 +31,17 @@ export function AddDestination(): VNode {
         <h1>Add destination</h1>
       </div>
       {notice}
-      {value && <NewDestinationForm {...value} />}
+      {/* A sidecar brings the bundled exporter when it first starts. */}
+      {value?.exporters.length === 0 && <p class="notice warn">{explainCode('no_sidecar')}</p>}
+      {value && value.exporters.length > 0 && <NewDestinationForm {...value} />}
     </div>
   )
 }
 
 function NewDestinationForm({ exporters, projects }: Awaited<ReturnType<typeof loadChoices>>): VNode {
-  const [exporterId, setExporterId] = useState('langfuse')
+  const [exporterId, setExporterId] = useState(
+    (exporters.find(({ id }) => id === 'langfuse') ?? exporters[0])?.id ?? '',
+  )
   const [ticks, setTicks] = useState<Record<string, boolean>>({})
   const declared = exporters.find(({ id }) => id === exporterId)?.credentials ?? []
   const approving = projects.filter(({ id }) => ticks[id])

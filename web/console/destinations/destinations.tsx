@@ -1,5 +1,6 @@
 import './destinations.css'
 import type { VNode } from 'preact'
+import { explainCode } from '../../../protocol/exporters/codes.ts'
 import type { Destination, InstalledExporter } from '../../../protocol/exporters/console.ts'
 import { Link, param } from '../address.tsx'
 import { call } from '../api.ts'
@@ -49,7 +50,7 @@ const exporterColumns: Column<InstalledExporter>[] = [
 
 function Overview(): VNode {
   const { value, notice } = useLoad(() => call('GET /destinations'), '', liveMs)
-  const installed = useLoad(() => call('GET /exporters'))
+  const installed = useLoad(() => call('GET /exporters'), '', liveMs)
   return (
     <>
       <div class="row card-head">
@@ -88,7 +89,7 @@ function Overview(): VNode {
             columns={exporterColumns}
             rows={installed.value.exporters}
             keyOf={(it) => it.id}
-            empty="None is installed."
+            empty={explainCode('no_sidecar')}
             stacks
           />
           <p class="hint">

@@ -88,13 +88,13 @@ function ChangeDialog({ destination, reload, onClose }: TabProps & { onClose(): 
     <Dialog title="Change the address?" onClose={onClose}>
       <Form action="Change address" isDangerous onSubmit={change} onCancel={onClose}>
         <p>
-          Consent starts anew, and what has gone to the old address does not go to the new one.
+          What has gone to the old address does not go to the new one.
           {credentials.length > 0 && ' The credentials are sealed for the old address, so enter them again.'}
         </p>
         <AddressFields exporterId={exporterId} initial={destination} />
         <CredentialFields declared={credentials} />
         {unsent === 0 ? (
-          <p class="hint">{dropWarning(unsent)}</p>
+          <p class="hint">{dropWarning(unsent)} Only what is recorded from now on goes to the new address.</p>
         ) : (
           <>
             <Option name="backlog" value="drop" title={`Drop ${counted(unsent, 'pending item')}`}>

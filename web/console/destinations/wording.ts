@@ -1,4 +1,4 @@
-import type { Stopped } from '../../../protocol/exporters/console.ts'
+import { inFlightNotice, type Stopped } from '../../../protocol/exporters/console.ts'
 import { counted } from '../format.ts'
 
 export function dropWarning(unsent: number): string {
@@ -6,6 +6,6 @@ export function dropWarning(unsent: number): string {
 }
 
 export function describeStop({ dropped, wasInFlight }: Stopped): string {
-  const flight = wasInFlight ? 'A call was in flight, and cannot be recalled.' : 'No call was in flight.'
+  const flight = wasInFlight ? inFlightNotice : 'No call was in flight.'
   return `Dropped ${counted(dropped, 'pending item')}. ${flight}`
 }

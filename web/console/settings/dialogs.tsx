@@ -1,5 +1,6 @@
 import type { VNode } from 'preact'
 import { useState } from 'preact/hooks'
+import { inFlightNotice } from '../../../protocol/exporters/console.ts'
 import {
   type ClearResult,
   clearingLimits,
@@ -176,6 +177,7 @@ function ClearResults({
           </p>
         )
       })}
+      {results.some((it) => it.wasInFlight) && <p class="notice warn">{inFlightNotice}</p>}
       <div class="row">
         <button type="button" ref={(button) => button?.focus()} onClick={onClose}>
           Done

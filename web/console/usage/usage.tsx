@@ -8,6 +8,7 @@ import type { Report, ReportQuery } from '../../../protocol/usage/report.ts'
 import { isBlank } from '../../../protocol/usage/shown.ts'
 import { go, Link, param } from '../address.tsx'
 import { call } from '../api.ts'
+import { ExportTrouble } from '../destinations/export-trouble.tsx'
 import { FirstLaptop, watchingMs } from '../first-laptop.tsx'
 import { formatDays } from '../format.ts'
 import { Card } from '../parts.tsx'
@@ -27,7 +28,7 @@ export function Usage({ me }: { me: Me }): VNode {
   const projects = value?.projects.filter((it) => it.rows > 0)
   useEffect(() => setWatching(projects?.length === 0), [projects?.length])
   if (!projects) return <>{notice}</>
-  if (projects.length > 0) return <Dashboard projects={projects} />
+  if (projects.length > 0) return <Dashboard me={me} projects={projects} />
   if (me.signIn.role === 'owner') return <FirstLaptop />
   return (
     <div class="stack welcome">
@@ -46,7 +47,7 @@ async function loadReports(query: ReportQuery): Promise<{ report: Report; previo
   return { report, previous }
 }
 
-function Dashboard({ projects }: { projects: Project[] }): VNode {
+function Dashboard({ me, projects }: { me: Me; projects: Project[] }): VNode {
   const query = queryInAddress(new Date())
   // With the zone in it, a copied address shows the same figures anywhere.
   useEffect(() => void (param('tz') || go({ tz: ownZone }, 'replaceState')))
@@ -63,6 +64,7 @@ function Dashboard({ projects }: { projects: Project[] }): VNode {
           Download CSV
         </button>
       </div>
+      {me.signIn.role === 'owner' && <ExportTrouble />}
       <Toolbar projects={projects} period={report?.period} />
       {notice}
       {value && (

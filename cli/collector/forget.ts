@@ -1,23 +1,18 @@
-import { join } from 'node:path'
 import { CollectorClient } from '../../collector/client.ts'
-import { journalAt } from '../../collector/journals.ts'
-import { knownHistoryOf, toProject } from '../../collector/selection.ts'
+import { knownHistoryOf } from '../../collector/selection.ts'
 import { counted } from '../../protocol/counted.ts'
 import { Failure, messageOf } from '../../protocol/errors.ts'
 import { digest } from '../../protocol/hashes.ts'
 import { canAsk, confirm, type Output } from '../terminal.ts'
 import { send } from '../transport.ts'
 import { connectToOwnServer } from './connection.ts'
-import { type From, openLaptop, projectsOn } from './laptop.ts'
+import { absentProjects, type From, openLaptop, projectsOn } from './laptop.ts'
 import { deselect, findProject } from './select.ts'
 
 export async function forget(name: string, options: From & { yes?: boolean }): Promise<Output> {
   const laptop = await openLaptop(options)
-  const present = await projectsOn(laptop)
-  const deleted = ((await laptop.memory.selection()) ?? [])
-    .filter(({ folder }) => !present.some((it) => it.folder === folder))
-    .map((choice) => toProject(journalAt(join(laptop.root, choice.folder)), choice))
-  const project = findProject(name, [...present, ...deleted])
+  const deleted = await absentProjects(laptop)
+  const project = findProject(name, [...(await projectsOn(laptop)), ...deleted])
   const connection = laptop.connection ?? (await connectToOwnServer())
   if (!options.yes) {
     const consequence = `This removes the usage of ${project.name} from ${connection.server} for good`

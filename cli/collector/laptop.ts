@@ -1,8 +1,8 @@
 import { existsSync, realpathSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { join, resolve } from 'node:path'
-import { findJournals, rowsFile } from '../../collector/journals.ts'
-import { listProjects, type Memory, type Project } from '../../collector/selection.ts'
+import { findJournals, journalAt, rowsFile } from '../../collector/journals.ts'
+import { listProjects, type Memory, type Project, toProject } from '../../collector/selection.ts'
 import { Failure } from '../../protocol/errors.ts'
 import { shellWord } from '../../protocol/team/shell-word.ts'
 import { findHome } from '../config/home.ts'
@@ -32,6 +32,13 @@ export async function openLaptop({ from }: From): Promise<Laptop> {
 
 export function projectsOn({ root, memory }: Laptop): Promise<Project[]> {
   return listProjects(findJournals(root), memory)
+}
+
+/** Selected, but without a journal now. One that comes back, as wld's next row there makes it, is sent again. */
+export async function absentProjects(laptop: Laptop): Promise<Project[]> {
+  const present = new Set((await projectsOn(laptop)).map((it) => it.folder))
+  const choices = (await laptop.memory.selection()) ?? []
+  return choices.flatMap((it) => (present.has(it.folder) ? [] : toProject(journalAt(join(laptop.root, it.folder)), it)))
 }
 
 function defaultRoot(): string {

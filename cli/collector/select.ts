@@ -3,12 +3,13 @@ import { type Choice, choose, type Project } from '../../collector/selection.ts'
 import { Failure } from '../../protocol/errors.ts'
 import { Name } from '../../protocol/team/names.ts'
 import { canAsk, inert, type Output } from '../terminal.ts'
-import { type From, type Laptop, openLaptop, projectsOn } from './laptop.ts'
+import { absentProjects, type From, type Laptop, openLaptop, projectsOn } from './laptop.ts'
 import { labelOf, noJournalsIn } from './wording.ts'
 
 export async function select(names: string[], options: From & { all?: boolean; remove?: boolean }): Promise<Output> {
   const laptop = await openLaptop(options)
-  const projects = await projectsOn(laptop)
+  const all = async (): Promise<Project[]> => [...(await projectsOn(laptop)), ...(await absentProjects(laptop))]
+  const projects = await all()
   if (projects.length === 0 && !options.remove) throw new Failure('no_journals', noJournalsIn(laptop.root))
   if (options.all || names.length > 0) {
     const named = options.all ? projects : names.map((name) => findProject(name, projects))
@@ -16,7 +17,7 @@ export async function select(names: string[], options: From & { all?: boolean; r
   } else if (canAsk() && !options.remove) await askWhichToSend(laptop, projects)
   else throw new Failure('bad_option', 'Name the projects, or add --all. `planhouse collect status` lists them.')
 
-  const selected = (await projectsOn(laptop)).filter((it) => it.choice)
+  const selected = (await all()).filter((it) => it.choice)
   const list = selected.map((it) => labelOf(it, projects)).join(', ')
   return { text: list ? `Selected: ${list}` : 'No project is selected.', json: selected.map((it) => it.name) }
 }

@@ -5,7 +5,7 @@ import { messageOf } from '../../protocol/errors.ts'
 import { formatBytes } from '../../protocol/sizes.ts'
 import { localTime } from '../team/format.ts'
 import { type Output, table } from '../terminal.ts'
-import { commandFor, type From, openLaptop, projectsOn } from './laptop.ts'
+import { absentProjects, commandFor, type From, openLaptop, projectsOn } from './laptop.ts'
 import { howToRecord, labelOf, noJournalsIn } from './wording.ts'
 
 interface Standing {
@@ -19,7 +19,7 @@ interface Standing {
 export async function status(options: From): Promise<Output> {
   const laptop = await openLaptop(options)
   const { connection, root, memory } = laptop
-  const projects = await projectsOn(laptop)
+  const projects = [...(await projectsOn(laptop)), ...(await absentProjects(laptop))]
   const rows = []
   for (const project of projects) {
     const { name, folder, choice } = project

@@ -122,3 +122,14 @@ test('an unreadable journal fails the run and shows in the report, and the other
     { name: 'shop', state: 'unreadable', recording: null },
   ])
 })
+
+test('a selected project whose journal is gone is still listed, and can be deselected before it comes back', async () => {
+  const laptop = await (await givenTeam()).connectLaptop()
+  const { path } = laptop.journalWith(1)
+  await laptop.json('collect', 'select', 'shop')
+  rmSync(path, { recursive: true })
+  expect((await laptop.json('collect', 'status')).projects).toMatchObject([{ name: 'shop', selected: true }])
+  await laptop.json('collect', 'select', '--remove', '--all')
+  laptop.journalWith(2)
+  expect(await laptop.json('collect', '--once')).toEqual({ projects: [], unselected: 1 })
+})

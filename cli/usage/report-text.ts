@@ -154,7 +154,7 @@ function starts(title: string, byName: Record<string, Outcomes>): string {
   return rows.length ? figures(1, [[title, 'Started', 'Outcomes'], ...rows]) : ''
 }
 
-function coverage({ total: { coverage } }: Report): string {
+function coverage({ total: { coverage }, unselectedProjects }: Report): string {
   const gaps = gapReasons.flatMap((reason) => {
     const days = coverage.gapDays[reason]
     return days ? `On ${counted(days, 'day')} ${gapExplanations[reason]}.` : []
@@ -162,6 +162,7 @@ function coverage({ total: { coverage } }: Report): string {
   const counts: [string, number][] = [
     ['Unfinished executions', coverage.incompleteOperations],
     ['Projects that cannot be read', coverage.unavailableProjects],
+    ['Projects on connected laptops that are not selected', unselectedProjects],
     ['Rows of the older format, which holds no usage', coverage.legacyRecords],
     ['Damaged lines, at any date', coverage.damagedLines],
   ]

@@ -24,6 +24,16 @@ test("the OpenAPI document says which of the collector's routes take a device's 
   }
 })
 
+test('the report counts the projects that connected laptops keep to themselves', async () => {
+  const team = await startTeam()
+  const [ada, ben] = [await team.connect('Ada'), await team.connect('Ben')]
+  await Promise.all([ada.status(), ben.status(), ada.send(journalOf('shop', usage(1)))])
+  const count = async (query) => (await team.owner.report(query)).unselectedProjects
+  expect([await count(), await count({ person: 'Ben' }), await count({ project: 'shop' })]).toEqual([4, 2, 0])
+  await team.owner.post(`/devices/${ben.device.id}/revoke`)
+  expect(await count()).toBe(2)
+})
+
 describe('a one-time link', () => {
   test('works for one of many who try it at once on two servers, and not for a preview', async () => {
     const team = await startTeam()

@@ -141,4 +141,6 @@ export interface Report {
   devices: (Named & { person: Named } & Spend)[]
   /** By `provider/model`. */
   dailyModels: Record<string, ModelDays>
+  /** Projects on connected laptops that their users have not selected, now. 0 in a report of chosen Projects. */
+  unselectedProjects: number
 }

@@ -1,7 +1,9 @@
+import type { Dated } from '../../db/rows.ts'
 import { listDevices } from '../../db/team/devices.ts'
 import { listPeople } from '../../db/team/people.ts'
 import { findReportedProjects, type ReportedProject } from '../../db/usage/report.ts'
 import { Refusal } from '../../protocol/errors.ts'
+import type { Device } from '../../protocol/team/console.ts'
 import type { ModelDays, Named, Report, ReportQuery, Spend } from '../../protocol/usage/report.ts'
 import type { Store } from '../context.ts'
 import { isCalled } from '../team/names.ts'
@@ -45,6 +47,7 @@ export async function buildReport({ sql, now }: Store, query: ReportQuery): Prom
       })
       .sort(mostTokensFirst),
     dailyModels: inKeyOrder([...dailyModels].map(([model, days]) => [model, modelDays(days, period)])),
+    unselectedProjects: query.project?.length ? 0 : countUnselected(devices, query.person),
   }
 }
 
@@ -64,6 +67,12 @@ function select(projects: ReportedProject[], people: Named[], query: ReportQuery
       (wanted.length === 0 || wanted.some((text) => isCalled(project, text))) &&
       (person === undefined || isCalled(project.person, person)),
   )
+}
+
+function countUnselected(devices: Dated<Device>[], person: string | undefined): number {
+  return devices
+    .filter((device) => !device.revokedAt && (person === undefined || isCalled(device.person, person)))
+    .reduce((sum, device) => sum + (device.unselectedProjects ?? 0), 0)
 }
 
 const mostTokensFirst = (a: Spend, b: Spend): number => b.tokens.value - a.tokens.value

@@ -10,6 +10,7 @@ export function CoverageCard({ report }: { report: Report }): VNode {
   const completeDays = daily.filter((day) => day.gaps.length === 0).length
   const inZone = new Intl.DateTimeFormat('en', { timeZone: report.timeZone, dateStyle: 'medium', timeStyle: 'short' })
   const notes: [count: number, noun: string, meaning: string][] = [
+    [report.unselectedProjects, 'project', 'on connected laptops and not selected there, so in no figure.'],
     [coverage.unavailableProjects, 'journal', 'unreadable on a laptop, or in an unfinished clear.'],
     [
       coverage.incompleteOperations,

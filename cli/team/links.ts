@@ -1,3 +1,4 @@
+import { isLoopback } from '../../protocol/team/exposure.ts'
 import { issueLink } from '../../server/team/links.ts'
 import { type Output, printNote } from '../terminal.ts'
 import { checkedName } from './arguments.ts'
@@ -19,7 +20,7 @@ export async function invite(store: ServerStore, name: string | undefined): Prom
     `This link connects one laptop${personName ? ` of ${personName}` : ''}. It works once, until ` +
       `${localTime(link.expiresAt)}. On the laptop, run: planhouse connect '<link>'`,
   )
-  if (/^(localhost|127\.[\d.]+|\[::1\])$/.test(new URL(link.url).hostname)) {
+  if (isLoopback(link.url)) {
     printNote('Only this machine can reach that address. For another laptop, set PLANHOUSE_PUBLIC_URL.')
   }
   return { text: link.url, json: link }

@@ -14,6 +14,7 @@ export function FirstLaptop(): VNode {
   const [invite, setInvite] = useState<IssuedLink>()
   const people = useLoad(() => call('GET /people'), '', watchingMs)
   const device = people.value?.people.flatMap((it) => it.devices).find((it) => !it.revokedAt)
+  const unreadable = device?.journals.flatMap((it) => (it.state === 'readable' ? [] : it.name)) ?? []
   const makeInvite = async ({ name }: Record<string, string>): Promise<void> =>
     setInvite(await call('POST /links/invite', { body: { personName: name } }))
   return (
@@ -26,8 +27,8 @@ export function FirstLaptop(): VNode {
       <ol class="steps">
         <li class={invite || device ? 'done' : undefined}>
           <h2>Make an invite</h2>
-          {invite ? (
-            <p class="faint">It connects one laptop, once.</p>
+          {invite || device ? (
+            <p class="faint">An invite connects one laptop, once. Settings makes more.</p>
           ) : (
             <Form action="Make an invite" onSubmit={makeInvite}>
               <NameField label="Whose laptop is it?" />
@@ -36,7 +37,7 @@ export function FirstLaptop(): VNode {
         </li>
         <li class={device ? 'done' : undefined}>
           <h2>Connect the laptop</h2>
-          {invite && <ConnectCommand invite={invite.url} label="With Planhouse installed there, run" />}
+          {invite && !device && <ConnectCommand invite={invite.url} label="With Planhouse installed there, run" />}
           <p class="faint" role="status">
             {device
               ? `${device.name} is connected, as ${device.person.name}.`
@@ -51,6 +52,12 @@ export function FirstLaptop(): VNode {
               Its collector has run, with no project selected. Choose some with <code>planhouse collect select</code>.
             </p>
           ) : undefined}
+          {unreadable.length > 0 && (
+            <p class="notice warn">
+              Its collector cannot read the journal of {unreadable.join(', ')}. <code>planhouse collect status</code>{' '}
+              says why.
+            </p>
+          )}
           <p class="faint">
             wld records nothing until <code>"workflowMetrics": true</code> is in <code>~/.wld/settings.json</code>. The
             report appears here as soon as the first row arrives.

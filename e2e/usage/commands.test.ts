@@ -1,9 +1,11 @@
 // The built bin on both sides: `collect` on laptops, and the owner's commands on the server.
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
 import { cpSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test } from 'vitest'
 import { tempFolder } from '../support/cleanup.ts'
-import { createLaptop, serve } from '../support/processes.ts'
+import { bin, createLaptop, serve } from '../support/processes.ts'
 import { expectReport, fixture } from './fixtures.ts'
 import { browserOf, tokenOf } from './team.ts'
 
@@ -109,4 +111,26 @@ test("a command without the running server's DATABASE_URL says so, and opens no 
   const { env } = await serve()
   const { code, stderr } = await createLaptop({ ...env, DATABASE_URL: '' }).run('report')
   expect([code, stderr]).toEqual([1, expect.stringContaining('was started with DATABASE_URL')])
+})
+
+test('on a terminal, serve prints a sign-in link that works, until an owner has signed in', async () => {
+  const server = await serve()
+  await server.stop()
+  const onTerminal = async (use) => {
+    const env = { PATH: process.env.PATH, ...server.env }
+    const child = spawn('script', ['-qec', `"${process.execPath}" "${bin}" serve --no-exporters`, '/dev/null'], { env })
+    onTestFinished(() => child.kill())
+    const chunks = []
+    const shown = () => chunks.join('')
+    child.stdout.on('data', (chunk) => chunks.push(chunk))
+    await use(shown)
+    child.stdin.write('\x03')
+    await once(child, 'close')
+    return shown()
+  }
+  await onTerminal(async (shown) => {
+    await expect.poll(shown).toMatch(/#login=\S+\s/)
+    expect((await browserOf(server, tokenOf({ url: /\S+#login=\S+/.exec(shown())[0] }))).signIn.role).toBe('owner')
+  })
+  expect(await onTerminal((shown) => expect.poll(shown).toContain('is serving at'))).not.toContain('login')
 })

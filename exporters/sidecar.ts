@@ -13,7 +13,13 @@ export async function runSidecar(host: Host, signal: AbortSignal, onReady: () =>
   const { sql, log, now } = host
   const changes = new Changes(signal)
   const running = new Map<string, Promise<void>>()
-  const warn = (error: unknown): void => log.warn({ cause: messageOf(error) }, 'Export work failed; trying again')
+  let warnedAt = 0
+  // While the database is away, every loop fails every few seconds.
+  const warn = (error: unknown): void => {
+    if (now().getTime() < warnedAt + 60_000) return
+    warnedAt = now().getTime()
+    log.warn({ cause: messageOf(error) }, 'Export work failed; trying again')
+  }
   const begin = (id: string, work: () => Promise<void>): void => {
     if (running.has(id)) return
     const done = work().catch(warn)

@@ -116,6 +116,6 @@ test("for any journal in any batches, exported tokens are the report's plus the 
     expect(exportedTokens(receiver)).toBe(total.totals.tokens.value + total.unfinished.tokens)
     compared++
   })
-  await fc.assert(property, { numRuns: 25, endOnFailure: true })
-  expect(compared).toBeGreaterThan(12)
+  await fc.assert(property, { numRuns: 40, endOnFailure: true })
+  expect(compared).toBeGreaterThan(20)
 })

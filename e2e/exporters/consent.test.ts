@@ -188,6 +188,15 @@ describe('credentials', () => {
     expect((await status()).credentials).toEqual([{ key: 'token', label: 'Token', secret: true, isSaved: true }])
   })
 
+  test('are waited for, until the owner saves them, even empty', async () => {
+    const { receiver, run, post } = await world.destination('keyed', [await world.project(numbered(1))])
+    await run(minute)
+    expect(receiver.calls).toEqual([])
+    await post('credentials', { credentials: {} })
+    await run()
+    expect(receiver.calls).toMatchObject([{ name: 'deliver' }])
+  })
+
   test('do not follow an endpoint that was changed in the database', async () => {
     const { id, run, status } = await world.destination('keyed', [await world.project(numbered(1))], { credentials })
     const other = await startReceiver()

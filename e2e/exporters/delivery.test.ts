@@ -1,5 +1,6 @@
 import fc from 'fast-check'
-import { describe, expect, test } from 'vitest'
+import { describe, expect, onTestFinished, test } from 'vitest'
+import { connect } from '../../db/connection.ts'
 import {
   accepted,
   day,
@@ -41,6 +42,29 @@ test('the fence is committed before the call', async () => {
   }
   await run()
   expect(during).toMatchObject({ isInFlight: true, pending: 1 })
+})
+
+test('a result waits for a database that drops its connections during the call', async () => {
+  const sql = connect(world.databaseUrl, { connection: { application_name: 'dropped' } })
+  onTestFinished(() => sql.end())
+  const { id, receiver, courier, status } = await given('stock', 1, { host: { sql } })
+  const recording = gate()
+  let cutting: unknown
+  receiver.deliver = async () => {
+    cutting = world.sql.begin(async (tx) => {
+      await tx`select from destinations where id = ${id} for update`
+      recording.open()
+      const waiting = () => world.sql`
+        select pg_terminate_backend(pid) from pg_stat_activity
+        where application_name = 'dropped' and wait_event_type = 'Lock'`
+      await expect.poll(waiting).toHaveLength(1)
+    })
+    await recording.wait()
+    return accepted
+  }
+  while (receiver.offered.length === 0) await courier.step()
+  await cutting
+  expect(await status()).toMatchObject({ accepted: 1 })
 })
 
 test('each result of the contract leads to its state, and no free text is kept', async () => {

@@ -97,6 +97,19 @@ test('an owner runs a destination from the command line, with the sidecar inside
   expect(stdout + stderr).not.toContain('sk-very-secret')
 }, 180_000)
 
+test('the sidecar starts again if it is killed, and ends with a serve that is', async () => {
+  const { world, env } = await givenMachine({ TMPDIR: tempFolder() })
+  const project = await world.project(numbered(1))
+  const { status } = await world.destination('stock', [project])
+  const server = await serve(env, [])
+  await expect.poll(status).toMatchObject({ accepted: 1 })
+  process.kill(Number(execFileSync('pgrep', ['-P', String(server.child.pid)])), 'SIGKILL')
+  await project.add(...numbered(1, 2))
+  await expect.poll(status).toMatchObject({ accepted: 2 })
+  await server.stop('SIGKILL')
+  expect(await status()).toMatchObject({ hasSidecar: false })
+})
+
 test('a sidecar with another key refuses to start, until rekey makes that the key and drops the credentials', async () => {
   const { world, env, startSidecar } = await givenMachine()
   await (await startSidecar()).stop()

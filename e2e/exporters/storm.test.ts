@@ -1,6 +1,7 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { givenLangfuse } from '../langfuse/given.ts'
+import { tempFolder } from '../support/cleanup.ts'
 import { createLaptop } from '../support/processes.ts'
 import { numbered, range, startLiveWorld } from './given.ts'
 
@@ -11,7 +12,7 @@ const everyEvent = ['refusal', 'rateLimited', 'serverError', 'reset', 'hang', 'k
 test('in a storm no span arrives twice, and each item is there or shown as pending, unconfirmed or rejected', async () => {
   const world = await startLiveWorld()
   const langfuse = await givenLangfuse({ lagMs: 0 })
-  const machine = createLaptop({ DATABASE_URL: world.databaseUrl })
+  const machine = createLaptop({ DATABASE_URL: world.databaseUrl, TMPDIR: tempFolder() })
   const startSidecars = () => range(2).map(() => machine.start('exporters', 'run'))
   let sidecars = startSidecars()
   await expect.poll(async () => (await world.owner.get('/exporters')).hasSidecar).toBe(true)

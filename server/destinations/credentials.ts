@@ -6,11 +6,15 @@ import { explainCode } from '../../protocol/exporters/codes.ts'
 import type { CredentialField } from '../../protocol/exporters/contract.ts'
 import { type Purpose, seal } from '../../protocol/exporters/sealing.ts'
 
-/** From here on only a sidecar can read them. A blank value is one that is not given. */
+/**
+ * From here on only a sidecar can read them. A blank value is one that is not given. With none at all the
+ * destination waits for some, unless `mayBeEmpty`: a package's credentials can be optional.
+ */
 export async function sealCredentials(
   sql: Queryable,
   purpose: Purpose & { fields: CredentialField[] | null },
   given: Record<string, string>,
+  { mayBeEmpty = false } = {},
 ): Promise<SavedCredentials> {
   if (!purpose.fields) throw new Refusal('conflict', explainCode('exporter_missing'))
   const declared = purpose.fields.map(({ key }) => key)
@@ -20,7 +24,7 @@ export async function sealCredentials(
   }
   const credentials = Object.fromEntries(Object.entries(given).filter(([, value]) => value))
   const savedKeys = Object.keys(credentials)
-  if (savedKeys.length === 0) return { sealedCredentials: null, savedKeys }
+  if (savedKeys.length === 0 && !mayBeEmpty) return { sealedCredentials: null, savedKeys }
   const publicKey = await findPublicKey(sql)
   if (!publicKey)
     throw new Refusal('conflict', `There is no key to seal credentials to yet. ${explainCode('no_sidecar')}`)

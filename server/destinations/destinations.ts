@@ -95,7 +95,7 @@ async function restart(tx: Transaction, destination: Destination, now: Date): Pr
 
 export function saveCredentials(store: Store, id: string, given: Record<string, string>): Promise<{ resumed: number }> {
   return edit(store, id, async (tx, it) =>
-    restart(tx, { ...it, ...(await sealCredentials(tx, it, given)) }, store.now()),
+    restart(tx, { ...it, ...(await sealCredentials(tx, it, given, { mayBeEmpty: true })) }, store.now()),
   )
 }
 

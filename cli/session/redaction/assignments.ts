@@ -1,16 +1,20 @@
 // Secrets that are known by their name: `TOKEN=…`, `"password": "…"`, `--api-key …`, `<secret>…</secret>`.
-import { isCode, type Site } from './code.ts'
+import { declaredNames, isCode, type Site } from './code.ts'
 import type { Rule } from './finding.ts'
 import { keywords, type Secrecy, secrecyOf } from './names.ts'
 import { isSecret } from './values.ts'
 
 const quote = String.raw`\\{0,3}["'\`]`
+// A formatter moves a long string to the next line.
+const wrapped = String.raw`\r?\n[+-]?[ \t]{1,80}(?=["'][^\s"']{1,4096}["'](?:[,;)}\r\n]|$))`
 const separators = [
   // What may close the name, a type that it may have, and the sign.
-  String.raw`(?:${quote}\]?|\]|\*\*)?(?:: ?(?:string|str|String|&str)(?= ?=))?[ \t]{0,40}(?:=>|[:?]=|=(?!=)|:(?!:)(?:\*\*)?|%3D)[ \t]{0,40}`,
-  // A pair, as in a call or in a list of variables.
-  `${quote}, ?(?=${quote})`,
-  String.raw`(?:${quote})?,?\s{1,40}(?:${quote})?value(?:${quote})?: ?`,
+  String.raw`(?:${quote}\]?|\]|\*\*)?(?:: ?(?:string|str|String|&str)(?= ?=))?[ \t]{0,40}(?:=>|[:?]=|=(?!=)|:(?!:)(?:\*\*)?|%3D)[ \t]{0,40}(?:${wrapped})?`,
+  // A name and a value in fields of their own, as in a list of variables.
+  String.raw`(?:${quote})?,?(?:\s|\\n){0,40}(?<!\w)(?:${quote})?(?:parameter)?value(?:${quote})?[:=] ?`,
+  // A literal that is the next argument, a default, or what the name is called or compared with.
+  String.raw`(?:${quote}, ?|(?:${quote}[)\]])? (?:\|\||\?\?|or|[!=]==?|--body) |\()(?=${quote})`,
+  String.raw`\`? {1,40}\| `,
   '>',
   '(?: is)? ',
 ]
@@ -27,6 +31,11 @@ interface Value {
 }
 
 export const assignments: Rule = (text, report) => {
+  let declared: Set<string> | undefined
+  const isDeclared = (word: string): boolean => {
+    declared ??= declaredNames(text)
+    return declared.has(word)
+  }
   assignment.lastIndex = 0
   for (let match = assignment.exec(text); match; match = assignment.exec(text)) {
     const [separator = '', at] = [match[1], assignment.lastIndex]
@@ -37,18 +46,21 @@ export const assignments: Rule = (text, report) => {
     const secrecy = secrecyIn(name, separator, before)
     if (!secrecy) continue
 
-    const site = { text, name, separator, secrecy, before }
+    const label = name.replace(/^-+/, '')
+    for (const value of listAt(text, at))
+      if (isSecret(value, /s$/i.test(name) ? 'hint' : 'key')) report({ label, value })
+
+    const site = { text, name, separator, secrecy, before, isDeclared }
     const read = (limit: number): Value | undefined =>
-      blockAt(text, at) ?? quotedAt(text, at, limit) ?? bareAt(site, at, limit)
+      blockAt(text, at) ?? quotedAt(text, at, limit) ?? phraseAt(site, at) ?? bareAt(site, at, limit)
     const glance = read(at + lookAhead)
     if (!glance || !isSecret(glance.text, secrecy) || isHeaderWithScheme(name, glance.text)) continue
     const isLong = glance.start + glance.text.length >= at + lookAhead
     const { start, text: value } = (isLong && read(text.length)) || glance
-    const label = name.replace(/^-+/, '')
     report({ label, value, lead: text.slice(nameStart, start) })
-    // The secret may be only the start of this, as in `TOKEN=…&&make`.
+    // The secret may be only the start of this, as in `TOKEN=…&&make` or `password: … for staging`.
     const first = /^[\w.+/=-]{8}[\w.+/=-]*/.exec(value)?.[0]
-    if (first && /\S/.test(value[first.length] ?? '')) report({ label, value: first })
+    if (first && (/\S/.test(value[first.length] ?? '') || /\d/.test(first))) report({ label, value: first })
     if (isLong) assignment.lastIndex = start + value.length
   }
 }
@@ -66,13 +78,44 @@ function startOfName(text: string, keywordAt: number): number {
 
 /** With no sign between them, a name says less about the word after it. */
 function secrecyIn(name: string, separator: string, before: string): Secrecy | undefined {
-  const secrecy = secrecyOf(name)
+  // A connection string's `Pwd` is not the shell's working folder.
+  if (/^pwd$/i.test(name) && before.endsWith(';')) return 'password'
+  const secrecy = secrecyOf(/^key$/i.test(name) && /(?:api|secret|access) $/i.test(before) ? 'api key' : name)
   if (separator === '>') return before.endsWith('<') ? secrecy : undefined
-  if (!secrecy || /[=:%]/.test(separator)) return secrecy
-  if (secrecy === 'key') return separator.includes(',') ? undefined : secrecy
+  const isSetter = separator === '(' && /^(?:set|with)/i.test(name)
+  const isDefault = /\|\||\?\?| or |--body/.test(separator) && isVariable(name)
+  if (!secrecy || isSetter || isDefault || /[:%]|(?<![!=])=(?!=)/.test(separator)) return secrecy
+  if (secrecy === 'key') return /[,(]/.test(separator) ? undefined : secrecy
   // To container tools, `--secret` takes a name.
   if (name.startsWith('--')) return name === '--secret' ? 'hint' : secrecy
-  return secrecy === 'password' || separator !== ' ' ? 'hint' : 'key'
+  return secrecy === 'password' || separator !== ' ' || /_/.test(name) ? 'hint' : 'key'
+}
+
+function isVariable(name: string): boolean {
+  return /^[A-Z\d_]+$/.test(name)
+}
+
+const list = /\[(?:\s{0,80}\\?["'][^\s"']{1,512}["'],?){1,20}/y
+
+/** The strings of a list, as in `"api_keys": ["…", "…"]`. */
+function listAt(text: string, at: number): string[] {
+  list.lastIndex = at
+  return list.exec(text)?.[0].match(/(?<=["'])[^\s"'\\,]+(?=\\?["'])/g) ?? []
+}
+
+const phrase = /[\p{L}\d][\p{L}\d!-]{0,30}(?: [\p{L}\d!-]{1,30}){1,11}(?=[\r\n]|$| +#)/uy
+const wordOfProseOrCode =
+  /\b(?:an?|the|of|to|for|i[fns]|as|or|and|not?|be|must|with|from|await|new|yield|str|string|optional|required|password)\b/i
+
+/** A password of several words in a settings file, which needs no quotes, or in the braces of a connection string. */
+function phraseAt({ text, before, separator, secrecy }: Site, start: number): Value | undefined {
+  if (secrecy !== 'password') return undefined
+  const braced = before.endsWith(';') && /^\{[^\s}]+\}/.exec(text.slice(start, start + lookAhead))?.[0]
+  if (braced) return { start, text: braced.slice(1, -1) }
+  if (!/^(?::| =) $/.test(separator) || !/(?:^|[\n\t→]| {2})[ +-]*$/.test(before)) return undefined
+  phrase.lastIndex = start
+  const words = phrase.exec(text)?.[0]
+  return words && !wordOfProseOrCode.test(words) ? { start, text: words } : undefined
 }
 
 /** YAML's value on the line after `|` or `>`. */

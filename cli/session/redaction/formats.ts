@@ -31,15 +31,21 @@ export const jsonWebTokens: Rule = (text, report) => {
 }
 
 const urlLogin =
-  /:\/\/(?:([^\s/:"'<>]{0,128}):([^\s/"<>]{1,2048}|(?!\d{1,5}\/)[^\s@"'<>:]{1,128})|([\w-]{20,256}))@(?=[\w[${/])/g
+  /(:\\{0,3}\/\\{0,3}\/)(?:([^\s/:"'<>]{0,128}):([^\s/"<>]{1,2048}|(?!\d{1,5}\/)[^\s@"'<>:]{1,128})|([\w-]{20,256}))@(?=[\w[${/])/g
+const goLogin = /\w:([^\s:"'`]{1,128})@tcp\(/g
 const webhook =
   /(hooks\.slack\.com\/(?:services|workflows|triggers)\/|discord(?:app)?\.com\/api\/webhooks\/|api\.telegram\.org\/bot)([\w/:-]{16}[\w/:-]*)/g
 
 export const urlSecrets: Rule = (text, report) => {
-  for (const [, user, password, token] of text.matchAll(urlLogin)) {
-    if (password && !isPlaceholder(password)) report({ label: 'URL password', value: password, lead: `://${user}:` })
-    const name = token ?? user
-    if (name && looksRandom(name)) report({ label: 'URL password', value: name })
+  for (const [, slashes, user, password, token] of text.matchAll(urlLogin)) {
+    if (password && !isPlaceholder(password))
+      report({ label: 'URL password', value: password, lead: `${slashes}${user}:` })
+    // Here, what looks like a commit hash or a UUID is a token too.
+    const name = token ?? user ?? ''
+    if (looksRandom(name) || /^[\da-f-]{32,}$/.test(name)) report({ label: 'URL password', value: name })
+  }
+  for (const [, value = ''] of text.includes('@tcp(') ? text.matchAll(goLogin) : []) {
+    if (!isPlaceholder(value)) report({ label: 'URL password', value, lead: ':' })
   }
   for (const [, lead, value = ''] of text.matchAll(webhook)) report({ label: 'webhook', value, lead })
 }

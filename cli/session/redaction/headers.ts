@@ -1,7 +1,7 @@
 import type { Finding, Rule } from './finding.ts'
 import { isOrdinary, isPlaceholder, isSecret } from './values.ts'
 
-const afterName = String.raw`(?:\\{0,3}["'\`]\]?)?[ \t]{0,8}(?:=>|[:=]|(?<=["'\`]),)[ \t]{0,40}\[?(?:\\{0,3}["'\`])?`
+const afterName = String.raw`(?:\\{0,3}["'\`]\]?)?[ \t]{0,8}(?:=>|[:=]|(?<=["'\`]),)[ \t]{0,40}(?:\[\s{0,40})?(?:\\{0,3}["'\`])?`
 const token = String.raw`[^\s"'\`\\]+`
 const authorization = new RegExp(String.raw`(authorization${afterName}([a-z][\w-]{1,24}) {1,8})(${token})`, 'gi')
 const withParameters = new RegExp(
@@ -31,16 +31,17 @@ function reportBasic(encoded: string, report: (finding: Finding) => void): void 
   if (value && !isOrdinary(value)) report({ label: 'Authorization header', value })
 }
 
-// A quote ends the header unless it opens or closes a cookie's value.
+// A quote ends the header unless it opens or closes a cookie's value, or the next cookie of a list follows.
+const nextInList = String.raw`["'],\s{0,40}["'](?=[\w.%-]{1,80}=)`
 const cookie = new RegExp(
-  String.raw`((?:cookies?${afterName}|(?:--cookie|curl\b[^\n]{0,200}? -b) ["']?))([\w.%-]{1,80}=(?:"[^\s";]{1,4096}"|[^\r\n"'\`\\]){1,8192})`,
+  String.raw`((?:cookies?${afterName}|(?:--cookie|curl\b[^\n]{0,200}? -b) ["']?))([\w.%-]{1,80}=(?:${nextInList}|"[^\s";]{1,4096}"|[^\r\n"'\`\\]){1,8192})`,
   'gi',
 )
 const attribute = /^(?:path|domain|expires|max-age|samesite|priority)$/i
 
 export const cookieHeaders: Rule = (text, report) => {
   for (const [, lead, header = ''] of text.matchAll(cookie)) {
-    const values = header.split(';').flatMap((pair) => {
+    const values = header.split(new RegExp(`;|${nextInList}`)).flatMap((pair) => {
       const [name = '', ...rest] = pair.trim().split('=')
       const value = rest.join('=').replaceAll('"', '').split(' ')[0] ?? ''
       return attribute.test(name) || isPlaceholder(value) || value.startsWith('>') ? [] : value

@@ -1,12 +1,12 @@
 const name = String.raw`[\p{L}\p{N}_][\p{L}\p{N}_@-]{0,63}(?:\.[\p{L}\p{N}_@-]{1,63}){0,4}`
 const slash = String.raw`(?:\\{0,3}/|%2[Ff])`
 const separator = String.raw`(?:\\{1,4}|/|%5[Cc])`
-const notInPath = String.raw`(?<!(?<!\\)[\w.~\])}])`
+const notInPath = String.raw`(?:(?<!(?<!\\)[\w.~\])}]|(?:GET|POST) )|(?<=\s-[A-Za-z]))`
 const anyHome = [
   `${notInPath}(?:/var|/mnt/[a-z]|/[a-z])?${slash}(?:home|Users)${slash}${name}`,
   `${notInPath}/root(?=/)`,
   // A name on Windows may have spaces, and then only what follows shows where it ends.
-  `[A-Za-z]:${separator}[Uu]sers${separator}${name}(?:(?: ${name}){1,3}(?=${separator}))?`,
+  `[A-Za-z](?::|%3[Aa])${separator}[Uu]sers${separator}${name}(?:(?: ${name}){1,3}(?=${separator}))?`,
 ]
 
 export function escapeRegExp(text: string): string {

@@ -5,13 +5,14 @@
 export type Secrecy = 'password' | 'secret' | 'hint' | 'key'
 
 /** A pattern for the words that any such name holds. */
-export const keywords = 'pass|pwd|secret|token|key|credential|auth|cookie|capabilit|session|signature|sig\\b'
+export const keywords =
+  'pass|pwd|secret|token|key|credential|auth|cookie|capabilit|session|signature|sig\\b|salt|_pat\\b'
 
 const keyKinds = 'api|secret|access|private|signing|encryption|master|license|account|auth|client|subscription|content'
 const secrecies: [RegExp, Secrecy | undefined][] = [
   [/^(?:old)?pwd$|(?:public|publishable|primary|foreign|cache|idempotency) key$|\b(?:max|num|page) token$/, undefined],
   [
-    /(?:password|passwd|passphrase|pwd|(?:db|smtp|mail|user|admin|root|redis|mysql|pg|ssh) ?pass)s?(?: \d+)?$/,
+    /(?:password|passwd|passphrase|pwd|(?:require|db|smtp|mail|user|admin|root|redis|mysql|pg|ssh) ?pass)s?(?: \d+)?$/,
     'password',
   ],
   [new RegExp(`(?:secret|token|authorization|(?:${keyKinds}) ?key|key base)(?: \\d+| value)?$`), 'secret'],
@@ -19,9 +20,9 @@ const secrecies: [RegExp, Secrecy | undefined][] = [
     / (?:url|uri|endpoint|path|file|dir|id|name|type|count|length|limit|ttl|at|env|header|version|hash|alg\w*)$/,
     undefined,
   ],
-  [/(?:\b(?:pass|auth|credentials?|secrets|api ?keys|cookie)|(?:access|refresh|auth|api) tokens)$/, 'hint'],
+  [/(?:\b(?:pass|auth|credentials?|secrets|api ?keys|cookie|salt)|(?:access|refresh|auth|api) tokens)$/, 'hint'],
   [/\b(?:password|secret|token|api ?key) [a-z]+$/, 'hint'],
-  [/\b(?:key|capability|signature|sig|session)$/, 'key'],
+  [/\b(?:key|key data|tokens|pat|capability|signature|sig|session)$/, 'key'],
 ]
 const anyKeyword = new RegExp(keywords, 'i')
 
@@ -33,6 +34,7 @@ export function secrecyOf(name: string): Secrecy | undefined {
     .replace(/[^A-Za-z\d]+/g, ' ')
     .trim()
     .toLowerCase()
+    .replace(/(?<=password|secret|token|key) (?:prod|production|staging|stage|dev|test|local|live)$/, '')
   const secrecy = secrecies.find(([pattern]) => pattern.test(words))?.[1]
   // A variable of the environment that ends so is seldom anything else.
   if (/_PASS$/.test(end)) return 'password'

@@ -13,8 +13,12 @@ export const mark = '[REDACTED]'
 // The matcher takes 14 bytes for each character.
 const maxSecretLength = 32 * 1024 * 1024
 // Inside other words, such as a commit hash, a value this short turns up by chance.
-const shortWord = /^[A-Za-z\d]{4,7}$/
-const shortWords = /(?<![A-Za-z\d]|\\(?=[nrt]))[A-Za-z\d]{4,7}(?![A-Za-z\d])|(?<=\\[nrt])[A-Za-z\d]{4,7}(?![A-Za-z\d])/g
+const shortWord = /^(?:[A-Za-z\d]{3,5}|[A-Za-z]{6,7}|[\da-f]{6,7})$/
+const escapeCode = String.raw`\\[nrt]|%[23][\dA-F]`
+const shortWords = new RegExp(
+  String.raw`${escapeCode}|(?:(?<![A-Za-z\d])|(?<=${escapeCode}))[A-Za-z\d]{3,7}(?![A-Za-z\d])`,
+  'g',
+)
 
 /** Finds the secrets of a whole export first, and then removes each from any text, wherever it was found. */
 export class SecretRedactor implements Redactor {

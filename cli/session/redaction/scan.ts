@@ -65,12 +65,16 @@ export function scan(document: unknown, report: (finding: Finding) => void): voi
       for (const [name, each] of Object.entries(value).reverse()) {
         scanText(withoutColours(name))
         if (isImage(value) && (name === 'data' || name === 'source')) continue
-        const pairedName = name === 'value' ? (value.name ?? value.key) : undefined
+        const pairedName = /^(?:parameter)?value$/i.test(name) && nameInPair(value)
         stack.push([typeof pairedName === 'string' ? pairedName : name, each])
       }
     }
   }
   lint.finish()
+}
+
+function nameInPair(pair: Fields): unknown {
+  return pair.name ?? pair.key ?? pair.Name ?? pair.Key ?? pair.ParameterKey
 }
 
 /** The name that the element before gives to a value, as in `["Cookie", "…"]` or `["login", "--password", "…"]`. */

@@ -27,7 +27,7 @@ export function secretlint(report: (finding: Finding) => void): { scan(text: str
     content = ''
   }
   const scan = (text: string): void => {
-    for (const [word] of text.replace(/\\[nrt]/g, ' ').matchAll(/[\w.+/=-]{24}[\w.+/=-]*/g)) {
+    for (const [word] of text.replace(/\\[nrt]/g, ' ').matchAll(/(?<![\w.+/=-])[\w.+/=-]{24}[\w.+/=-]*/g)) {
       content += `${word.slice(0, maxKeyLength)}\n`
       if (content.length > batchLength) finish()
     }

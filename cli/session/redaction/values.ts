@@ -2,24 +2,27 @@ import type { Secrecy } from './names.ts'
 
 const placeholders = [
   /^\$(?:[A-Z_][A-Z_\d]*|[a-z_]+|\d)$|^\$[{(]|^\{\{|^#\{/,
-  /^(?:<[^<>]*>|<[A-Za-z_-]+|\{[\w.]*\}|%\w+%|%[sdvr]|#[\da-f]{6}|\d{1,2}\.\d{1,2}\.\d{1,3}|\[REDACTED\]|\[redacted\])$/,
-  /^(?:[*x•.…_-]*|true|false|null|undefined|none|nil|yes|no|on|off)$/i,
+  /^(?:<[^<>]*>|<[A-Za-z_-]+|\{[\w.]*\}|%\w+%|%[sdvr](?::%[sdvr])?|#[\da-f]{6}|(?:[~^]|>=)?\d{1,2}\.\d{1,2}\.\d{1,3}(?:-(?:alpha|beta|rc|next)[.\d]*)?|\[REDACTED\]|\[redacted\])$/,
+  /^(?:[*x•.…_-]*|true|false|null|undefined|none|nil|yes|no|on|off|required|optional)$/i,
+  // A label or a message about one.
+  /^(?=[A-Z][a-z]* [A-Za-z ,']+[.?!:]?$).*\b(?:[Pp]assword|[Tt]oken)s?\b/,
 ]
 
-/** It stands in for a secret, as `$TOKEN`, `<password>` and `***` do, or is a colour or a version. */
+/** It stands in for a secret, as `$TOKEN`, `<password>` and `***` do, or is a colour, a version or a label. */
 export function isPlaceholder(value: string): boolean {
   return value.length < 256 && placeholders.some((pattern) => pattern.test(value))
 }
 
 const ordinaryWords = new Set(
   `admin apikey bearer changeme credentials default demo dummy example guest hidden identifier invalid keyword
-  localhost missing mongo mysql optional pass passwd password postgres redacted redis required root secret string test
-  testing token unknown user username value`.split(/\s+/),
+  localhost missing mongo mysql name options pass passwd password postgres redacted redis root secret string test
+  testing text token unknown user username value`.split(/\s+/),
 )
 
 /** To remove such a value everywhere would ruin the text, and the gaps would spell it out. */
 export function isOrdinary(value: string): boolean {
-  return value.length < 4 || ordinaryWords.has(value.toLowerCase())
+  const isTiny = value.length < 4 && !(value.length === 3 && /\d/.test(value) && /[a-z]/i.test(value))
+  return isTiny || ordinaryWords.has(value.toLowerCase())
 }
 
 const hashOrUuid = /^(?:[\da-f]{40}|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})$/i

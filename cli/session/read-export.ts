@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer'
 import { Failure } from '../../protocol/errors.ts'
 import { type Fields, fieldsOf, isFields } from '../../protocol/session/fields.ts'
 import { formatBytes } from '../../protocol/sizes.ts'
@@ -58,6 +59,8 @@ export function parseExport(bytes: Uint8Array, name: string): Fields {
 }
 
 function decode(bytes: Uint8Array): string | undefined {
+  // Several times faster than a stream, and its text takes half the memory if it is ASCII.
+  if (isUtf8(bytes)) return new TextDecoder().decode(bytes)
   // Windows PowerShell saves UTF-16, with a BOM.
   const encoding = bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8'
   try {

@@ -37,7 +37,8 @@ const ivOf = (ciphertext: string): string => ciphertext.slice(0, 16)
 
 /** The ciphertext of each revision, in order. */
 export async function packSession(session: Session, cipher: Cipher, partBytes = maxPartBytes): Promise<string[]> {
-  const lines = new Blob(session.items.map((item) => `${JSON.stringify(item)}\n`))
+  // One string, because each part of a Blob makes its own trip to the thread that compresses.
+  const lines = new Blob([session.items.map((item) => `${JSON.stringify(item)}\n`).join('')])
   if (lines.size > maxInflatedBytes || session.items.length > maxItems) throw tooLarge()
   const gzipped = lines.stream().pipeThrough(new CompressionStream('gzip'))
   const bytes = new Uint8Array(await new Response(gzipped).arrayBuffer())

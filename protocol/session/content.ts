@@ -20,7 +20,7 @@ const subjectKeys = ['command', 'path', 'file_path', 'pattern', 'query', 'url']
 
 /** The one way from a value of the export to a text of the model. Nothing is cut or joined before it is redacted. */
 export class Content {
-  readonly leftOut: Header['leftOut'] = { images: 0, systemPrompts: 0, internalEntries: 0 }
+  readonly leftOut: Header['leftOut'] = { images: 0, systemPrompts: 0 }
   readonly included: Included
   readonly #redactor: Redactor
 

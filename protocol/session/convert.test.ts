@@ -76,13 +76,6 @@ test('totals add up every request, and keep an unknown figure apart from 0', () 
   })
 })
 
-test('a Plan is placed in the segment that recorded it', () => {
-  expect(example.header.plans.map(({ purpose, segment }) => `${purpose} ${segment}`)).toEqual([
-    'planning 0',
-    'execution 1',
-  ])
-})
-
 test('an image inside a text or an argument is left out too', () => {
   const values = { page: '<img src="data:image/png;base64,AAAA">', shot: { type: 'image', data: 'AAAA' } }
   const items = itemsOf(message('a', null, { role: 'assistant', content: [{ type: 'toolCall', arguments: values }] }))

@@ -13,16 +13,12 @@ export function toSession(document: Fields, redactor: Redactor, included: Includ
   for (const [index, each] of entries.entries()) transcript.addSegment(each, index)
 
   const session = fieldsOf(document.session)
-  const segmentIndexes = indexSegmentIds(entries)
   const header: Header = {
     name: content.line(session.name) || 'Untitled Session',
     project: content.line(session.cwd),
     createdAt: timeOf(session.createdAt),
     updatedAt: timeOf(session.updatedAt),
-    exportedAt: timeOf(document.exportedAt),
-    itemCount: transcript.items.length,
-    segments: segments.map(({ kind, label }, index) => ({
-      kind: content.line(kind),
+    segments: segments.map(({ label }, index) => ({
       label: content.line(label) || `Segment ${index + 1}`,
     })),
     artifacts: listOf(document.artifacts).map(({ kind, title, path }) => ({
@@ -30,28 +26,13 @@ export function toSession(document: Fields, redactor: Redactor, included: Includ
       title: content.line(title),
       path: content.text(path),
     })),
-    plans: listOf(document.planAssociations).map(({ planName, purpose, segmentId }) => ({
+    plans: listOf(document.planAssociations).map(({ planName, purpose }) => ({
       name: content.line(planName),
       purpose: content.line(purpose),
-      segment: segmentIndexes.get(segmentId),
     })),
     totals: totalsOf(entries.flat()),
     redacted: { ...redactor.redacted },
     leftOut: content.leftOut,
   }
   return { header, items: transcript.items }
-}
-
-/** A segment does not carry its own id; only the associations recorded in it do. */
-function indexSegmentIds(segments: Fields[][]): Map<unknown, number> {
-  const indexes = new Map<unknown, number>()
-  for (const [index, entries] of segments.entries()) {
-    for (const { customType, data } of entries) {
-      const { segmentId } = fieldsOf(data)
-      if (customType === 'runwield.plan_association' && segmentId && !indexes.has(segmentId)) {
-        indexes.set(segmentId, index)
-      }
-    }
-  }
-  return indexes
 }

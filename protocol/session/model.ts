@@ -87,16 +87,14 @@ export const Header = orEmpty({
   project: text,
   createdAt: time,
   updatedAt: time,
-  exportedAt: time,
-  itemCount: count,
-  segments: listOf(v.object({ kind: text, label: text })),
+  segments: listOf(v.object({ label: text })),
   artifacts: listOf(v.object({ kind: text, title: text, path: text })),
-  plans: listOf(v.object({ name: text, purpose: text, segment: maybe(amount) })),
+  plans: listOf(v.object({ name: text, purpose: text })),
   /** Abandoned branches count: they were paid for. The cost is in US dollars. */
   totals: orEmpty({ requests: count, input: Total, output: Total, cacheRead: Total, cacheWrite: Total, cost: Total }),
   /** How many places were redacted. */
   redacted: orEmpty({ secrets: count, homePaths: count }),
-  leftOut: orEmpty({ images: count, systemPrompts: count, internalEntries: count }),
+  leftOut: orEmpty({ images: count, systemPrompts: count }),
 })
 export type Header = v.InferOutput<typeof Header>
 

@@ -6,7 +6,7 @@ import type { Item, ToolItem } from './model.ts'
 type Place = Pick<Item, 'id' | 'segment' | 'time' | 'speaker' | 'abandoned'>
 
 const user = 'User'
-const internalTypes: unknown[] = ['usage', 'context_edit', 'label', 'session_info']
+const internalTypes: unknown[] = ['session', 'usage', 'context_edit', 'label', 'session_info']
 
 /** Turns Pi's entries into items, one segment after another. It copies only the fields that it names. */
 export class Transcript {
@@ -37,8 +37,6 @@ export class Transcript {
   #addEntry(entry: Fields, place: Place): void {
     const content = this.#content
     switch (entry.type) {
-      case 'session':
-        break
       case 'message':
         this.#addMessage(fieldsOf(entry.message), place)
         break
@@ -61,11 +59,9 @@ export class Transcript {
         break
       case 'custom_message':
         if (entry.display === true) this.items.push({ ...place, kind: 'status', ...content.blocks(entry.content) })
-        else content.leftOut.internalEntries += 1
         break
       default:
-        if (internalTypes.includes(entry.type)) content.leftOut.internalEntries += 1
-        else this.#addUnknown(place, entry.type)
+        if (!internalTypes.includes(entry.type)) this.#addUnknown(place, entry.type)
     }
   }
 
@@ -80,8 +76,6 @@ export class Transcript {
     } else if (type === 'runwield.workflow_tool_event' && data.state === 'accepted' && call) {
       // This may be all the answer that the call gets. A result that follows takes its place.
       call.output = content.text(fieldsOf(data.payload).message) || 'Accepted.'
-    } else if (type !== 'runwield.plan_association') {
-      content.leftOut.internalEntries += 1
     }
   }
 

@@ -183,3 +183,37 @@ test('a part that does not arrive is reported, and what came before it stays rea
   await page.getByText('Only part of this Session is shown').waitFor()
   expect(await page.locator('.item').first().textContent()).toContain(items[0].text)
 })
+
+const steps = (length) =>
+  Array.from({ length }, (_, index) => ({ ...place(index), kind: 'user', text: `Step ${index}.${'\nmore'.repeat(9)}` }))
+
+test('the End key reaches the last message of a long Session', async () => {
+  const page = await open(await upload({ header: {}, items: steps(900) }))
+  await item(page, 'Step 899.').waitFor()
+  await page.keyboard.press('End')
+  await expect.poll(async () => (await item(page, 'Step 899.').boundingBox()).y, { timeout: 10_000 }).toBeLessThan(900)
+})
+
+test('a link says so while its message is on the way, and if there is none', async () => {
+  const url = await upload({ header: {}, items: steps(900) }, 1024)
+  const page = await newPage()
+  const held = new Promise((resolve) => page.route('**/revisions/3', resolve))
+  await page.goto(`${url}&item=0-899`)
+  await page.getByText('Loading as far as the linked message').waitFor()
+  await (await held).continue()
+  expect(await page.locator('.item[aria-current]').textContent()).toContain('Step 899.')
+  await (await open(`${url}&item=0-900`)).getByText('The linked message is not here').waitFor()
+})
+
+test("on a phone, a message's buttons do not hide its failure mark", async () => {
+  const items = [0, 1].map((index) => ({ ...place(index), kind: 'tool', name: `call ${index}`, failed: true }))
+  const page = await open(await upload({ header: {}, items }), phone)
+  for (const call of [item(page, 'call 0'), item(page, 'call 1')]) {
+    await call.locator('strong').last().tap()
+    const [buttons, mark] = [
+      await call.locator('.item-actions').boundingBox(),
+      await call.getByText('Failed').boundingBox(),
+    ]
+    expect(buttons.y + buttons.height).toBeLessThanOrEqual(mark.y)
+  }
+})

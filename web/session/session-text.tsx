@@ -16,7 +16,7 @@ interface SessionTextProps {
 
 /** The outline and the main column, which a shared Session and an exported file have in common. */
 export function SessionText({ reader, actions, above, below }: SessionTextProps): VNode {
-  const { header, shownCount, isLoading, failure } = reader
+  const { header, shownCount, isLoading, failure, target } = reader
   // A link such as "#setup" in a message would replace the fragment, and the key with it.
   useDocumentEvent('click', (event) => (event.target as Element).closest('a[href^="#"]') && event.preventDefault())
   return (
@@ -27,6 +27,11 @@ export function SessionText({ reader, actions, above, below }: SessionTextProps)
         {failure && (
           <p class="notice bad" role="alert">
             Only part of this Session is shown. {failure}
+          </p>
+        )}
+        {target?.id && !reader.indexOf.has(target.id) && (
+          <p class="notice" role="status">
+            {isLoading ? 'Loading as far as the linked message…' : 'The linked message is not here.'}
           </p>
         )}
         {useMemo(

@@ -49,7 +49,9 @@ export function Transcript({ reader, actions, stretch: [start, end], isAbandoned
         const [from = 0, to = 0] = [rows[0]?.[0], pages[page + 1]?.at(-1)?.[1] ?? end]
         // The page before the target's is drawn too, or it would push the target down as it came into view.
         const target = from <= targetIndex && targetIndex < to ? reader.target : undefined
-        return <Page key={from} {...{ reader, actions, rows, target, isAbandoned }} isFirst={page === 0} />
+        // So is the last one, or the End key would stop short of the end.
+        const isAtEdge = page === 0 || (page === pages.length - 1 && !reader.isLoading)
+        return <Page key={from} {...{ reader, actions, rows, target, isAbandoned, isAtEdge }} />
       })}
     </>
   )
@@ -58,13 +60,13 @@ export function Transcript({ reader, actions, stretch: [start, end], isAbandoned
 interface PageProps extends Omit<ListProps, 'stretch'> {
   rows: Stretch[]
   target: Target | undefined
-  isFirst: boolean
+  isAtEdge: boolean
 }
 
-function Page({ reader, actions, rows, target, isAbandoned, isFirst }: PageProps): VNode {
+function Page({ reader, actions, rows, target, isAbandoned, isAtEdge }: PageProps): VNode {
   const holder = useRef<HTMLDivElement>(null)
-  const [wasNear, setNear] = useState(isFirst)
-  const isDrawn = wasNear || Boolean(target)
+  const [wasNear, setNear] = useState(false)
+  const isDrawn = wasNear || isAtEdge || Boolean(target)
   useLayoutEffect(() => {
     if (isDrawn || !holder.current) return void setNear(true)
     const observer = new IntersectionObserver((entries) => entries.some((it) => it.isIntersecting) && setNear(true), {

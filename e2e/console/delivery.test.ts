@@ -122,3 +122,15 @@ test('clearing a Project says so if a call was in flight', async () => {
   await langfuse.close()
   await langfuse.listen()
 })
+
+test('what got a 200 and never becomes readable stays accepted, and no resend is offered', async () => {
+  const { langfuse, page } = await givenOneRow()
+  langfuse.chooseFault = ({ kind }) => (kind === 'send' ? { answer: 'lose' } : undefined)
+  await fillForm(page, langfuse)
+  await add(page)
+  const readBacks = () => langfuse.requests.filter(({ url }) => url.searchParams.has('filter')).length
+  await expect.poll(readBacks, { timeout: 30_000 }).toBeGreaterThan(1)
+  await expect.poll(() => counts(page)).toEqual({ pending: 0, accepted: 1, confirmed: 0, unconfirmed: 0, rejected: 0 })
+  expect(await button(page, 'Resend').count()).toBe(0)
+  expect(langfuse.requests.filter(({ body }) => body.includes('spanId'))).toHaveLength(1)
+})

@@ -1,18 +1,21 @@
-// A UTC day's sums, as stored: for each cell in order, the step from the last cell and the amount, both as LEB128.
-import { figureSlots } from './figures.ts'
+// A UTC day's sums, as stored. A cell is one subject in one quarter-hour: the step from the last cell's number, then the
+// slot and amount of each figure that is not 0, then `endOfCell`. All are LEB128.
+import { dailySlots, figureCount, type Sums } from './figures.ts'
 
 export const quarterMs = 900_000
 export const quartersPerDay = 96
 
-/** Amounts by `cellOf`. */
-export type DaySums = Map<number, number>
+const endOfCell = 127
 
-/** `subject` is a place in the Project's list, `slot` a figure's, and `quarter` counts from UTC midnight. */
-export function cellOf(subject: number, slot: number, quarter: number): number {
-  return (subject * figureSlots + slot) * quartersPerDay + quarter
+/** By `cellOf`. */
+export type DaySums = Map<number, Sums>
+
+/** `subject` is a place in the Project's list, and `quarter` counts from UTC midnight. */
+export function cellOf(subject: number, quarter: number): number {
+  return subject * quartersPerDay + quarter
 }
 
-export function pack(sums: DaySums): Buffer {
+export function pack(cells: DaySums): Buffer {
   const bytes: number[] = []
   const write = (number: number): void => {
     // Arithmetic, because bit operations stop at 32 bits.
@@ -20,33 +23,61 @@ export function pack(sums: DaySums): Buffer {
     bytes.push(number)
   }
   let last = 0
-  for (const cell of Float64Array.from(sums.keys()).sort()) {
-    const amount = sums.get(cell) ?? 0
-    if (amount <= 0) continue
+  for (const cell of Int32Array.from(cells.keys()).sort()) {
+    const sums = cells.get(cell) as Sums
+    if (sums.isEmpty) continue
     write(cell - last)
-    write(amount)
     last = cell
+    for (let slot = 0; slot < figureCount; slot++) {
+      const amount = sums.inSlot(slot)
+      if (amount <= 0) continue
+      write(slot)
+      write(amount)
+    }
+    write(endOfCell)
   }
   return Buffer.from(bytes)
 }
 
-export function unpack(
-  bytes: Buffer,
-  take: (subject: number, slot: number, quarter: number, amount: number) => void,
-): void {
-  let position = 0
-  const read = (): number => {
-    let number = 0
-    for (let scale = 1; ; scale *= 128) {
-      const byte = bytes[position++] ?? 0
-      number += (byte & 127) * scale
-      if (byte < 128) return number
+/** Steps through a packed day. A year's report reads a million cells, so it makes no object for any. */
+export class CellReader {
+  subject = 0
+  quarter = 0
+  readonly #bytes: Buffer
+  #position = 0
+  #cell = 0
+
+  constructor(bytes: Buffer) {
+    this.#bytes = bytes
+  }
+
+  /** False at the end. After each cell, call `addTo` once. */
+  next(): boolean {
+    if (this.#position >= this.#bytes.length) return false
+    this.#cell += this.#read()
+    this.subject = Math.floor(this.#cell / quartersPerDay)
+    this.quarter = this.#cell - this.subject * quartersPerDay
+    return true
+  }
+
+  /** Adds the cell's amounts to `all`, and those of the daily figures to the others. With none, it skips the cell. */
+  addTo(all?: Sums, daily?: Sums, alsoDaily?: Sums): void {
+    for (let slot = this.#read(); slot < figureCount; slot = this.#read()) {
+      const amount = this.#read()
+      all?.addToSlot(slot, amount)
+      if (slot >= dailySlots) continue
+      daily?.addToSlot(slot, amount)
+      alsoDaily?.addToSlot(slot, amount)
     }
   }
-  for (let cell = 0; position < bytes.length; ) {
-    cell += read()
-    const series = Math.floor(cell / quartersPerDay)
-    const subject = Math.floor(series / figureSlots)
-    take(subject, series - subject * figureSlots, cell - series * quartersPerDay, read())
+
+  #read(): number {
+    let byte = this.#bytes[this.#position++] ?? endOfCell
+    let number = byte & 127
+    for (let scale = 128; byte >= 128; scale *= 128) {
+      byte = this.#bytes[this.#position++] ?? 0
+      number += (byte & 127) * scale
+    }
+    return number
   }
 }

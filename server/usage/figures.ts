@@ -13,8 +13,7 @@ const figures = [
 
 export type Figure = (typeof figures)[number]
 
-/** Fixed by the stored sums, with room for more figures. */
-export const figureSlots = 64
+export const figureCount = figures.length
 
 export const slotOf = Object.fromEntries(figures.map((figure, slot) => [figure, slot])) as Record<Figure, number>
 
@@ -48,7 +47,7 @@ const zeros: number[] = figures.map(() => 0)
 export class Sums {
   readonly #values: number[]
 
-  constructor(slots: number = figures.length) {
+  constructor(slots: number = figureCount) {
     this.#values = zeros.slice(0, slots)
   }
 
@@ -61,7 +60,15 @@ export class Sums {
   }
 
   get(figure: Figure): number {
-    return this.#values[slotOf[figure]] ?? 0
+    return this.inSlot(slotOf[figure])
+  }
+
+  inSlot(slot: number): number {
+    return this.#values[slot] ?? 0
+  }
+
+  get isEmpty(): boolean {
+    return this.#values.every((value) => value === 0)
   }
 
   cost(name: Cost): number {

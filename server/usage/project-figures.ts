@@ -3,7 +3,7 @@ import { countSpans, findBoundaries, type ReportedProject, readDays } from '../.
 import type { Boundary } from '../../db/usage/sums.ts'
 import { dayMs } from '../../protocol/usage/dates.ts'
 import type { GapReason } from '../../protocol/usage/report.ts'
-import { quarterMs, quartersPerDay, unpack } from './day-sums.ts'
+import { CellReader, quarterMs, quartersPerDay } from './day-sums.ts'
 import { dailySlots, entryOf, Sums, sumOf } from './figures.ts'
 import type { LocalDay, Period } from './period.ts'
 import { gapsByDay } from './rules/gaps.ts'
@@ -40,10 +40,11 @@ export async function readFigures(
     readDays(tx, ledgers, utcDays, ({ ledger, day, sums }) => {
       const adder = adders.get(ledger)
       const offset = day * quartersPerDay - quarters.start
-      unpack(sums, (subject, slot, quarter, amount) => {
-        const place = offset + quarter
-        if (place >= 0 && place < dayOfQuarter.length) adder?.add(subject, dayOfQuarter[place] ?? 0, slot, amount)
-      })
+      for (const cell = new CellReader(sums); cell.next(); ) {
+        const place = offset + cell.quarter
+        if (adder && place >= 0 && place < dayOfQuarter.length) adder.add(cell, dayOfQuarter[place] ?? 0)
+        else cell.addTo()
+      }
     }),
     countSpans(tx, ledgers, quarters),
     findBoundaries(tx, ledgers, new Date(period.until)),
@@ -78,15 +79,10 @@ class Adder {
     this.#subjects = project.subjects.map(() => undefined)
   }
 
-  add(place: number, day: number, slot: number, amount: number): void {
-    const { subject, sums, modelDays } = this.#subjects[place] ?? this.#open(place)
-    sums.addToSlot(slot, amount)
-    if (slot >= dailySlots || subject.kind === 'unfinished') return
-    this.#days[day]?.sums.addToSlot(slot, amount)
-    if (modelDays) {
-      modelDays[day] ??= new Sums(dailySlots)
-      modelDays[day].addToSlot(slot, amount)
-    }
+  add(cell: CellReader, day: number): void {
+    const { subject, sums, modelDays } = this.#subjects[cell.subject] ?? this.#open(cell.subject)
+    if (modelDays) modelDays[day] ??= new Sums(dailySlots)
+    cell.addTo(sums, subject.kind === 'unfinished' ? undefined : this.#days[day]?.sums, modelDays?.[day])
   }
 
   #open(place: number): { subject: Subject; sums: Sums; modelDays: Sums[] | undefined } {

@@ -1,7 +1,16 @@
 import type { StoredRow } from '../../db/usage/rows.ts'
 import type { PackedDay, Span } from '../../db/usage/sums.ts'
-import { cellOf, type DaySums, pack, quarterMs, quartersPerDay, unpack } from './day-sums.ts'
-import { type Cost, entryOf, exclusionsOf, type Figure, type MeasureName, partsOfCost, slotOf } from './figures.ts'
+import { CellReader, cellOf, type DaySums, pack, quarterMs, quartersPerDay } from './day-sums.ts'
+import {
+  type Cost,
+  entryOf,
+  exclusionsOf,
+  type Figure,
+  type MeasureName,
+  partsOfCost,
+  Sums,
+  slotOf,
+} from './figures.ts'
 import { maxSubjects, unnamed } from './subjects.ts'
 
 export type SpanFigure = 'incompleteOperations' | 'validationAttempts' | 'repairRounds' | 'ongoing' | 'abandoned'
@@ -24,8 +33,8 @@ export class Tally {
   readonly #subjects: Map<string, number>
   readonly #days = new Map<number, DaySums>()
   readonly #spans = new Map<string, Span>()
-  // A row makes many calls in a row, and finding its place is the dearest part of each.
-  #last: { row: StoredRow; sums: DaySums; quarter: number } | undefined
+  // A row makes many calls in a row, and finding its cell is the dearest part of each.
+  #last: { row: StoredRow; subject: string; sums: Sums } | undefined
 
   constructor(knownSubjects: string[]) {
     this.#subjects = new Map(knownSubjects.map((subject, place) => [subject, place]))
@@ -33,13 +42,13 @@ export class Tally {
 
   add(row: StoredRow, subject: string, figure: Figure, amount = 1): void {
     if (amount === 0) return
-    if (row !== this.#last?.row) {
+    if (row !== this.#last?.row || subject !== this.#last.subject) {
       const quarter = quarterOf(row)
-      const sums = entryOf(this.#days, Math.floor(quarter / quartersPerDay), (): DaySums => new Map())
-      this.#last = { row, sums, quarter: quarter % quartersPerDay }
+      const cells = entryOf(this.#days, Math.floor(quarter / quartersPerDay), (): DaySums => new Map())
+      const place = this.#subjects.get(subject) ?? this.#placeOfNew(subject)
+      this.#last = { row, subject, sums: sumsIn(cells, place, quarter % quartersPerDay) }
     }
-    const place = this.#subjects.get(subject) ?? this.#placeOfNew(subject)
-    addTo(this.#last.sums, cellOf(place, slotOf[figure], this.#last.quarter), this.sign * amount)
+    this.#last.sums.addToSlot(slotOf[figure], this.sign * amount)
   }
 
   /** The list never shrinks, so a subject that once found it full is taken back from where it was added. */
@@ -79,19 +88,16 @@ export class Tally {
     return [...this.#days.keys()]
   }
 
-  /** The new sums of `days`, given those of them that are stored. */
+  /** The new sums of `days`, given those of them that are stored. It ends the tally. */
   appliedTo(stored: PackedDay[]): PackedDay[] {
-    const before = new Map(stored.map(({ day, sums }) => [day, sums]))
-    return [...this.#days].map(([day, change]) => {
-      const sums = new Map(change)
-      const packed = before.get(day)
-      if (packed)
-        unpack(packed, (subject, slot, quarter, amount) => addTo(sums, cellOf(subject, slot, quarter), amount))
-      return { day, sums: pack(sums) }
-    })
+    for (const { day, sums } of stored) {
+      const cells = this.#days.get(day) as DaySums
+      for (const cell = new CellReader(sums); cell.next(); ) cell.addTo(sumsIn(cells, cell.subject, cell.quarter))
+    }
+    return [...this.#days].map(([day, cells]) => ({ day, sums: pack(cells) }))
   }
 }
 
-function addTo(sums: DaySums, cell: number, amount: number): void {
-  sums.set(cell, (sums.get(cell) ?? 0) + amount)
+function sumsIn(cells: DaySums, subject: number, quarter: number): Sums {
+  return entryOf(cells, cellOf(subject, quarter), () => new Sums())
 }

@@ -118,7 +118,9 @@ CREATE TABLE "usage_days" (
 );
 --> statement-breakpoint
 CREATE TABLE "usage_keys" (
-	"key" uuid PRIMARY KEY NOT NULL
+	"scope" bigint NOT NULL,
+	"id" uuid NOT NULL,
+	CONSTRAINT "usage_keys_scope_id_pk" PRIMARY KEY("scope","id")
 );
 --> statement-breakpoint
 CREATE TABLE "usage_spans" (

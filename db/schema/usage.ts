@@ -73,8 +73,16 @@ export const journals = pgTable(
   (table) => [primaryKey({ columns: [table.deviceId, table.folder] })],
 )
 
-/** A hash of the identity of every row ever taken, across the team. It outlives a clear, so that no row comes back. */
-export const usageKeys = pgTable('usage_keys', { key: uuid('key').primaryKey() })
+/** The identity of every row ever taken, across the team. It outlives a clear, so that no row comes back. */
+export const usageKeys = pgTable(
+  'usage_keys',
+  {
+    /** A hash of the checkout or history. It keeps an upload's random ids within a small part of the index. */
+    scope: bigint('scope', { mode: 'bigint' }).notNull(),
+    id: uuid('id').notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.scope, table.id] })],
+)
 
 // The tables of a ledger have no foreign keys: a check for each row would cost more than its insert.
 const ledger = () => integer('ledger').notNull()

@@ -2,7 +2,9 @@ import { pipeline } from 'node:stream/promises'
 import { hasCode } from '../../protocol/errors.ts'
 import type { Transaction } from '../connection.ts'
 
-export const keyBytes = 16
+/** A key is the two columns of `usage_keys`. */
+export const scopeBytes = 8
+export const keyBytes = scopeBytes + 16
 
 const uniqueViolation = '23505'
 const deadlock = '40P01'
@@ -23,8 +25,9 @@ export async function claimKeys(tx: Transaction, keys: Buffer): Promise<(index: 
   )
   // In order, so that two uploads with keys in common cannot deadlock here.
   const claimed = await tx<{ key: string }[]>`
-    insert into usage_keys select unnest(${hex}::uuid[]) order by 1
-    on conflict do nothing returning encode(uuid_send(key), 'hex') as key`
+    insert into usage_keys
+    select ('x' || left(key, 16))::bit(64)::bigint, right(key, 32)::uuid from unnest(${hex}::text[]) as key order by 1, 2
+    on conflict do nothing returning encode(int8send(scope) || uuid_send(id), 'hex') as key`
   const free = new Set<string | undefined>(claimed.map(({ key }) => key))
   return (index) => free.has(hex[index])
 }
@@ -32,14 +35,15 @@ export async function claimKeys(tx: Transaction, keys: Buffer): Promise<(index: 
 // The signature, no flags and no extension.
 const copyHeader = Buffer.from('PGCOPY\n\xff\r\n\0\0\0\0\0\0\0\0\0', 'latin1')
 const copyTrailer = Buffer.from([0xff, 0xff])
-// One field, and its length.
-const tupleHead = Buffer.from([0, 1, 0, 0, 0, keyBytes])
+// The number of fields, then each field after its length.
+const blankTuple = Buffer.from(`0002 00000008 ${'00'.repeat(8)} 00000010 ${'00'.repeat(16)}`.replaceAll(' ', ''), 'hex')
+const [scopeStart, idStart] = [6, 18]
 
 function copyData(keys: Buffer): Buffer {
-  const tuple = Buffer.concat([tupleHead, Buffer.alloc(keyBytes)])
-  const tuples = Buffer.alloc((keys.length / keyBytes) * tuple.length, tuple)
-  for (let index = 0; index < keys.length; index++) {
-    tuples[index + (Math.floor(index / keyBytes) + 1) * tupleHead.length] = keys[index] ?? 0
+  const tuples = Buffer.alloc((keys.length / keyBytes) * blankTuple.length, blankTuple)
+  for (let from = 0, to = 0; from < keys.length; to += blankTuple.length) {
+    for (let place = scopeStart; place < scopeStart + scopeBytes; place++) tuples[to + place] = keys[from++] ?? 0
+    for (let place = idStart; place < blankTuple.length; place++) tuples[to + place] = keys[from++] ?? 0
   }
   return Buffer.concat([copyHeader, tuples, copyTrailer])
 }

@@ -12,6 +12,7 @@ import {
   type Upload,
   Uploaded,
 } from '../protocol/usage/uploads.ts'
+import type { WrittenRows } from './tail.ts'
 
 /** The routes that a laptop calls. Only `connect` needs no token. */
 export class CollectorClient {
@@ -60,8 +61,8 @@ export class CollectorClient {
 export type Packed = Buffer<ArrayBuffer>
 
 /** Apart from sending, so that one upload is packed while the server stores the last. */
-export function pack(upload: Upload): Promise<Packed> {
+export function pack(head: Omit<Upload, 'layouts' | 'rows'>, { layouts, json }: WrittenRows): Promise<Packed> {
   // One large chunk is one trip to the thread pool; each trip waits for the reader to yield.
   const options = { chunkSize: 512 * 1024, params: { [constants.BROTLI_PARAM_QUALITY]: 1 } }
-  return promisify(brotliCompress)(JSON.stringify(upload), options)
+  return promisify(brotliCompress)(`${JSON.stringify({ ...head, layouts }).slice(0, -1)},"rows":${json}}`, options)
 }

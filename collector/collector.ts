@@ -37,8 +37,8 @@ interface Visit extends Outcome {
   lines: number
 }
 
-// One is read while the server stores the other.
-const journalsAtOnce = 2
+// One more than the server works on, so that it never waits while a place is saved or a batch is read.
+const journalsAtOnce = 4
 
 /** Keeps a server up to date with the selected journals of one `workflow-metrics` folder. */
 export class Collector {

@@ -6,6 +6,9 @@ export const maxLineBytes = 1024 * 1024
 /** Room for the longest line with a BOM and a CRLF. */
 export const windowBytes = maxLineBytes + 5
 
+// Often only the first line is wanted, or only a few are new.
+const firstReadBytes = 16 * 1024
+
 const newline = 0x0a
 
 export interface Line {
@@ -21,11 +24,13 @@ export interface Line {
  */
 export async function* linesFrom(file: FileHandle, start: number, window: Buffer): AsyncGenerator<Iterable<Line>> {
   let isOverlong = false
-  for (let offset = start; ; ) {
-    const { bytesRead } = await file.read(window, 0, window.length, offset)
+  for (let offset = start, wanted = firstReadBytes; ; wanted *= 8) {
+    const length = Math.min(wanted, window.length)
+    const { bytesRead } = await file.read(window, 0, length, offset)
     const whole = window.subarray(0, bytesRead).lastIndexOf(newline) + 1
     if (whole > 0) yield split(window.subarray(0, whole), offset, isOverlong)
-    if (bytesRead < window.length) return
+    if (bytesRead < length) return
+    if (whole === 0 && length < window.length) continue
     isOverlong = whole === 0
     offset += whole || bytesRead
   }

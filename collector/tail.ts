@@ -41,10 +41,17 @@ export interface ReadOptions {
   maxBytes: number
 }
 
+/** `PackedRows`, with the rows as JSON already. */
+export interface WrittenRows {
+  layouts: PackedRows['layouts']
+  json: string
+  count: number
+}
+
 export interface Batch {
   kind: 'read'
   /** Only what may leave the laptop. */
-  rows: PackedRows
+  rows: WrittenRows
   damaged: DamagedLine[]
   linesBefore: number
   cursor: Cursor
@@ -97,12 +104,19 @@ async function readRows(
   let lastTs: unknown = start.lastRowAt
   const packer = new RowPacker()
   const damaged: DamagedLine[] = []
-  const found = (isAtEnd: boolean) => ({
-    rows: packer.packed,
-    damaged,
-    place: { ...place, lastRowAt: time(lastTs) },
-    isAtEnd,
-  })
+  const written: string[] = []
+  let rowCount = 0
+  // As text, a batch is a few objects for the garbage collector to carry, and not tens of thousands.
+  const writeOut = (): void => {
+    const rows = packer.packed.rows.splice(0)
+    if (rows.length > 0) written.push(JSON.stringify(rows).slice(1, -1))
+    rowCount += rows.length
+  }
+  const found = (isAtEnd: boolean) => {
+    writeOut()
+    const rows = { layouts: packer.packed.layouts, json: `[${written.join()}]`, count: rowCount }
+    return { rows, damaged, place: { ...place, lastRowAt: time(lastTs) }, isAtEnd }
+  }
   for await (const some of source) {
     for (const { text, end } of some) {
       const isFull = place.lines - start.lines >= maxLines || place.offset - start.offset >= maxBytes
@@ -115,6 +129,7 @@ async function readRows(
       if (packer.add(parsed, place.lines) === 'damaged') damaged.push({ line: place.lines, after: time(lastTs) })
       else lastTs = parsed?.ts
     }
+    writeOut()
   }
   return found(true)
 }

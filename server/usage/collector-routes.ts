@@ -24,11 +24,12 @@ import { connectDevice, noteDeviceCall, requireDevice } from '../team/devices.ts
 import { forgetJournal } from './clear.ts'
 import { ingest } from './ingest.ts'
 import { takeStatus } from './journals.ts'
+import { type CheckedUpload, checkUpload } from './upload-rows.ts'
 
 const maxBodyBytes = 1024 * 1024
 // The rest wait, still compressed. That bounds memory, and leaves most database connections to Plans.
-const uploadsAtOnce = 2
-// A collector sends two.
+const uploadsAtOnce = 3
+// A collector sends four.
 const uploadsPerDevice = 8
 
 const descriptions = {
@@ -66,7 +67,8 @@ export function collectorRoutes(context: Context, localInvite: string): Route[] 
       inProgress.set(device.id, count + 1)
       try {
         const sent = await readUpload(request)
-        return await inTurn(async () => ingest(context, device, checkedJson(await decompress(request, sent), Upload)))
+        const check = (json: Buffer): CheckedUpload => checkUpload(checkedJson(json, Upload), device.id)
+        return await inTurn(async () => ingest(context, device, await decompress(request, sent).then(check)))
       } finally {
         inProgress.set(device.id, (inProgress.get(device.id) ?? 1) - 1)
       }

@@ -8,20 +8,19 @@ import { growProject, type LockedProject, lockProject } from '../../db/usage/pro
 import { addBlock, rowsPerBlock, type StoredRow } from '../../db/usage/rows.ts'
 import { addBoundaries, addSpans, findDays, saveDays } from '../../db/usage/sums.ts'
 import { groupings } from '../../protocol/usage/groups.ts'
-import type { Upload, Uploaded } from '../../protocol/usage/uploads.ts'
+import type { Uploaded } from '../../protocol/usage/uploads.ts'
 import type { Store } from '../context.ts'
 import { identify } from './identity.ts'
 import { adoptJournal } from './journals.ts'
 import { addUp, isBoundary } from './rules/add-up.ts'
 import { Tally } from './tally.ts'
 import { findTied } from './tied-rows.ts'
-import { checkRows, isDamaged } from './upload-rows.ts'
+import { type CheckedUpload, isDamaged } from './upload-rows.ts'
 
 /** Stores the new rows of an upload and brings the Project's sums up to date, in one transaction. */
-export async function ingest(store: Store, device: DeviceRow, upload: Upload): Promise<Uploaded> {
-  const allowed = checkRows(upload, device.id)
-  const refused = upload.rows.length + upload.damaged.length - allowed.length
-  const distinct = identify(allowed, upload.history)
+export async function ingest(store: Store, device: DeviceRow, upload: CheckedUpload): Promise<Uploaded> {
+  const { refused } = upload
+  const distinct = identify(upload.rows, upload.history)
   const projectId = await adoptJournal(store, device, upload)
   return store.sql.begin(async (tx) => {
     const project = await lockProject(tx, projectId)

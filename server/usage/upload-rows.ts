@@ -7,12 +7,18 @@ import type { DamagedLine, Upload } from '../../protocol/usage/uploads.ts'
 // Before every period, and before every clear.
 const noTime = new Date(0).toISOString()
 
-/** What the allow-list passes of an upload. */
-export function checkRows(upload: Upload, device: string): StoredRow[] {
-  const rows = unpackRows(upload)
-    .concat(upload.damaged.filter((item) => Number.isInteger(item?.line)).map(damagedRow))
-    .filter(({ line }) => line > upload.afterLine && line <= upload.throughLine)
-  return sentBy(device, rows)
+/** An upload without its packed rows, which would else stay in memory while it waits for the database. */
+export interface CheckedUpload extends Omit<Upload, 'layouts' | 'rows' | 'damaged'> {
+  /** What the allow-list passes. */
+  rows: StoredRow[]
+  refused: number
+}
+
+export function checkUpload({ layouts, rows: packed, damaged, ...stretch }: Upload, device: string): CheckedUpload {
+  const rows = unpackRows({ layouts, rows: packed })
+    .concat(damaged.filter((item) => Number.isInteger(item?.line)).map(damagedRow))
+    .filter(({ line }) => line > stretch.afterLine && line <= stretch.throughLine)
+  return { ...stretch, rows: sentBy(device, rows), refused: packed.length + damaged.length - rows.length }
 }
 
 /** A damaged line is stored as a gap row with a reason of our own. */

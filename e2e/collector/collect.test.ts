@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { uploadLimits } from '../../protocol/usage/uploads.ts'
 import { createLaptop, serve } from '../support/processes.ts'
+import { onTerminal } from '../support/terminal.ts'
 import { givenTeam, withJournals } from './team.ts'
 
 test('nothing is sent until it is chosen, the choice is remembered, and new projects stay out', async () => {
@@ -132,4 +133,22 @@ test('a selected project whose journal is gone is still listed, and can be desel
   await laptop.json('collect', 'select', '--remove', '--all')
   laptop.journalWith(2)
   expect(await laptop.json('collect', '--once')).toEqual({ projects: [], unselected: 1 })
+})
+
+test('on a terminal it asks once, Enter alone chooses nothing, and an old-style journal gets the name typed', async () => {
+  const team = await givenTeam()
+  const laptop = await team.connectLaptop()
+  laptop.journalWith(1)
+  laptop.journalWith(20, { name: 'secret', folder: '--home-ada-secret--' })
+  const first = onTerminal(laptop, 'collect --once')
+  await first.after('which projects', '\r')
+  expect((await first.done).shown).toContain('Nothing was sent')
+  expect((await onTerminal(laptop, 'collect --once').done).shown).not.toContain('which projects')
+
+  const choosing = onTerminal(laptop, 'collect select')
+  await choosing.after('which projects', ' \r')
+  await choosing.after('What shall the team see', 'Client\r')
+  await choosing.done
+  await laptop.json('collect', '--once')
+  expect((await team.report()).repositories).toMatchObject([{ name: 'Client', tokens: { value: 20 } }])
 })

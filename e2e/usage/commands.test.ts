@@ -1,11 +1,10 @@
 // The built bin on both sides: `collect` on laptops, and the owner's commands on the server.
-import { spawn } from 'node:child_process'
-import { once } from 'node:events'
 import { cpSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
-import { expect, onTestFinished, test } from 'vitest'
+import { expect, test } from 'vitest'
 import { tempFolder } from '../support/cleanup.ts'
-import { bin, createLaptop, serve } from '../support/processes.ts'
+import { createLaptop, serve } from '../support/processes.ts'
+import { onTerminal } from '../support/terminal.ts'
 import { expectReport, fixture } from './fixtures.ts'
 import { browserOf, tokenOf } from './team.ts'
 
@@ -116,21 +115,23 @@ test("a command without the running server's DATABASE_URL says so, and opens no 
 test('on a terminal, serve prints a sign-in link that works, until an owner has signed in', async () => {
   const server = await serve()
   await server.stop()
-  const onTerminal = async (use) => {
-    const env = { PATH: process.env.PATH, ...server.env }
-    const child = spawn('script', ['-qec', `"${process.execPath}" "${bin}" serve --no-exporters`, '/dev/null'], { env })
-    onTestFinished(() => child.kill())
-    const chunks = []
-    const shown = () => chunks.join('')
-    child.stdout.on('data', (chunk) => chunks.push(chunk))
-    await use(shown)
-    child.stdin.write('\x03')
-    await once(child, 'close')
-    return shown()
-  }
-  await onTerminal(async (shown) => {
-    await expect.poll(shown).toMatch(/#login=\S+\s/)
-    expect((await browserOf(server, tokenOf({ url: /\S+#login=\S+/.exec(shown())[0] }))).signIn.role).toBe('owner')
-  })
-  expect(await onTerminal((shown) => expect.poll(shown).toContain('is serving at'))).not.toContain('login')
+  const [link, ctrlC] = [/\S+#login=\S+\s/, '\x03']
+  const first = onTerminal(server, 'serve --no-exporters')
+  await first.after(link)
+  expect((await browserOf(server, tokenOf({ url: link.exec(first.shown())[0] }))).signIn.role).toBe('owner')
+  await first.after(link, ctrlC)
+  await first.done
+
+  const next = onTerminal(server, 'serve --no-exporters')
+  await next.after('is serving at', ctrlC)
+  expect(await next.done).toEqual({ code: 0, shown: expect.not.stringContaining('login') })
+})
+
+test('on a terminal, removing a person asks about their history, and Enter keeps it', async () => {
+  const { owner, connect, report } = await givenServer()
+  await collect(await connect('Ben'), sample.path)
+  const removal = onTerminal(owner, 'people remove Ben')
+  await removal.after('Keep it in the report', '\r')
+  expect((await removal.done).code).toBe(0)
+  expect([await owner.json('people', 'list'), (await report()).total.totals.tokens.value]).toEqual([[], 42_053])
 })

@@ -17,16 +17,13 @@ type Format = (value: number) => string
 const whole = new Intl.NumberFormat('en').format
 const seconds = (ms: number): string => `${whole(Math.round(ms / 1000))} s`
 
-/** All money in a report has as many decimals, so that it lines up. What was spent never shows as 0. */
+/** All money in a report has as many decimals, so that it lines up. Only a sum that would show as 0 gets more. */
 function moneyIn({ totals }: Summary): Format {
   const decimals = Math.max(totals.reportedCostUsd.value, totals.estimatedCostUsd.value) < 10 ? 4 : 2
-  const { format } = new Intl.NumberFormat('en', {
-    style: 'currency',
-    currency: 'USD',
-    minimumFractionDigits: decimals,
-  })
-  const least = 1 / 10 ** decimals
-  return (value) => (value > 0 && value < least ? `<${format(least)}` : format(value))
+  const usd = { style: 'currency', currency: 'USD' } as const
+  const usual = new Intl.NumberFormat('en', { ...usd, minimumFractionDigits: decimals })
+  const tiny = new Intl.NumberFormat('en', { ...usd, maximumSignificantDigits: 1 })
+  return (value) => (value > 0 && value < 1 / 10 ** decimals ? tiny : usual).format(value)
 }
 
 /** A sum that misses something is a lower bound, and a lower bound of 0 says nothing. */

@@ -2,6 +2,7 @@
 import { cpSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
+import { createJournal } from '../collector/journal-writer.ts'
 import { tempFolder } from '../support/cleanup.ts'
 import { createLaptop, serve } from '../support/processes.ts'
 import { onTerminal } from '../support/terminal.ts'
@@ -134,4 +135,14 @@ test('on a terminal, removing a person asks about their history, and Enter keeps
   await removal.after('Keep it in the report', '\r')
   expect((await removal.done).code).toBe(0)
   expect([await owner.json('people', 'list'), (await report()).total.totals.tokens.value]).toEqual([[], 42_053])
+})
+
+test('the table gives larger sums in cents, and never rounds what was spent to nothing', async () => {
+  const { owner } = await givenServer()
+  const writer = createJournal()
+  const cost = { costAmount: 0.004, costCurrency: 'USD', costSource: 'calculated' }
+  writer.append(writer.usage(1, cost), writer.usage(1, { ...cost, costAmount: 1234.5, costSource: 'reported' }))
+  await collect(owner, writer.root)
+  const { stdout } = await owner.run('report', ...period, '--tz', 'UTC')
+  expect(stdout).toMatch(/^2026-10-29 +≥ 2 +≥ \$1,234\.50 +≥ \$0\.004 /m)
 })

@@ -132,17 +132,8 @@ async function live(bench: Bench): Promise<Row[]> {
   // Only what comes from here on.
   await sql`update export_approvals set queued_through_block = (select max(id) from usage_blocks)`
   const sidecar = await startCommand(['exporters', 'run'], team.server.env)
-  const idleMs = 20_000
-  const transactions = async (): Promise<number> => {
-    const [{ count }] = await sql<[{ count: number }]>`
-      select xact_commit + xact_rollback as count from pg_stat_database where datname = current_database()`
-    return count
-  }
-  // PostgreSQL's counters lag by up to ten seconds.
-  await sleep(11_000)
-  const before = await transactions()
-  await sleep(idleMs)
-  const idleRate = perSecond((await transactions()) - before, idleMs)
+  await sleep(1000)
+  const idleRate = await wakeUpsPerMinute(sql)
   const idleMegabytes = await residentMegabytes(sidecar.pid)
 
   const collector = await startCommand(
@@ -161,9 +152,29 @@ async function live(bench: Bench): Promise<Row[]> {
   return [
     { work: `${work}, median`, result: { value: median(delays), unit: 'ms' } },
     { work: `${work}, slowest of 7`, result: { value: Math.max(...delays), unit: 'ms' }, target: { atMost: 3000 } },
-    { work: 'Transactions while a sidecar idles', result: { value: idleRate, unit: '/s' }, target: { atMost: 2 } },
+    {
+      work: 'Rounds of queries while a sidecar idles',
+      result: { value: idleRate, unit: '/min' },
+      target: { atMost: 12 },
+    },
     { work: 'Sidecar, idle, resident', result: { value: idleMegabytes, unit: 'MB' } },
   ]
+}
+
+/** By watching when any other client last began a query. The database's own counters include autovacuum's work. */
+async function wakeUpsPerMinute(sql: Sql): Promise<number> {
+  const watcher = await sql.reserve()
+  const seen = new Set<number>()
+  const ms = await time(() =>
+    repeat(200, async () => {
+      const [{ at }] = await watcher<[{ at: Date }]>`
+        select max(query_start) as at from pg_stat_activity where backend_type = 'client backend' and pid <> pg_backend_pid()`
+      seen.add(at.getTime())
+      await sleep(100)
+    }),
+  )
+  watcher.release()
+  return 60 * perSecond(seen.size - 1, ms)
 }
 
 /** The outbox is filled directly. Four items to a parcel is the hard case: rows that came a few at a time, all year. */

@@ -20,6 +20,8 @@ export class Matcher {
   readonly #fallbacks: Int32Array
   /** How many characters to remove, back from a node. */
   readonly #lengths: Int32Array
+  /** The root's child for each character, which is what most steps ask for. */
+  readonly #starts = new Int32Array(0x10000)
 
   constructor(needles: Needle[]) {
     const size = needles.reduce((sum, { text }) => sum + text.length, 2)
@@ -55,6 +57,7 @@ export class Matcher {
 
   #add(parent: number, code: number, node: number): number {
     if (node !== parent + 1) this.#branches[this.#slot(parent, code)] = node
+    if (!parent) this.#starts[code] = node
     this.#codes[node] = code
     this.#parents[node] = parent
     return node
@@ -76,10 +79,11 @@ export class Matcher {
   }
 
   #step(from: number, code: number): number {
-    for (let node = from; ; node = this.#fallbacks[node] ?? 0) {
+    for (let node = from; node; node = this.#fallbacks[node] ?? 0) {
       const child = this.#child(node, code)
-      if (child || !node) return child
+      if (child) return child
     }
+    return this.#starts[code] ?? 0
   }
 
   #child(parent: number, code: number): number {

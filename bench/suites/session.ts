@@ -40,6 +40,7 @@ function slowSession(bytes: number): string {
   const starts = [
     'token=a(',
     'password:"',
+    'password=(',
     'eyJ',
     '://a:',
     '-----BEGIN PRIVATE KEY-----',

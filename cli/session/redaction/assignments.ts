@@ -1,17 +1,18 @@
 // Secrets that are known by their name: `TOKEN=…`, `"password": "…"`, `--api-key …`, `<secret>…</secret>`.
-import { declaredNames, isCode, type Site } from './code.ts'
+import { declaredNames, isCode, type Site, startsLine } from './code.ts'
 import type { Rule } from './finding.ts'
 import { keywords, type Secrecy, secrecyOf } from './names.ts'
 import { isSecret } from './values.ts'
 
-const quote = String.raw`\\{0,3}["'\`]`
+const quote = String.raw`\\{0,3}(?:["'\`”]|&quot;|u0022)`
 // A formatter moves a long string to the next line.
 const wrapped = String.raw`\r?\n[+-]?[ \t]{1,80}(?=["'][^\s"']{1,4096}["'](?:[,;)}\r\n]|$))`
 const separators = [
   // What may close the name, a type that it may have, and the sign.
-  String.raw`(?:${quote}\]?|\]|\*\*)?(?:: ?(?:string|str|String|&str)(?= ?=))?[ \t]{0,40}(?:=>|[:?]=|=(?!=)|:(?!:)(?:\*\*)?|%3D)[ \t]{0,40}(?:${wrapped})?`,
+  String.raw`(?:${quote}\]?|\[?\]|\*\*| is)?(?:(?:: ?| )&?str(?:ing)?(?= ?=))?[ \t]{0,80}(?:=>|[:?]=|=(?!=)|:(?!:)(?:\*\*| &\w{1,30}(?= )| !!str)?|%3D)[ \t]{0,40}(?:${wrapped})?`,
   // A name and a value in fields of their own, as in a list of variables.
   String.raw`(?:${quote})?,?(?:\s|\\n){0,40}(?<!\w)(?:${quote})?(?:parameter)?value(?:${quote})?[:=] ?`,
+  String.raw`" \{[^{}]{0,200}?\sdefault {1,20}= |</key>\s{0,40}<string>`,
   // A literal that is the next argument, a default, or what the name is called or compared with.
   String.raw`(?:${quote}, ?|(?:${quote}[)\]])? (?:\|\||\?\?|or|[!=]==?|--body) |\()(?=${quote})`,
   String.raw`\`? {1,40}\| `,
@@ -19,7 +20,8 @@ const separators = [
   '(?: is)? ',
 ]
 const assignment = new RegExp(String.raw`(?:${keywords})[\w-]{0,40}(${separators.join('|')})`, 'gi')
-const opening = /(?:[bfru](?=["']))?(\\{0,3})("""|'''|["'`])/y
+const opening =
+  /(?:(?:[bfru@]|(?<==)\{|(?:\[\]byte|SecretStr)\()(?=["']))?(\\{0,3})("""|'''|["'`“]|&quot;|(?<=\\)u0022)/y
 const endInQuery = /[\s"'`&#)]|\\{1,4}[nrt"']|$/
 const endElsewhere = /[\s"'`]|\\{1,4}[nrt"']|[&;,][\w.-]{1,40}[=:]|<\/|$/
 // How far a value is read before it is known to be a secret.
@@ -43,7 +45,10 @@ export const assignments: Rule = (text, report) => {
     const nameStart = startOfName(text, match.index)
     const name = text.slice(nameStart, nameEnd)
     const before = text.slice(Math.max(0, nameStart - 8), nameStart)
-    const secrecy = secrecyIn(name, separator, before)
+    // Without a user beside it, `pass` is more often a test's result.
+    const isLogin =
+      name === 'pass' && /\buser(?:name)?\\?["']?:/.test(text.slice(Math.max(0, nameStart - 80), nameStart))
+    const secrecy = secrecyIn(isLogin ? 'password' : name, separator, before)
     if (!secrecy) continue
 
     const label = name.replace(/^-+/, '')
@@ -82,10 +87,10 @@ function secrecyIn(name: string, separator: string, before: string): Secrecy | u
   if (/^pwd$/i.test(name) && before.endsWith(';')) return 'password'
   const secrecy = secrecyOf(/^key$/i.test(name) && /(?:api|secret|access) $/i.test(before) ? 'api key' : name)
   if (separator === '>') return before.endsWith('<') ? secrecy : undefined
-  const isSetter = separator === '(' && /^(?:set|with)/i.test(name)
+  if (separator === '(') return /^(?:set|with)/i.test(name) ? secrecy : undefined
   const isDefault = /\|\||\?\?| or |--body/.test(separator) && isVariable(name)
-  if (!secrecy || isSetter || isDefault || /[:%]|(?<![!=])=(?!=)/.test(separator)) return secrecy
-  if (secrecy === 'key') return /[,(]/.test(separator) ? undefined : secrecy
+  if (!secrecy || isDefault || /[:%]|(?<![!=])=(?!=)/.test(separator)) return secrecy
+  if (secrecy === 'key') return separator.includes(',') ? undefined : secrecy
   // To container tools, `--secret` takes a name.
   if (name.startsWith('--')) return name === '--secret' ? 'hint' : secrecy
   return secrecy === 'password' || separator !== ' ' || /_/.test(name) ? 'hint' : 'key'
@@ -112,26 +117,25 @@ function phraseAt({ text, before, separator, secrecy }: Site, start: number): Va
   if (secrecy !== 'password') return undefined
   const braced = before.endsWith(';') && /^\{[^\s}]+\}/.exec(text.slice(start, start + lookAhead))?.[0]
   if (braced) return { start, text: braced.slice(1, -1) }
-  if (!/^(?::| =) $/.test(separator) || !/(?:^|[\n\t→]| {2})[ +-]*$/.test(before)) return undefined
+  if (!/^(?::| =) $/.test(separator) || !startsLine(before)) return undefined
   phrase.lastIndex = start
   const words = phrase.exec(text)?.[0]
   return words && !wordOfProseOrCode.test(words) ? { start, text: words } : undefined
 }
 
-/** YAML's value on the line after `|` or `>`. */
+/** YAML's value on the lines after `|` or `>`. */
 function blockAt(text: string, at: number): Value | undefined {
-  const block = /[|>][+-]?\r?\n[ \t]{1,80}(?=\S)/y
+  const block = /([|>][+-]?(\r?\n[ \t]{1,80}))(\S{1,4096}(?:\2[\w+/=-]{1,200}(?!\S)){0,100})/y
   block.lastIndex = at
-  if (!block.test(text)) return undefined
-  const start = block.lastIndex
-  return { start, text: /^\S*/.exec(text.slice(start, start + 4096))?.[0] ?? '' }
+  const [, lead, , lines = ''] = block.exec(text) ?? []
+  return lead ? { start: at + lead.length, text: lines } : undefined
 }
 
 function quotedAt(text: string, at: number, limit: number): Value | undefined {
   opening.lastIndex = at
   const [, escapes = '', mark] = opening.exec(text) ?? []
   if (!mark) return undefined
-  const [start, closing] = [opening.lastIndex, escapes + mark]
+  const [start, closing] = [opening.lastIndex, escapes + mark.replace('“', '”')]
   let end = start
   while (end < Math.min(limit, text.length) && !text.startsWith(closing, end) && !'\r\n'.includes(text[end] ?? '')) {
     end += text[end] === '\\' && !escapes ? 2 : 1
@@ -139,7 +143,7 @@ function quotedAt(text: string, at: number, limit: number): Value | undefined {
   const value = text.slice(start, end)
   // In `"token=" + token + "&"`, the quote closes a string.
   const isBetweenStrings = /^(?:\s|[,;)\]}](?:\s|[,;)\]}]|$)|\+[\w.]+\+$)/.test(value)
-  return { start, text: isBetweenStrings || /^[^${]{0,20}\$\{/.test(value) ? '' : value }
+  return { start, text: isBetweenStrings || /^[^${]{0,20}\$\{(?:.*\}|\w*[.([])/.test(value) ? '' : value }
 }
 
 function bareAt(site: Site, start: number, limit: number): Value | undefined {
@@ -148,5 +152,5 @@ function bareAt(site: Site, start: number, limit: number): Value | undefined {
   let end = field.length
   while (end > 0 && ',;.:)]}>*'.includes(field[end - 1] ?? '')) end -= 1
   const value = field.slice(0, end)
-  return isCode(site, value, rest.slice(end, end + 8)) ? undefined : { start, text: value }
+  return isCode(site, value, rest.slice(end, end + 40)) ? undefined : { start, text: value }
 }

@@ -24,18 +24,23 @@ const memberChain = new RegExp(
 const pathOrPattern = /^(?:[./~]{0,2}\/[\w.-]+\/|https?:\/\/|\/[(^[\\])/
 const operatorOrConstant = /^(?:[=|?!\\/^]+$|![01]$|--|0x\w\w$)/
 const typeOrKeyword =
-  /^(?:str|string|number|int|bool|boolean|any|unknown|object|bytes|text|varchar|void|never|await|new|this|self|typeof|function|async|yield|(?:big|u)?int\d*(?:array)?|base64\w*|arraybuffer|buffer)$/i
+  /^(?:str|string|number|int|bool|boolean|any|unknown|object|bytes|text|varchar|void|never|await|new|this|self|typeof|function|async|yield|(?:big|u)?int\d*(?:array)?|base64\w*|arraybuffer|buffer|sec(?:ret|ure)str(?:ing)?)$/i
 const namedForASecret = new RegExp(`[a-z_.](?:${keywords})`, 'i')
 const usualVariable =
-  /pass|pw|secret|token|hash|crypt|cred|digest|^(?:auth|key|plain\w*|raw|input|val|data|arg|param|prompt|answer|result|current|old|other|encoded|decoded|generated|stored|confirm\w*|user\w*|name|option)s?$/i
+  /pass|pw|secret|token|hash|crypt|cred|digest|^(?:auth|key|plain\w*|raw|input|val|data|arg|param|prompt|answer|result|current|old|other|encoded|decoded|generated|stored|confirm\w*|user\w*|name|option|setting|config)s?$/i
 // A bracket that is never closed, or that a word follows directly, is no part of a call.
-const strayBracket = /^[^()[\]{}<>]+[([{<](?:[^()[\]{}<>]+$|\w*\)\w)/
+const strayBracket = /^[^()[\]{}<>]+[([{<](?:[^()[\]{}<>]+$)|[)\]}]\w/
 const declaration =
   /\b(?:const|let|var|def|function) (\w+)|\b(\w+)(?= :?= )|(?:\w\(|, |\{ )(\w+)(?=[,)]| \}|: [A-Z]|: str)/g
 
 /** The names that code in a text declares, assigns to or takes as parameters. */
 export function declaredNames(text: string): Set<string> {
   return new Set(Array.from(text.matchAll(declaration), (match) => match[1] ?? match[2] ?? match[3] ?? ''))
+}
+
+/** Whether only an indent, a line number or the mark of a diff or a list stands before a name. */
+export function startsLine(before: string): boolean {
+  return /(?:^|[\n\t→]| {2})[ +-]*$/.test(before)
 }
 
 /** Whether a value without quotes is an expression, a type or the next word of a sentence. `after` is what follows it. */
@@ -55,12 +60,15 @@ export function isCode(site: Site, value: string, after: string): boolean {
   const isWord = /^[A-Za-z_$]+$/.test(value)
   if (!isWord && !memberChain.test(value)) return !isPassword && /^[\w$]{1,3}(?:$|[,;)}|&?])/.test(value)
   // What is left could be a variable as well as a password, and only its surroundings tell.
+  // In an object, a comma or a bracket would follow. Without one, this is YAML.
+  const isSetting = separator === ': ' && startsLine(site.before) && /^(?:\r?\n[\s+-]*(?:\w|$)|$)/.test(after)
+  if (isSetting && /^[a-z]\w{7}/.test(value) && isWord && !isOrdinary(value)) return site.isDeclared(value)
   if (value.toLowerCase().endsWith(name.slice(-5).toLowerCase()) && (isOrdinary(value) || /[A-Z_.]/.test(value)))
     return true
   if (!isWord && (!isPassword || namedForASecret.test(value))) return true
   // As in `{password: swordfish, user: ada}`: nothing says that the word is a variable.
   const isField = /^(?:[,;)]| ?\})/.test(after) && /^(?:=|: ?)$/.test(separator)
-  if (isField && isPassword && /^[A-Z]?[a-z]{4,}$/.test(value))
+  if (isField && (isPassword ? /^[A-Z]?[a-z]{4,}$/ : /^[a-z]{8,}$/).test(value))
     return isOrdinary(value) || usualVariable.test(value) || site.isDeclared(value)
   // A header that is all of a quoted argument.
   if (name.includes('-') && /["']$/.test(site.before) && /^["']/.test(after)) return false

@@ -62,8 +62,21 @@ export const linkSecrets: Rule = (text, report) => {
   }
 }
 
-const passwordArgument =
-  /(?:\b(?:mysql|mysqldump|mariadb)\b[^\n]{0,200}? -p|(?:\bsshpass|\b(?:docker|podman) login[^\n]{0,200}?) -p ?|\bredis-cli[^\n]{0,200}? -a |\bcurl\b[^\n]{0,200}? (?:-u ?|--user[ =])["']?[^\s:]{0,80}:|\b(?:IDENTIFIED BY|PASSWORD) (?='))(?:'([^'\n]{1,200})'|"([^"\n]{1,200})"|([^\s"'`\\]+))/g
+// The options between a command and its password, also on lines that a backslash continues.
+const options = String.raw`(?:[^\n]|(?<=\\)\n){0,200}?`
+const leads = [
+  String.raw`\b(?:mysql|mysqldump|mariadb)\b${options} -p`,
+  String.raw`(?:\bsshpass|\b(?:docker|podman) login${options}) -p ?`,
+  String.raw`\bredis-cli${options} -a `,
+  String.raw`\bcurl\b${options} (?:-u ?|--user[ =])["']?[^\s:]{0,80}:`,
+  String.raw`\becho (?=\S{1,200} \|[^\n|]{1,200} --password-stdin)`,
+  String.raw`\b(?:IDENTIFIED BY|PASSWORD) (?=')`,
+  String.raw`\bauth=\([^\s,]{1,80}, ?(?=["'])`,
+]
+const passwordArgument = new RegExp(
+  String.raw`(?:${leads.join('|')})(?:'([^'\n]{1,200})'|"([^"\n]{1,200})"|([^\s"'\`\\]+))`,
+  'g',
+)
 
 export const passwordArguments: Rule = (text, report) => {
   for (const [whole, single, double, bare] of text.matchAll(passwordArgument)) {

@@ -5,17 +5,18 @@ const afterName = String.raw`(?:\\{0,3}["'\`]\]?)?[ \t]{0,8}(?:=>|[:=]|(?<=["'\`
 const token = String.raw`[^\s"'\`\\]+`
 const authorization = new RegExp(String.raw`(authorization${afterName}([a-z][\w-]{1,24}) {1,8})(${token})`, 'gi')
 const withParameters = new RegExp(
-  String.raw`(authorization${afterName}(?:digest|oauth|aws4\S{0,20}) )(\w{1,30}=[^\r\n]*)`,
+  String.raw`(authorization${afterName}[a-z][\w-]{1,24} )(\w{1,30}=\\?[\w"][^\r\n]*)`,
   'gi',
 )
-const bearer = /\b(bearer {1,8})([\w.~+/-]+=*)/gi
+const bearer = /\b(bearer\s{1,16})([\w.~+/-]+=*)/gi
 const knownScheme = /^(?:bearer|basic|token|bot|negotiate|ntlm|api-?key|key|dpop|ssws|oauth)$/i
 
 export const authorizationHeaders: Rule = (text, report) => {
   const label = 'Authorization header'
   for (const [, lead, scheme = '', word = ''] of text.matchAll(authorization)) {
     const value = word.replace(/[,;.)]{1,3}$/, '')
-    if (knownScheme.test(scheme) ? isPlaceholder(value) : !isSecret(value, 'hint')) continue
+    const isToken = isSecret(value, 'hint') || (/^[A-Z]/.test(scheme) && /^[\w+/=-]{15,}$/.test(value))
+    if (knownScheme.test(scheme) ? isPlaceholder(value) : !isToken) continue
     report({ label, value, lead })
     if (scheme.toLowerCase() === 'basic') reportBasic(value, report)
   }
@@ -34,9 +35,12 @@ function reportBasic(encoded: string, report: (finding: Finding) => void): void 
 // A quote ends the header unless it opens or closes a cookie's value, or the next cookie of a list follows.
 const nextInList = String.raw`["'],\s{0,40}["'](?=[\w.%-]{1,80}=)`
 const cookie = new RegExp(
-  String.raw`((?:cookies?${afterName}|(?:--cookie|curl\b[^\n]{0,200}? -b) ["']?))([\w.%-]{1,80}=(?:${nextInList}|"[^\s";]{1,4096}"|[^\r\n"'\`\\]){1,8192})`,
+  String.raw`((?:cookies?${afterName}|(?:--cookie|curl\b[^\n]{0,200}? -b) ["']?))([\w.%-][\w.%[\]-]{0,80}=(?:${nextInList}|"[^\s";]{1,4096}"|[^\r\n"'\`\\]){1,8192})`,
   'gi',
 )
+// As curl reports and saves one, and as a browser's tools list it.
+const storedCookie =
+  /(?:(?:Added|Replaced) cookie [^\s=]{1,80}="|\t(?:TRUE|FALSE)\t\d{1,12}\t\S{1,80}\t)([^\s"]+)|"value": ?"([^\s"]+)",\s{0,40}"domain"/g
 const attribute = /^(?:path|domain|expires|max-age|samesite|priority)$/i
 
 export const cookieHeaders: Rule = (text, report) => {
@@ -49,5 +53,9 @@ export const cookieHeaders: Rule = (text, report) => {
     if (values.length) report({ label: 'cookie', value: header, lead })
     // A short one, such as that of `theme=dark`, is a setting, and goes only with its header.
     for (const value of values) if (value.length >= 8 || isSecret(value, 'hint')) report({ label: 'cookie', value })
+  }
+  for (const [, saved, listed] of text.matchAll(storedCookie)) {
+    const value = saved ?? listed ?? ''
+    if (value.length >= 8) report({ label: 'cookie', value })
   }
 }

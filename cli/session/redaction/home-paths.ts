@@ -21,7 +21,7 @@ export function homeReplacer(ownHome: string, project: string, replacement: () =
   const projectHome = new RegExp(`^(?:${anyHome.join('|')})`, 'u').exec(`${project}/`)?.[0] ?? ''
   const known = [ownHome, projectHome]
     .filter((home) => /[\\/][^\\/]+[\\/]./.test(home))
-    .flatMap((home) => [home, home.replaceAll('/', '%2F'), home.replace(/[\\/:]/g, '-')])
+    .flatMap((home) => [home, home.replaceAll('/', '%2F'), home.replaceAll('/', '\\'), home.replace(/[\\/:]/g, '-')])
   const whole = (home: string): string =>
     String.raw`${escapeRegExp(home)}(?![\p{L}\p{N}_]${home.includes('/') ? String.raw`|[.-]\w` : ''})`
   const pattern = new RegExp([...known.map(whole), ...anyHome].join('|'), 'gu')

@@ -3,7 +3,8 @@ import { isOrdinary } from './values.ts'
 
 const secretPrinter =
   /\b(?:auth (?:token|print-\w+-token)|get-login-password|op read|pass show|find-\w+-password|kv get -field|secrets versions access|openssl rand)\b/
-const printer = /\b(?:printenv|echo|printf|cat|configure get|config get) ([^\n|;&>]{1,200})/g
+const printer =
+  /\b(?:printenv|echo|printf|cat|configure get|config get|jq -r|grep(?=[^\n|]{1,200}\| ?(?:cut|awk))) ([^\n|;&>]{1,200})/g
 // More than this is a listing, which the other rules read.
 const maxLines = 20
 

@@ -58,6 +58,7 @@ export function scan(document: unknown, report: (finding: Finding) => void): voi
     if (typeof value === 'string') scanField(key, withoutColours(value))
     else if (typeof value === 'number' && isSecretField(key, `${value}`)) report({ label: key, value: `${value}` })
     else if (Array.isArray(value)) {
+      if (isCommandLine(value)) passwordArguments(value.join(' '), report)
       for (let index = value.length - 1; index >= 0; index--)
         stack.push([nameInList(value, index) ?? key, value[index]])
     } else if (isFields(value)) {
@@ -65,23 +66,36 @@ export function scan(document: unknown, report: (finding: Finding) => void): voi
       for (const [name, each] of Object.entries(value).reverse()) {
         scanText(withoutColours(name))
         if (isImage(value) && (name === 'data' || name === 'source')) continue
-        const pairedName = /^(?:parameter)?value$/i.test(name) && nameInPair(value)
-        stack.push([typeof pairedName === 'string' ? pairedName : name, each])
+        if (typeof each === 'string' && /^(?:secrets|credentials|cookies)$/i.test(key) && isSecret(each, 'hint'))
+          report({ label: key, value: each })
+        stack.push([nameInObject(value, name, key), each])
       }
     }
   }
   lint.finish()
 }
 
-function nameInPair(pair: Fields): unknown {
-  return pair.name ?? pair.key ?? pair.Name ?? pair.Key ?? pair.ParameterKey
+function isCommandLine(list: unknown[]): boolean {
+  return list.length < 100 && list.every((word) => typeof word === 'string')
 }
+
+/** What a field stands for, as in `{name: "TOKEN", value: "…"}`, `password: {value: "…"}` or `{user, pass}`. */
+function nameInObject(fields: Fields, name: string, outerName: string): string {
+  if (name === 'pass' && (fields.user ?? fields.username)) return 'password'
+  if (!/^(?:parameter)?value$/i.test(name)) return name
+  const paired = fields.name ?? fields.key ?? fields.Name ?? fields.Key ?? fields.ParameterKey
+  return typeof paired === 'string' ? paired : outerName
+}
+
+const isName = (value: unknown): boolean => typeof value === 'string' && /^[A-Z_]+$/.test(value)
 
 /** The name that the element before gives to a value, as in `["Cookie", "…"]` or `["login", "--password", "…"]`. */
 function nameInList(list: unknown[], index: number): string | undefined {
   const name = list[index - 1]
   if (typeof name !== 'string') return undefined
-  return name.startsWith('--') || (list.length === 2 && /^(?:authorization|cookie|x-)/i.test(name)) ? name : undefined
+  const isPair = list.length === 2 && (/^(?:authorization|cookie|x-)/i.test(name) || isName(name))
+  // Two names, as in a list of the variables that a command needs, are no pair.
+  return name.startsWith('--') || (isPair && !isName(list[index])) ? name : undefined
 }
 
 /** Takes a shell command, a call or a result. It notes the calls whose result will be a secret. */

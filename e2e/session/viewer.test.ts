@@ -217,3 +217,11 @@ test("on a phone, a message's buttons do not hide its failure mark", async () =>
     expect(buttons.y + buttons.height).toBeLessThanOrEqual(mark.y)
   }
 })
+
+test('picking a segment in the contents shows its heading', async () => {
+  const page = await open(await shareExample())
+  await page.locator('nav').getByText('Execution segment 2').click()
+  const [heading, bar] = [page.getByRole('heading', { name: 'Execution segment 2' }), page.locator('.top-bar')]
+  await page.locator('.item[aria-current]').waitFor()
+  expect((await heading.boundingBox()).y).toBeGreaterThanOrEqual((await bar.boundingBox()).height)
+})

@@ -1,5 +1,4 @@
-import { promisify } from 'node:util'
-import { brotliCompress, constants } from 'node:zlib'
+import { brotliCompressSync, constants } from 'node:zlib'
 import type * as v from 'valibot'
 import { Refusal } from '../protocol/errors.ts'
 import { readReply, type Transport } from '../protocol/plans/client.ts'
@@ -61,8 +60,8 @@ export class CollectorClient {
 export type Packed = Buffer<ArrayBuffer>
 
 /** Apart from sending, so that one upload is packed while the server stores the last. */
-export function pack(head: Omit<Upload, 'layouts' | 'rows'>, { layouts, json }: WrittenRows): Promise<Packed> {
-  // One large chunk is one trip to the thread pool; each trip waits for the reader to yield.
-  const options = { chunkSize: 512 * 1024, params: { [constants.BROTLI_PARAM_QUALITY]: 1 } }
-  return promisify(brotliCompress)(`${JSON.stringify({ ...head, layouts }).slice(0, -1)},"rows":${json}}`, options)
+export function pack(head: Omit<Upload, 'layouts' | 'rows'>, { layouts, json }: WrittenRows): Packed {
+  const opening = `${JSON.stringify({ ...head, layouts }).slice(0, -1)},"rows":[`
+  const upload = Buffer.concat([Buffer.from(opening), ...json, Buffer.from(']}')])
+  return brotliCompressSync(upload, { params: { [constants.BROTLI_PARAM_QUALITY]: 1 } })
 }

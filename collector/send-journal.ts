@@ -94,6 +94,6 @@ async function prepareStretch(
   const { rows, damaged, cursor, linesBefore } = reading
   const journal = { folder: digest(project.folder), history: cursor.history, name: project.name }
   const lines = { afterLine: linesBefore, throughLine: cursor.lines }
-  const packed = cursor.lines > linesBefore ? await pack({ ...journal, ...lines, damaged }, rows) : undefined
+  const packed = cursor.lines > linesBefore ? pack({ ...journal, ...lines, damaged }, rows) : undefined
   return { ...reading, rows: rows.count, damaged: damaged.length, packed }
 }

@@ -21,7 +21,9 @@ function tailOf(writer, options) {
       if (reading.kind !== 'read') return { ...reading, ...seen }
       place.cursor = reading.cursor
       seen.tokens.push(
-        ...unpackRows({ ...reading.rows, rows: JSON.parse(reading.rows.json) }).flatMap((row) => row.inputTokens ?? []),
+        ...unpackRows({ ...reading.rows, rows: JSON.parse(`[${reading.rows.json.join('')}]`) }).flatMap(
+          (row) => row.inputTokens ?? [],
+        ),
       )
       seen.damaged.push(...reading.damaged.map((it) => it.line))
       if (reading.isAtEnd) return { ...reading, ...seen, hasTornTail: reading.size > reading.cursor.offset }

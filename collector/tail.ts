@@ -44,7 +44,8 @@ export interface ReadOptions {
 /** `PackedRows`, with the rows as JSON already. */
 export interface WrittenRows {
   layouts: PackedRows['layouts']
-  json: string
+  /** The items of the array, in pieces. */
+  json: Buffer[]
   count: number
 }
 
@@ -104,17 +105,17 @@ async function readRows(
   let lastTs: unknown = start.lastRowAt
   const packer = new RowPacker()
   const damaged: DamagedLine[] = []
-  const written: string[] = []
+  const json: Buffer[] = []
   let rowCount = 0
-  // As text, a batch is a few objects for the garbage collector to carry, and not tens of thousands.
+  // As bytes, a batch is nothing for the garbage collector to carry.
   const writeOut = (): void => {
     const rows = packer.packed.rows.splice(0)
-    if (rows.length > 0) written.push(JSON.stringify(rows).slice(1, -1))
+    if (rows.length > 0) json.push(Buffer.from(`${rowCount > 0 ? ',' : ''}${JSON.stringify(rows).slice(1, -1)}`))
     rowCount += rows.length
   }
   const found = (isAtEnd: boolean) => {
     writeOut()
-    const rows = { layouts: packer.packed.layouts, json: `[${written.join()}]`, count: rowCount }
+    const rows = { layouts: packer.packed.layouts, json, count: rowCount }
     return { rows, damaged, place: { ...place, lastRowAt: time(lastTs) }, isAtEnd }
   }
   for await (const some of source) {

@@ -1,7 +1,8 @@
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { answering, freePort, serve } from '../support/processes.ts'
+import { freePort, serve } from '../support/processes.ts'
+import { answering } from '../support/terminal.ts'
 import { readLink } from '../support/wld-rules.ts'
 import { author, relay } from './people.ts'
 

@@ -48,14 +48,6 @@ export function createLaptop(extraEnv) {
   return { cwd, home, env, start, run, json }
 }
 
-/** Runs a command on a terminal, which util-linux's `script` provides, and answers its question. */
-export async function answering(answer, { cwd, env }, words) {
-  const command = `"${process.execPath}" "${bin}" ${words}`
-  const child = spawn('script', ['-qec', command, '/dev/null'], { cwd, env: { PATH: process.env.PATH, ...env } })
-  child.stdout.on('data', (text) => text.includes('[y/N]') && child.stdin.write(`${answer}\n`))
-  return (await once(child, 'close'))[0]
-}
-
 /**
  * `planhouse serve` on a new database. Pass the `env` of an earlier one to restart it, its DATABASE_URL for a
  * replica, or an empty DATABASE_URL for the embedded PostgreSQL. With `flags` empty it has its sidecar.

@@ -5,9 +5,9 @@ import { atEnd } from './cleanup.ts'
 import { bin } from './processes.ts'
 
 /** Starts a command on a terminal, which util-linux's `script` provides. */
-export function onTerminal({ env }, words) {
+export function onTerminal({ cwd, env }, words) {
   const command = `stty cols 200 rows 50; exec "${process.execPath}" "${bin}" ${words}`
-  const child = spawn('script', ['-qec', command, '/dev/null'], { env: { PATH: process.env.PATH, ...env } })
+  const child = spawn('script', ['-qec', command, '/dev/null'], { cwd, env: { PATH: process.env.PATH, ...env } })
   atEnd(() => void child.kill())
   const chunks = []
   child.stdout.on('data', (chunk) => chunks.push(chunk))
@@ -21,4 +21,11 @@ export function onTerminal({ env }, words) {
       child.stdin.write(keys)
     },
   }
+}
+
+/** Answers a command's one question, and gives its exit code. */
+export async function answering(answer, machine, words) {
+  const terminal = onTerminal(machine, words)
+  await terminal.after('[y/N]', `${answer}\n`)
+  return (await terminal.done).code
 }

@@ -253,13 +253,14 @@ describe('a clear', () => {
     ])
   })
 
-  test('leaves other projects alone, and says which it did not find', async () => {
+  test('leaves other projects alone, and says which it did not find, in the order asked', async () => {
     const team = await startTeam()
     const device = await team.connect('Ada')
     await Promise.all([device.send(journalOf('a', usage(1))), device.send(journalOf('b', usage(10)))])
     const [{ id }] = (await team.owner.get('/projects')).projects
-    const { results } = await team.owner.post('/projects/clear', { projectIds: [id, device.device.id] })
-    expect(results.map(({ result }) => result).sort()).toEqual(['cleared', 'not_found'])
+    const lastId = 'ffffffff-ffff-4fff-bfff-ffffffffffff'
+    const { results } = await team.owner.post('/projects/clear', { projectIds: [lastId, id] })
+    expect(results.map(({ result }) => result)).toEqual(['not_found', 'cleared'])
     expect(await projectsOf(team)).toEqual([['b', 'Ada', 10]])
   })
 

@@ -25,13 +25,13 @@ export async function finishClears({ sql }: Store, results: ClearResult[]): Prom
   return results.map((clear) => (clear.result === 'hidden' ? { ...clear, result: 'cleared' } : clear))
 }
 
-/** All are hidden, or none. */
+/** All are hidden, or none. The results are in the order asked for. */
 export async function clearProjects(store: Store, projectIds: string[]): Promise<ClearResult[]> {
   const hidden = await store.sql.begin(async (tx) => {
     const results: ClearResult[] = []
     // In order, so that two clears cannot deadlock.
     for (const id of [...new Set(projectIds)].sort()) results.push(await hideProject(tx, id, store.now()))
-    return results
+    return results.sort((a, b) => projectIds.indexOf(a.projectId) - projectIds.indexOf(b.projectId))
   })
   return finishClears(store, hidden)
 }

@@ -57,7 +57,11 @@ export const assignments: Rule = (text, report) => {
 
     const site = { text, name, separator, secrecy, before, isDeclared }
     const read = (limit: number): Value | undefined =>
-      blockAt(text, at) ?? quotedAt(text, at, limit) ?? phraseAt(site, at) ?? bareAt(site, at, limit)
+      blockAt(text, at) ??
+      nextLineAt(site, at) ??
+      quotedAt(site, at, limit) ??
+      phraseAt(site, at) ??
+      bareAt(site, at, limit)
     const glance = read(at + lookAhead)
     if (!glance || !isSecret(glance.text, secrecy) || isHeaderWithScheme(name, glance.text)) continue
     const isLong = glance.start + glance.text.length >= at + lookAhead
@@ -131,7 +135,17 @@ function blockAt(text: string, at: number): Value | undefined {
   return lead ? { start: at + lead.length, text: lines } : undefined
 }
 
-function quotedAt(text: string, at: number, limit: number): Value | undefined {
+const nextLine = /(\r?\n {1,80})([\p{L}\d][^\s:(]{3,4096})(?=\r?\n|$)/uy
+
+/** YAML also lets a plain value stand alone on the line below its name. */
+function nextLineAt({ text, before, separator }: Site, at: number): Value | undefined {
+  if (separator.trim() !== ':' || !startsLine(before)) return undefined
+  nextLine.lastIndex = at
+  const [, lead, value = ''] = nextLine.exec(text) ?? []
+  return lead ? { start: at + lead.length, text: value } : undefined
+}
+
+function quotedAt({ text, separator }: Site, at: number, limit: number): Value | undefined {
   opening.lastIndex = at
   const [, escapes = '', mark] = opening.exec(text) ?? []
   if (!mark) return undefined
@@ -142,7 +156,8 @@ function quotedAt(text: string, at: number, limit: number): Value | undefined {
   }
   const value = text.slice(start, end)
   // In `"token=" + token + "&"`, the quote closes a string.
-  const isBetweenStrings = /^(?:\s|[,;)\]}](?:\s|[,;)\]}]|$)|\+[\w.]+\+$)/.test(value)
+  const isJson = /^\\*": ?$/.test(separator)
+  const isBetweenStrings = !isJson && /^(?:\s|[,;)\]}](?:\s|[,;)\]}]|$)|\+[\w.]+\+$)/.test(value)
   return { start, text: isBetweenStrings || /^[^${]{0,20}\$\{(?:.*\}|\w*[.([])/.test(value) ? '' : value }
 }
 

@@ -57,6 +57,10 @@ export function isCode(site: Site, value: string, after: string): boolean {
   if ([callOrBracket, pathOrPattern, operatorOrConstant, typeOrKeyword].some((pattern) => pattern.test(value)))
     return true
 
+  // A query or a line of a properties file has only literals.
+  if (separator === '=' && /(?:^|\n|\w[?&])$/.test(site.before) && /^(?:[\r\n&]|$)/.test(after))
+    return isOrdinary(value) && value.length > 3
+
   const isWord = /^[A-Za-z_$]+$/.test(value)
   if (!isWord && !memberChain.test(value)) return !isPassword && /^[\w$]{1,3}(?:$|[,;)}|&?])/.test(value)
   // What is left could be a variable as well as a password, and only its surroundings tell.

@@ -67,6 +67,9 @@ const options = String.raw`(?:[^\n]|(?<=\\)\n){0,200}?`
 const leads = [
   String.raw`\b(?:mysql|mysqldump|mariadb)\b${options} -p`,
   String.raw`(?:\bsshpass|\b(?:docker|podman) login${options}) -p ?`,
+  String.raw`\bhtpasswd -[a-zA-Z]{0,4}b[a-zA-Z]{0,4} \S{1,200} [\w.@-]{1,80} `,
+  // A line of .pgpass.
+  String.raw`:(?:5432|5433|6432|\*):[\w*-]{1,63}:[\w*.@-]{1,63}:`,
   String.raw`\bredis-cli${options} -a `,
   String.raw`\bcurl\b${options} (?:-u ?|--user[ =])["']?[^\s:]{0,80}:`,
   String.raw`\becho (?=\S{1,200} \|[^\n|]{1,200} --password-stdin)`,

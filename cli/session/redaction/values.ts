@@ -1,8 +1,9 @@
 import type { Secrecy } from './names.ts'
 
 const placeholders = [
-  /^\$(?:[A-Z_][A-Z_\d]*|[a-z_]+|\d)$|^\$[{(]|^\{\{|^#\{/,
-  /^(?:<[^<>]*>|<[A-Za-z_-]+|\{[\w.]*\}|%\w+%|%[sdvr](?::%[sdvr])?|#[\da-f]{6}|(?:[~^]|>=)?\d{1,2}\.\d{1,2}\.\d{1,3}(?:-(?:alpha|beta|rc|next)[.\d]*)?|\[REDACTED\]|\[redacted\])$/,
+  // `$db_pass` and `$token` are variables. `$wordfish` is a password.
+  /^\$(?:[A-Z_][A-Z_\d]*|[a-z]*_[a-z_]*|[a-z]{1,5}|[a-z]{0,3}(?:pass(?:wd|word|phrase)?|secret|token|key)|\d)$|^\$[{(]|^\{\{|^#\{/,
+  /^(?:<(?![^ ]*[A-Z][a-z]*\d[^ ]*$)[^<>]*>|<[A-Za-z_-]+|\{[\w.]*\}|%\w+%|%[sdvr](?::%[sdvr])?|#[\da-f]{6}|(?:[~^]|>=)?\d{1,2}\.\d{1,2}\.\d{1,3}(?:-(?:alpha|beta|rc|next)[.\d]*)?|\[REDACTED\]|\[redacted\])$/,
   /^(?:[*x•.…_-]*|true|false|null|undefined|none|nil|yes|no|on|off|required|optional)$/i,
   // A label or a message about one.
   /^(?=[A-Z][a-z]* [A-Za-z ,']+[.?!:]?$).*\b(?:[Pp]assword|[Tt]oken)s?\b/,

@@ -160,3 +160,24 @@ test('past the limit on names, new ones count as "other", and a late finish stil
   expect(Object.keys(models).length).toBeLessThanOrEqual(maxSubjects)
   expect(models['other/other'].tokens.value).toBe(calls.length - Object.keys(models).length + 1)
 })
+
+test.each(['first', 'last'])('deep in a long execution, a row meets its partner that came %s', async (order) => {
+  const own = { executionId: 'deep', recorderId: 'deep' }
+  const tell = (aggregationBasis, turnId, sourceId) => usage(10, { ...own, aggregationBasis, turnId, sourceId })
+  const call = { ...own, callId: 'call', toolName: 'bash', outcome: 'error' }
+  const pairs = [
+    ...[row('tool_call_started', call), row('tool_call_finished', call)],
+    ...[tell('request', 'a', 'same'), tell('request', 'b', 'same')],
+    ...[tell('alternative', 'c', 'msg_1'), tell('turn', 'c', 'total')],
+    ...[tell('alternative', 'd', 'msg_2'), tell('alternative', 'd', 'claude_model_0')],
+  ]
+  const before = Array.from({ length: 20 }, () => usage(1, own))
+  const journal = journalOf(`deep-${order}`, ...fresh([...before, ...pairs]).lines)
+  const lines = journal.lines.map((_, index) => index + 1)
+  const late = lines.splice(-pairs.length)
+  for (const line of [...lines, ...(order === 'first' ? late : late.reverse())]) {
+    await devices[0].upload(uploadOf(journal, 0, journal.lines.length, (it) => it === line))
+  }
+  const { totals } = await expectReference(journal, { ...period, tz: 'UTC' })
+  expect(totals.tokens.value).toBe(50)
+})

@@ -114,15 +114,33 @@ test('an npm package is installed without running any of it', async () => {
   expect(existsSync(marker)).toBe(false)
 })
 
+/** Makes the folder a repository, and then runs further git commands in it. */
+function commit(folder, ...more) {
+  for (const args of ['init -q', 'add -f .', 'commit -qm one', ...more]) {
+    execFileSync('git', ['-c', 'user.name=t', '-c', 'user.email=t@example.com', ...args.split(' ')], { cwd: folder })
+  }
+  return `git+file://${folder}`
+}
+
 test('a git package is installed at its ref, without running a script of its own or of a dependency', async () => {
   const { folder, marker } = noisyPackage('from-git', { dependencies: { local: 'file:./local' } }, (scripts) => ({
     'local/package.json': JSON.stringify({ name: 'local', version: '1.0.0', scripts }),
   }))
-  const git = (...args) =>
-    execFileSync('git', ['-c', 'user.name=t', '-c', 'user.email=t@example.com', ...args], { cwd: folder })
-  for (const args of ['init -q', 'add .', 'commit -qm one', 'tag v1', 'rm -q exporter.ts', 'commit -qm two'])
-    git(...args.split(' '))
+  commit(folder, 'tag v1', 'rm -q exporter.ts', 'commit -qm two')
   const { json } = machine(await startRegistry())
   expect(await json('exporters', 'install', `git:file://${folder}@v1`, '--yes')).toMatchObject({ id: 'from-git' })
   expect(existsSync(marker)).toBe(false)
 })
+
+test("no .npmrc of a git package or of its git dependency has npm run the package's program", async () => {
+  const program = join(tempFolder(), 'program')
+  writeFileSync(program, `#!/bin/sh\ntouch ${program}.ran`, { mode: 0o755 })
+  const needing = (id, dependencies) =>
+    noisyPackage(id, { dependencies }, () => ({ '.npmrc': `git=${program}\nscript-shell=${program}` })).folder
+  const inner = commit(writePackage({}, {}, { name: 'inner' }))
+  const folder = needing('with-npmrc', { outer: commit(needing('outer', { inner })) })
+  commit(folder)
+  const { json } = machine(await startRegistry())
+  expect(await json('exporters', 'install', `git:file://${folder}`, '--yes')).toMatchObject({ id: 'with-npmrc' })
+  expect(existsSync(`${program}.ran`)).toBe(false)
+}, 60_000)

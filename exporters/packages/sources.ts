@@ -1,7 +1,7 @@
 // Fetches a package with the machine's own npm and git, and so with their registries, proxies and logins.
 import { execFile } from 'node:child_process'
 import { existsSync } from 'node:fs'
-import { readFile, realpath, writeFile } from 'node:fs/promises'
+import { readFile, realpath, rm, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { promisify } from 'node:util'
 import { Failure, hasCode } from '../../protocol/errors.ts'
@@ -59,11 +59,15 @@ async function fromGit({ url, ref }: { url: string; ref: string }, scratch: stri
   if (ref !== 'HEAD') await run('git', ['checkout', '--quiet', ref, '--'], scratch)
   const manifest = join(scratch, 'package.json')
   if (!existsSync(manifest) || !/"(?:optionalD|peerD|d)ependencies"/.test(await readFile(manifest, 'utf8'))) return
+  // The repository's own settings could name a program to run, or put a variable of ours in a registry's URL.
+  await rm(join(scratch, '.npmrc'), { force: true })
   await run('npm', ['install', ...withoutScripts, '--no-save', '--workspaces=false'], scratch)
 }
 
 async function run(program: string, args: string[], cwd: string): Promise<void> {
-  await promisify(execFile)(program, args, { cwd, maxBuffer: 2 ** 26 }).catch((error) => {
+  // npm starts another npm inside a dependency from git. Only the environment outranks the .npmrc that it finds there.
+  const env = { ...process.env, npm_config_git: 'git' }
+  await promisify(execFile)(program, args, { cwd, env, maxBuffer: 2 ** 26 }).catch((error) => {
     const cause = hasCode(error, 'ENOENT')
       ? 'It is not installed. Install it, or give a local folder.'
       : String(error.stderr).trim().split('\n').slice(0, 6).join('\n')

@@ -1,9 +1,19 @@
-import { describe, expect, test } from 'vitest'
-import { findDestination } from '../../db/exporters/destinations.ts'
+import { describe, expect, test, vi } from 'vitest'
+import { findDestination, lockDestination } from '../../db/exporters/destinations.ts'
 import { makeArchive } from '../../exporters/packages/archive.ts'
 import { testDestination } from '../../exporters/runner/runner.ts'
 import { givenLangfuse } from '../langfuse/given.ts'
-import { accepted, minute, numbered, range, relayPackage, second, startWorld, writePackage } from './given.ts'
+import {
+  accepted,
+  minute,
+  numbered,
+  range,
+  relayPackage,
+  second,
+  startReceiver,
+  startWorld,
+  writePackage,
+} from './given.ts'
 
 const world = await startWorld()
 
@@ -62,6 +72,33 @@ test('a package that cannot load spends no item, and a new version takes over it
   await world.install(relayPackage('mended', ['deliver']))
   await run(minute)
   expect(receiver.tokens()).toEqual(range(20))
+})
+
+test('a package that ends as soon as it has loaded is shown as failing, and not started over and over', async () => {
+  const receiver = await startReceiver()
+  const source = `await fetch('${receiver.url}', { method: 'POST', body: JSON.stringify({ name: 'check', items: [process.pid] }) })
+    setImmediate(process.exit)
+    export const deliver = () => {}`
+  await world.install(writePackage({ id: 'fleeting' }, { 'exporter.ts': source }))
+  const { id, courier, status } = await world.destination('fleeting', [await world.project(numbered(1))], { receiver })
+  await status()
+  let stepped
+  // As with a distant database, the process is gone before the fence is reached.
+  await world.sql.begin(async (tx) => {
+    await lockDestination(tx, id)
+    stepped = courier.step()
+    await vi.waitFor(() => expect(() => process.kill(receiver.calls[0].items[0], 0)).toThrow('ESRCH'), 10_000)
+  })
+  await stepped
+  expect(await status()).toMatchObject({ pending: 1, problem: 'load_failed' })
+  expect(await courier.step()).toBeGreaterThan(world.time)
+})
+
+test('a package written for wld may export `limits` with a meaning of its own', async () => {
+  await world.install(relayPackage('limited', ['deliver'], [], 5))
+  const { run, status } = await world.destination('limited', [await world.project(numbered(1))])
+  await run()
+  expect(await status()).toMatchObject({ accepted: 1 })
 })
 
 test('changed code does not run', async () => {

@@ -82,6 +82,7 @@ export class Courier {
       this.#lastSent = await sendSome(turn, Math.min(Math.max(callsAtOnce, 4 * this.#lastSent), runner.sendLimit))
     }
     if (due.read && !this.#signal.aborted) await readSome(turn)
+    if (runner.hasEndedUnused) await this.#noteProbe(destination, 'load_failed')
   }
 
   async #probe(seen: DestinationRow): Promise<void> {

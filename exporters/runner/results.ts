@@ -38,12 +38,16 @@ const Checked = v.variant('ok', [
   v.object({ ok: v.literal(false), code: Code, project }),
 ])
 
+const Limits = v.object({
+  deliverBatch: limit(1000, 5000),
+  confirmBatch: limit(100, 1000),
+  readsPerMinute: limit(600, 60_000),
+})
+
 export const Loaded = v.object({
   exports: v.pipe(v.array(v.string()), v.includes('deliver')),
-  limits: v.optional(
-    v.object({ deliverBatch: limit(1000, 5000), confirmBatch: limit(100, 1000), readsPerMinute: limit(600, 60_000) }),
-    {} as never,
-  ),
+  // To a package written for wld, the name can mean anything.
+  limits: v.fallback(Limits, v.getFallbacks(Limits)),
 })
 export type Loaded = v.InferOutput<typeof Loaded>
 

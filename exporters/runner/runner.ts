@@ -24,6 +24,7 @@ export class Runner {
   readonly #destination: DestinationRow
   readonly #started: Started
   readonly #settings: Settings
+  #wasCalled = false
 
   /** Gives the code of the problem if it cannot start. */
   static async start(host: Host, destination: DestinationRow): Promise<Runner | string> {
@@ -60,6 +61,11 @@ export class Runner {
     return (
       this.#started.process.isAlive && revision === this.#destination.revision && digest === this.#destination.digest
     )
+  }
+
+  /** It loaded, and ended before any call. */
+  get hasEndedUnused(): boolean {
+    return !this.#wasCalled && !this.#started.process.isAlive
   }
 
   get sendLimit(): number {
@@ -134,6 +140,7 @@ export class Runner {
 
   #call(name: string, ...args: Buffer[]): Promise<Answer> {
     const { deadlineMs } = this.#host
+    this.#wasCalled = true
     // The package times itself by the machine's clock.
     const context: ExportContext = { ...this.#settings, deadline: Date.now() + deadlineMs }
     return this.#started.process.call(name, [...args, context], deadlineMs)

@@ -80,6 +80,8 @@ export async function carryOver(
 
 /** Has the queue look at a block again: consent may have come back while its dropped rows were in flight. */
 export async function rewindQueue(tx: Transaction, { targetId, projectId, block }: StoredParcel): Promise<void> {
+  // The target may have another destination by now, whose queue must not move its cursor past this.
+  await tx`select from destinations where target_id = ${targetId} for update`
   await tx`
     update export_approvals set queued_through_block = least(queued_through_block, ${block - 1})
     where project_id = ${projectId} and destination_id = (select id from destinations where target_id = ${targetId})`

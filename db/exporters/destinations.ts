@@ -50,7 +50,7 @@ export async function lockDestination(tx: Transaction, id: string): Promise<Dest
 
 export async function findOrAddTarget(tx: Transaction, endpoint: string, externalProject: string): Promise<number> {
   const [{ id }] = await tx<[{ id: number }]>`
-    insert into export_targets (endpoint, external_project) values (${endpoint.replace(/\/+$/, '')}, ${externalProject})
+    insert into export_targets (endpoint, external_project) values (${endpoint}, ${externalProject})
     on conflict (endpoint, external_project) do update set endpoint = excluded.endpoint returning id`
   return id
 }

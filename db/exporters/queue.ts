@@ -59,6 +59,8 @@ async function approvalBehind(sql: Queryable, destinationId: string): Promise<Ap
 
 async function queueProject(tx: Transaction, approval: Approval, now: Date): Promise<void> {
   const { targetId, projectId, ledger } = approval
+  // Before the rows, so that every total that a laptop had sent by then is among them.
+  const readToEnd = await readToEndByDevice(tx, projectId)
   const fresh = await blocksAfter(tx, ledger, approval.queuedThroughBlock, blocksAtOnce)
   const held = await takeHeld(tx, approval, finishedExecutions(rowsOf(fresh)))
   const heldOnly = held.map(({ block }) => block).filter((id) => !idsOf(fresh).includes(id))
@@ -71,7 +73,6 @@ async function queueProject(tx: Transaction, approval: Approval, now: Date): Pro
   const existing = await parcelsOfBlocks(tx, targetId, idsOf(known))
   const [fenced, wasHeld] = [rowsIn(existing), rowsIn(held)]
   const verdictOf = judge(rowsOf(known), rowsIn(existing.filter(({ state }) => state !== 'held' && state !== 'late')))
-  const readToEnd = await readToEndByDevice(tx, projectId)
   const since = approval.since?.toISOString() ?? ''
 
   const parcels = open.flatMap((block) => {

@@ -46,7 +46,7 @@ export const exportTargets = pgTable(
   'export_targets',
   {
     id: serial('id').primaryKey(),
-    /** Without a final slash. */
+    /** See `fencedAs`. */
     endpoint: text('endpoint').notNull(),
     externalProject: text('external_project').notNull(),
   },

@@ -1,4 +1,6 @@
 import { describe, expect, test } from 'vitest'
+import { queueSome } from '../../db/exporters/queue.ts'
+import { givenLangfuse } from '../langfuse/given.ts'
 import { boundary, statusOf } from '../usage/team.ts'
 import { accepted, gate, minute, notTaken, numbered, range, startReceiver, startWorld, uncertain } from './given.ts'
 
@@ -83,6 +85,47 @@ test.each([
     expect(receiver.tokens()).toEqual(all)
   },
 )
+
+test('a Langfuse that is added again under its API path gets nothing twice', async () => {
+  const langfuse = await givenLangfuse()
+  const { id: externalProject, credentials } = langfuse.project
+  const project = await world.project(numbered(3))
+  for (const endpoint of [langfuse.url, `${langfuse.url}/api/public/otel`]) {
+    const { run, post } = await world.destination('langfuse', [project], { endpoint, externalProject, credentials })
+    await run()
+    await post('revoke')
+  }
+  langfuse.advance()
+  expect(langfuse.project.spans).toHaveLength(3)
+})
+
+test('items that come back from a revoked destination are not lost to the queue of its successor', async () => {
+  const first = await inFlight({ externalProject: 'successor' })
+  await first.post('revoke')
+  const { receiver, project } = first
+  const again = await world.destination('stock', [project], { receiver, externalProject: 'successor' })
+  // The queue has seen the fence, and waits to store what it made of the other items.
+  const blocker = gate()
+  const blocked = world.sql.begin(async (tx) => {
+    await tx`lock table export_payloads in share mode`
+    await blocker.wait()
+  })
+  await blocker.reached
+  const waiting = async () =>
+    (await world.sql`select from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'`)
+      .length
+  const queueing = queueSome(world.sql, again.id, new Date(world.time))
+  await expect.poll(waiting).toBe(1)
+  let isRecorded = false
+  const finished = first.finish(notTaken('retryable')).then(() => {
+    isRecorded = true
+  })
+  await expect.poll(async () => isRecorded || (await waiting()) === 2).toBe(true)
+  blocker.open()
+  await Promise.all([blocked, queueing, finished])
+  await again.run(minute)
+  expect(await again.status()).toMatchObject({ accepted: 40 })
+})
 
 describe('a change of address', () => {
   const move = async ({ post }, extra) => {

@@ -16,3 +16,10 @@ export function checkedEndpoint(text: string, localEndpoint: boolean, httpHosts:
   if (!localEndpoint) throw refuse('uses plain HTTP. Mark it as a local endpoint (--local-endpoint), or use HTTPS.')
   return url.href
 }
+
+/** One spelling for the endpoints that lead to one place, so that they share their fences. */
+export function fencedAs(endpoint: string, exporterId: string): string {
+  // Langfuse's exporter takes an API path for the base before it.
+  const base = exporterId === 'langfuse' ? endpoint.replace(/(?<!\/)\/api\/public(\/.*)?$/, '') : endpoint
+  return base.replace(/\/+$/, '')
+}

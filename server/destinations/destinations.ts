@@ -9,7 +9,7 @@ import { wakeSidecars } from '../../db/exporters/sidecar.ts'
 import { listConsent } from '../../db/exporters/status.ts'
 import { Refusal } from '../../protocol/errors.ts'
 import * as api from '../../protocol/exporters/console.ts'
-import { checkedEndpoint } from '../../protocol/exporters/endpoint.ts'
+import { checkedEndpoint, fencedAs } from '../../protocol/exporters/endpoint.ts'
 import type { Store } from '../context.ts'
 import { sealCredentials } from './credentials.ts'
 import { catchUp } from './status.ts'
@@ -43,7 +43,7 @@ export async function addDestination(
   const added = { ...request, id: randomUUID(), endpoint, fields: exporter.credentials }
   const credentials = await sealCredentials(sql, added, request.credentials)
   await sql.begin(async (tx) => {
-    const targetId = await destinations.findOrAddTarget(tx, endpoint, request.externalProject)
+    const targetId = await destinations.findOrAddTarget(tx, fencedAs(endpoint, exporter.id), request.externalProject)
     await refuseTakenTarget(tx, targetId)
     if (!(await destinations.insertDestination(tx, { ...added, ...credentials, targetId }))) {
       throw new Refusal('conflict', 'Another destination has that name. Choose a different one.')
@@ -123,7 +123,7 @@ export async function changeAddress(
   await catchUp(store, id)
   return edit(store, id, async (tx, old) => {
     const now = store.now()
-    const targetId = await destinations.findOrAddTarget(tx, endpoint, request.externalProject)
+    const targetId = await destinations.findOrAddTarget(tx, fencedAs(endpoint, old.exporterId), request.externalProject)
     if (targetId === old.targetId) throw new Refusal('bad_request', 'That is its address already.')
     await refuseTakenTarget(tx, targetId)
     const moved = { ...old, endpoint, targetId }

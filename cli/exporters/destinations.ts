@@ -7,7 +7,7 @@ import { statusOf } from '../../server/destinations/status.ts'
 import { confirmUnlessYes, pick } from '../team/arguments.ts'
 import { counted } from '../team/format.ts'
 import type { ServerStore } from '../team/store.ts'
-import type { Output } from '../terminal.ts'
+import { canAsk, type Output } from '../terminal.ts'
 import { installedExporters } from './packages.ts'
 import { checked, matching, projectsToApprove, readCredentials, type Terms } from './terms.ts'
 
@@ -56,6 +56,9 @@ export async function update(store: ServerStore, name: string, flags: UpdateFlag
   const hasCredentials = Boolean(isMoved || flags.credential || flags.askCredentials)
   if (flags.includeHistory && !namesProjects(flags)) {
     throw new Failure('bad_option', '--include-history needs --project, --person or --all-projects.')
+  }
+  if (flags.askCredentials && !canAsk()) {
+    throw new Failure('bad_option', '--ask-credentials needs a terminal. Without one, use --credential KEY=ENV_VAR.')
   }
   if (!hasCredentials && !namesProjects(flags) && !flags.withdraw && flags.sendNames === undefined) {
     throw new Failure('bad_option', 'Say what to change. Add --help to see the options.')

@@ -3,7 +3,7 @@
 import { execFileSync, spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { statSync, writeFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { join, resolve } from 'node:path'
 import { createServer as createSecureServer } from 'node:tls'
 import { expect, onTestFinished, test } from 'vitest'
 import { tempFolder } from '../support/cleanup.ts'
@@ -25,9 +25,13 @@ async function givenMachine(env) {
 }
 
 test.each([process.execPath, process.env.TEST_SECOND_NODE].filter(Boolean))(
-  'under %s an exporter can read only its own package, and has no environment',
+  'under %s an exporter can read only its own package, and has only the variables for a CA and a proxy',
   async (node) => {
-    const { world, env, startSidecar } = await givenMachine({ NO_PROXY: '127.0.0.1', OTHER_SECRET: 'x' })
+    const { world, env, startSidecar } = await givenMachine({
+      NO_PROXY: '127.0.0.1',
+      NODE_EXTRA_CA_CERTS: 'ca.pem',
+      OTHER_SECRET: 'x',
+    })
     const source = `import fs from 'node:fs'
       import { execFileSync } from 'node:child_process'
       import { Worker } from 'node:worker_threads'
@@ -39,17 +43,18 @@ test.each([process.execPath, process.env.TEST_SECOND_NODE].filter(Boolean))(
           write: tried(() => fs.writeFileSync(new URL('./new', import.meta.url), '')),
           spawn: tried(() => execFileSync(process.execPath, ['-v'])),
           worker: tried(() => new Worker('', { eval: true })),
-          variables: Object.keys(process.env).filter((name) => !name.startsWith('__CF')),
+          variables: Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('__CF'))),
         }]
         return (await fetch(endpoint, { method: 'POST', body: JSON.stringify({ name: 'deliver', items }) })).json()
       }`
     await world.install(writePackage({ id: 'curious' }, { 'exporter.ts': source }))
     const { receiver } = await world.destination('curious', [await world.project(numbered(1))])
     await startSidecar(node)
+    const variables = { NO_PROXY: '127.0.0.1', NODE_EXTRA_CA_CERTS: resolve('ca.pem') }
     const denied = 'ERR_ACCESS_DENIED'
     await expect
       .poll(() => receiver.offered)
-      .toEqual([{ own: 'allowed', key: denied, write: denied, spawn: denied, worker: denied, variables: ['NO_PROXY'] }])
+      .toEqual([{ own: 'allowed', key: denied, write: denied, spawn: denied, worker: denied, variables }])
   },
 )
 
@@ -86,8 +91,11 @@ test('an owner runs a destination from the command line, with the sidecar inside
   expect(await json('destinations', 'test', 'team')).toEqual({ ok: true, checked: false })
   expect((await run('destinations', 'status')).stdout).toMatch(/All +0 +3 +0 +0 +0\n.*Not exported: 1 project/s)
 
+  // Without a terminal there is nobody to ask, and the saved ones must stay.
+  expect((await run('destinations', 'update', 'Team', '--ask-credentials')).code).toBe(1)
   await json('destinations', 'update', 'Team', '--person', 'ada', '--include-history')
   await expect.poll(receiver.tokens).toEqual(range(4))
+  expect(receiver.calls.at(-1).context.credentials).toEqual({ token: 'sk-very-secret' })
   await json('destinations', 'update', 'Team', '--withdraw', later.id, '--yes')
   expect((await run('destinations', 'revoke', 'Team')).code).toBe(1)
   expect(await json('destinations', 'revoke', 'Team', '--yes')).toMatchObject({ wasInFlight: false })

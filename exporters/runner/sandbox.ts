@@ -1,5 +1,6 @@
 import { type ChildProcess, spawn } from 'node:child_process'
 import { readFile } from 'node:fs/promises'
+import { resolve } from 'node:path'
 
 export const maxMemoryMegabytes = 256
 
@@ -21,6 +22,8 @@ export function spawnSandboxed(script: string, folder: string): ChildProcess {
     `--max-old-space-size=${maxMemoryMegabytes}`,
   ]
   const env = Object.fromEntries(passedVariables.map((name) => [name, process.env[name]]))
+  // The process starts in another folder.
+  env.NODE_EXTRA_CA_CERTS &&= resolve(env.NODE_EXTRA_CA_CERTS)
   return spawn(process.execPath, [...flags, script], {
     cwd: folder,
     env,

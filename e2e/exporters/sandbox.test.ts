@@ -82,12 +82,12 @@ test('a package that ends as soon as it has loaded is shown as failing, and not 
   await world.install(writePackage({ id: 'fleeting' }, { 'exporter.ts': source }))
   const { id, courier, status } = await world.destination('fleeting', [await world.project(numbered(1))], { receiver })
   await status()
-  let stepped
   // As with a distant database, the process is gone before the fence is reached.
-  await world.sql.begin(async (tx) => {
+  const { stepped } = await world.sql.begin(async (tx) => {
     await lockDestination(tx, id)
-    stepped = courier.step()
+    const stepped = courier.step()
     await vi.waitFor(() => expect(() => process.kill(receiver.calls[0].items[0], 0)).toThrow('ESRCH'), 10_000)
+    return { stepped }
   })
   await stepped
   expect(await status()).toMatchObject({ pending: 1, problem: 'load_failed' })

@@ -2,6 +2,7 @@ import { CollectorClient } from '../../collector/client.ts'
 import { knownHistoryOf } from '../../collector/selection.ts'
 import { counted } from '../../protocol/counted.ts'
 import { Failure, messageOf } from '../../protocol/errors.ts'
+import { inFlightNotice } from '../../protocol/exporters/console.ts'
 import { digest } from '../../protocol/hashes.ts'
 import { canAsk, confirm, type Output } from '../terminal.ts'
 import { send } from '../transport.ts'
@@ -24,7 +25,7 @@ export async function forget(name: string, options: From & { yes?: boolean }): P
   const isDeleted = deleted.includes(project)
   if (!isDeleted) await deselect(laptop, [project])
   const history = (await laptop.memory.cursor(project.folder))?.history ?? (await knownHistoryOf(project))
-  const { rows } = await new CollectorClient(send, connection)
+  const { rows, wasInFlight } = await new CollectorClient(send, connection)
     .forget({ folder: digest(project.folder), history })
     .catch((error) => {
       throw new Failure('not_forgotten', `${project.name} is no longer sent, but its rows stay. ${messageOf(error)}`)
@@ -32,8 +33,8 @@ export async function forget(name: string, options: From & { yes?: boolean }): P
   if (isDeleted) await deselect(laptop, [project])
   return {
     text:
-      `Removed ${counted(rows, 'row')} of ${project.name} from the server, and deselected it.\n` +
+      `Removed ${counted(rows, 'row')} of ${project.name} from the server, and deselected it. ${inFlightNotice(wasInFlight)}\n` +
       'The journal on this laptop stays, and so do backups and anything already exported.',
-    json: { name: project.name, rows },
+    json: { name: project.name, rows, wasInFlight },
   }
 }

@@ -125,5 +125,5 @@ export async function revoke(store: ServerStore, name: string, flags: { yes?: bo
 }
 
 function describeStop({ dropped, wasInFlight }: api.Stopped): string {
-  return `Dropped ${counted(dropped, 'item')}. ${wasInFlight ? api.inFlightNotice : 'No call was in flight.'}`
+  return `Dropped ${counted(dropped, 'item')}. ${api.inFlightNotice(wasInFlight)}`
 }

@@ -40,5 +40,5 @@ export async function clear(store: Store, which: string[], flags: { yes?: boolea
 
 export function describeClear({ name, rows, result, wasInFlight }: ClearResult): string {
   const rest = result === 'hidden' ? ' They are out of every report, and the server goes on removing them.' : ''
-  return `Cleared ${counted(rows, 'row')} of ${name}.${rest}${wasInFlight ? ` ${inFlightNotice}` : ''}`
+  return `Cleared ${counted(rows, 'row')} of ${name}.${rest} ${inFlightNotice(wasInFlight)}`
 }

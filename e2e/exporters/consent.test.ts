@@ -39,6 +39,7 @@ test("consent goes by the row's time, so a late upload sends nothing older until
 
 describe.each([
   ['revoking', ({ post }) => post('revoke')],
+  ['forgetting', ({ project }) => world.ada.post('forget', { folder: statusOf(project.journal).folder })],
   ['withdrawing', ({ post, project }) => post('projects', { withdraw: [project.id] })],
   [
     'clearing',

@@ -103,12 +103,12 @@ describe('a device', () => {
     const [ada, ben, journal] = [await team.connect('Ada'), await team.connect('Ben'), journalOf('shop', usage(1))]
     await ada.send(journal)
     const { folder, history } = identityOf(journal)
-    expect(await ben.post('forget', { folder })).toEqual({ rows: 0 })
+    expect(await ben.post('forget', { folder })).toEqual({ rows: 0, wasInFlight: false })
     await ben.send(journal)
     await expect(ben.post('forget', { folder, history })).rejects.toMatchObject({ code: 'forbidden' })
     await expect(ben.post('forget', { folder })).rejects.toMatchObject({ code: 'forbidden' })
     expect(await team.owner.tokens()).toBe(1)
-    expect(await ada.post('forget', { folder, history })).toEqual({ rows: 2 })
+    expect(await ada.post('forget', { folder, history })).toEqual({ rows: 2, wasInFlight: false })
     expect(await team.owner.tokens()).toBe(0)
   })
 

@@ -171,7 +171,11 @@ export const switchOverWarning =
 export const resendWarning =
   'Each item is read back once more, and sent again if it is not found. That does not prove that it was lost: if it is only late, the destination counts it twice.'
 
-export const inFlightNotice = 'A call to a destination was in flight, and cannot be recalled.'
+export function inFlightNotice(wasInFlight: boolean): string {
+  return wasInFlight
+    ? 'A call to a destination was in flight, and cannot be recalled.'
+    : 'No call to a destination was in flight.'
+}
 
 /** Whether approving this Project would send rows that wld may send too. */
 export function isSwitchOver(

@@ -121,5 +121,5 @@ export const Forget = v.object({ ...journal, history: v.optional(Digest) })
 export type Forget = v.InferOutput<typeof Forget>
 
 /** `rows` is 0 if the server never had the journal. */
-export const Forgotten = v.object({ rows: v.number() })
+export const Forgotten = v.object({ rows: v.number(), wasInFlight: v.boolean() })
 export type Forgotten = v.InferOutput<typeof Forgotten>

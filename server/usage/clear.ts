@@ -38,10 +38,10 @@ export async function clearProjects(store: Store, projectIds: string[]): Promise
 
 export async function forgetJournal(store: Store, device: DeviceRow, journal: Forget): Promise<Forgotten> {
   const project = await findProject(store.sql, device.person.id, journal)
-  if (!project) return { rows: 0 }
+  if (!project) return { rows: 0, wasInFlight: false }
   if (project.personId !== device.person.id) {
     throw new Refusal('forbidden', 'Another person sent this project first, so only they or the owner can clear it.')
   }
   const [cleared] = await clearProjects(store, [project.id])
-  return { rows: cleared?.rows ?? 0 }
+  return { rows: cleared?.rows ?? 0, wasInFlight: cleared?.wasInFlight ?? false }
 }

@@ -6,6 +6,6 @@ export function dropWarning(unsent: number): string {
 }
 
 export function describeStop({ dropped, wasInFlight }: Stopped): string {
-  const flight = wasInFlight ? inFlightNotice : 'No call was in flight.'
+  const flight = inFlightNotice(wasInFlight)
   return `Dropped ${counted(dropped, 'pending item')}. ${flight}`
 }

@@ -167,6 +167,7 @@ function ClearResults({
   labels,
   onClose,
 }: Closing & { results: ClearResult[]; labels?: Map<string, string> }): VNode {
+  const wasInFlight = results.some((it) => it.wasInFlight)
   return (
     <div class="stack" role="status">
       {results.map(({ projectId, name, result, rows }) => {
@@ -177,7 +178,7 @@ function ClearResults({
           </p>
         )
       })}
-      {results.some((it) => it.wasInFlight) && <p class="notice warn">{inFlightNotice}</p>}
+      <p class={wasInFlight ? 'notice warn' : 'hint'}>{inFlightNotice(wasInFlight)}</p>
       <div class="row">
         <button type="button" ref={(button) => button?.focus()} onClick={onClose}>
           Done

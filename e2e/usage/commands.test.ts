@@ -78,7 +78,7 @@ test('with the server stopped, the report still prints, as a table and as CSV, a
   expect(await from('2026-11-06')).toMatch(/latest row from 2026-11-05\n\nNo usage is recorded/)
   const csv = (await owner.run('report', ...period, '--tz', 'UTC', '--csv', '--project', 'ledger-api')).stdout
   expect(csv.trimEnd().split('\n')).toHaveLength(10)
-  expect(csv).toMatch(/^2026-11-03,UTC,ledger-api,[\w-]+,ada,,4050,,0\.01,true,unavailable$/m)
+  expect(csv).toMatch(/^2026-11-03,UTC,ledger-api,[\w-]+,ada,,4050,,0\.01,true,unavailable,,,$/m)
 })
 
 test('nothing is cleared or removed without a clear word on which, and on its history', async () => {

@@ -9,15 +9,17 @@ const day = {
   active: true,
 }
 
+const unfinished = { tokens: 9, reportedCostUsd: 0, estimatedCostUsd: 0.25 }
+
 function lineFor(name, gaps = ['disabled', 'legacy']) {
   const daily = [{ ...day, tokens: gaps.length > 0 ? null : 5, gaps }]
-  const projects = { id: { name, person: { name: 'Ada' }, daily } }
+  const projects = { id: { name, person: { name: 'Ada' }, daily, unfinished } }
   return reportCsv({ timeZone: 'UTC', total: { daily }, projects }).split('\n')[1]
 }
 
 test('what is unknown is an empty cell and never 0, beside the known subtotals', () => {
-  expect(lineFor('shop')).toBe('2026-11-01,UTC,shop,id,Ada,,5,0.5,,true,disabled legacy')
-  expect(lineFor('shop', [])).toBe('2026-11-01,UTC,shop,id,Ada,5,5,0.5,0,true,')
+  expect(lineFor('shop')).toBe('2026-11-01,UTC,shop,id,Ada,,5,0.5,,true,disabled legacy,9,,0.25')
+  expect(lineFor('shop', [])).toBe('2026-11-01,UTC,shop,id,Ada,5,5,0.5,0,true,,9,,0.25')
 })
 
 test.each([

@@ -38,7 +38,7 @@ export class JournalWriter {
   #pending: string[] = []
 
   constructor(root: string, number: number, shape: Shape) {
-    const cwdHash = createHash('sha256').update(`/work/service-${number}`).digest('hex')
+    const cwdHash = createHash('sha256').update(`/srv/service-${number}`).digest('hex')
     const folder = join(root, `service-${number}-${cwdHash}`)
     this.file = join(folder, 'metrics.jsonl')
     this.#shape = shape

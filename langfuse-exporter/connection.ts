@@ -42,8 +42,8 @@ async function openProject(context: ExportContext): Promise<Opened> {
   const [found] = reply.kind === 'answer' && isSuccess(reply) && Array.isArray(reply.body.data) ? reply.body.data : []
   if (typeof found?.id !== 'string') return { refusal: refusalOf(reply) }
   const project = { id: found.id, name: String(found.name) }
-  const wanted = context.externalProject.trim().toLowerCase()
-  const isWanted = [project.id, project.name].some((label) => label.trim().toLowerCase() === wanted)
+  // Only the id: a host remembers what it has sent under this value, so a second spelling would get it all again.
+  const isWanted = project.id === context.externalProject
   return isWanted ? { project } : { project, refusal: refused('needs_correction', 'wrong_project') }
 }
 

@@ -11,7 +11,8 @@ import { residentMegabytes, startServer } from '../support/server.ts'
 /** Comments go to one server, and the streams are on another that shares its database. */
 export async function run(): Promise<Row[]> {
   const writer = await startServer()
-  const reader = await startServer({ DATABASE_URL: await writer.withSql(async (sql) => urlOf(sql)) })
+  const shared = { PLANHOUSE_SIDECAR_KEY_FILE: `${writer.home}/sidecar-key.json` }
+  const reader = await startServer({ ...shared, DATABASE_URL: await writer.withSql(async (sql) => urlOf(sql)) })
   const [quiet, crowded] = [await createSpace(writer.url), await createSpace(writer.url)]
 
   /** From sending a comment until every stream has heard of it and `then` is done. */

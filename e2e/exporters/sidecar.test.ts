@@ -1,8 +1,8 @@
 // The built sidecar and commands, on the machine's clock. Set TEST_SECOND_NODE to the path of another Node, such as
 // 24 beside 20, to try the sandbox under that too.
-import { execFileSync, spawn } from 'node:child_process'
+import { execFileSync, spawn, spawnSync } from 'node:child_process'
 import { once } from 'node:events'
-import { statSync, writeFileSync } from 'node:fs'
+import { existsSync, statSync, writeFileSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { createServer as createSecureServer } from 'node:tls'
 import { expect, onTestFinished, test } from 'vitest'
@@ -149,4 +149,24 @@ test('Test connection names an untrusted certificate, and passes once the sideca
   env.NODE_EXTRA_CA_CERTS = ca
   await startSidecar()
   expect(await post('test')).toMatchObject({ ok: true })
+})
+
+test('an exporter in a busy loop does not outlive a sidecar that is killed', async () => {
+  const { world, startSidecar } = await givenMachine()
+  const source = `export async function deliver(_, { endpoint }) {
+    const items = [{ pid: process.pid, folder: process.cwd() }]
+    await fetch(endpoint, { method: 'POST', body: JSON.stringify({ name: 'deliver', items }) })
+    for (;;);
+  }`
+  await world.install(writePackage({ id: 'spinning' }, { 'exporter.ts': source }))
+  const { receiver } = await world.destination('spinning', [await world.project(numbered(1))])
+  const { child } = await startSidecar()
+  await expect.poll(() => receiver.offered).toHaveLength(1)
+  const [{ pid, folder }] = receiver.offered
+  // A process that has ended stays listed, as Z, until it is reaped.
+  const state = () => spawnSync('ps', ['-o', 'state=', '-p', String(pid)], { encoding: 'utf8' }).stdout.trim()
+  await expect.poll(state).toMatch(/^R/)
+  child.kill('SIGKILL')
+  await expect.poll(state).toMatch(/^Z?$/)
+  await expect.poll(() => existsSync(folder)).toBe(false)
 })

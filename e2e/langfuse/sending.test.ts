@@ -99,7 +99,8 @@ describe('it is certainly not taken', () => {
     const context = contextFor(langfuse, { credentials: other.credentials })
     expect(await deliver(usage(), context)).toEqual(refused('needs_correction', 'wrong_project'))
     expect(other.spans).toEqual([])
-    expect(await deliver(usage(), { ...context, externalProject: 'other' })).toEqual(accepted)
+    expect(await deliver(usage(), { ...context, externalProject: 'Other' })).toMatchObject({ code: 'wrong_project' })
+    expect(await deliver(usage(), { ...context, externalProject: other.id })).toEqual(accepted)
   })
 
   test('when a key is missing, or the endpoint has a query', async () => {

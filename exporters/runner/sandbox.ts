@@ -24,11 +24,22 @@ export function spawnSandboxed(script: string, folder: string): ChildProcess {
   const env = Object.fromEntries(passedVariables.map((name) => [name, process.env[name]]))
   // The process starts in another folder.
   env.NODE_EXTRA_CA_CERTS &&= resolve(env.NODE_EXTRA_CA_CERTS)
-  return spawn(process.execPath, [...flags, script], {
+  const child = spawn(process.execPath, [...flags, script], {
     cwd: folder,
     env,
     stdio: ['ignore', 'ignore', 'ignore', 'pipe'],
   })
+  endWithUs(child, folder)
+  return child
+}
+
+/** An exporter in a busy loop would not notice that its sidecar was killed. A shell does, when its input ends. */
+function endWithUs(child: ChildProcess, folder: string): void {
+  if (!child.pid) return
+  const script = 'trap "" INT TERM HUP; read -r _ || { kill -9 "$1"; rm -rf "$2"; }'
+  const guard = spawn('sh', ['-c', script, 'sh', String(child.pid), folder], { stdio: ['pipe', 'ignore', 'ignore'] })
+  guard.on('error', () => {}).stdin.on('error', () => {})
+  child.on('exit', () => guard.stdin.end('\n'))
 }
 
 /** Buffers lie outside the heap and its limit. Where there is no /proc, only that limit holds. */

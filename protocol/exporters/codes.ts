@@ -39,7 +39,7 @@ const meanings: Record<string, string> = {
   ingestion_suspended: 'The keys are right, but the destination has suspended ingestion. Check its quota.',
   held_back: 'It was not sent, because the request before it failed.',
   not_langfuse: 'Something other than Langfuse answered, such as a sign-in page or a redirect. Check the endpoint.',
-  wrong_project: 'The keys open another project than the one named here.',
+  wrong_project: 'The keys open a project whose ID is not the external project given here.',
   http_400: 'The destination refused the request as malformed.',
   http_401: 'The keys were refused. They are wrong, or belong to another region.',
   http_403: "The keys may not send here. Use a project's keys.",

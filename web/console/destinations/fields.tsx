@@ -66,7 +66,8 @@ export function Tick({ name, title, isRequired, initial, children }: TickProps):
 const hints = {
   langfuse: {
     endpoint: 'The address at which you open Langfuse, such as https://cloud.langfuse.com.',
-    externalProject: "The Langfuse project's ID or name. Nothing is sent if the keys open another.",
+    externalProject:
+      "The Langfuse project's ID, as in its address after /project/. Nothing is sent if the keys open another.",
   },
   other: {
     endpoint: 'An HTTPS address.',

@@ -1,8 +1,8 @@
 import { type MigrationMeta, readMigrationFiles } from 'drizzle-orm/migrator'
 import { Failure } from '../protocol/errors.ts'
 import { connect, type DatabaseAddress, type Transaction } from './connection.ts'
+import { oldestMajor } from './embedded/binaries.ts'
 
-const oldestMajor = 15
 const migrationLock = 0x706c616e
 
 /**

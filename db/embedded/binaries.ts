@@ -4,7 +4,7 @@ import { delimiter, dirname, join } from 'node:path'
 import { Failure } from '../../protocol/errors.ts'
 import { installCommand } from './install-command.js'
 
-const oldestMajor = 15
+export const oldestMajor = 15
 
 /** The folder of this machine's PostgreSQL programs: of `major` if a data folder fixes it, else the newest. */
 export function findBinaries(major?: number): string {

@@ -1,6 +1,6 @@
 // A block's observations are made once, when it is first queued, and kept as JSON. So a send only passes bytes on, and
 // every retry and read-back gets what the first call got, even after an upgrade.
-import { hash } from 'node:crypto'
+import { createHmac } from 'node:crypto'
 import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib'
 import { isObservable, observer, type Reference } from '../../protocol/exporters/observations.ts'
 import type { Names, Parcel } from '../../protocol/exporters/parcels.ts'
@@ -9,21 +9,11 @@ import type { Block } from '../usage/rows.ts'
 
 const newline = 0x0a
 const emptyLine = Buffer.alloc(0)
-const shaBlockBytes = 64
 const chunkSize = 256 * 1024
 const fastest = { chunkSize, params: { [constants.BROTLI_PARAM_QUALITY]: 1 } }
 
-/** HMAC-SHA-256 (RFC 2104) with a key of at most 64 bytes. It runs for each item, and sets up no hash object. */
 export function referencesBy(key: Uint8Array): Reference {
-  const padded = (pad: number, room: number): Buffer =>
-    Buffer.alloc(shaBlockBytes + room).map((_, index) => (key[index] ?? 0) ^ pad) as Buffer
-  // Ids are at most 128 characters long.
-  const [inner, outer] = [padded(0x36, 1024), padded(0x5c, 32)]
-  return (message) => {
-    const length = shaBlockBytes + inner.write(message, shaBlockBytes)
-    outer.write(hash('sha256', inner.subarray(0, length), 'binary'), shaBlockBytes, 'binary')
-    return hash('sha256', outer)
-  }
+  return (message) => createHmac('sha256', key).update(message).digest('hex')
 }
 
 /** For those of the blocks that have none yet. A payload has a line for each row, empty if that is no observation. */

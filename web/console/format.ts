@@ -40,3 +40,8 @@ export function formatRelative(iso: string, now: number): string {
   if (Math.abs(minutes) < 36 * 60) return ago.format(Math.round(minutes / 60), 'hour')
   return ago.format(Math.round(minutes / (24 * 60)), 'day')
 }
+
+/** Projects of one name are told apart by their person. */
+export function labelOf({ name, person }: { name: string; person: { name: string } }): string {
+  return `${name} (${person.name})`
+}

@@ -5,6 +5,7 @@ import { Failure } from '../../protocol/errors.ts'
 import { createSpace } from '../../protocol/plans/client.ts'
 import { formatLink, type Scope } from '../../protocol/plans/link.ts'
 import { type PreparedSpace, prepareSpace } from '../../protocol/plans/new-space.ts'
+import { dayMs } from '../../protocol/usage/dates.ts'
 import { CopyField } from '../ui/copy-field.tsx'
 import { send } from '../ui/transport.ts'
 import { useAction } from '../ui/use-action.tsx'
@@ -12,7 +13,6 @@ import { useDocumentEvent } from '../ui/use-document-event.ts'
 
 // Far above what a server takes by default, and below what would freeze a text box.
 const maxFileBytes = 20 * 1024 * 1024
-const dayMs = 86_400_000
 
 export function ShareForm({ server }: { server: string }): VNode {
   const [text, setText] = useState('')

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact'
 import { switchOverWarning } from '../../../protocol/exporters/console.ts'
 import type { Named } from '../../../protocol/usage/report.ts'
-import { counted, formatCount } from '../format.ts'
+import { counted, formatCount, labelOf } from '../format.ts'
 import { type Column, Table } from '../parts.tsx'
 import { useSearch } from '../settings/search.tsx'
 import { Tick } from './fields.tsx'
@@ -10,8 +10,6 @@ export interface Choice extends Named {
   person: Named
   exportedByWld: boolean
 }
-
-export const labelOf = ({ name, person }: Choice): string => `${name} (${person.name})`
 
 interface PickerProps<T> {
   projects: T[]

@@ -2,13 +2,11 @@ import type { VNode } from 'preact'
 import { useState } from 'preact/hooks'
 import type { Project } from '../../../protocol/team/console.ts'
 import { call } from '../api.ts'
-import { formatCount } from '../format.ts'
+import { formatCount, labelOf } from '../format.ts'
 import { type Column, RowButton, Table, When } from '../parts.tsx'
 import { useLoad } from '../use-load.tsx'
 import { ClearDialog, RenameDialog, useDialog } from './dialogs.tsx'
 import { useSearch } from './search.tsx'
-
-const labelOf = ({ name, person }: Project): string => `${name} (${person.name})`
 
 export function Projects(): VNode {
   const { value, notice, reload } = useLoad(() => call('GET /projects'))

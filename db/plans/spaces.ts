@@ -64,8 +64,9 @@ export function saveSpaces(tx: Queryable, spaces: SpaceRow[]): Statement {
 /** Deletes locked spaces with all that they hold, and returns the bytes that this frees. */
 export async function deleteSpaces(tx: Queryable, ids: string[]): Promise<number> {
   const deleted = await tx<{ storedBytes: number }[]>`
-    delete from spaces where id = any(${ids}::uuid[])
-    returning stored_bytes, pg_notify(${changeChannel}, id::text)`
+    with deleted as (delete from spaces where id = any(${ids}::uuid[]) returning id, stored_bytes),
+    remembered as (insert into deleted_spaces select id from deleted on conflict do nothing)
+    select stored_bytes, pg_notify(${changeChannel}, id::text) from deleted`
   return deleted.reduce((sum, space) => sum + space.storedBytes, 0)
 }
 

@@ -88,6 +88,9 @@ export const comments = pgTable(
   ],
 )
 
+/** Remembered so that neither an import nor a restore brings a deleted space back. */
+export const deletedSpaces = pgTable('deleted_spaces', { id: uuid('id').primaryKey() })
+
 /** An Idempotency-Key of a create request. It outlives its space, so that a late retry cannot make another. */
 export const shareAttempts = pgTable('share_attempts', {
   id: uuid('id').primaryKey(),

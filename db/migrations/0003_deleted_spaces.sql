@@ -1,0 +1,3 @@
+CREATE TABLE "deleted_spaces" (
+	"id" uuid PRIMARY KEY NOT NULL
+);

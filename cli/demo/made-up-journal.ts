@@ -1,0 +1,207 @@
+import { createHash } from 'node:crypto'
+import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+
+export interface JournalShape {
+  /** The checkout's name. */
+  name: string
+  /** Journals with different seeds share no id. The same seed gives the same rows. */
+  seed: number
+  startsAt: number
+  /** The most turns in an execution, and tool calls in a turn. Fewer make more usage and executions for each row. */
+  turns: number
+  calls: number
+}
+
+type Fields = Record<string, unknown>
+
+const backends = [
+  ...['claude-sonnet-4-5', 'claude-haiku-4-5'].map((model) => ({ provider: 'anthropic', model, backend: 'pi' })),
+  ...['gpt-5', 'gpt-5-mini'].map((model) => ({ provider: 'openai', model, backend: 'pi' })),
+  ...['sonnet', 'opus'].map((model) => ({ provider: 'claude-cli', model, backend: 'claude-cli' })),
+]
+const agents = ['router', 'planner', 'engineer', 'reviewer', 'operator']
+const tools = ['read', 'bash', 'edit', 'write', 'grep', 'find', 'ls', 'memory', 'code_batch', 'delegate']
+
+/** A model-composed journal with every field that wld writes, and the total that a right report gives for it. */
+export class MadeUpJournal {
+  readonly file: string
+  rows = 0
+  /** Of finished executions, each usage counted once. */
+  tokens = 0
+  readonly #shape: JournalShape
+  readonly #always: Fields
+  #seed: number
+  #time: number
+  #pending: string[] = []
+
+  constructor(root: string, shape: JournalShape) {
+    const cwdHash = createHash('sha256').update(`/srv/${shape.seed}/${shape.name}`).digest('hex')
+    const folder = join(root, `${shape.name}-${cwdHash}`)
+    this.file = join(folder, 'metrics.jsonl')
+    this.#shape = shape
+    this.#seed = (shape.seed + 1) * 0x9e3779b9
+    this.#time = shape.startsAt
+    const epochs = { collectionEpoch: `gen:${this.#uuid()}`, historyEpoch: this.#uuid() }
+    this.#always = { cwdHash, ...epochs }
+    mkdirSync(folder, { recursive: true })
+    const state = {
+      v: 1,
+      historyEpoch: epochs.historyEpoch,
+      collectionEpoch: { id: epochs.collectionEpoch, enabled: true },
+    }
+    writeFileSync(join(folder, 'state.json'), JSON.stringify(state))
+    this.#write({ v: 1, event: 'collection_epoch', ts: new Date(this.#time).toISOString(), enabled: true, ...epochs })
+  }
+
+  /** When its last row was written. */
+  get time(): number {
+    return this.#time
+  }
+
+  /** One execution, and sometimes a command before it and a delivery after it. */
+  work(notBefore: number): void {
+    this.#time = Math.max(this.#time, notBefore)
+    if (this.#below(4) === 0) this.#command()
+    this.#execution()
+    if (this.#below(6) === 0) this.#delivery()
+    if (this.#pending.length > 10_000) this.flush()
+  }
+
+  flush(): void {
+    appendFileSync(this.file, this.#pending.splice(0).join(''))
+  }
+
+  #execution(): void {
+    const source = this.#pick(backends)
+    const record = this.#recorder(`rec_${this.#uuid()}`, {
+      ...{
+        sessionId: this.#uuid(),
+        managedSessionId: this.#uuid(),
+        segmentId: null,
+        executionId: `exec_${this.#uuid()}`,
+      },
+      ...{ requestId: null, attemptId: null, turnId: null, commandId: null, parentExecutionId: null },
+      ...{ parentToolCallId: null, taskId: null, agent: this.#pick(agents), ...source },
+      ...{ dispatchKind: 'interactive', executionKind: 'root', mode: 'foreground' },
+    })
+    record('execution', 'execution_started', { sourceSurface: 'tui', userInitiated: true })
+    const exposureId = `exp_${this.#uuid()}`
+    for (const [toolIndex, toolName] of tools.slice(0, this.#shape.calls).entries()) {
+      record('tool_usage', 'tool_exposure', { exposureId, toolIndex, toolName, schemaTokens: 68, residentTokens: 136 })
+    }
+    let [tokens, callCount] = [0, 0]
+    for (let turn = this.#below(this.#shape.turns); turn >= 0; turn--) {
+      const turnId = `turn_${this.#uuid()}`
+      for (let calls = this.#below(this.#shape.calls + 1); calls > 0; calls--) {
+        const call = {
+          turnId,
+          callId: `call_${++callCount}`,
+          toolName: this.#pick(tools),
+          subUsage: 'read',
+          exposureId,
+        }
+        const isError = this.#below(12) === 0
+        record('tool_usage', 'tool_call_started', call)
+        record('tool_usage', 'tool_call_finished', {
+          ...{
+            ...call,
+            outcome: isError ? 'error' : 'success',
+            reason: isError ? 'returned_error' : 'completed',
+            isError,
+          },
+          ...{ durationMs: this.#below(9000), resultBytes: this.#below(40_000), resultTokens: this.#below(10_000) },
+          ...{ imageCount: 0, truncated: null },
+        })
+      }
+      const counts = {
+        ...{ inputTokens: this.#below(4000), outputTokens: this.#below(1500) },
+        ...{ cacheReadTokens: this.#below(90_000), cacheWriteTokens: this.#below(3000) },
+      }
+      tokens += Object.values(counts).reduce((sum, count) => sum + count)
+      const isCli = source.backend === 'claude-cli'
+      const usage = {
+        ...{ turnId, ...counts, reasoningTokens: null, usageKind: 'turn', inputCacheBasis: 'excludes_cache' },
+        ...{
+          costAmount: this.#below(9_000_000) / 1e8,
+          costCurrency: 'USD',
+          costSource: isCli ? 'reported' : 'calculated',
+        },
+        measurementAvailability: 'complete',
+      }
+      const detail = { ...usage, usageKind: 'request', aggregationBasis: 'alternative' }
+      if (isCli) record('model_usage', 'model_usage', { ...detail, sourceId: `msg_${this.#uuid()}` })
+      record('model_usage', 'model_usage', { ...usage, aggregationBasis: 'turn', sourceId: `usage_${turn}` })
+      const totalLatencyMs = this.#below(30_000)
+      record('execution', 'response_latency', {
+        ...{ turnId, requestStartedAt: this.#time - totalLatencyMs, completedAt: this.#time, totalLatencyMs },
+        ...{
+          firstResponseLatencyMs: 600,
+          firstVisibleTextLatencyMs: 850,
+          basis: 'backend_turn',
+          availability: 'complete',
+        },
+      })
+    }
+    if (this.#below(100) === 0) return
+    this.tokens += tokens
+    const coverage = { tools: 'complete', usage: 'complete', context: 'unavailable' }
+    record('execution', 'execution_finished', { outcome: 'succeeded', reason: 'completed', callCount, coverage })
+  }
+
+  #command(): void {
+    const commandId = `cmd_${this.#uuid()}`
+    const command = this.#pick(['help', 'model', 'load-plan', 'review'])
+    const record = this.#recorder(commandId, { commandId, command, kind: 'builtin', sourceSurface: 'tui' })
+    record('command', 'command_started', { phase: 'start' })
+    record('command', 'command_finished', { phase: 'finish', outcome: 'succeeded', durationMs: this.#below(3000) })
+  }
+
+  #delivery(): void {
+    const links = { planId: this.#uuid(), attemptId: this.#uuid(), planKind: 'PLANNED_CHANGE', outcome: 'succeeded' }
+    const steps = ['implementation_finished', 'validation_attempt', 'repair_round', 'publication_confirmed']
+    for (const event of steps.slice(0, 2 + this.#below(3))) {
+      const operationId = this.#uuid()
+      const eventId = `${event}:${operationId}`
+      this.#recorder(createHash('sha256').update(eventId).digest('hex'), links)('recovery', event, {
+        eventId,
+        operationId,
+      })
+    }
+  }
+
+  #recorder(recorderId: string, context: Fields): (category: string, event: string, fields: Fields) => void {
+    let seq = 0
+    return (category, event, fields) => {
+      this.#time += this.#below(1000)
+      const head = { v: 2, ts: new Date(this.#time).toISOString(), eventId: this.#uuid(), recorderId, seq: seq++ }
+      this.#write(Object.assign(head, { event, category }, context, fields, this.#always))
+    }
+  }
+
+  #write(row: Fields): void {
+    this.#pending.push(`${JSON.stringify(row)}\n`)
+    this.rows++
+  }
+
+  /** A linear congruential generator, so that every run has the same rows. */
+  #below(limit: number): number {
+    this.#seed = (Math.imul(this.#seed, 1664525) + 1013904223) >>> 0
+    return Math.floor((this.#seed / 2 ** 32) * limit)
+  }
+
+  #pick<T>(choices: T[]): T {
+    return choices[this.#below(choices.length)] as T
+  }
+
+  #uuid(): string {
+    const hex = [1, 2, 3, 4]
+      .map(() =>
+        this.#below(2 ** 32)
+          .toString(16)
+          .padStart(8, '0'),
+      )
+      .join('')
+    return hex.replace(/(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-')
+  }
+}

@@ -1,0 +1,55 @@
+import { once } from 'node:events'
+import { mkdtemp, rm } from 'node:fs/promises'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { Failure } from '../../protocol/errors.ts'
+import { shellWord } from '../../protocol/team/shell-word.ts'
+import { stopSignal } from '../serve/stop-signal.ts'
+import { printNote, printResult } from '../terminal.ts'
+import { reviewPlan } from './review.ts'
+import { shareSession } from './session.ts'
+import { Stage } from './stage.ts'
+import { collectMonth } from './usage.ts'
+
+/** Fills a new server through the commands that people use, and runs it until Ctrl-C. Nothing of it stays. */
+export async function demo(options: { port?: string; json?: boolean }, buildFolder: string): Promise<void> {
+  const signal = stopSignal('SIGHUP')
+  const stopped = once(signal, 'abort')
+  const stage = new Stage(await mkdtemp(join(tmpdir(), 'planhouse-demo-')), buildFolder, signal)
+  try {
+    printNote('Starting a throwaway server, and filling it with made-up work…')
+    await stage.serve(options.port)
+    const [plan, sessionUrl] = await Promise.all([reviewPlan(stage), shareSession(stage), collectMonth(stage)])
+    const { url: consoleUrl } = await stage.onServer<{ url: string }>('login')
+    const links = { ...plan, sessionUrl, consoleUrl, home: stage.folder }
+    printResult({ json: links, text: tour(links) }, options.json ?? false)
+    await Promise.race([stopped, stage.serverEnded])
+    if (!signal.aborted) throw new Failure('demo_ended', 'The server of the demo has stopped. Run the demo again.')
+  } catch (error) {
+    if (!signal.aborted) throw error
+  } finally {
+    await stage.stop()
+    await rm(stage.folder, { recursive: true, force: true })
+  }
+}
+
+function tour(links: Record<'reviewerUrl' | 'maintainerUrl' | 'sessionUrl' | 'consoleUrl' | 'home', string>): string {
+  return `
+A Plan under review. Select some words to comment, or compare its two revisions:
+  ${links.reviewerUrl}
+
+The same Plan as its author. Open both side by side to see comments arrive:
+  ${links.maintainerUrl}
+
+A Session, with a secret redacted:
+  ${links.sessionUrl}
+
+The console, with a month of usage. This link works once:
+  ${links.consoleUrl}
+
+In another terminal:
+  planhouse pull ${shellWord(links.reviewerUrl)}
+  PLANHOUSE_HOME=${shellWord(links.home)} planhouse report
+
+Everything here is made up. Ctrl-C stops the server and deletes it all.`
+}

@@ -1,4 +1,5 @@
 import type { Log, Sql } from '../db/connection.ts'
+import type { Actor } from '../protocol/team/audit.ts'
 import type { Route } from './http/route.ts'
 import type { Policy } from './policy.ts'
 
@@ -6,6 +7,8 @@ import type { Policy } from './policy.ts'
 export interface Store {
   sql: Sql
   now(): Date
+  /** Whom the audit list names for a change. Without it, the account that runs this process. */
+  actor?: Actor
 }
 
 /** What the rules of a running server work with. */

@@ -30,11 +30,11 @@ export async function deleteExpiredSpaces(sql: Sql, now: Date, signal?: AbortSig
 }
 
 /**
- * With a term, gives it to every space that has none; without, takes every term away. A space whose term has run
- * out stays gone: wld may already have been told so.
+ * With a term, gives it to every unfrozen space that has none; without, takes every term away. A space whose term
+ * has run out stays gone: wld may already have been told so.
  */
 export async function applyRetention(sql: Sql, now: Date, until: Date | null): Promise<void> {
-  const affected = sql`case when ${until}::timestamptz is null then retained_until > ${now} else retained_until is null end`
+  const affected = until ? sql`retained_until is null and frozen_at is null` : sql`retained_until > ${now}`
   const ids = (await sql<{ id: string }[]>`select id from spaces where ${affected}`).map(({ id }) => id)
   for (let start = 0; start < ids.length; start += updateStep) {
     await sql`

@@ -11,6 +11,7 @@ export interface SpaceRow {
   createdAt: Date
   updatedAt: Date
   closedAt: Date | null
+  frozenAt: Date | null
   retainedUntil: Date | null
   fixedExpiresAt: Date | null
 }

@@ -30,6 +30,8 @@ export const spaces = pgTable('spaces', {
   createdAt: time('created_at').notNull(),
   updatedAt: time('updated_at').notNull(),
   closedAt: time('closed_at'),
+  /** Set by the owner. While it is, no link can change the space, and `retainedUntil` is null. */
+  frozenAt: time('frozen_at'),
   retainedUntil: time('retained_until'),
   fixedExpiresAt: time('fixed_expires_at'),
 })

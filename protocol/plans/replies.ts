@@ -13,6 +13,8 @@ const spaceFields = {
   createdAt: v.string(),
   updatedAt: v.string(),
   closedAt: maybeString,
+  /** The server's owner has frozen it. It then also shows as closed, which is all that wld knows. */
+  frozenAt: maybeString,
   expiresAt: maybeString,
 }
 

@@ -48,6 +48,7 @@ function store(context: Context, { tx, atCommit }: OpenTransaction, request: New
     createdAt,
     updatedAt: createdAt,
     closedAt: null,
+    frozenAt: null,
     retainedUntil: null,
     fixedExpiresAt: request.fixedExpiresAt ? new Date(request.fixedExpiresAt) : null,
   }

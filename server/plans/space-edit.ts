@@ -4,11 +4,11 @@ import { chargeStorage } from '../../db/plans/storage.ts'
 import { type OpenTransaction, transact } from '../../db/plans/transaction.ts'
 import type { Context } from '../context.ts'
 import { type Access, linkRefused, spaceGone } from './access.ts'
-import { explainStorageFull, type Growth, hasExpired, recordWrite } from './space-rules.ts'
+import { explainStorageFull, type Growth, hasExpired, recordWrite, requireUnfrozen } from './space-rules.ts'
 
 /** Locked spaces inside a transaction. What `record` changes is saved and announced at its end. */
 export interface SpaceEdit extends OpenTransaction {
-  /** The caller's space. It refuses a link that was revoked, or a space that went, while the body was on its way. */
+  /** The caller's space. It refuses a frozen one, and a link or space that went while the body was on its way. */
   spaceOf(access: Access): SpaceRow
   /** Counts a write against the quotas, and returns its time. */
   record(space: SpaceRow, growth?: Growth): Date
@@ -37,6 +37,7 @@ export function editSpaces<T>(
           const space = spaces.get(spaceId)
           if (!space || hasExpired(space, now)) throw spaceGone()
           if (revoked.some(({ id }) => id === linkId)) throw linkRefused()
+          requireUnfrozen(space)
           return space
         },
         record(space, growth = {}) {

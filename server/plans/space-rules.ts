@@ -36,6 +36,14 @@ export function requireOpen(space: SpaceRow): void {
   if (space.closedAt) throw new Refusal('conflict', 'This Plan is closed. A maintainer can reopen it.')
 }
 
+export function requireUnfrozen(space: SpaceRow): void {
+  if (!space.frozenAt) return
+  throw new Refusal(
+    'conflict',
+    "The server's owner has frozen this Plan. It can be read, and only they can unfreeze it.",
+  )
+}
+
 /** Records one write at `at` on the space, or refuses it and leaves the space as it was. */
 export function recordWrite(space: SpaceRow, growth: Growth, policy: Policy, at: Date): void {
   const { bytes = 0, comments = 0, revisions = 0 } = growth

@@ -8,14 +8,16 @@ import { expiryOf } from './space-rules.ts'
 // Rows as replies. A missing value becomes undefined, which JSON leaves out: wld refuses null.
 
 export function toSpaceSummary(row: SpaceRow): SpaceSummary {
+  const closedAt = row.closedAt ?? row.frozenAt
   return {
     spaceId: row.id,
     planId: row.planId,
-    status: row.closedAt ? 'closed' : 'open',
+    status: closedAt ? 'closed' : 'open',
     latestRevision: row.latestRevision,
     createdAt: row.createdAt.toISOString(),
     updatedAt: row.updatedAt.toISOString(),
-    closedAt: row.closedAt?.toISOString(),
+    closedAt: closedAt?.toISOString(),
+    frozenAt: row.frozenAt?.toISOString(),
     expiresAt: expiryOf(row)?.toISOString(),
   }
 }

@@ -1,0 +1,73 @@
+/** What the audit list records, by the part of the console's filter that shows it. */
+export const auditActions = {
+  access: {
+    signed_in: 'Signed in',
+    signed_out: 'Signed out',
+    sign_in_ended: 'Ended a sign-in',
+    sign_in_link_made: 'Made a sign-in link',
+    invited: 'Made an invite',
+    link_withdrawn: 'Withdrew a link',
+    device_connected: 'Connected a device',
+    device_renamed: 'Renamed a device',
+    device_revoked: 'Revoked a device',
+    devices_confirmed: 'Confirmed the devices',
+    person_renamed: 'Renamed a person',
+    person_removed: 'Removed a person',
+  },
+  exports: {
+    exporter_approved: 'Approved an exporter',
+    exporter_removed: 'Removed an exporter',
+    sidecar_rekeyed: "Replaced the sidecar's key",
+    destination_added: 'Added a destination',
+    destination_moved: "Changed a destination's address",
+    destination_revoked: 'Revoked a destination',
+    destination_resumed: 'Resumed a destination',
+    credentials_saved: 'Saved credentials',
+    name_sharing_changed: 'Changed the sending of names',
+    projects_approved: 'Approved projects for export',
+    projects_withdrawn: 'Withdrew projects from export',
+    resend_ordered: 'Ordered a resend',
+  },
+  spaces: {
+    space_frozen: 'Froze a space',
+    space_unfrozen: 'Unfroze a space',
+    space_links_revoked: 'Revoked links of a space',
+    space_deleted: 'Deleted a space',
+  },
+  data: {
+    project_renamed: 'Renamed a project',
+    project_cleared: 'Cleared a project',
+    backed_up: 'Took a backup',
+    restored: 'Restored a backup',
+    imported: 'Imported Plans',
+  },
+} as const
+
+export type AuditTopic = keyof typeof auditActions
+export type AuditAction = { [Topic in AuditTopic]: keyof (typeof auditActions)[Topic] }[AuditTopic]
+
+export interface Actor {
+  channel: 'console' | 'command' | 'laptop'
+  /** As it was then: a person, a role, or an account of the server's machine. */
+  name: string
+  /** The network address, unless it was a command. */
+  address: string | null
+}
+
+export interface AuditEntry extends Actor {
+  id: string
+  at: string
+  action: AuditAction
+  /** What it was done to, in words. */
+  subject: string
+}
+
+/** Newest first. */
+export interface AuditPage {
+  entries: AuditEntry[]
+  hasOlder: boolean
+}
+
+export const entriesPerPage = 50
+/** Counted apart, so that a busy laptop cannot push out what an owner did. */
+export const entriesKeptPerChannel = 100_000

@@ -9,7 +9,7 @@ import { printNote, printResult } from '../terminal.ts'
 import { reviewPlan } from './review.ts'
 import { shareSession } from './session.ts'
 import { Stage } from './stage.ts'
-import { collectMonth } from './usage.ts'
+import { collectUsage } from './usage.ts'
 
 /** Fills a new server through the commands that people use, and runs it until Ctrl-C. Nothing of it stays. */
 export async function demo(options: { port?: string; json?: boolean }, buildFolder: string): Promise<void> {
@@ -19,7 +19,7 @@ export async function demo(options: { port?: string; json?: boolean }, buildFold
   try {
     printNote('Starting a throwaway server, and filling it with made-up work…')
     await stage.serve(options.port)
-    const [plan, sessionUrl] = await Promise.all([reviewPlan(stage), shareSession(stage), collectMonth(stage)])
+    const [plan, sessionUrl] = await Promise.all([reviewPlan(stage), shareSession(stage), collectUsage(stage)])
     const { url: consoleUrl } = await stage.onServer<{ url: string }>('login')
     const links = { ...plan, sessionUrl, consoleUrl, home: stage.folder }
     printResult({ json: links, text: tour(links) }, options.json ?? false)

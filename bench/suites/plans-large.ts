@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto'
-import type { Sql } from '../../db/connection.ts'
 import { rateBesideFloor, startFloor } from '../plans/load.ts'
-import { type BenchSpace, type Call, call, ciphertext, createSpace, newComment, send } from '../plans/spaces.ts'
+import { insertSpaces } from '../plans/many-spaces.ts'
+import { type Call, call, ciphertext, createSpace, newComment, send } from '../plans/spaces.ts'
 import { median, medianTime, repeat, time } from '../support/measure.ts'
 import type { Row } from '../support/row.ts'
 import { residentMegabytes, startServer } from '../support/server.ts'
@@ -45,7 +45,7 @@ async function largeSpaces(): Promise<Row[]> {
 
 async function manySpaces(): Promise<Row[]> {
   const first = await startServer()
-  const spaces = await first.withSql(insertSpaces)
+  const spaces = await first.withSql((sql) => insertSpaces(sql, 100_000))
   await first.stop()
   const start = performance.now()
   const { url, pid } = await startServer(first.env)
@@ -57,23 +57,4 @@ async function manySpaces(): Promise<Row[]> {
     { work: 'Comment on each of 100,000 spaces in turn', ...(await rateBesideFloor(url, comments)) },
     { work: 'Server after that load, resident', result: { value: await residentMegabytes(pid), unit: 'MB' } },
   ]
-}
-
-/** In SQL, because over HTTP it would take longer than the measuring. A space's capability is its id. */
-async function insertSpaces(sql: Sql): Promise<BenchSpace[]> {
-  const rows = await sql<{ id: string }[]>`
-    insert into spaces (id, plan_id, latest_revision, version, comment_count, stored_bytes, created_at, updated_at)
-    select gen_random_uuid(), gen_random_uuid(), 1, 1, 0, 3000, now(), now() from generate_series(1, 100000)
-    returning id`
-  await sql`
-    insert into revisions (space_id, revision, payload_ciphertext, created_at)
-    select id, 1, ${ciphertext(1000)}, created_at from spaces`
-  await sql`
-    insert into links (id, space_id, scope, capability_hash, created_at)
-    select gen_random_uuid(), id, scope,
-      'sha256:' || translate(encode(sha256((id::text || suffix)::bytea), 'base64'), '+/=', '-_'), created_at
-    from spaces, (values ('maintainer', ''), ('reviewer', '-')) as link (scope, suffix)`
-  return rows
-    .map(({ id }) => ({ path: `/api/spaces/${id}`, capability: id }))
-    .sort((a, b) => (a.path < b.path ? -1 : 1))
 }

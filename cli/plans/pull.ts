@@ -20,7 +20,7 @@ const outcomeNotes: Record<WaitResult['outcome'], string> = {
   changes_requested: 'Changes were requested.',
   file_differs:
     'The file differs from the latest revision, so no verdict applies to it. Push it, or get that revision with --out.',
-  closed: 'The review was closed without a verdict.',
+  closed: 'The review was closed or frozen without a verdict.',
   revoked: 'This link is wrong or has been revoked.',
   deleted: 'The Plan was deleted or has expired.',
   timed_out: 'Timed out without a verdict.',

@@ -17,7 +17,7 @@ export function reviewText(review: Review, fileNote: string | undefined): string
   const describe = (thread: PlacedThread): string => threadText(thread, space.latestRevision)
   return [
     `# Review of "${oneLine(payload.title)}"`,
-    `Revision ${space.latestRevision}, ${space.status}. Verdict: ${outcome ? outcomes[outcome] : 'none yet'}.${fileNote ? ` ${fileNote}` : ''}`,
+    `Revision ${space.latestRevision}, ${space.frozenAt ? "frozen by the server's owner" : space.status}. Verdict: ${outcome ? outcomes[outcome] : 'none yet'}.${fileNote ? ` ${fileNote}` : ''}`,
     ...(threads.length + verdicts.length === 0 ? ['No comments yet.'] : ['Names are self-declared.']),
     ...section('Verdicts', verdicts.map(verdictText)),
     ...section('Open comments', readable.filter(({ first }) => !first.resolved).map(describe)),
@@ -88,6 +88,7 @@ export function reviewJson({ space, payload, threads, verdicts }: Review): objec
     spaceId: space.spaceId,
     title: payload.title,
     status: space.status,
+    frozenAt: space.frozenAt,
     revision: space.latestRevision,
     verdict: outcomeOf(verdicts) ?? null,
     verdicts: verdicts.map(({ comment, ...verdict }) => ({ ...commentJson(comment), ...verdict })),

@@ -110,7 +110,7 @@ function SteadyCard(props: ThreadCardProps): VNode {
   const draftState = drafts.map(({ id }) => id + (visit.drafts.focused?.id === id)).join()
   return useMemo(
     () => <ThreadCard {...props} />,
-    [placed, revision, draftState, isChosen, isOpen, links, summary.latestRevision],
+    [placed, revision, draftState, isChosen, isOpen, links, summary.latestRevision, summary.frozenAt],
   )
 }
 

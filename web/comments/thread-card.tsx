@@ -55,7 +55,9 @@ export function ThreadCard({ visit, placed, revision, drafts, isChosen, onChoose
       <div key={comment.id} class="comment">
         <div class="own-actions">
           {isMine && comment.payload && space.isOpen && <Action label="Edit" onClick={() => edit(comment)} />}
-          {(isMine || space.isMaintainer) && <Action label="Delete" onClick={() => remove(comment)} />}
+          {(isMine || space.isMaintainer) && !space.summary.frozenAt && (
+            <Action label="Delete" onClick={() => remove(comment)} />
+          )}
         </div>
         <CommentView
           comment={comment}

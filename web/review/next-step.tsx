@@ -26,7 +26,7 @@ export function NextStep({ discussion, view }: { discussion: Discussion; view: V
     return (
       <span class="badge">
         <Icon name="lock" />
-        This review is closed
+        {space.summary.frozenAt ? "Frozen by the server's owner" : 'This review is closed'}
       </span>
     )
   }

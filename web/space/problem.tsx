@@ -33,7 +33,7 @@ const screens: Record<string, Screen> = {
   ],
   forbidden: [
     'This link no longer works',
-    `A maintainer has revoked it, or it was changed on its way. Ask whoever shared the ${noun} for a new one.`,
+    `A maintainer or the server's owner has revoked it, or it was changed on its way. Ask whoever shared the ${noun} for a new one.`,
     'paste',
   ],
   not_found: [

@@ -24,6 +24,13 @@ function ShareDialog({ space, onClose }: { space: OpenSpace; onClose(): void }):
   useLayoutEffect(() => void (space.ended && onClose()), [space.ended])
   // The link that is shown may be the one that was revoked.
   useLayoutEffect(() => setUrl(''), [space.links.filter(({ revokedAt }) => revokedAt).length])
+  if (space.summary.frozenAt && space.isMaintainer) {
+    return (
+      <Dialog title={`Share this ${noun}`} onClose={onClose}>
+        <p>The server's owner has frozen this {noun}. Until they unfreeze it, no link can be made or revoked.</p>
+      </Dialog>
+    )
+  }
   return (
     <Dialog title={`Share this ${noun}`} onClose={onClose}>
       <p>

@@ -24,6 +24,7 @@ export interface Site {
 
 export interface App {
   fetch: Hono<Env>['fetch']
+  routes: { method: string; path: string }[]
   /** Ends the event streams, which would otherwise never let the server stop. */
   close(): void
 }
@@ -60,7 +61,7 @@ export function createApp(context: Context, site: Site): App {
   }
   app.notFound((c) => refuse(unknownRoute(c.req.path, prefix)))
   app.onError((error) => refuse(refusalFor(error, log)))
-  return { fetch: app.fetch, close: () => watchers.close() }
+  return { fetch: app.fetch, routes: app.routes, close: () => watchers.close() }
 }
 
 function unknownRoute(path: string, prefix: string): Refusal {

@@ -15,6 +15,8 @@ export interface Store {
 export interface Context extends Store {
   log: Log
   policy(): Policy
+  /** Hears how many new rows an upload stored. */
+  onIngested?(rows: number): void
 }
 
 /** A route of the console. Only the page that this same server sends may rely on it, so the OpenAPI document omits it. */

@@ -1,7 +1,8 @@
 import type { Logger } from 'pino'
+import { trimEntries } from '../db/audit/entries.ts'
 import type { Database } from '../db/open.ts'
 import { purgeDiscarded } from '../db/usage/clear.ts'
-import { createApp, type Site } from './app.ts'
+import { type App, createApp, type Site } from './app.ts'
 import type { Context, Store } from './context.ts'
 import { hourly } from './hourly.ts'
 import { listen } from './listener.ts'
@@ -19,6 +20,7 @@ interface ServerOptions extends Site {
 
 export interface RunningServer {
   store: Store
+  routes: App['routes']
   setPolicy(policy: Policy): Promise<void>
   /** Finishes the requests in flight, then stops the database. */
   stop(): Promise<void>
@@ -36,18 +38,21 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     database = await options.openDatabase()
     const context: Context = { sql: database.sql, log: options.log, now: options.now, policy: () => policy }
     await adoptRetention(context)
-    listener.serve(createApp(context, options))
+    const app = createApp(context, options)
+    listener.serve(app)
     const stopSweeping = sweepHourly(context)
     // Finishes the clears that a crash or an outage broke off.
     const stopPurging = hourly(context.log, 'remove cleared rows', (stopping) => purgeDiscarded(context.sql, stopping))
+    const stopTrimming = hourly(context.log, 'trim the audit list', () => trimEntries(context.sql))
     return {
       store: context,
+      routes: app.routes,
       async setPolicy(next) {
         policy = next
         await adoptRetention(context)
       },
       async stop() {
-        await Promise.all([stopSweeping(), stopPurging()])
+        await Promise.all([stopSweeping(), stopPurging(), stopTrimming()])
         await close()
       },
     }

@@ -3,6 +3,7 @@ import { approvePackage, bundledSource, deleteExporter, listExporters } from '..
 import { replaceKey } from '../../db/exporters/sidecar.ts'
 import { approveBundled } from '../../exporters/packages/bundled.ts'
 import { Failure } from '../../protocol/errors.ts'
+import { audit } from '../../server/audit/record.ts'
 import { writeState } from '../state-file.ts'
 import { confirmUnlessYes } from '../team/arguments.ts'
 import { localTime } from '../team/format.ts'
@@ -46,7 +47,11 @@ export async function install(store: ServerStore, given: string, flags: Flags): 
     'Approve this code?',
   ]
   await confirmUnlessYes(question.join('\n'), flags.yes)
-  await approvePackage(store.sql, prepared, store.now())
+  await store.sql.begin(async (tx) => {
+    await approvePackage(tx, prepared, store.now())
+    // Not its source: a URL can hold a token.
+    await audit(tx, store, 'exporter_approved', `${`${id} ${version}`.trim()}, digest ${digest}`)
+  })
   return { text: `Approved ${id} ${version}`.trim().concat('.'), json: described }
 }
 
@@ -64,7 +69,10 @@ export async function remove(store: ServerStore, id: string, flags: Flags): Prom
   }
   const users = await usersOf(store, id)
   if (users) await confirmUnlessYes(`${users} will wait, with their backlog, for another ${id}. Remove it?`, flags.yes)
-  await deleteExporter(store.sql, id)
+  await store.sql.begin(async (tx) => {
+    await deleteExporter(tx, id)
+    await audit(tx, store, 'exporter_removed', id)
+  })
   const isBack = (await installedExporters(store)).some((it) => it.id === id)
   return { text: `Removed ${id}.${isBack ? ' The bundled one takes its place.' : ''}`, json: { id } }
 }

@@ -1,7 +1,8 @@
-import { listProjects, setProjectName } from '../../db/usage/projects.ts'
+import { listProjects } from '../../db/usage/projects.ts'
 import { inFlightNotice } from '../../protocol/exporters/console.ts'
 import { type ClearResult, clearingLimits } from '../../protocol/team/console.ts'
 import type { Store } from '../../server/context.ts'
+import { renameProject } from '../../server/team/changes.ts'
 import { clearProjects } from '../../server/usage/clear.ts'
 import { checkedName, confirmUnlessYes, pick } from '../team/arguments.ts'
 import { counted, localTime } from '../team/format.ts'
@@ -19,10 +20,10 @@ export async function list({ sql }: Store): Promise<Output> {
 
 const noProjectYet = 'No project has been collected yet. "planhouse collect" sends them from a laptop.'
 
-export async function rename({ sql }: Store, which: string, newName: string): Promise<Output> {
-  const { id, name: oldName } = pick('project', await listProjects(sql), which)
+export async function rename(store: Store, which: string, newName: string): Promise<Output> {
+  const { id, name: oldName } = pick('project', await listProjects(store.sql), which)
   const name = checkedName(newName)
-  await setProjectName(sql, id, name)
+  await renameProject(store, id, name)
   return { text: `${oldName} is now called ${name}.`, json: { id, name } }
 }
 

@@ -36,8 +36,10 @@ export async function listSignIns(sql: Queryable, now: Date): Promise<SignInRow[
   return sql`select ${columns(sql)} from sign_ins where ${isLive(sql, now)} order by created_at desc`
 }
 
-export async function endSignIn(sql: Queryable, id: string, now: Date): Promise<boolean> {
-  return (await sql`update sign_ins set ended_at = coalesce(ended_at, ${now}) where id = ${id}`).count > 0
+export async function markEnded(sql: Queryable, id: string, now: Date): Promise<SignInRow | undefined> {
+  const [ended] = await sql<SignInRow[]>`
+    update sign_ins set ended_at = coalesce(ended_at, ${now}) where id = ${id} returning ${columns(sql)}`
+  return ended
 }
 
 export async function hasOwnerSignedIn(sql: Queryable): Promise<boolean> {

@@ -1,33 +1,49 @@
-import { type SpaceOrder, type SpaceOverview, spacesPerPage } from '../../protocol/team/console.ts'
-import type { Sql } from '../connection.ts'
-import { deleteSpaces } from '../plans/spaces.ts'
-import { releaseStorage } from '../plans/storage.ts'
+import { type LinkOverview, type SpaceOverview, type SpacesQuery, spacesPerPage } from '../../protocol/team/spaces.ts'
+import type { Queryable, Sql, Transaction } from '../connection.ts'
+import type { SpaceRow } from '../plans/spaces.ts'
 import type { Dated } from '../rows.ts'
+
+type Totals = { count: number; bytes: number; matching: number }
 
 export async function overviewOfSpaces(
   sql: Sql,
-  { order, page }: { order: SpaceOrder; page: number },
+  { order, page, only, id }: SpacesQuery,
   now: Date,
-): Promise<{ count: number; bytes: number; spaces: Dated<SpaceOverview>[] }> {
+): Promise<Totals & { spaces: Dated<SpaceOverview>[] }> {
   const expiry = sql`least(retained_until, fixed_expires_at)`
   const live = sql`spaces where coalesce(${expiry} > ${now}, true)`
-  const orders = { largest: sql`stored_bytes desc`, oldest: sql`updated_at`, newest: sql`updated_at desc` }
+  const matches = sql`${id ? sql`id = ${id}` : sql`true`} and ${only ? sql`frozen_at is not null` : sql`true`}`
+  const sorted = { largest: sql`stored_bytes desc`, oldest: sql`updated_at`, newest: sql`updated_at desc` }[order]
   const [[totals], spaces] = await Promise.all([
-    sql<
-      [{ count: number; bytes: number }]
-    >`select count(*), coalesce(sum(stored_bytes), 0)::bigint as bytes from ${live}`,
+    sql<[Totals]>`
+      select count(*), coalesce(sum(stored_bytes), 0)::bigint as bytes, count(*) filter (where ${matches}) as matching
+      from ${live}`,
     sql<Dated<SpaceOverview>[]>`
       select id, stored_bytes as bytes, latest_revision as revisions, comment_count as comments,
-        created_at, updated_at, closed_at, ${expiry} as expires_at
-      from ${live} order by ${orders[order]}, id limit ${spacesPerPage} offset ${(page - 1) * spacesPerPage}`,
+        (select count(*) from links where space_id = shown.id and revoked_at is null) as links,
+        created_at, updated_at, closed_at, frozen_at, ${expiry} as expires_at
+      from (
+        select * from ${live} and ${matches}
+        order by ${sorted}, id limit ${spacesPerPage} offset ${(page - 1) * spacesPerPage}
+      ) as shown order by ${sorted}, id`,
   ])
   return { ...totals, spaces }
 }
 
-export function deleteSpaceAsOwner(sql: Sql, id: string): Promise<boolean> {
-  return sql.begin(async (tx) => {
-    const locked = await tx`select from spaces where id = ${id} for update`
-    await releaseStorage(tx, await deleteSpaces(tx, [id]))
-    return locked.length > 0
-  })
+export async function overviewOfLinks(sql: Queryable, spaceId: string): Promise<Dated<LinkOverview>[]> {
+  return sql`
+    select id, scope, label_ciphertext is null as is_original, coalesce(comments, 0) as comments, created_at, revoked_at
+    from links left join (
+      select link_id as id, count(*) as comments from comments
+      where space_id = ${spaceId} and ciphertext is not null group by 1
+    ) as written using (id)
+    where space_id = ${spaceId} order by created_at, scope, id`
+}
+
+export async function saveFreeze(tx: Transaction, { id, frozenAt }: SpaceRow): Promise<void> {
+  await tx`update spaces set frozen_at = ${frozenAt} where id = ${id}`
+}
+
+export async function markLinksRevoked(tx: Transaction, ids: string[], now: Date): Promise<void> {
+  await tx`update links set revoked_at = ${now} where id = any(${ids}::uuid[])`
 }

@@ -31,21 +31,21 @@ export function exportAnswers(context: Context): Answers {
       return { destinations: statuses }
     },
     'GET /destinations/:id': async ({ id }) => statusOf(context, await existing(id)),
-    'POST /destinations': async ({ body }) =>
-      destinations.addDestination(context, await body(api.NewDestination), httpHosts()),
-    'POST /destinations/:id/projects': async ({ id, body }) =>
-      destinations.changeApprovals(context, id, await body(api.Approvals)),
-    'POST /destinations/:id/credentials': async ({ id, body }) =>
-      destinations.saveCredentials(context, id, (await body(api.NewCredentials)).credentials),
-    'POST /destinations/:id/names': async ({ id, body }) => {
-      await destinations.shareNames(context, id, (await body(api.NameSharing)).sendNames)
+    'POST /destinations': async ({ store, body }) =>
+      destinations.addDestination(store, await body(api.NewDestination), httpHosts()),
+    'POST /destinations/:id/projects': async ({ store, id, body }) =>
+      destinations.changeApprovals(store, id, await body(api.Approvals)),
+    'POST /destinations/:id/credentials': async ({ store, id, body }) =>
+      destinations.saveCredentials(store, id, (await body(api.NewCredentials)).credentials),
+    'POST /destinations/:id/names': async ({ store, id, body }) => {
+      await destinations.shareNames(store, id, (await body(api.NameSharing)).sendNames)
       return { done: true }
     },
-    'POST /destinations/:id/change': async ({ id, body }) =>
-      destinations.changeAddress(context, id, await body(api.AddressChange), httpHosts()),
-    'POST /destinations/:id/revoke': ({ id }) => destinations.revoke(context, id),
+    'POST /destinations/:id/change': async ({ store, id, body }) =>
+      destinations.changeAddress(store, id, await body(api.AddressChange), httpHosts()),
+    'POST /destinations/:id/revoke': ({ store, id }) => destinations.revoke(store, id),
     'POST /destinations/:id/test': async ({ id }) => testConnection(context, (await existing(id)).id),
-    'POST /destinations/:id/resend': ({ id }) => destinations.resend(context, id),
-    'POST /destinations/:id/resume': ({ id }) => destinations.resume(context, id),
+    'POST /destinations/:id/resend': ({ store, id }) => destinations.resend(store, id),
+    'POST /destinations/:id/resume': ({ store, id }) => destinations.resume(store, id),
   }
 }

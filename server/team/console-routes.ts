@@ -1,30 +1,34 @@
 import * as v from 'valibot'
 import { inTime } from '../../db/connection.ts'
-import { markRevoked, setDeviceName } from '../../db/team/devices.ts'
-import { listLinks, takeLink } from '../../db/team/links.ts'
-import { endSignIn, listSignIns, type SignInRow } from '../../db/team/sign-ins.ts'
-import { deleteSpaceAsOwner, overviewOfSpaces } from '../../db/team/spaces.ts'
-import { listProjects, setProjectName } from '../../db/usage/projects.ts'
+import { listLinks } from '../../db/team/links.ts'
+import { listSignIns, type SignInRow } from '../../db/team/sign-ins.ts'
+import { listProjects } from '../../db/usage/projects.ts'
 import { Refusal } from '../../protocol/errors.ts'
 import type { ExportsApi } from '../../protocol/exporters/console.ts'
 import * as api from '../../protocol/team/console.ts'
 import { Id } from '../../protocol/team/names.ts'
-import type { Context, Endpoint } from '../context.ts'
+import type { OversightApi } from '../../protocol/team/spaces.ts'
+import type { Context, Endpoint, Store } from '../context.ts'
 import { exportAnswers } from '../destinations/console-answers.ts'
 import { readBody } from '../http/body.ts'
+import { clientAddress } from '../http/networks.ts'
 import { jsonReply } from '../http/replies.ts'
 import type { HttpContext } from '../http/route.ts'
 import { clearProjects } from '../usage/clear.ts'
 import { buildReport } from '../usage/report.ts'
-import { issueLink } from './links.ts'
+import { renameDevice, renameProject, revokeDevice } from './changes.ts'
+import { issueLink, withdrawLink } from './links.ts'
+import { oversightAnswers } from './oversight-answers.ts'
 import { peopleWithDevices, removePerson, renamePerson } from './people.ts'
-import { refuseCrossSite, requireSignIn, signInByLink, signInCookie } from './sign-ins.ts'
+import { actorOf, endSignIn, refuseCrossSite, requireSignIn, signInByLink, signInCookie } from './sign-ins.ts'
 
-type Name = keyof api.ConsoleApi | keyof ExportsApi
+type Name = keyof api.ConsoleApi | keyof ExportsApi | keyof OversightApi
 
 export interface Call {
   c: HttpContext
   signIn: SignInRow
+  /** For changes: the audit list names this sign-in. */
+  store: Store
   /** From the path. */
   id: string
   body<T>(schema: v.GenericSchema<unknown, T>): Promise<T>
@@ -32,69 +36,70 @@ export interface Call {
 
 const maxBodyBytes = 256 * 1024
 
-const SpacesQuery = v.object({
-  order: v.optional(api.SpaceOrder, 'largest'),
-  page: v.optional(v.pipe(v.string(), v.regex(/^[1-9]\d{0,6}$/), v.transform(Number)), '1'),
-})
-
 export function consoleRoutes(context: Context, site: { publicUrl: string; version: string }): Endpoint[] {
   const { sql, now } = context
   const me = (signIn: SignInRow): object => ({ signIn, serverUrl: site.publicUrl, version: site.version })
-  const link = ({ signIn }: Call, grants: api.OpenLink['grants'], personName?: string): Promise<object> =>
-    issueLink(context, site.publicUrl, { grants, personName, madeBy: signIn.person?.id })
+  const link = ({ signIn, store }: Call, grants: api.OpenLink['grants'], personName?: string): Promise<object> =>
+    issueLink(store, site.publicUrl, { grants, personName, madeBy: signIn.person?.id })
   const newName = async ({ body }: Call): Promise<string> => (await body(api.Rename)).name
+
+  const addressOf = (c: HttpContext): string | null =>
+    clientAddress(c.env.incoming, context.policy().trustedProxies)?.toString() ?? null
 
   const forRole = (role: api.Role) => (name: Name, answer: (call: Call) => object | Promise<object>) =>
     endpoint(name, async (c) => {
-      const signIn = await inTime(requireSignIn(context, c.env.incoming, role))
+      const signIn = await inTime(requireSignIn(context, site.publicUrl, c.env.incoming, role))
       const id = c.req.param('id')
       if (id !== undefined && !v.is(Id, id)) throw gone()
-      return answer({ c, signIn, id: id ?? '', body: (schema) => readBody(c.env.incoming, schema, maxBodyBytes) })
+      const store = { sql, now, actor: actorOf(signIn, addressOf(c)) }
+      return answer({
+        c,
+        signIn,
+        store,
+        id: id ?? '',
+        body: (schema) => readBody(c.env.incoming, schema, maxBodyBytes),
+      })
     })
   const [viewer, owner] = [forRole('viewer'), forRole('owner')]
 
   return [
     endpoint('POST /sign-in', async (c) => {
       const request = await readBody(c.env.incoming, api.SignInRequest, maxBodyBytes)
-      const { signIn, token } = await signInByLink(context, request.token, c.req.header('user-agent'))
+      const browser = { userAgent: c.req.header('user-agent'), address: addressOf(c) }
+      const { signIn, token } = await signInByLink(context, request.token, browser)
       return jsonReply(200, me(signIn), signInCookie(site.publicUrl, token))
     }),
 
     viewer('GET /me', ({ signIn }) => me(signIn)),
-    viewer('POST /sign-out', async ({ signIn }) =>
-      jsonReply(200, await done(endSignIn(sql, signIn.id, now())), signInCookie(site.publicUrl)),
+    viewer('POST /sign-out', async ({ signIn, store }) =>
+      jsonReply(200, await done(endSignIn(store, signIn.id, 'signed_out')), signInCookie(site.publicUrl)),
     ),
     viewer('GET /report', ({ c }) => buildReport(context, { ...c.req.query(), project: c.req.queries('project') })),
     viewer('GET /projects', async () => ({ projects: await listProjects(sql) })),
 
     owner('GET /sign-ins', async () => ({ signIns: await listSignIns(sql, now()) })),
-    owner('POST /sign-ins/:id/end', ({ id }) => done(endSignIn(sql, id, now()))),
+    owner('POST /sign-ins/:id/end', ({ store, id }) => done(endSignIn(store, id, 'sign_in_ended'))),
     owner('GET /links', async () => ({ links: await listLinks(sql, now()) })),
     owner('POST /links/login', async (call) => {
       const { role, personName } = await call.body(api.NewLoginLink)
       return link(call, role, personName)
     }),
     owner('POST /links/invite', async (call) => link(call, 'device', (await call.body(api.NewInvite)).personName)),
-    owner('POST /links/:id/withdraw', ({ id }) => done(takeLink(sql, id, now()))),
+    owner('POST /links/:id/withdraw', ({ store, id }) => done(withdrawLink(store, id))),
     owner('GET /people', async () => ({ people: await peopleWithDevices(context) })),
-    owner('POST /people/:id/rename', async (call) => done(renamePerson(context, call.id, await newName(call)))),
-    owner('POST /people/:id/remove', async ({ id, body }) => ({
-      results: await removePerson(context, id, (await body(api.PersonRemoval)).keepHistory),
+    owner('POST /people/:id/rename', async (call) => done(renamePerson(call.store, call.id, await newName(call)))),
+    owner('POST /people/:id/remove', async ({ store, id, body }) => ({
+      results: await removePerson(store, id, (await body(api.PersonRemoval)).keepHistory),
     })),
-    owner('POST /devices/:id/rename', async (call) => done(setDeviceName(sql, call.id, await newName(call)))),
-    owner('POST /devices/:id/revoke', ({ id }) => done(markRevoked(sql, id, now()))),
-    owner('POST /projects/:id/rename', async (call) => done(setProjectName(sql, call.id, await newName(call)))),
-    owner('POST /projects/clear', async ({ body }) => ({
-      results: await clearProjects(context, (await body(api.ProjectsClearing)).projectIds),
+    owner('POST /devices/:id/rename', async (call) => done(renameDevice(call.store, call.id, await newName(call)))),
+    owner('POST /devices/:id/revoke', ({ store, id }) => done(revokeDevice(store, id))),
+    owner('POST /projects/:id/rename', async (call) => done(renameProject(call.store, call.id, await newName(call)))),
+    owner('POST /projects/clear', async ({ store, body }) => ({
+      results: await clearProjects(store, (await body(api.ProjectsClearing)).projectIds),
     })),
-    owner('GET /spaces', async ({ c }) => {
-      const query = v.safeParse(SpacesQuery, c.req.query())
-      if (!query.success)
-        throw new Refusal('bad_request', '"order" is largest, oldest or newest; "page" counts from 1.')
-      return { ...(await overviewOfSpaces(sql, query.output, now())), maxBytes: context.policy().maxTotalBytes }
-    }),
-    owner('POST /spaces/:id/delete', ({ id }) => done(deleteSpaceAsOwner(sql, id))),
-    ...Object.entries(exportAnswers(context)).map(([name, answer]) => owner(name as Name, answer)),
+    ...Object.entries({ ...oversightAnswers(context), ...exportAnswers(context) }).map(([name, answer]) =>
+      owner(name as Name, answer),
+    ),
   ]
 }
 

@@ -1,9 +1,11 @@
+import { nameOfPerson } from '../../db/audit/labels.ts'
 import type { Transaction } from '../../db/connection.ts'
 import { addLink, type LinkRow, takeLink } from '../../db/team/links.ts'
 import { findOrAddPerson } from '../../db/team/people.ts'
 import { Refusal } from '../../protocol/errors.ts'
 import type { IssuedLink } from '../../protocol/team/console.ts'
 import { formatOneTimeLink, type LinkPurpose, lifetimesMs } from '../../protocol/team/links.ts'
+import { audit } from '../audit/record.ts'
 import type { Store } from '../context.ts'
 import { idInToken, signToken } from './tokens.ts'
 
@@ -21,10 +23,25 @@ export async function issueLink(store: Store, server: string, request: LinkReque
   const expiresAt = new Date(createdAt.getTime() + lifetimesMs[purpose])
   const id = await store.sql.begin(async (tx) => {
     const personId = personName ? (await findOrAddPerson(tx, personName, createdAt)).id : null
+    await audit(tx, store, grants === 'device' ? 'invited' : 'sign_in_link_made', describeLink(grants, personName))
     return addLink(tx, { grants, personId, madeBy, createdAt, expiresAt })
   })
   const token = await signToken(store, purpose, id, expiresAt)
   return { url: formatOneTimeLink({ server, purpose, token }), expiresAt: expiresAt.toISOString() }
+}
+
+function describeLink(grants: LinkRow['grants'], personName: string | undefined): string {
+  if (grants === 'device') return `for a laptop of ${personName ?? 'a new person'}`
+  return `for ${personName ?? 'anyone'}, as ${grants}`
+}
+
+/** False if the link is used, expired or unknown. */
+export function withdrawLink(store: Store, id: string): Promise<boolean> {
+  return store.sql.begin(async (tx) => {
+    const link = await takeLink(tx, id, store.now())
+    if (link) await audit(tx, store, 'link_withdrawn', describeLink(link.grants, await nameOfPerson(tx, link.personId)))
+    return link !== undefined
+  })
 }
 
 const refusals: Record<LinkPurpose, string> = {

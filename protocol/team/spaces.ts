@@ -1,0 +1,86 @@
+// What the owner sees of Plan spaces, and can do to them, without a key.
+import * as v from 'valibot'
+import type { Scope } from '../plans/link.ts'
+import type { AuditPage } from './audit.ts'
+import { Id } from './names.ts'
+
+/** All that the server knows of a Plan space. */
+export interface SpaceOverview {
+  id: string
+  bytes: number
+  revisions: number
+  comments: number
+  /** Those that are not revoked. */
+  links: number
+  createdAt: string
+  updatedAt: string
+  closedAt: string | null
+  frozenAt: string | null
+  expiresAt: string | null
+}
+
+export const spacesPerPage = 50
+export const spaceOrders = ['largest', 'oldest', 'newest'] as const
+
+export const SpacesQuery = v.object({
+  /** Age is by the last write. */
+  order: v.optional(v.picklist(spaceOrders, 'must be largest, oldest or newest'), 'largest'),
+  page: v.optional(v.pipe(v.string(), v.regex(/^[1-9]\d{0,6}$/, 'counts from 1'), v.transform(Number)), '1'),
+  only: v.optional(v.literal('frozen', 'must be frozen')),
+  id: v.optional(Id),
+})
+export type SpacesQuery = v.InferOutput<typeof SpacesQuery>
+
+export interface SpacesOverview {
+  /** These three are of all spaces. */
+  count: number
+  bytes: number
+  maxBytes: number
+  /** How many the query selects, and one page of them. */
+  matching: number
+  spaces: SpaceOverview[]
+}
+
+/** Its label is encrypted, so the owner tells links apart by these. */
+export interface LinkOverview {
+  id: string
+  scope: Scope
+  /** One of the two that the space was shared with. */
+  isOriginal: boolean
+  comments: number
+  createdAt: string
+  revokedAt: string | null
+}
+
+export const LinksRevocation = v.object({
+  /** Left out, it means every link, also one that is made this moment. */
+  linkIds: v.optional(v.pipe(v.array(Id, 'must be an array'), v.nonEmpty('must list at least one link'))),
+})
+
+type Call<Reply, Body = undefined> = { body: Body; reply: Reply }
+
+/** More of the console's API, all for owners. */
+export interface OversightApi {
+  /** Takes a `SpacesQuery` as its query. */
+  'GET /spaces': Call<SpacesOverview>
+  'GET /spaces/:id/links': Call<{ links: LinkOverview[] }>
+  'POST /spaces/:id/freeze': Call<{ done: true }>
+  'POST /spaces/:id/unfreeze': Call<{ done: true }>
+  'POST /spaces/:id/revoke-links': Call<{ revoked: number }, v.InferInput<typeof LinksRevocation>>
+  'POST /spaces/:id/delete': Call<{ done: true }>
+  /** Takes `topic` (an `AuditTopic`) and `before` (an entry's id) as its query. */
+  'GET /audit': Call<AuditPage>
+}
+
+/** The id in a link to a space, or an id alone. A link's key is never looked at. */
+export function spaceIdIn(text: string): string | undefined {
+  const beforeSecrets = text.trim().split(/[#?]|%23/, 1)[0] ?? ''
+  return /(?:^|\/)([\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})\/?$/i.exec(beforeSecrets)?.[1]?.toLowerCase()
+}
+
+export const freezeMeaning =
+  'Its links can still read it, but none can change it, delete it or make links, and retention leaves it alone.'
+
+export const revocationLimits = 'This cannot be undone, and what a holder has already read or pulled stays with them.'
+
+export const lastLinkWarning = 'With no link left, nobody can open this Plan again. Pull it first if you need it.'

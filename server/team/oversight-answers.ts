@@ -1,0 +1,48 @@
+import * as v from 'valibot'
+import { pageOfEntries } from '../../db/audit/entries.ts'
+import { overviewOfLinks, overviewOfSpaces } from '../../db/team/spaces.ts'
+import { Refusal } from '../../protocol/errors.ts'
+import { type AuditTopic, auditActions } from '../../protocol/team/audit.ts'
+import { Id } from '../../protocol/team/names.ts'
+import { LinksRevocation, type OversightApi, SpacesQuery } from '../../protocol/team/spaces.ts'
+import type { Context } from '../context.ts'
+import type { Call } from './console-routes.ts'
+import { deleteSpace, noSuchSpace, revokeLinks, setFrozen } from './spaces.ts'
+
+const topics = Object.keys(auditActions) as AuditTopic[]
+const AuditQuery = v.object({
+  topic: v.optional(v.picklist(topics, `must be one of ${topics.join(', ')}`)),
+  before: v.optional(Id),
+})
+
+export function oversightAnswers(context: Context): Record<keyof OversightApi, (call: Call) => Promise<object>> {
+  const { sql, now, policy } = context
+  const done = (): object => ({ done: true })
+  return {
+    'GET /spaces': async (call) => ({
+      ...(await overviewOfSpaces(sql, queryOf(call, SpacesQuery), now())),
+      maxBytes: policy().maxTotalBytes,
+    }),
+    'GET /spaces/:id/links': async ({ id }) => {
+      const links = await overviewOfLinks(sql, id)
+      if (links.length === 0) throw noSuchSpace()
+      return { links }
+    },
+    'POST /spaces/:id/freeze': ({ store, id }) => setFrozen(store, id, true).then(done),
+    'POST /spaces/:id/unfreeze': ({ store, id }) => setFrozen(store, id, false).then(done),
+    'POST /spaces/:id/revoke-links': async ({ store, id, body }) => ({
+      revoked: await revokeLinks(store, id, await body(LinksRevocation)),
+    }),
+    'POST /spaces/:id/delete': ({ store, id }) => deleteSpace(store, id).then(done),
+    'GET /audit': async (call) => {
+      const { topic, before } = queryOf(call, AuditQuery)
+      return pageOfEntries(sql, { actions: topic && Object.keys(auditActions[topic]), before })
+    },
+  }
+}
+
+function queryOf<T>({ c }: Call, schema: v.GenericSchema<unknown, T>): T {
+  const query = v.safeParse(schema, c.req.query())
+  if (query.success) return query.output
+  throw new Refusal('bad_request', `"${v.getDotPath(query.issues[0])}" ${query.issues[0].message}.`)
+}

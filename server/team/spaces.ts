@@ -1,0 +1,81 @@
+// What an owner can do to a space without its key, from the console or the command line.
+import type { Transaction } from '../../db/connection.ts'
+import { listLinks } from '../../db/plans/links.ts'
+import { deleteSpaces, lockSpaces, type SpaceRow, saveSpaces } from '../../db/plans/spaces.ts'
+import { releaseStorage } from '../../db/plans/storage.ts'
+import { markLinksRevoked, saveFreeze } from '../../db/team/spaces.ts'
+import { counted } from '../../protocol/counted.ts'
+import { Refusal } from '../../protocol/errors.ts'
+import type { Scope } from '../../protocol/plans/link.ts'
+import { audit } from '../audit/record.ts'
+import type { Store } from '../context.ts'
+import { hasExpired } from '../plans/space-rules.ts'
+
+export const noSuchSpace = (): Refusal =>
+  new Refusal('not_found', 'This server has no such space. It may have been deleted, or have expired.')
+
+/** Holds the lock that every write through a link takes, so none lands on the old terms once this has returned. */
+function edit<T>({ sql, now }: Store, id: string, work: (tx: Transaction, space: SpaceRow) => Promise<T>): Promise<T> {
+  return sql.begin('isolation level read committed', async (tx) => {
+    const [space] = await lockSpaces(tx, [id])
+    if (!space || hasExpired(space, now())) throw noSuchSpace()
+    return work(tx, space)
+  }) as Promise<T>
+}
+
+/** Open pages hear of it. It is no write by the space's people, so its time of last write stays. */
+async function announce(tx: Transaction, space: SpaceRow): Promise<void> {
+  await saveSpaces(tx, [{ ...space, version: space.version + 1 }])
+}
+
+/**
+ * Freezing takes the retention term away, and the server's hourly sweep gives an unfrozen space a whole new one.
+ * An expiry that the sharer chose stays: they were promised it. False if the space was already as asked.
+ */
+export function setFrozen(store: Store, id: string, isFrozen: boolean): Promise<boolean> {
+  return edit(store, id, async (tx, space) => {
+    if (isFrozen === (space.frozenAt !== null)) return false
+    const changed = { ...space, frozenAt: isFrozen ? store.now() : null, retainedUntil: null }
+    await saveFreeze(tx, changed)
+    await announce(tx, changed)
+    await audit(tx, store, isFrozen ? 'space_frozen' : 'space_unfrozen', space.id)
+    return true
+  })
+}
+
+/** With neither, every link. */
+interface Selection {
+  linkIds?: string[] | undefined
+  scope?: Scope | undefined
+}
+
+export function isSelectedBy({ linkIds, scope }: Selection): (link: { id: string; scope: Scope }) => boolean {
+  const wanted = linkIds && new Set(linkIds.map((id) => id.toLowerCase()))
+  return (link) => (wanted?.has(link.id) ?? true) && link.scope === (scope ?? link.scope)
+}
+
+/** Unlike a maintainer, the owner may revoke the last one. Returns how many were live. */
+export function revokeLinks(store: Store, id: string, selection: Selection): Promise<number> {
+  return edit(store, id, async (tx, space) => {
+    const chosen = (await listLinks(tx, space.id)).filter(isSelectedBy(selection))
+    if (chosen.length < new Set(selection.linkIds).size) throw new Refusal('not_found', 'That space has no such link.')
+    const live = chosen.filter((link) => !link.revokedAt)
+    if (live.length === 0) return 0
+    const liveIds = live.map((link) => link.id)
+    await markLinksRevoked(tx, liveIds, store.now())
+    await announce(tx, space)
+    const which = (['maintainer', 'reviewer'] as const).flatMap((scope) => {
+      const count = live.filter((link) => link.scope === scope).length
+      return count > 0 ? [counted(count, `${scope} link`)] : []
+    })
+    await audit(tx, store, 'space_links_revoked', `${space.id}: ${which.join(' and ')}`)
+    return live.length
+  })
+}
+
+export function deleteSpace(store: Store, id: string): Promise<void> {
+  return edit(store, id, async (tx, space) => {
+    await audit(tx, store, 'space_deleted', space.id)
+    await releaseStorage(tx, await deleteSpaces(tx, [space.id]))
+  })
+}

@@ -20,15 +20,23 @@ export function newKeyPair(): KeyPair {
   return v.parse(KeyFile, { publicKey: x, privateKey: d })
 }
 
+export function readKeyFile(path: string): Promise<KeyPair | undefined> {
+  return readState(path, KeyFile)
+}
+
 /** The key that the database's credentials are sealed to. If there is none yet, this one becomes it. */
 export async function loadKey(sql: Sql, path: string): Promise<KeyPair> {
   const isFirst = !(await findPublicKey(sql))
-  if (isFirst && !(await readState(path, KeyFile))) await createState(path, newKeyPair())
-  const key = await readState(path, KeyFile)
+  if (isFirst && !(await readKeyFile(path))) await createState(path, newKeyPair())
+  const key = await readKeyFile(path)
   if (key && isFirst) await publishKey(sql, key.publicKey)
   if (key && key.publicKey === (await findPublicKey(sql))) return key
-  throw new Failure(
+  throw wrongKey(path, key)
+}
+
+export function wrongKey(path: string, found: KeyPair | undefined): Failure {
+  return new Failure(
     'wrong_key',
-    `${path} ${key ? 'is not' : 'does not exist. It must be'} the key that this database's sidecars share. Copy that file here, or if it is lost, run "planhouse exporters rekey" and save the credentials again.`,
+    `${path} ${found ? 'is not' : 'does not exist. It must be'} the key that this database's sidecars share, which no backup holds. Copy that file to where the sidecar runs. If it is lost, run "planhouse exporters rekey" there, then "planhouse destinations update NAME --ask-credentials" for each destination.`,
   )
 }

@@ -77,15 +77,18 @@ export async function remove(store: ServerStore, id: string, flags: Flags): Prom
   return { text: `Removed ${id}.${isBack ? ' The bundled one takes its place.' : ''}`, json: { id } }
 }
 
-export async function rekey({ sql, config }: ServerStore, flags: Flags): Promise<Output> {
-  const path = keyPath(config)
+export async function rekey(store: ServerStore, flags: Flags): Promise<Output> {
+  const path = keyPath(store.config)
   await confirmUnlessYes(
     `Every destination's credentials must then be saved again. Replace the key in ${path}?`,
     flags.yes,
   )
   const key = newKeyPair()
   await writeState(path, key)
-  const emptied = await replaceKey(sql, key.publicKey)
+  const emptied = await store.sql.begin(async (tx) => {
+ await audit(tx, store, 'sidecar_rekeyed')
+ return replaceKey(tx, key.publicKey)
+ })
   const next = emptied.length > 0 ? ` Save the credentials of ${emptied.join(', ')} again.` : ''
   return {
     text: `Wrote a new key to ${path}. Every sidecar needs that file.${next}`,

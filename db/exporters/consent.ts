@@ -38,6 +38,19 @@ export async function withdrawProjects(
   return dropUnsent(tx, tx`${targetId} in (target_id, returns_to) and project_id = any(${projectIds}::uuid[])`)
 }
 
+/** If consent began before `since`, it now begins then, and what waits is queued again by that rule. */
+export async function postponeConsent(
+  tx: Transaction,
+  { id, targetId }: { id: string; targetId: number },
+  projectId: string,
+  since: Date,
+): Promise<void> {
+  const postponed = await tx`
+    update export_approvals set since = ${since}, queued_through_block = 0
+    where destination_id = ${id} and project_id = ${projectId} and (since is null or since < ${since})`
+  if (postponed.count > 0) await dropUnsent(tx, tx`target_id = ${targetId} and project_id = ${projectId}`)
+}
+
 /** What was never sent goes, fence and all. What was to be sent again is unconfirmed again. */
 async function dropUnsent(tx: Transaction, which: Fragment): Promise<Stopped> {
   const inFlight = await tx`update export_parcels set returns_to = null where ${which} and state = 'sending'`

@@ -2,10 +2,11 @@
 // and no crash can come between storing a row and queueing it.
 import { isObservable } from '../../protocol/exporters/observations.ts'
 import type { Parcel, StoredParcel } from '../../protocol/exporters/parcels.ts'
-import { finishedExecutions, judge, settlesAt, tiesToJudge } from '../../protocol/exporters/selection.ts'
+import { finishedExecutions, judge, settlesAt, tiesToJudge, type Verdict } from '../../protocol/exporters/selection.ts'
 import type { Queryable, Sql, Transaction } from '../connection.ts'
 import { type Block, blocksAfter, blocksById, findBlocks, type StoredRow } from '../usage/rows.ts'
 import { lockDestination } from './destinations.ts'
+import { findDoubt, inDoubt } from './doubt.ts'
 import { addParcels, parcelsOfBlocks, takeParcels } from './parcels.ts'
 import { addPayloads } from './payloads.ts'
 
@@ -73,21 +74,28 @@ async function queueProject(tx: Transaction, approval: Approval, now: Date): Pro
   const existing = await parcelsOfBlocks(tx, targetId, idsOf(known))
   const [fenced, wasHeld] = [rowsIn(existing), rowsIn(held)]
   const verdictOf = judge(rowsOf(known), rowsIn(existing.filter(({ state }) => state !== 'held' && state !== 'late')))
+  const isInDoubt = await findDoubt(tx, projectId)
   const since = approval.since?.toISOString() ?? ''
 
   const parcels = open.flatMap((block) => {
     const isNew = fresh.includes(block) && block.id > (approval.voidThroughBlock[block.device] ?? 0)
     const readToEndAt = readToEnd.get(block.device) ?? 0
-    const places = { pending: [] as number[], held: [] as number[], late: [] as number[], skipped: [] as number[] }
+    const places: Record<Verdict | 'doubted', number[]> = { pending: [], doubted: [], held: [], late: [], skipped: [] }
     block.rows.forEach((row, place) => {
       const isOpen = wasHeld.has(row) || (isNew && isObservable(row) && row.ts >= since && !fenced.has(row))
-      if (isOpen) places[verdictOf(row, readToEndAt)].push(place)
+      if (!isOpen) return
+      const verdict = verdictOf(row, readToEndAt)
+      places[verdict === 'pending' && isInDoubt(block, row) ? 'doubted' : verdict].push(place)
     })
     const firstToSettle = Math.min(...places.held.map((place) => settlesAt(block.rows[place] as StoredRow)))
-    const dueAt = { pending: now, held: new Date(firstToSettle), late: null }
-    return (['pending', 'held', 'late'] as const)
-      .filter((state) => places[state].length > 0)
-      .map((state) => ({ ...newParcel(approval, block.id, now), state, places: places[state], dueAt: dueAt[state] }))
+    const parcel = newParcel(approval, block.id, now)
+    const parts: Parcel[] = [
+      { ...parcel, state: 'pending', places: places.pending, dueAt: now },
+      { ...parcel, ...inDoubt, places: places.doubted, dueAt: now },
+      { ...parcel, state: 'held', places: places.held, dueAt: new Date(firstToSettle) },
+      { ...parcel, state: 'late', places: places.late, dueAt: null },
+    ]
+    return parts.filter((part) => part.places.length > 0)
   })
   const queued = fresh.filter(({ id }) => parcels.some(({ block }) => block === id))
   if (queued.length > 0) await addPayloads(tx, projectId, ledger, queued)

@@ -1,5 +1,5 @@
 import type { TestResult } from '../../protocol/exporters/console.ts'
-import type { Queryable, Sql } from '../connection.ts'
+import type { Queryable, Sql, Transaction } from '../connection.ts'
 
 const channel = 'planhouse_exports'
 
@@ -26,17 +26,15 @@ export async function publishKey(sql: Queryable, publicKey: string): Promise<voi
 }
 
 /** What was sealed to the old key can no longer be opened, and goes. Returns the names of those destinations. */
-export async function replaceKey(sql: Sql, publicKey: string): Promise<string[]> {
-  return sql.begin(async (tx) => {
-    await tx`
-      insert into sidecar (public_key) values (${publicKey})
-      on conflict (is_only) do update set public_key = excluded.public_key`
-    const emptied = await tx<{ name: string }[]>`
-      update destinations set sealed_credentials = null, saved_keys = '{}', revision = revision + 1
-      where sealed_credentials is not null returning name`
-    await wakeSidecars(tx)
-    return emptied.map(({ name }) => name)
-  })
+export async function replaceKey(tx: Transaction, publicKey: string): Promise<string[]> {
+  await tx`
+    insert into sidecar (public_key) values (${publicKey})
+    on conflict (is_only) do update set public_key = excluded.public_key`
+  const emptied = await tx<{ name: string }[]>`
+    update destinations set sealed_credentials = null, saved_keys = '{}', revision = revision + 1
+    where sealed_credentials is not null returning name`
+  await wakeSidecars(tx)
+  return emptied.map(({ name }) => name)
 }
 
 /** It writes only if the last mark is old or gone. */

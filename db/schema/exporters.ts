@@ -144,6 +144,31 @@ export const exportPayloads = pgTable(
   (table) => [primaryKey({ columns: [table.ledger, table.block] })],
 )
 
+/** One row, once the database has come from a backup. What it tells of may have been sent: see `findDoubt`. */
+export const lastRestore = pgTable(
+  'last_restore',
+  {
+    isOnly: boolean('is_only').primaryKey().default(true),
+    restoredAt: time('restored_at').notNull(),
+    /** The last block that the backup can hold. */
+    throughBlock: bigint('through_block', { mode: 'number' }).notNull(),
+  },
+  () => [check('one_restore_row', sql`is_only`)],
+)
+
+/** How far a device had sent a history before a restore, by its own word. It may name a history that is not back yet. */
+export const lostLines = pgTable(
+  'lost_lines',
+  {
+    history: text('history').notNull(),
+    deviceId: uuid('device_id').notNull(),
+    throughLine: integer('through_line').notNull(),
+    /** The last block in which those lines have come again. */
+    throughBlock: bigint('through_block', { mode: 'number' }).notNull().default(0),
+  },
+  (table) => [primaryKey({ columns: [table.history, table.deviceId] })],
+)
+
 /** Test connection: the server asks, and a sidecar answers. */
 export const connectionTests = pgTable('connection_tests', {
   id: uuid('id').primaryKey().defaultRandom(),

@@ -1,7 +1,8 @@
 import type { Transaction } from '../../db/connection.ts'
 import { lockDestination, setNextRead } from '../../db/exporters/destinations.ts'
+import { inDoubt } from '../../db/exporters/doubt.ts'
 import { addParcels, firstParcels, takeParcels } from '../../db/exporters/parcels.ts'
-import { findObservations } from '../../db/exporters/payloads.ts'
+import { findObservations, namesOfProjects } from '../../db/exporters/payloads.ts'
 import type { Confirmation } from '../../protocol/exporters/contract.ts'
 import type { Parcel, StoredParcel } from '../../protocol/exporters/parcels.ts'
 import { afterRead, byParcel, firstItems, part } from './transitions.ts'
@@ -60,5 +61,8 @@ async function pick(tx: Transaction, turn: Turn) {
   if (parcels.length === 0) return undefined
   // The read limit is the destination's, so other sidecars wait too.
   await setNextRead(tx, destination, leaseEnd(turn))
-  return { destination, parcels, observations: await findObservations(tx, parcels) }
+  // Of an item that a restore put in doubt, nobody knows the names that it went with.
+  const names = destination.sendNames ? await namesOfProjects(tx, parcels) : undefined
+  const asSent = parcels.map((it) => (it.code === inDoubt.code ? { ...it, names: names?.get(it.projectId) ?? null } : it))
+  return { destination, parcels, observations: await findObservations(tx, asSent) }
 }

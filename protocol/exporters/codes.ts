@@ -20,6 +20,9 @@ const meanings: Record<string, string> = {
   worker_exit: "The exporter's process ended during the call.",
   memory_limit: 'The exporter used too much memory, and was ended.',
   process_lost: 'The sidecar was lost during the call.',
+  restored:
+    'The database was restored from a backup, and has forgotten what was sent since. Older items are unconfirmed.',
+  maybe_sent: 'It is older than a restore, and may have been sent before it.',
   unrecognized: 'The exporter gave a code that is not well formed.',
   mismatch: 'The destination holds this item with other values, or more than once.',
 

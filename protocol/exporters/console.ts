@@ -171,6 +171,9 @@ export const switchOverWarning =
 export const resendWarning =
   'Each item is read back once more, and sent again if it is not found. That does not prove that it was lost: if it is only late, the destination counts it twice.'
 
+export const restoreAdvice =
+  'Check that its Projects are still the right ones, and that no other server sends to it. Then resume: new items go, and the unconfirmed ones are read back. Those that are not found go only when you resend them.'
+
 export function inFlightNotice(wasInFlight: boolean): string {
   return wasInFlight
     ? 'A call to a destination was in flight, and cannot be recalled.'

@@ -1,0 +1,69 @@
+// Consent that has ended stays ended when a backup from before is restored over the database.
+import type { Transaction } from '../connection.ts'
+import { approvedProjects, postponeConsent, withdrawProjects } from './consent.ts'
+import { type DestinationRow, deleteDestination, listDestinations, setSendNames } from './destinations.ts'
+import { approvePackage, bundledSource, type ExporterPackage } from './packages.ts'
+import { findPublicKey, replaceKey } from './sidecar.ts'
+
+export interface ExportTerms {
+  /** Tells whether a backup is this team's. */
+  referenceKey: Buffer
+  publicKey: string | undefined
+  packages: (ExporterPackage & { approvedAt: Date })[]
+  /** Every address that has ever had a destination. */
+  targets: { endpoint: string; externalProject: string }[]
+  destinations: DestinationRow[]
+  approvals: { destinationId: string; projectId: string; since: Date | null }[]
+}
+
+/** Reads them from a migrated database, before a restore overwrites it. */
+export async function readExportTerms(tx: Transaction): Promise<ExportTerms> {
+  const [{ secret }] = await tx<[{ secret: Buffer }]>`select secret from keys where name = 'reference'`
+  return {
+    referenceKey: secret,
+    publicKey: await findPublicKey(tx),
+    packages: await tx`select * from exporters where source <> ${bundledSource}`,
+    targets: await tx`select endpoint, external_project from export_targets`,
+    destinations: await listDestinations(tx),
+    approvals: await tx`select destination_id, project_id, since from export_approvals`,
+  }
+}
+
+/** Returns the names of the backup's destinations that stay revoked, and of those that the backup lacks. */
+export async function keepTerms(tx: Transaction, terms: ExportTerms): Promise<{ revoked: string[]; lost: string[] }> {
+  const revoked: string[] = []
+  // That another team's database lacks a thing, as a new one does, revokes nothing.
+  if ((await tx`select from keys where name = 'reference' and secret = ${terms.referenceKey}`).length > 0) {
+    for (const restored of await listDestinations(tx)) {
+      if (!(await keepConsent(tx, restored, terms))) revoked.push(restored.name)
+    }
+    await tx`delete from exporters where source <> ${bundledSource}`
+    for (const approved of terms.packages) await approvePackage(tx, approved, approved.approvedAt)
+    if (terms.publicKey && terms.publicKey !== (await findPublicKey(tx))) await replaceKey(tx, terms.publicKey)
+  }
+  const left = new Set((await listDestinations(tx)).map(({ id }) => id))
+  return { revoked, lost: terms.destinations.filter(({ id }) => !left.has(id)).map(({ name }) => name) }
+}
+
+/** Narrows a restored destination to what both databases allow. False if that is nothing, and it is gone. */
+async function keepConsent(tx: Transaction, restored: DestinationRow, terms: ExportTerms): Promise<boolean> {
+  const { id, endpoint, externalProject } = restored
+  const [target] = await tx`select endpoint from export_targets where id = ${restored.targetId}`
+  // Where the backup is the newer of the two, the overwritten database never knew it.
+  if (!terms.targets.some((it) => it.endpoint === target?.endpoint && it.externalProject === externalProject)) return true
+
+  const kept = terms.destinations.find(
+    (it) => it.id === id && it.endpoint === endpoint && it.externalProject === externalProject,
+  )
+  const approvals = kept ? terms.approvals.filter(({ destinationId }) => destinationId === id) : []
+  const stillApproved = new Set(approvals.map(({ projectId }) => projectId))
+  const withdrawn = (await approvedProjects(tx, id)).filter((projectId) => !stillApproved.has(projectId))
+  await withdrawProjects(tx, restored, withdrawn)
+  if (!kept) {
+    await deleteDestination(tx, id)
+    return false
+  }
+  for (const { projectId, since } of approvals) if (since) await postponeConsent(tx, restored, projectId, since)
+  await setSendNames(tx, id, restored.sendNames && kept.sendNames)
+  return true
+}

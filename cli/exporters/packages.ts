@@ -86,9 +86,9 @@ export async function rekey(store: ServerStore, flags: Flags): Promise<Output> {
   const key = newKeyPair()
   await writeState(path, key)
   const emptied = await store.sql.begin(async (tx) => {
- await audit(tx, store, 'sidecar_rekeyed')
- return replaceKey(tx, key.publicKey)
- })
+    await audit(tx, store, 'sidecar_rekeyed')
+    return replaceKey(tx, key.publicKey)
+  })
   const next = emptied.length > 0 ? ` Save the credentials of ${emptied.join(', ')} again.` : ''
   return {
     text: `Wrote a new key to ${path}. Every sidecar needs that file.${next}`,

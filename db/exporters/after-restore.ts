@@ -16,7 +16,15 @@ export interface RestoredExports {
   lost: string[]
 }
 
-const pause: Trouble = { code: 'restored', isPaused: true, isDown: false, failures: 0, doubts: 0, probeAt: null, trialAt: 0 }
+const pause: Trouble = {
+  code: 'restored',
+  isPaused: true,
+  isDown: false,
+  failures: 0,
+  doubts: 0,
+  probeAt: null,
+  trialAt: 0,
+}
 
 /** Call it once the backup is loaded and migrated. `terms` are those of the database that it overwrites. */
 export async function afterRestore(tx: Transaction, restoredAt: Date, terms?: ExportTerms): Promise<RestoredExports> {

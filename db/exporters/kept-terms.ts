@@ -50,7 +50,8 @@ async function keepConsent(tx: Transaction, restored: DestinationRow, terms: Exp
   const { id, endpoint, externalProject } = restored
   const [target] = await tx`select endpoint from export_targets where id = ${restored.targetId}`
   // Where the backup is the newer of the two, the overwritten database never knew it.
-  if (!terms.targets.some((it) => it.endpoint === target?.endpoint && it.externalProject === externalProject)) return true
+  if (!terms.targets.some((it) => it.endpoint === target?.endpoint && it.externalProject === externalProject))
+    return true
 
   const kept = terms.destinations.find(
     (it) => it.id === id && it.endpoint === endpoint && it.externalProject === externalProject,

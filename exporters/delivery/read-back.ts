@@ -63,6 +63,8 @@ async function pick(tx: Transaction, turn: Turn) {
   await setNextRead(tx, destination, leaseEnd(turn))
   // Of an item that a restore put in doubt, nobody knows the names that it went with.
   const names = destination.sendNames ? await namesOfProjects(tx, parcels) : undefined
-  const asSent = parcels.map((it) => (it.code === inDoubt.code ? { ...it, names: names?.get(it.projectId) ?? null } : it))
+  const asSent = parcels.map((it) =>
+    it.code === inDoubt.code ? { ...it, names: names?.get(it.projectId) ?? null } : it,
+  )
   return { destination, parcels, observations: await findObservations(tx, asSent) }
 }

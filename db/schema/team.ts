@@ -33,6 +33,8 @@ export const devices = pgTable(
     connectedAt: time('connected_at').notNull(),
     lastSeenAt: time('last_seen_at').notNull(),
     revokedAt: time('revoked_at'),
+    /** A restore brought it back, and may have undone its revocation. It is let in once the owner confirms it. */
+    isWaiting: boolean('is_waiting').notNull().default(false),
     lastRowAt: time('last_row_at'),
     collectorVersion: text('collector_version'),
     unselectedProjects: integer('unselected_projects'),

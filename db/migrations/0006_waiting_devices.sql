@@ -1,0 +1,1 @@
+ALTER TABLE "devices" ADD COLUMN "is_waiting" boolean DEFAULT false NOT NULL;

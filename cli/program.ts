@@ -2,6 +2,7 @@ import { Command } from 'commander'
 import { version } from '../package.json'
 import { addCollectorCommands } from './collector/commands.ts'
 import { withResult, withSettings } from './command-options.ts'
+import { addDemoCommand } from './demo/commands.ts'
 import { addPlanCommands } from './plans/commands.ts'
 import { addServerCommands } from './serve/commands.ts'
 import { addSessionCommands } from './session/commands.ts'
@@ -15,6 +16,7 @@ export function createProgram(buildFolder: string): Command {
     .showHelpAfterError('Add --help to see the usage.')
     .configureOutput({ outputError: (text, write) => write(inert(text)) })
 
+  addDemoCommand(program.commandsGroup('To look around:'), buildFolder)
   addPlanCommands(program.commandsGroup('On a laptop:'))
   addSessionCommands(program, buildFolder)
   addCollectorCommands(program, buildFolder)

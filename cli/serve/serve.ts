@@ -25,7 +25,7 @@ export async function serve(flags: ConfigFlags & { exporters: boolean }, buildFo
   refuseUnimportedDatabase(process.env, home)
   const log = await createLog(values)
 
-  const signal = stopSignal()
+  const signal = stopSignal('disconnect')
   const stopped = once(signal, 'abort')
 
   const migrationsFolder = join(buildFolder, 'migrations')

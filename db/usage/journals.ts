@@ -38,9 +38,21 @@ export async function lockNewProjects(tx: Transaction): Promise<void> {
   await tx`select pg_advisory_xact_lock(${newProjectsLock})`
 }
 
-export async function addProject(tx: Transaction, personId: string, name: string, now: Date): Promise<string> {
+/** Exported ids are made from the Project's. So one that a restore has lost gets the same id when its history returns. */
+export async function addProject(
+  tx: Transaction,
+  personId: string,
+  { name, history }: { name: string; history?: string | undefined },
+  now: Date,
+): Promise<string> {
+  // The two eights make it a valid UUID of version 8.
+  const idOfHistory = tx`
+    select overlay(overlay(left(hex, 32) placing '8' from 13) placing '8' from 17)::uuid
+    from keys, encode(sha256(secret || convert_to(${history ?? null}, 'UTF8')), 'hex') as hex
+    where name = 'reference'`
   const [{ id }] = await tx<[{ id: string }]>`
-    insert into projects (person_id, name, created_at) values (${personId}, ${name}, ${now}) returning id`
+    insert into projects (id, person_id, name, created_at)
+    values (coalesce((${idOfHistory}), gen_random_uuid()), ${personId}, ${name}, ${now}) returning id`
   return id
 }
 

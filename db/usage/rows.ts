@@ -38,7 +38,15 @@ export interface Block {
   rows: StoredRow[]
 }
 
-/** The blocks with a row that has one of the ties, or the `most` first for each, but for those that the caller has. */
+/** A query for the ids of the blocks with a row that has one of the ties, or of the `most` first for each. */
+export function tiedBlocks(tx: Transaction, ledger: number, ties: string[], most?: number): Fragment {
+  return tx`
+    select block from unnest(${ties}::text[]) as wanted, lateral (
+      select block from usage_ties where ledger = ${ledger} and tie = wanted order by block limit ${most ?? null}
+    ) as tied`
+}
+
+/** The `tiedBlocks`, but for those that the caller has. */
 export async function findBlocks(
   tx: Transaction,
   ledger: number,
@@ -46,13 +54,7 @@ export async function findBlocks(
   except: number[],
   most?: number,
 ): Promise<Block[]> {
-  const tied = tx`id = any(array(
-    select unnest(array(
-      select block from usage_ties where ledger = ${ledger} and tie = wanted order by block limit ${most ?? null}
-    ))
-    from unnest(${ties}::text[]) as wanted
-    except select unnest(${except}::bigint[])
-  ))`
+  const tied = tx`id = any(array(${tiedBlocks(tx, ledger, ties, most)} except select unnest(${except}::bigint[])))`
   // During a first collection the planner's statistics are those of a tiny table. One probe for each tie is always right.
   const [, blocks] = await Promise.all([tx`set local enable_seqscan = off`, readBlocks(tx, ledger, tied)])
   return blocks

@@ -116,7 +116,7 @@ describe('a device', () => {
     const team = await startTeam()
     const [device, journal] = [await team.connect('Ada'), journalOf('shop', usage(1))]
     await device.send(journal)
-    for (const headers of [device.headers, { cookie: `planhouse_sign_in=${device.token}` }]) {
+    for (const headers of [device.headers, { cookie: team.owner.headers.cookie.replace(/=.*/, `=${device.token}`) }]) {
       await expect(call(`${team.url}/api/console/report`, headers)).rejects.toMatchObject({ code: 'unauthorized' })
     }
     const shown = [await team.owner.report(), await team.owner.get('/projects'), await team.owner.get('/people')]

@@ -79,6 +79,8 @@ export const JournalStatus = v.object({
   ...journal,
   /** Absent if the first line is not known. */
   history: v.optional(Digest),
+  /** Up to which line the server has acknowledged it. */
+  throughLine: v.optional(LineCount),
   name: Name,
   state: JournalState,
   /** Whether the last line lacks its line end. */

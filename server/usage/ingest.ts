@@ -1,5 +1,6 @@
 import type { Transaction } from '../../db/connection.ts'
 import { cancelDeviceExports } from '../../db/exporters/consent.ts'
+import { noteLinesBack, noteLostLines } from '../../db/exporters/doubt.ts'
 import { wakeSidecars } from '../../db/exporters/sidecar.ts'
 import type { DeviceRow } from '../../db/team/devices.ts'
 import { findCursor, saveCursor } from '../../db/usage/journals.ts'
@@ -25,7 +26,10 @@ export async function ingest(store: Store, device: DeviceRow, upload: CheckedUpl
   return store.sql.begin(async (tx) => {
     const project = await lockProject(tx, projectId)
     const cursor = await findCursor(tx, upload.history, device.id)
-    if (cursor < upload.afterLine) return { throughLine: cursor, added: 0, refused }
+    if (cursor < upload.afterLine) {
+      await noteLostLines(tx, upload.history, device.id, upload.afterLine)
+      return { throughLine: cursor, added: 0, refused }
+    }
 
     const isNew = await claimKeys(tx, distinct.keys)
     const unseen = distinct.rows.filter((_, index) => isNew(index))
@@ -34,7 +38,10 @@ export async function ingest(store: Store, device: DeviceRow, upload: CheckedUpl
     if (rows.length > 0) await Promise.all([wakeSidecars(tx), append(tx, project, device, rows)])
 
     const throughLine = Math.max(cursor, upload.throughLine)
-    await saveCursor(tx, upload.history, device.id, throughLine)
+    await Promise.all([
+      saveCursor(tx, upload.history, device.id, throughLine),
+      rows.length > 0 && noteLinesBack(tx, upload.history, device.id, upload.afterLine),
+    ])
     return { throughLine, added: rows.length, refused }
   })
 }

@@ -1,3 +1,4 @@
+import { noteLostLines } from '../../db/exporters/doubt.ts'
 import type { DeviceRow } from '../../db/team/devices.ts'
 import {
   addHistory,
@@ -26,7 +27,7 @@ export async function adoptJournal(
   return sql.begin(async (tx) => {
     await lockNewProjects(tx)
     const found = await findProject(tx, device.person.id, journal)
-    const projectId = found?.id ?? (await addProject(tx, device.person.id, journal.name, now()))
+    const projectId = found?.id ?? (await addProject(tx, device.person.id, journal, now()))
     if (journal.history) await addHistory(tx, journal.history, projectId)
     await linkJournal(tx, device, { ...journal, projectId }, now())
     return projectId
@@ -44,7 +45,10 @@ export async function takeStatus(store: Store, device: DeviceRow, status: Device
       // It gets a Project even without a row, so that the report can say that it is missing.
       await adoptJournal(store, device, journal)
     }
-    journals.push({ throughLine: journal.history ? await findCursor(sql, journal.history, device.id) : 0 })
+    const { history, throughLine: acknowledged = 0 } = journal
+    const throughLine = history ? await findCursor(sql, history, device.id) : 0
+    if (history && acknowledged > throughLine) await noteLostLines(sql, history, device.id, acknowledged)
+    journals.push({ throughLine })
   }
   await saveStatus(sql, device.id, status)
   return { journals }

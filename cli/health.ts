@@ -1,12 +1,23 @@
 import { Failure } from '../protocol/errors.ts'
-import { type ConfigFlags, loadConfig, ownUrl } from './config/load.ts'
+import { type ConfigFlags, loadConfig } from './config/load.ts'
+import { directUrl, readServing } from './serve/local-server.ts'
+import { hasPulse } from './sidecar-pulse.ts'
 import type { Output } from './terminal.ts'
 import { send } from './transport.ts'
 
-/** Asks the server on this machine directly: a proxy at its public URL could answer for another replica. */
 export async function health(flags: ConfigFlags): Promise<Output> {
-  const { host, port } = loadConfig(process.env, flags).values
-  const url = ownUrl(host, port)
+  const isAlive = await hasPulse()
+  if (isAlive === undefined) return serverHealth(flags)
+  if (!isAlive) throw new Failure('not_ready', 'The sidecar has not reached its database lately. See its log.')
+  return { json: { ready: true }, text: 'The sidecar is ready' }
+}
+
+/** Asks the server on this machine directly: a proxy at its public URL could answer for another replica. */
+async function serverHealth(flags: ConfigFlags): Promise<Output> {
+  const { home, values } = loadConfig(process.env, flags)
+  // `serve` may have had flags that this command has not.
+  const serving = flags.host || flags.port || flags.config ? undefined : await readServing(home.value)
+  const url = serving?.directUrl ?? directUrl(values)
   const { status } = await send(`${url}/readyz`, {})
   if (status !== 200) {
     const cause =

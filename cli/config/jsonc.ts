@@ -9,7 +9,10 @@ export function readJsonc(path: string): Record<string, unknown> | undefined {
     text = new TextDecoder().decode(readFileSync(path))
   } catch (error) {
     if (hasCode(error, 'ENOENT', 'ENOTDIR')) return undefined
-    throw new Failure('bad_config', `Cannot read ${path}: ${messageOf(error)}`)
+    const cause = hasCode(error, 'EACCES')
+      ? `it or its folder is closed to uid ${process.getuid?.()}. Run as their owner, or give them to this uid with chown.`
+      : messageOf(error)
+    throw new Failure('bad_config', `Cannot read ${path}: ${cause}`)
   }
   const errors: ParseError[] = []
   const value: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true }) ?? {}

@@ -6,20 +6,26 @@ import { installCommand } from './install-command.js'
 
 export const oldestMajor = 15
 
-/** The folder of this machine's PostgreSQL programs: of `major` if a data folder fixes it, else the newest. */
-export function findBinaries(major?: number): string {
+/** The folder of this machine's PostgreSQL programs: of the major that `made` a data folder, else the newest. */
+export function findBinaries(made?: { data: string; major: number }): string {
   const found = candidateFolders()
-    .map((folder) => ({ folder, major: majorOf(folder) }))
+    .map(examine)
     .sort((a, b) => b.major - a.major)
-  const match = found.find((candidate) => (major ? candidate.major === major : candidate.major >= oldestMajor))
+  const match = found.find(({ major }) => (made ? major === made.major : major >= oldestMajor))
   if (match) return match.folder
-  const need = major ? `PostgreSQL ${major}, which made its data folder` : `PostgreSQL ${oldestMajor} or later`
-  const have = found.length ? `only ${found.map((candidate) => candidate.major).join(' and ')}` : 'none'
-  const command = installCommand('postgresql', major)
+  const need = made
+    ? `PostgreSQL ${made.major}, which made its data folder ${made.data}`
+    : `PostgreSQL ${oldestMajor} or later`
+  const have = found.length ? `only ${found.map(({ description }) => description).join(' and ')}` : 'none'
+  const command = installCommand('postgresql', made?.major)
+  // An empty database in place of the data would answer 404 for every Plan.
+  const otherWay = made
+    ? 'In a container, run the image that made the folder. To change the major, run "planhouse backup" with the old ' +
+      'one, and "planhouse restore" in a new home with the new one.'
+    : 'Or set DATABASE_URL to use a PostgreSQL server that runs elsewhere.'
   throw new Failure(
     'postgres_missing',
-    `Planhouse needs ${need}, and this machine has ${have}. Install it${command ? ` with: ${command}` : ''}\n` +
-      'Or set DATABASE_URL to use a PostgreSQL server that runs elsewhere.',
+    `Planhouse needs ${need}, and this machine has ${have}. Install it${command ? ` with: ${command}` : '.'}\n${otherWay}`,
   )
 }
 
@@ -43,7 +49,12 @@ function versionedFolders(parent: string, pattern: RegExp): string[] {
   return names.filter((name) => pattern.test(name)).map((name) => join(parent, name, 'bin'))
 }
 
-function majorOf(folder: string): number {
-  const { stdout } = spawnSync(join(folder, 'postgres'), ['--version'], { encoding: 'utf8' })
-  return Number(/\) (\d+)/.exec(stdout ?? '')?.[1] ?? 0)
+/** One that does not run has the major 0. */
+function examine(folder: string): { folder: string; major: number; description: string } {
+  const { stdout, stderr, error } = spawnSync(join(folder, 'postgres'), ['--version'], { encoding: 'utf8' })
+  const major = Number(/\) (\d+)/.exec(stdout ?? '')?.[1] ?? 0)
+  const description = major
+    ? `${major} in ${folder}`
+    : `one in ${folder} that does not run (${error?.message ?? stderr.trim()})`
+  return { folder, major, description }
 }

@@ -1,76 +1,70 @@
-import { execFile } from 'node:child_process'
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
 import {
-  accessSync,
   chownSync,
-  constants,
+  closeSync,
   existsSync,
-  mkdirSync,
+  fsyncSync,
+  openSync,
   readFileSync,
   renameSync,
   rmSync,
   writeFileSync,
 } from 'node:fs'
-import { join } from 'node:path'
-import { promisify } from 'node:util'
+import { dirname, join } from 'node:path'
+import type { Readable } from 'node:stream'
+import { text } from 'node:stream/consumers'
 import { randomSecret } from '../../protocol/encryption.ts'
 import { Failure, messageOf } from '../../protocol/errors.ts'
-import { type Account, admitToHome, namelessUserEnvironment, unprivilegedAccount } from './account.ts'
+import { namelessUserEnvironment } from './account.ts'
 import { findBinaries } from './binaries.ts'
+import type { ClusterFolder } from './folder.ts'
+import type { Lifeline } from './lifeline.ts'
 
 export const superuser = 'planhouse'
 
-/** Where the private PostgreSQL lives, and who runs it. */
-export interface ClusterFolder {
-  folder: string
-  account: Account | undefined
-}
-
 export interface Cluster extends ClusterFolder {
-  data: string
   binaries: string
 }
 
-export function prepareFolder(home: string): ClusterFolder {
-  const folder = join(home, 'postgres')
-  const account = unprivilegedAccount(folder)
-  try {
-    mkdirSync(home, { recursive: true, mode: account ? 0o711 : 0o700 })
-    if (account) admitToHome(account, home)
-    mkdirSync(folder, { recursive: true, mode: 0o700 })
-    if (account) chownSync(folder, account.uid, account.gid)
-    accessSync(folder, constants.W_OK)
-  } catch (error) {
-    if (error instanceof Failure) throw error
-    throw new Failure(
-      'home_unwritable',
-      `Cannot write to ${folder} as uid ${process.getuid?.()} (${messageOf(error)}). ` +
-        'Give that user the folder, or set PLANHOUSE_HOME to one that it may write to.',
-    )
+/** The caller holds the lifeline, and no PostgreSQL does. */
+export async function openCluster(place: ClusterFolder, lifeline: Lifeline): Promise<Cluster> {
+  const exists = existsSync(place.data)
+  const made = exists ? { data: place.data, major: Number(readPart(place, 'data/PG_VERSION', /^\d+$/)) } : undefined
+  const cluster = { ...place, binaries: findBinaries(made) }
+  if (!exists) {
+    await initialize(cluster, lifeline).catch((error) => {
+      throw new Failure('initdb_failed', `PostgreSQL could not set up ${place.data}: ${messageOf(error)}`)
+    })
   }
-  return { folder, account }
-}
-
-export async function openCluster(place: ClusterFolder): Promise<Cluster> {
-  const data = join(place.folder, 'data')
-  const exists = existsSync(data)
-  const binaries = findBinaries(exists ? Number(readFileSync(join(data, 'PG_VERSION'), 'utf8')) : undefined)
-  if (!exists) await initialize(place, binaries, data)
-  return { ...place, data, binaries }
+  // Until these are on the disk, a power cut can undo the rename, and the next start would discard the data. Done at
+  // every start, because the one that renamed may have been killed just then.
+  for (const folder of [place.folder, dirname(place.folder)]) flush(folder)
+  return cluster
 }
 
 export function readPassword(place: ClusterFolder): string {
-  return readFileSync(passwordFileIn(place), 'utf8').trim()
+  return readPart(place, 'password', /./)
 }
 
-const passwordFileIn = ({ folder }: ClusterFolder): string => join(folder, 'password')
+function readPart({ folder }: ClusterFolder, name: string, form: RegExp): string {
+  const path = join(folder, name)
+  const content = existsSync(path) ? readFileSync(path, 'utf8').trim() : ''
+  if (form.test(content)) return content
+  throw new Failure(
+    'cluster_incomplete',
+    `${path} is missing or damaged. If ${folder} is a copy, copy all of it again. ` +
+      'Otherwise move that folder away, and run "planhouse restore" with a backup.',
+  )
+}
 
-async function initialize(place: ClusterFolder, binaries: string, data: string): Promise<void> {
-  const passwordFile = passwordFileIn(place)
+async function initialize({ folder, data, account, binaries }: Cluster, lifeline: Lifeline): Promise<void> {
+  const passwordFile = join(folder, 'password')
   // Built aside and renamed, so that an interrupted first start leaves no half-made data folder.
   const unfinished = `${data}.new`
-  rmSync(unfinished, { recursive: true, force: true, maxRetries: 10 })
+  rmSync(unfinished, { recursive: true, force: true })
   writeFileSync(passwordFile, randomSecret(), { mode: 0o600, flush: true })
-  if (place.account) chownSync(passwordFile, place.account.uid, place.account.gid)
+  if (account) chownSync(passwordFile, account.uid, account.gid)
   const options = [
     `--pgdata=${unfinished}`,
     `--username=${superuser}`,
@@ -82,9 +76,26 @@ async function initialize(place: ClusterFolder, binaries: string, data: string):
     // Another C library may sort another locale differently, which would invalidate the indexes.
     '--locale=C',
   ]
-  const env = { LC_ALL: 'C', TZ: 'UTC', ...namelessUserEnvironment(place.folder) }
-  await promisify(execFile)(join(binaries, 'initdb'), options, { ...place.account, cwd: '/', env }).catch((error) => {
-    throw new Failure('initdb_failed', `PostgreSQL could not set up ${data}: ${error.stderr || messageOf(error)}`)
+  const env = { LC_ALL: 'C', TZ: 'UTC', ...namelessUserEnvironment(folder) }
+  // initdb outlives a `kill -9` of us. While it holds this, the next start waits and does not build in the same folder.
+  const farEnd = lifeline.openFarEnd()
+  const initdb = spawn(join(binaries, 'initdb'), options, {
+    ...account,
+    cwd: '/',
+    env,
+    stdio: ['ignore', 'ignore', 'pipe', farEnd],
   })
+  closeSync(farEnd)
+  const [[code], complaints] = await Promise.all([once(initdb, 'close'), text(initdb.stderr as Readable)])
+  if (code !== 0) throw new Error(complaints.trim() || 'initdb was killed')
   renameSync(unfinished, data)
+}
+
+function flush(folder: string): void {
+  const descriptor = openSync(folder, 'r')
+  try {
+    fsyncSync(descriptor)
+  } finally {
+    closeSync(descriptor)
+  }
 }

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process'
-import { closeSync, constants, existsSync, openSync, readSync } from 'node:fs'
+import { closeSync, constants, openSync, readSync, rmSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { hasCode } from '../../protocol/errors.ts'
 
@@ -16,8 +16,11 @@ export class Lifeline {
 
   constructor(folder: string) {
     this.#path = join(folder, 'lifeline')
+    if (statSync(this.#path, { throwIfNoEntry: false })?.isFIFO()) return
+    // Some tools copy a pipe as an empty file.
+    rmSync(this.#path, { force: true })
     // Its folder is what keeps others out.
-    if (!existsSync(this.#path)) execFileSync('mkfifo', ['-m', '666', this.#path])
+    execFileSync('mkfifo', ['-m', '666', this.#path])
   }
 
   hold(): void {

@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process'
-import { closeSync, readFileSync, rmSync } from 'node:fs'
+import { closeSync, rmSync } from 'node:fs'
 import type { Socket } from 'node:net'
 import { join } from 'node:path'
 import { createInterface } from 'node:readline'
@@ -8,6 +8,7 @@ import { Failure, hasCode } from '../../protocol/errors.ts'
 import type { Log } from '../connection.ts'
 import type { Cluster } from './cluster.ts'
 import type { Lifeline } from './lifeline.ts'
+import { claimedPid, pidFileIn, provenPid } from './pid-file.ts'
 import { postgresSocket } from './sockets.ts'
 
 // Runs PostgreSQL beside a reader of the lifeline, which asks for a fast shutdown when the last user has gone. It
@@ -21,8 +22,15 @@ const withWatchdog = `
 
 /** Starts PostgreSQL and resolves once it takes connections. The caller holds the lifeline, and no PostgreSQL does. */
 export async function startPostmaster(cluster: Cluster, sockets: string, lifeline: Lifeline, log: Log): Promise<void> {
-  // After a crash, the pids in these may belong to anyone.
-  rmSync(join(cluster.data, 'postmaster.pid'), { force: true })
+  const stranger = provenPid(cluster.data)
+  if (stranger) {
+    throw new Failure(
+      'postgres_running',
+      `A PostgreSQL that Planhouse did not start is running on ${cluster.data}. Stop it with: kill -INT ${stranger}`,
+    )
+  }
+  // After a crash, the pids in these may belong to anyone, and PostgreSQL would take that for a rival.
+  rmSync(pidFileIn(cluster.data), { force: true })
   rmSync(join(sockets, `${postgresSocket}.lock`), { force: true })
   const settings = {
     listen_addresses: '',
@@ -34,7 +42,13 @@ export async function startPostmaster(cluster: Cluster, sockets: string, lifelin
     // Errors are logged without their statement or row.
     log_error_verbosity: 'terse',
     log_min_error_statement: 'panic',
+    // Its log is how we learn that it is ready, whatever postgresql.conf has been tuned to.
     log_line_prefix: '',
+    log_destination: 'stderr',
+    logging_collector: 'off',
+    lc_messages: 'C',
+    // On macOS no other method empties the drive's own cache.
+    ...(process.platform === 'darwin' && { wal_sync_method: 'fsync_writethrough' }),
   }
   const flags = Object.entries(settings).flatMap(([name, value]) => ['-c', `${name}=${value}`])
   const command = [join(cluster.binaries, 'postgres'), '-D', cluster.data, ...flags]
@@ -50,13 +64,18 @@ export async function startPostmaster(cluster: Cluster, sockets: string, lifelin
   closeSync(farEnd)
 
   const output = child.stderr as Socket
-  const complaints: string[] = []
+  let lastLines: string[] = []
   const isReady = await new Promise<boolean>((resolve) => {
     let starting = true
+    child.on('error', (error) => {
+      lastLines.push(error.message)
+      resolve(false)
+    })
     createInterface({ input: output })
       .on('close', () => resolve(false))
       .on('line', (line) => {
-        if (starting && !line.startsWith('LOG')) complaints.push(line)
+        // It gives some causes, such as a typo in postgresql.conf, at the level LOG.
+        if (starting) lastLines = [...lastLines.slice(-9), line]
         const level = /^PANIC|terminated by signal|No space left/.test(line) ? 'error' : 'debug'
         log[level]({ postgres: line }, 'PostgreSQL')
         if (!line.includes('ready to accept connections')) return
@@ -65,7 +84,7 @@ export async function startPostmaster(cluster: Cluster, sockets: string, lifelin
       })
   })
   if (!isReady) {
-    throw new Failure('postgres_failed', `PostgreSQL did not start on ${cluster.data}:\n${complaints.join('\n')}`)
+    throw new Failure('postgres_failed', `PostgreSQL did not start on ${cluster.data}:\n${lastLines.join('\n')}`)
   }
   // It may have to outlive us, for another user.
   child.unref()
@@ -75,20 +94,29 @@ export async function startPostmaster(cluster: Cluster, sockets: string, lifelin
 const watchdogPatienceMs = 3000
 
 /** Waits for the end of a PostgreSQL that has no users left. */
-export async function waitOutPostmaster(folder: string, lifeline: Lifeline, signal?: AbortSignal): Promise<void> {
-  const reminder = setTimeout(() => askToStop(folder), watchdogPatienceMs)
-  try {
-    while (lifeline.hasPostgres()) await sleep(10, undefined, { signal })
-  } finally {
-    clearTimeout(reminder)
+export async function waitOutPostmaster(
+  data: string,
+  lifeline: Lifeline,
+  log: Log,
+  signal?: AbortSignal,
+): Promise<void> {
+  let remindAt = Date.now() + watchdogPatienceMs
+  while (lifeline.hasPostgres()) {
+    await sleep(10, undefined, { signal })
+    if (Date.now() < remindAt) continue
+    remindAt = Date.now() + 10 * watchdogPatienceMs
+    log.warn({ data }, 'Waiting for the processes of PostgreSQL to end')
+    askToStop(data)
   }
 }
 
 /** For a PostgreSQL whose watchdog was killed. */
-function askToStop(folder: string): void {
+function askToStop(data: string): void {
+  // Only on Linux can the PostgreSQL on our lifeline be in another container, with pids of its own.
+  const pid = process.platform === 'linux' ? provenPid(data) : claimedPid(data)
   try {
-    process.kill(Number.parseInt(readFileSync(join(folder, 'data', 'postmaster.pid'), 'utf8'), 10), 'SIGINT')
+    if (pid) process.kill(pid, 'SIGINT')
   } catch (error) {
-    if (!hasCode(error, 'ESRCH', 'ENOENT', 'EPERM')) throw error
+    if (!hasCode(error, 'ESRCH', 'EPERM')) throw error
   }
 }

@@ -2,7 +2,8 @@ import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { Failure, hasCode, messageOf } from '../../protocol/errors.ts'
 import type { DatabaseAddress, Log } from '../connection.ts'
-import { openCluster, prepareFolder, readPassword, superuser } from './cluster.ts'
+import { openCluster, readPassword, superuser } from './cluster.ts'
+import { prepareFolder } from './folder.ts'
 import { Lifeline } from './lifeline.ts'
 import { lock } from './locks.ts'
 import { startPostmaster, waitOutPostmaster } from './postmaster.ts'
@@ -40,15 +41,15 @@ export async function startEmbedded(
   }
   const ensureRunning = (until: AbortSignal): Promise<void> =>
     inTurn(async (line) => {
-      if (!line.hasUsers()) await waitOutPostmaster(place.folder, line, until)
+      if (!line.hasUsers()) await waitOutPostmaster(place.data, line, log, until)
       line.hold()
-      if (!line.hasPostgres()) await startPostmaster(await openCluster(place), sockets.path, line, log)
+      if (!line.hasPostgres()) await startPostmaster(await openCluster(place, line), sockets.path, line, log)
     }, until)
   const leave = async (): Promise<void> => {
     if (lifeline) {
       await inTurn(async (line) => {
         line.release()
-        if (!line.hasUsers()) await waitOutPostmaster(place.folder, line)
+        if (!line.hasUsers()) await waitOutPostmaster(place.data, line, log)
       })
     }
     releaseHome()

@@ -9,7 +9,9 @@ RUN --mount=type=secret,id=npmrc,target=/root/.npmrc --mount=type=secret,id=ca \
     if [ -s /run/secrets/ca ]; then export npm_config_cafile=/run/secrets/ca; fi \
     && npm ci --ignore-scripts --no-audit --no-fund \
     && mkdir /app && cp package.json package-lock.json /app \
-    && npm ci --prefix /app --omit=dev --ignore-scripts --no-audit --no-fund
+    && npm ci --prefix /app --omit=dev --ignore-scripts --no-audit --no-fund \
+    # Types and source maps are half of that install, and nothing reads them.
+    && find /app/node_modules -type f -regex '.*\.\(map\|d\.[cm]?ts\)' -delete
 COPY . .
 RUN node --import tsx scripts/build.ts && cp -r dist LICENSE config.schema.json /app
 

@@ -1,0 +1,120 @@
+// The examples in deploy/, under real nginx and Caddy. Only names, ports and the certificate are replaced.
+import { execFileSync, spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { chmodSync, readFileSync, writeFileSync } from 'node:fs'
+import { request } from 'node:https'
+import { join } from 'node:path'
+import { text } from 'node:stream/consumers'
+import { describe, expect, test } from 'vitest'
+import { findOnPath } from '../../db/embedded/install-command.js'
+import { newSpace, noise, share } from '../api/support/requests.ts'
+import { atEnd, tempFolder } from '../support/cleanup.ts'
+import { freePort, serve } from '../support/processes.ts'
+
+const example = (name) => readFileSync(new URL(`../../deploy/${name}`, import.meta.url), 'utf8')
+
+/** Each writes its settings in `folder`, and returns its arguments. */
+const proxies = {
+  nginx(folder, port, upstream) {
+    const site = example('nginx.conf')
+      .replace('listen 443', `listen 127.0.0.1:${port}`)
+      .replaceAll('/etc/letsencrypt/live/plans.example.com', folder)
+      .replace('127.0.0.1:8080', upstream)
+    const temporary = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'].map((name) => `${name}_temp_path ${name};`)
+    // What turns an outage into 404 on many a host: an error page whose file is missing.
+    const inherited = `root ${folder}; proxy_intercept_errors on; error_page 500 502 503 504 /50x.html;`
+    writeFileSync(
+      join(folder, 'nginx.conf'),
+      `daemon off; pid nginx.pid; error_log stderr emerg; events {}
+       http { access_log off; ${temporary.join(' ')} ${inherited}\n${site} }`,
+    )
+    return ['-p', folder, '-c', 'nginx.conf']
+  },
+  caddy(folder, port, upstream) {
+    const site = example('Caddyfile')
+      .replace('plans.example.com {', `https://127.0.0.1:${port} {\nbind 127.0.0.1\ntls fullchain.pem privkey.pem`)
+      .replace('127.0.0.1:8080', upstream)
+    writeFileSync(join(folder, 'Caddyfile'), `{\nadmin off\nauto_https off\nlog {\nlevel fatal\n}\n}\n${site}`)
+    return ['run']
+  },
+}
+
+async function startProxy(name, server) {
+  const [folder, port] = [tempFolder(), await freePort()]
+  chmodSync(folder, 0o755)
+  const certificate = `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=test
+    -addext subjectAltName=IP:127.0.0.1 -keyout privkey.pem -out fullchain.pem`
+  execFileSync('openssl', certificate.split(/\s+/), { cwd: folder, stdio: 'ignore' })
+  const args = proxies[name](folder, port, new URL(server.url).host)
+  const child = spawn(findOnPath(name), args, { cwd: folder, env: { HOME: folder }, stdio: 'ignore' })
+  const ended = once(child, 'exit')
+  atEnd(() => child.kill('SIGTERM') && ended)
+
+  const ca = readFileSync(join(folder, 'fullchain.pem'))
+  const open = async (url, { body, ...options } = {}) => {
+    const path = new URL(url, server.url).pathname
+    const method = body ? 'POST' : 'GET'
+    const call = request({ host: '127.0.0.1', port, path, method, ca, agent: false, ...options })
+    // A refusal can come, and the connection close, before the whole body has gone.
+    const [response] = await once(call.on('error', () => {}).end(JSON.stringify(body)), 'response')
+    return response
+  }
+  const outcome = async (url, options) => {
+    const response = await open(url, options)
+    return `${response.statusCode} ${JSON.parse(await text(response)).error ?? ''}`.trim()
+  }
+  await expect.poll(() => outcome('/readyz')).toBe('200')
+  return { open, outcome }
+}
+
+for (const name of Object.keys(proxies)) {
+  describe.skipIf(!findOnPath(name))(`behind the example for ${name}`, () => {
+    const given = async (env) => {
+      const server = await serve(env)
+      return { server, ...(await startProxy(name, server)) }
+    }
+    const bearer = ({ capability }) => ({ headers: { authorization: `Bearer ${capability}` } })
+
+    test("a Plan of 4 MB passes, and the limit that refuses a larger one is Planhouse's", async () => {
+      const { outcome } = await given()
+      const plan = (bytes) => ({ body: newSpace({ payloadCiphertext: noise(bytes) }) })
+      expect(await outcome('/api/spaces', plan(4_000_000))).toBe('201')
+      expect(await outcome('/api/spaces', plan(6_000_000))).toBe('413 request_too_large')
+    })
+
+    // Only Linux has a second loopback address.
+    test.runIf(process.platform === 'linux')("the server sees a client's address, and not its claim", async () => {
+      const { outcome } = await given({
+        PLANHOUSE_CREATE_FROM: '127.0.0.2',
+        PLANHOUSE_TRUSTED_PROXIES: '127.0.0.1,127.0.0.3',
+      })
+      const create = (localAddress, headers) => outcome('/api/spaces', { body: newSpace(), localAddress, headers })
+      expect(await create('127.0.0.2')).toBe('201')
+      expect(await create('127.0.0.3', { 'x-forwarded-for': '127.0.0.2' })).toBe('403 creation_refused')
+    })
+
+    test('events come as they happen, and a server that is down gives 503, never 404', async () => {
+      const { server, open, outcome } = await given()
+      const { reviewer } = await share(server)
+      let events = ''
+      const stream = await open(`${reviewer.url}/events`, bearer(reviewer))
+      stream.on('error', () => {})
+      stream.on('data', (chunk) => {
+        events += chunk
+      })
+      await expect.poll(() => events).toContain('data: 1\n')
+      await reviewer.comment()
+      await expect.poll(() => events).toContain('data: 2\n')
+
+      await server.stop('SIGKILL')
+      const outcomes = await Promise.all([
+        outcome(reviewer.url, bearer(reviewer)),
+        outcome(`${reviewer.url}/lifecycle`, { ...bearer(reviewer), body: { action: 'delete' } }),
+        outcome('/assets/page.js'),
+      ])
+      expect(outcomes).toEqual(Array(3).fill('503 unavailable'))
+      await serve(server.env)
+      expect(await outcome(reviewer.url, bearer(reviewer))).toBe('200')
+    })
+  })
+}

@@ -1,8 +1,7 @@
 import { stat, writeFile } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import type { Sql } from '../db/connection.ts'
-import { ping } from '../db/connection.ts'
+import { ping, type Sql } from '../db/connection.ts'
 import { isInImage } from './config/home.ts'
 
 const pulseMs = 10_000
@@ -12,18 +11,17 @@ const pulseFile = (): string => join(tmpdir(), 'planhouse-sidecar-pulse')
 
 /**
  * A sidecar with a container to itself has no port for the image's health check to ask. So it touches a file
- * whenever its database answers. Returns how to stop.
+ * whenever its database answers.
  */
-export function keepPulse(sql: Sql): () => void {
-  if (!isInImage(process.env)) return () => {}
+export function keepPulse(sql: Sql): void {
+  if (!isInImage(process.env)) return
   // A failure shows as a pulse that has stopped.
   const beat = (): Promise<void> =>
     ping(sql)
       .then(() => writeFile(pulseFile(), ''))
       .catch(() => {})
   void beat()
-  const timer = setInterval(beat, pulseMs)
-  return () => clearInterval(timer)
+  setInterval(beat, pulseMs).unref()
 }
 
 /** Undefined unless this is the container of a sidecar. */

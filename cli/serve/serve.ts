@@ -3,17 +3,16 @@ import { once } from 'node:events'
 import { join } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import type { Logger } from 'pino'
-import { openDatabase } from '../../db/open.ts'
 import { version } from '../../package.json'
 import { messageOf } from '../../protocol/errors.ts'
 import { type RunningServer, startServer } from '../../server/start.ts'
 import { configJsonSchema } from '../config/json-schema.ts'
 import { type Config, type ConfigFlags, loadConfig } from '../config/load.ts'
 import { settingKeys, settings } from '../config/settings.ts'
+import { openAfterImport } from '../import/at-start.ts'
 import { offerFirstSignIn } from './first-sign-in.ts'
 import { announceLocalServer, directUrl } from './local-server.ts'
 import { createLog } from './log.ts'
-import { refuseUnimportedDatabase } from './runwield-database.ts'
 import { keepSidecar } from './sidecar.ts'
 import { stopSignal } from './stop-signal.ts'
 
@@ -22,13 +21,12 @@ export async function serve(flags: ConfigFlags & { exporters: boolean }, buildFo
   const config = loadConfig(process.env, flags)
   const { values } = config
   const home = config.home.value
-  refuseUnimportedDatabase(process.env, home)
   const log = await createLog(values)
 
   const signal = stopSignal('disconnect')
   const stopped = once(signal, 'abort')
 
-  const migrationsFolder = join(buildFolder, 'migrations')
+  const place = { url: values.databaseUrl, home, migrationsFolder: join(buildFolder, 'migrations') }
   const localInvite = randomUUID()
   const starting = startServer({
     ...values,
@@ -39,7 +37,7 @@ export async function serve(flags: ConfigFlags & { exporters: boolean }, buildFo
     webFolder: join(buildFolder, 'web'),
     configSchema: configJsonSchema(),
     now: () => new Date(),
-    openDatabase: () => openDatabase({ url: values.databaseUrl, home, migrationsFolder, log, signal }),
+    openDatabase: () => openAfterImport({ place, settings: values, log, signal }),
   }).catch((error) => {
     if (!signal.aborted) throw error
   })

@@ -1,0 +1,66 @@
+import type { Transaction } from '../connection.ts'
+import { type SpaceRow, saveSpaces } from '../plans/spaces.ts'
+import { chargeStorage } from '../plans/storage.ts'
+
+export interface Merged {
+  revisions: number
+  comments: number
+  replayKeys: number
+}
+
+/** Writes the spaces whose fate is `added` or `updated`. No quota applies: the old server had none. */
+export async function merge(tx: Transaction, origin: string, rowBytes: number): Promise<Merged> {
+  const taken = tx`(select * from fates where fate in ('added', 'updated')) as taken`
+  await tx`
+    insert into spaces (
+      id, plan_id, latest_revision, version, comment_count, stored_bytes, created_at, updated_at, closed_at, retained_until
+    )
+    select id, plan_id, latest_revision, version, comment_count, stored_bytes, created_at, updated_at, closed_at, retained_until
+    from fates where fate = 'added' order by id`
+  await updateSpaces(tx)
+  await tx`
+    insert into imported_spaces (space_id, origin, updated_at) select id, ${origin}, updated_at from ${taken} order by id
+    on conflict (space_id) do update set updated_at = excluded.updated_at`
+  // Only for new spaces, so that a link that was revoked here stays revoked.
+  await tx`
+    insert into links (id, space_id, scope, capability_hash, created_at)
+    select gen_random_uuid(), space_id, scope, capability_hash, old.created_at
+    from old_space_capabilities old join fates on fates.id = space_id where fate = 'added'`
+  const revisions = await tx`
+    insert into revisions (space_id, revision, payload_ciphertext, created_at)
+    select space_id, revision, payload_ciphertext, old.created_at
+    from old_space_revisions old join ${taken} on taken.id = space_id
+    where revision > revisions_before`
+  const comments = await tx`
+    insert into comments (id, space_id, revision, ciphertext, resolved, version, created_at, updated_at)
+    select old.id, space_id, revision, ciphertext, resolved, version, old.created_at, old.updated_at
+    from old_space_comments old join ${taken} on taken.id = space_id
+    where fate = 'added' or not exists (select from comments here where here.id = old.id and here.space_id = old.space_id)`
+  const replayKeys = await addReplayKeys(tx)
+  const [{ bytes }] = await tx<[{ bytes: number }]>`
+    select coalesce(sum(stored_bytes - bytes_before), 0)::bigint as bytes from ${taken}`
+  await chargeStorage(tx, bytes + replayKeys * rowBytes, Number.MAX_SAFE_INTEGER)
+  return { revisions: revisions.count, comments: comments.count, replayKeys }
+}
+
+async function updateSpaces(tx: Transaction): Promise<void> {
+  await saveSpaces(tx, await tx<SpaceRow[]>`select * from fates where fate = 'updated'`)
+  await tx`
+    update comments here set resolved = old.resolved, updated_at = old.updated_at, version = fates.version
+    from old_space_comments old join fates on fates.id = old.space_id
+    where fate = 'updated' and here.id = old.id and here.space_id = old.space_id and here.updated_at <> old.updated_at`
+}
+
+/** A key whose space is not here stays too, so that a late retry is told that the space is gone. */
+async function addReplayKeys(tx: Transaction): Promise<number> {
+  // Its space had expired, and is taken after all.
+  await tx`
+    update share_attempts here set space_id = old.space_id
+    from old_share_attempts old join fates on fates.id = old.space_id
+    where fate = 'added' and here.id = old.id and here.space_id is null`
+  const added = await tx`
+    insert into share_attempts (id, space_id)
+    select old.id, spaces.id from old_share_attempts old left join spaces on spaces.id = old.space_id
+    on conflict do nothing`
+  return added.count
+}

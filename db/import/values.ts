@@ -1,0 +1,65 @@
+// SQLite lets any column hold anything. Each kind here turns a value into a field of PostgreSQL's COPY.
+import { hash } from 'node:crypto'
+import { uuidPattern } from '../../protocol/plans/link.ts'
+
+export interface Kind {
+  type: string
+  /** Completes "is not …". */
+  expected: string
+  /** Undefined if the value is not of this kind. */
+  toField(value: unknown): string | undefined
+}
+
+const escapes: Record<string, string> = { '\\': '\\\\', '\n': '\\n', '\r': '\\r', '\t': '\\t', '\0': '\ufffd' }
+
+/** Takes bytes, because the library ends a string at a NUL. The old server took that, and PostgreSQL does not. */
+export const text: Kind = {
+  type: 'text',
+  expected: 'text',
+  toField(value) {
+    if (!(value instanceof Uint8Array)) return undefined
+    const decoded = Buffer.from(value.buffer, value.byteOffset, value.length).toString()
+    return decoded.replace(/[\\\n\r\t\0]/g, (character) => escapes[character] ?? '')
+  },
+}
+
+export const uuid: Kind = {
+  type: 'uuid',
+  expected: 'a UUID',
+  toField: (value) => (typeof value === 'string' && uuidPattern.test(value) ? value : undefined),
+}
+
+/** No link holds a comment's id, so one that is no UUID can become one: the same at every import. */
+export const commentId: Kind = {
+  ...uuid,
+  toField: (value) => uuid.toField(value) ?? (value === null ? undefined : hash('sha256', String(value)).slice(0, 32)),
+}
+
+export const revisionNumber: Kind = {
+  type: 'integer',
+  expected: 'a whole number from 1',
+  toField: (value) => /^[1-9]\d{0,8}$/.exec(String(value))?.[0],
+}
+
+export function oneOf(type: string, ...words: string[]): Kind {
+  return { type, expected: words.join(' or '), toField: (value) => words.find((word) => word === String(value)) }
+}
+
+const timePattern = /^([1-9]\d{3}-\d\d-(\d\d))(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[+-]\d\d:?\d\d)?)?$/i
+
+/** ISO 8601, or the spellings of SQLite's date functions, in which a time without a zone is UTC. */
+export const time: Kind = {
+  type: 'timestamptz',
+  expected: 'a time',
+  toField(value) {
+    const [, day, dayOfMonth, clock = '00:00', zone = 'Z'] = timePattern.exec(String(value)) ?? []
+    // Date takes 30 February for a day in March.
+    if (!day || new Date(day).getUTCDate() !== Number(dayOfMonth)) return undefined
+    const instant = new Date(`${day}T${clock}${zone.toUpperCase()}`)
+    return instant.getUTCFullYear() < 10_000 ? instant.toISOString() : undefined
+  },
+}
+
+export function optional(kind: Kind): Kind {
+  return { ...kind, toField: (value) => (value === null || value === '' ? '\\N' : kind.toField(value)) }
+}

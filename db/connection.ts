@@ -13,6 +13,15 @@ export type Log = Record<'debug' | 'info' | 'warn' | 'error', (fields: object, m
 
 const patienceSeconds = 8
 
+// What only the database can enforce, for connections whose queries have a time limit.
+const serverSideLimits = {
+  // Shorter than `query_timeout`. postgres.js 4 sends a prepared statement once more if it fails while waiting for a
+  // table, even if that timeout cancelled it, and the timeout fires only once.
+  lock_timeout: 6000,
+  // A server that loses its power or its network in mid-transaction would keep its locks for hours.
+  idle_in_transaction_session_timeout: 20_000,
+}
+
 export function connect(address: DatabaseAddress, overrides: postgres.Options<never> = {}): Sql {
   const options = {
     max: 8,
@@ -28,7 +37,7 @@ export function connect(address: DatabaseAddress, overrides: postgres.Options<ne
     transform: { column: { from: postgres.toCamel } },
     // Versions and byte counts stay far below 2^53.
     types: { int8: { to: 20, from: [20], serialize: String, parse: Number } },
-    connection: { application_name: 'planhouse' },
+    connection: { application_name: 'planhouse', ...(overrides.query_timeout !== 0 && serverSideLimits) },
     ...overrides,
   }
   // Spelling out host and TLS keeps a user's PG* variables away from the private server.
@@ -37,15 +46,24 @@ export function connect(address: DatabaseAddress, overrides: postgres.Options<ne
     : postgres({ ...options, ...address, host: 'localhost', ssl: false })
 }
 
-// SQLSTATE classes: connection, read-only standby, rolled back, out of resources, closed or locked, shutdown, I/O.
-const passingStates = /^(?:08|25006|40|53|55|57|58)/
-const passingCodes = /^(?:E[A-Z_]+|CONNECT(?:ION)?_[A-Z]+|QUERY_TIMEOUT|QUEUE_TIMEOUT)$/
+// SQLSTATE classes: connection, read-only standby, left idle, rolled back, out of resources, locked, shutdown, I/O.
+const passingStates = /^(?:08|25006|25P03|40|53|55|57|58)/
+const passingCodes = /^(?:E[A-Z_]+|CONNECT(?:ION)?_[A-Z]+|CANCEL_UNANSWERED|QUERY_TIMEOUT|QUEUE_TIMEOUT)$/
 
 /** Whether the database is away or overloaded, so that the same request may work later. */
 export function isOutage(error: unknown): boolean {
   if (error instanceof PostgresError) return passingStates.test(error.code)
   const code = error instanceof Error && 'code' in error ? String(error.code) : ''
   return passingCodes.test(code) && !code.startsWith('ERR_')
+}
+
+export function isDiskFull(error: unknown): boolean {
+  return error instanceof PostgresError && error.code === '53100'
+}
+
+/** For the `catch` of a write that a request can do without, such as a last-seen time. */
+export function ignoreFullDisk(error: unknown): void {
+  if (!isDiskFull(error)) throw error
 }
 
 /**
@@ -61,5 +79,5 @@ export function inTime<T>(query: PromiseLike<T>): Promise<T> {
 }
 
 export async function ping(sql: Sql): Promise<void> {
-  await inTime(sql`select from plan_storage`)
+  await sql`select from plan_storage`
 }

@@ -1,0 +1,88 @@
+// PostgreSQL stops when its log meets a full disk, and cannot start on one. Even deleting rows takes room in that log.
+// So growth ends early, and a file of ballast is kept for when another program takes the rest.
+import { randomBytes } from 'node:crypto'
+import { rmSync, statfsSync, statSync } from 'node:fs'
+import { writeFile } from 'node:fs/promises'
+import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { hasCode, messageOf } from '../protocol/errors.ts'
+import type { Log, Sql } from './connection.ts'
+
+const mebibyte = 1024 * 1024
+/** Growth is refused with less than this free. It is twice the private PostgreSQL's `max_wal_size`. */
+export const reserveBytes = 256 * mebibyte
+// PostgreSQL's log grows by files of this size.
+const segmentBytes = 16 * mebibyte
+const ballastBytes = 2 * segmentBytes
+const lookEveryMs = 250
+const vacuumEveryMs = 5000
+
+export interface Disk {
+  /** Whether writes that add data must be refused. */
+  isFull(): boolean
+  stop(): void
+}
+
+/** Call it before PostgreSQL starts in `home`: that may take the ballast's room. `database` is undefined until then. */
+export function watchDisk(home: string, log: Log, database: () => Sql | undefined): Disk {
+  const ballast = join(home, 'postgres', 'ballast')
+  const stopping = new AbortController()
+  let [isFull, reusableBytes] = [false, 0]
+
+  const look = (): number => {
+    const free = freeBytes(home)
+    if (free < segmentBytes) rmSync(ballast, { force: true })
+    // Deleted rows give the disk nothing back, but new ones take their place. Half the reserve stays out of that guess.
+    const wasFull = isFull
+    isFull = free + Math.min(reusableBytes, reserveBytes / 2) < reserveBytes
+    if (isFull && !wasFull) log.error({ home, freeBytes: free }, 'The disk is nearly full: nothing new is stored')
+    if (wasFull && !isFull) log.info({ home, freeBytes: free }, 'The disk has room again')
+    return free
+  }
+  const tend = async (): Promise<void> => {
+    const [free, sql] = [look(), database()]
+    if (!sql) return
+    if (free < reserveBytes) reusableBytes = await reclaim(sql)
+    else if (free > reserveBytes + ballastBytes) await layBallast(ballast)
+  }
+  const every = async (ms: number, chore: () => unknown): Promise<void> => {
+    while (!stopping.signal.aborted) {
+      try {
+        await chore()
+      } catch (error) {
+        log.debug({ cause: messageOf(error) }, 'Could not tend the disk')
+      }
+      await sleep(ms, undefined, { signal: stopping.signal }).catch(() => {})
+    }
+  }
+  void every(lookEveryMs, look)
+  void every(vacuumEveryMs, tend)
+  return { isFull: () => isFull, stop: () => stopping.abort() }
+}
+
+function freeBytes(folder: string): number {
+  try {
+    const { bavail, bsize, blocks } = statfsSync(folder)
+    // Some network and memory file systems state no size.
+    return blocks > 0 ? bavail * bsize : Number.POSITIVE_INFINITY
+  } catch (error) {
+    if (hasCode(error, 'ENOENT')) return Number.POSITIVE_INFINITY
+    throw error
+  }
+}
+
+async function layBallast(path: string): Promise<void> {
+  if (statSync(path, { throwIfNoEntry: false })?.size === ballastBytes) return
+  // Zeros would take no room on a file system that compresses.
+  await writeFile(path, Array(ballastBytes / mebibyte).fill(randomBytes(mebibyte)), { mode: 0o600 })
+}
+
+/** Frees the pages of deleted rows sooner than autovacuum would. Resolves to the bytes that Plans can use again. */
+async function reclaim(sql: Sql): Promise<number> {
+  // Pages that nothing has changed since the last time are skipped, so this is quick when nothing was deleted.
+  await sql`vacuum (skip_locked) revisions, comments, usage_blocks, export_payloads`
+  // Text takes about a twentieth more on disk than it is charged.
+  const [{ unused }] = await sql<[{ unused: number }]>`
+    select (pg_table_size('revisions') + pg_table_size('comments') - bytes * 1.1)::bigint as unused from plan_storage`
+  return Math.max(0, unused)
+}

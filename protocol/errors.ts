@@ -17,6 +17,7 @@ export const errorStatuses = {
   forbidden: 403,
   creation_refused: 403,
   not_found: 404,
+  request_timeout: 408,
   conflict: 409,
   quota_exceeded: 409,
   shared_space_gone: 410,

@@ -1,5 +1,5 @@
 import { once } from 'node:events'
-import { createServer, type IncomingMessage, type ServerResponse } from 'node:http'
+import { createServer, type IncomingMessage, type ServerResponse, STATUS_CODES } from 'node:http'
 import type { Socket } from 'node:net'
 import type { Duplex } from 'node:stream'
 import { setTimeout as sleep } from 'node:timers/promises'
@@ -8,6 +8,7 @@ import type { Logger } from 'pino'
 import { Failure, hasCode, messageOf, Refusal } from '../protocol/errors.ts'
 import type { App } from './app.ts'
 import { healthReply } from './health.ts'
+import { releaseBody, tooSlow } from './http/body-bytes.ts'
 import { jsonHeaders, refusalReply, unavailable } from './http/replies.ts'
 
 export interface Listener {
@@ -21,6 +22,15 @@ export interface Listener {
 const startupPatienceMs = 2000
 // Within the ten seconds that container engines allow, with time left to stop the database.
 const drainMs = 7000
+const timeLimits = {
+  // Longer than the 60 s for which common proxies keep an idle connection, or they would reuse one as it closes.
+  keepAliveTimeout: 65_000,
+  headersTimeout: 10_000,
+  requestTimeout: 300_000,
+  connectionsCheckingInterval: 1000,
+}
+// Ends a client that has stopped reading its reply. Event streams have a heartbeat well within it.
+const silenceMs = 60_000
 
 /** Takes the port before the database is up, so that a port in use is found first and callers meet no dead port. */
 export async function listen(host: string, port: number, log: Logger): Promise<Listener> {
@@ -39,14 +49,14 @@ export async function listen(host: string, port: number, log: Logger): Promise<L
     errorHandler: () => refusalReply(new Refusal('bad_request', 'The request has no valid URL or Host header.')),
   })
 
-  // Longer than the 60 s for which common proxies keep an idle connection, or they would reuse one as it closes.
-  const options = { keepAliveTimeout: 65_000, headersTimeout: 30_000, requireHostHeader: false }
-  const server = createServer(options, (request, response) => {
+  const answer = (request: IncomingMessage, response: ServerResponse): void => {
     if (log.isLevelEnabled('debug')) logWhenDone(request, response, log)
-    void handle(request, response)
-  })
+    const answered = handle(request, response)
+    if (request.method === 'POST') void answered.finally(() => releaseBody(request))
+  }
+  const server = createServer({ ...timeLimits, requireHostHeader: false }, answer).setTimeout(silenceMs)
   // Node's own answers to these, and to a missing Host, would lack our headers.
-  server.on('checkExpectation', handle).on('clientError', refuseMalformed)
+  server.on('checkExpectation', answer).on('clientError', refuseMalformed)
   const sockets = new Set<Socket>()
   server.on('connection', (socket) => sockets.add(socket.on('close', () => sockets.delete(socket))))
   await once(server.listen({ host, port, backlog: 4096 }), 'listening').catch((error) => {
@@ -78,14 +88,19 @@ export async function listen(host: string, port: number, log: Logger): Promise<L
   }
 }
 
+function refusalOfMalformed(error: Error): Refusal {
+  if (hasCode(error, 'ERR_HTTP_REQUEST_TIMEOUT')) return tooSlow()
+  return hasCode(error, 'HPE_HEADER_OVERFLOW')
+    ? new Refusal('bad_request', 'The headers of the request are too long. Clear the cookies of this site.')
+    : new Refusal('bad_request', 'The request is not valid HTTP.')
+}
+
 function refuseMalformed(error: Error, socket: Duplex): void {
-  const message = hasCode(error, 'HPE_HEADER_OVERFLOW')
-    ? 'The headers of the request are too long. Clear the cookies of this site.'
-    : 'The request is not valid HTTP, or came too slowly.'
-  const body = JSON.stringify({ error: 'bad_request', message, status: 400 })
+  const { code, message, status } = refusalOfMalformed(error)
+  const body = JSON.stringify({ error: code, message, status })
   const headers = Object.entries({ ...jsonHeaders, 'content-length': body.length, connection: 'close' })
   const head = headers.map(([name, value]) => `${name}: ${value}\r\n`).join('')
-  if (socket.writable) socket.write(`HTTP/1.1 400 Bad Request\r\n${head}\r\n${body}`)
+  if (socket.writable) socket.write(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\n${head}\r\n${body}`)
   socket.destroy()
 }
 

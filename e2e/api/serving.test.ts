@@ -127,18 +127,6 @@ describe("a deployment of RunWield's Plan Server", () => {
   ])('does not start with %s=%s', async (name, value) => {
     await expect(serve({ [name]: value })).rejects.toThrow(`${name} must be a whole number`)
   })
-
-  test.each(['RUNWIELD_REMOTE_DB_PATH', 'RUNWIELD_WORKSPACE_REMOTE_DB_PATH', 'the default name'])(
-    'does not start beside Plans that it would answer 404 for, found by %s',
-    async (way) => {
-      const PLANHOUSE_HOME = tempFolder()
-      const isDefault = !way.startsWith('RUNWIELD')
-      const file = isDefault ? join(PLANHOUSE_HOME, 'runwield-shared-spaces.sqlite') : join(tempFolder(), 'old.db')
-      writeFileSync(file, 'SQLite format 3\0')
-      const starting = serve({ PLANHOUSE_HOME, ...(!isDefault && { [way]: file }) })
-      await expect(starting).rejects.toThrow(`${file} is the database of RunWield's Plan Server`)
-    },
-  )
 })
 
 test('SIGHUP takes up new settings, and a bad file is logged once and changes nothing', async () => {

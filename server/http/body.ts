@@ -1,8 +1,8 @@
 import type { IncomingMessage } from 'node:http'
-import getRawBody from 'raw-body'
 import * as v from 'valibot'
 import { Refusal } from '../../protocol/errors.ts'
-import { formatBytes } from '../../protocol/sizes.ts'
+import { outline } from '../../protocol/json-outline.ts'
+import { readBytes } from './body-bytes.ts'
 
 /** Reads and checks a JSON body, and stops reading at the limit. `advice` tells a sender who passes it what to do. */
 export async function readBody<T>(
@@ -11,14 +11,7 @@ export async function readBody<T>(
   limit: number,
   advice = 'Send less.',
 ): Promise<T> {
-  const bytes = await getRawBody(request, { limit, length: request.headers['content-length'] }).catch((error) => {
-    if (error.type !== 'entity.too.large') throw new Refusal('invalid_json', 'The request body broke off.')
-    throw new Refusal(
-      'request_too_large',
-      `The request is over this server's limit of ${formatBytes(limit)} (${limit} bytes). ${advice}`,
-    )
-  })
-  return checkedJson(bytes, schema)
+  return checkedJson(await readBytes(request, limit, advice), schema)
 }
 
 export function checkedJson<T>(bytes: Buffer, schema: v.GenericSchema<unknown, T>): T {
@@ -34,9 +27,16 @@ export function checkedJson<T>(bytes: Buffer, schema: v.GenericSchema<unknown, T
 
 const decoder = new TextDecoder()
 
+// Parsed, a value can take fifty times its bytes. The fullest upload has about half as many.
+const maxValues = 500_000
+
 function parseJson(bytes: Buffer): unknown {
+  const text = decoder.decode(bytes)
+  if (text.length > maxValues && outline(text).values > maxValues) {
+    throw new Refusal('request_too_large', `The request body has over ${maxValues.toLocaleString('en')} JSON values.`)
+  }
   try {
-    return JSON.parse(decoder.decode(bytes))
+    return JSON.parse(text)
   } catch {
     throw new Refusal('invalid_json', 'The request body is empty or is not JSON.')
   }

@@ -1,4 +1,4 @@
-import { isOutage, type Log } from '../../db/connection.ts'
+import { isDiskFull, isOutage, type Log } from '../../db/connection.ts'
 import { messageOf, Refusal } from '../../protocol/errors.ts'
 
 /** On every reply. A page widens the policy as far as it needs to. */
@@ -29,9 +29,18 @@ export function unavailable(cause: string): Refusal {
   return new Refusal('unavailable', `${cause} Nothing is lost; try again in a moment.`, 2)
 }
 
+export function diskFull(): Refusal {
+  return new Refusal(
+    'storage_full',
+    "The server's disk is full, so nothing new is stored. Ask the owner to free space or to delete old Plans.",
+    30,
+  )
+}
+
 /** Turns any error into a refusal. None of these is a 404, on which wld would wipe its secrets. */
 export function refusalFor(error: unknown, log: Log): Refusal {
   if (error instanceof Refusal) return error
+  if (isDiskFull(error)) return diskFull()
   if (isOutage(error)) {
     log.warn({ cause: messageOf(error) }, 'The database is not answering')
     return unavailable('The server cannot use its database right now.')

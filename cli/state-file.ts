@@ -1,7 +1,7 @@
-import { randomUUID } from 'node:crypto'
-import { link, mkdir, open, readFile, rename, rm, writeFile } from 'node:fs/promises'
-import { dirname, join } from 'node:path'
+import { link, mkdir, readFile, rename } from 'node:fs/promises'
+import { dirname } from 'node:path'
 import * as v from 'valibot'
+import { writeWhole } from '../db/whole-file.ts'
 import { Failure, hasCode, messageOf } from '../protocol/errors.ts'
 
 /** Undefined if there is no such file. A damaged one is never taken for a missing one: it may hold the only keys. */
@@ -35,19 +35,4 @@ async function putState(path: string, value: object, put: typeof rename): Promis
     if (hasCode(error, 'EEXIST') && (error as NodeJS.ErrnoException).syscall === 'link') return false
     throw new Failure('bad_state', `Cannot write ${path}: ${messageOf(error)}. Check PLANHOUSE_HOME.`)
   }
-}
-
-/** Writes beside the file and then puts that in its place, so that a crash leaves the old text or the new. */
-export async function writeWhole(path: string, text: string, mode?: number, put = rename): Promise<void> {
-  const draft = join(dirname(path), `.${randomUUID()}.tmp`)
-  try {
-    await writeFile(draft, text, { mode, flush: true })
-    await put(draft, path)
-  } finally {
-    await rm(draft, { force: true })
-  }
-  // Windows cannot flush a folder.
-  if (process.platform === 'win32') return
-  const folder = await open(dirname(path))
-  await folder.sync().finally(() => folder.close())
 }

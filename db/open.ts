@@ -1,8 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { Failure, messageOf } from '../protocol/errors.ts'
+import { PostgresError } from 'postgres'
+import { Failure, hasCode, messageOf } from '../protocol/errors.ts'
+import { keepBackup } from './backup/files.ts'
 import { connect, type DatabaseAddress, isOutage, type Log, type Sql } from './connection.ts'
 import { startEmbedded } from './embedded/start.ts'
+import type { Migrations } from './levels.ts'
+import { withLongConnection } from './long-connection.ts'
 import { migrate } from './migrate.ts'
+import { stayPresent } from './presence.ts'
 
 export interface Database {
   sql: Sql
@@ -21,6 +26,10 @@ interface OpenOptions extends DatabasePlace {
   signal: AbortSignal
 }
 
+type User = 'serve' | 'sidecar' | 'command'
+
+const dependentObjects = '2BP01'
+
 /** For `serve`. Resolves once the database answers and its schema is current, however long that takes. */
 export function openDatabase(options: OpenOptions): Promise<Database> {
   return open(options, 'serve')
@@ -34,8 +43,8 @@ export function openForSidecar(options: OpenOptions): Promise<Database> {
 export const silent: Log = { debug() {}, info() {}, warn() {}, error() {} }
 
 /** For a command, whether or not `serve` is running. Its queries have no time limit. */
-export async function withDatabase<T>(place: DatabasePlace, work: (sql: Sql) => Promise<T>): Promise<T> {
-  const database = await open({ ...place, log: silent, signal: new AbortController().signal }, 'command')
+export async function withDatabase<T>(place: DatabasePlace, work: (sql: Sql) => Promise<T>, log = silent): Promise<T> {
+  const database = await open({ ...place, log, signal: new AbortController().signal }, 'command')
   try {
     return await work(database.sql)
   } finally {
@@ -43,42 +52,82 @@ export async function withDatabase<T>(place: DatabasePlace, work: (sql: Sql) => 
   }
 }
 
-async function open(options: OpenOptions, user: 'serve' | 'sidecar' | 'command'): Promise<Database> {
-  const { url, home, log, signal } = options
-  const server = url ? { address: url, stop: async () => {} } : await startEmbedded(home, log, signal, user)
+/** For a backup or a restore: a `withLongConnection` to a schema of any level, or none. */
+export async function withDatabaseAsItIs<T>(
+  place: DatabasePlace & { signal: AbortSignal },
+  work: (sql: Sql, address: DatabaseAddress) => Promise<T>,
+): Promise<T> {
+  const options = { ...place, log: silent }
+  const { address, stop } = await reach(options, 'command')
   try {
-    // The private PostgreSQL can only be on its way up. Another may be down for good, and a person is waiting.
-    await migrateWhenUp(server.address, options, user !== 'command' ? Number.POSITIVE_INFINITY : url ? 1 : 120)
+    await whenUp(options, 'command', () => withLongConnection(address, async () => {}))
+    return await withLongConnection(address, (sql) => work(sql, address), place.signal)
   } catch (error) {
-    await server.stop()
-    throw error
-  }
-  const sql = connect(server.address, user === 'command' ? { queue_timeout: 0, query_timeout: 0 } : {})
-  return {
-    sql,
-    async close() {
-      await sql.end({ timeout: 2 })
-      await server.stop()
-    },
+    if (place.signal.aborted) throw new Failure('interrupted', 'Stopped before the end.')
+    if (!(error instanceof PostgresError) && !isOutage(error)) throw error
+    const detail = error instanceof PostgresError && error.code === dependentObjects ? ` (${error.detail})` : ''
+    throw new Failure('database_failed', `The database failed: ${messageOf(error)}${detail}. Mend that, and try again.`)
+  } finally {
+    await stop()
   }
 }
 
-async function migrateWhenUp(address: DatabaseAddress, options: OpenOptions, attempts: number): Promise<void> {
-  const { migrationsFolder, log, signal } = options
+async function reach({ url, home, log, signal }: OpenOptions, user: User) {
+  return url ? { address: url, stop: async () => {} } : startEmbedded(home, log, signal, user)
+}
+
+async function open(options: OpenOptions, user: User): Promise<Database> {
+  const { address, stop } = await reach(options, user)
+  const sql = connect(address, user === 'command' ? { queue_timeout: 0, query_timeout: 0 } : {})
+  const close = async (): Promise<void> => {
+    await sql.end({ timeout: 2 })
+    await stop()
+  }
+  try {
+    await whenUp(options, user, async () => {
+      await upgrade(address, options, user)
+      if (user !== 'command') await stayPresent(sql)
+    })
+    return { sql, close }
+  } catch (error) {
+    await close()
+    throw error
+  }
+}
+
+async function upgrade(address: DatabaseAddress, options: OpenOptions, user: User): Promise<void> {
+  const { url, home, migrationsFolder, log, signal } = options
+  const beforeUpgrade = async (migrations: Migrations): Promise<void> => {
+    // The home of a sidecar or a one-off container is no place for the way back, nor for the keys in it.
+    if (url && user !== 'serve') {
+      const fix = 'Start "planhouse serve" of this version first: it backs the database up, and upgrades it.'
+      throw new Failure('schema_too_old', `The database is of an older Planhouse. ${fix}`)
+    }
+    log.info({}, 'Backing up the database before its upgrade')
+    const file = await keepBackup({ address, home, migrations, signal }, 'upgrade')
+    log.info({ file }, `The way back from this upgrade is ${file}`)
+  }
+  const applied = await migrate(address, migrationsFolder, { signal, beforeUpgrade })
+  if (applied) log.info({ migrations: applied }, 'Database schema brought up to date')
+}
+
+async function whenUp({ url, log, signal }: OpenOptions, user: User, work: () => Promise<void>): Promise<void> {
+  // The private PostgreSQL can only be on its way up. Another may be down for good, and a person is waiting.
+  const attempts = user !== 'command' ? Number.POSITIVE_INFINITY : url ? 1 : 120
   for (let attempt = 1; ; attempt++) {
     try {
-      const applied = await migrate(address, migrationsFolder, signal)
-      if (applied) log.info({ migrations: applied }, 'Database schema brought up to date')
-      return
+      return await work()
     } catch (error) {
       signal.throwIfAborted()
-      if (error instanceof Failure) throw error
-      if (!isOutage(error)) {
-        const hint = typeof address === 'string' ? ' Check DATABASE_URL and the rights of its user.' : ''
+      const awaitsServer = user === 'sidecar' && hasCode(error, 'schema_too_old')
+      if (error instanceof Failure && !awaitsServer) throw error
+      if (!isOutage(error) && !awaitsServer) {
+        const hint = url ? ' Check DATABASE_URL and the rights of its user.' : ''
         throw new Failure('database_refused', `The database refused: ${messageOf(error)}.${hint}`)
       }
       if (attempt >= attempts) throw unreachable(error)
-      if (attempt % 20 === 1) log.warn({ cause: messageOf(error) }, 'Waiting for the database; requests get 503')
+      const waiting = `Waiting for the database${user === 'serve' ? '; requests get 503' : ''}`
+      if (attempt % 20 === 1) log.warn({ cause: messageOf(error) }, waiting)
       await sleep(500, undefined, { signal })
     }
   }

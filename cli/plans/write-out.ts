@@ -1,7 +1,7 @@
 import { mkdir, stat } from 'node:fs/promises'
 import { dirname } from 'node:path'
+import { writeWhole } from '../../db/whole-file.ts'
 import { Failure, messageOf } from '../../protocol/errors.ts'
-import { writeWhole } from '../state-file.ts'
 import { printNote } from '../terminal.ts'
 import { canonicalPath, saveRecord } from './bindings.ts'
 import type { LatestRevision } from './fetch-review.ts'

@@ -1,9 +1,9 @@
 import { readFile, stat } from 'node:fs/promises'
 import { extname, join } from 'node:path'
+import { writeWhole } from '../../db/whole-file.ts'
 import { Failure, hasCode, messageOf } from '../../protocol/errors.ts'
 import type { Session } from '../../protocol/session/model.ts'
 import { canonicalPath } from '../plans/bindings.ts'
-import { writeWhole } from '../state-file.ts'
 import { type Output, printNote } from '../terminal.ts'
 import { type ContentOptions, prepare } from './prepare.ts'
 

@@ -53,9 +53,15 @@ export function addTeamCommands(program: Command, buildFolder: string): void {
     .option('--keep-history', 'their usage stays in the report')
     .addOption(new Option('--clear-history', 'their projects are cleared, for good').conflicts('keepHistory'))
 
-  const devices = program.command('devices').description('list or revoke connected laptops')
+  const devices = program.command('devices').description('list, revoke or confirm connected laptops')
   add(devices, 'list', 'list devices', async () => (await modules.devices()).list)
   add(devices, 'revoke <device>', "end a device's token at once", async () => (await modules.devices()).revoke)
+  add(
+    devices,
+    'confirm',
+    'let in the devices that wait after a restore',
+    async () => (await modules.devices()).confirm,
+  ).option('--yes', 'do not ask')
 
   const projects = program.command('projects').description('list, rename or clear collected projects')
   add(projects, 'list', 'list projects', async () => (await modules.projects()).list)

@@ -1,8 +1,10 @@
-import { listDevices, markRevoked } from '../../db/team/devices.ts'
+import { listDevices } from '../../db/team/devices.ts'
 import type { Store } from '../../server/context.ts'
+import { revokeDevice } from '../../server/team/changes.ts'
+import { confirmDevices } from '../../server/team/devices.ts'
 import { type Output, table } from '../terminal.ts'
-import { pick } from './arguments.ts'
-import { localTime } from './format.ts'
+import { confirmUnlessYes, pick } from './arguments.ts'
+import { counted, localTime } from './format.ts'
 import { nobodyYet } from './people.ts'
 
 export async function list({ sql }: Store): Promise<Output> {
@@ -11,7 +13,7 @@ export async function list({ sql }: Store): Promise<Output> {
   const rows = devices.map((device) => [
     device.name,
     device.person.name,
-    device.revokedAt ? 'revoked' : localTime(device.lastSeenAt),
+    device.revokedAt ? 'revoked' : device.isWaiting ? 'waiting' : localTime(device.lastSeenAt),
     localTime(device.lastRowAt),
     device.collectorVersion ?? '-',
     String(device.journals.length),
@@ -21,10 +23,29 @@ export async function list({ sql }: Store): Promise<Output> {
   return { text: rows.length ? table([heading, ...rows]) : nobodyYet, json: devices }
 }
 
-export async function revoke({ sql, now }: Store, which: string): Promise<Output> {
+export async function confirm(store: Store, { yes }: { yes?: boolean }): Promise<Output> {
+  const waiting = (await listDevices(store.sql)).filter(({ isWaiting }) => isWaiting)
+  if (waiting.length === 0) return { text: 'No device is waiting.', json: { confirmed: 0 } }
+  const rows = waiting.map(({ name, person, lastSeenAt, id }) => [name, person.name, localTime(lastSeenAt), id])
+  await confirmUnlessYes(
+    `${table([['Device', 'Person', 'Last seen', 'Id'], ...rows])}\n` +
+      'Any that was revoked after the backup needs "planhouse devices revoke" first. Let all of these in?',
+    yes,
+  )
+  const confirmed = await confirmDevices(
+    store,
+    waiting.map(({ id }) => id),
+  )
+  return {
+    text: `Confirmed ${counted(confirmed, 'device')}. Their collectors go on by themselves.`,
+    json: { confirmed },
+  }
+}
+
+export async function revoke(store: Store, which: string): Promise<Output> {
   // A laptop that was connected again has the name of its revoked self.
-  const candidates = (await listDevices(sql)).filter(({ id, revokedAt }) => !revokedAt || id === which)
+  const candidates = (await listDevices(store.sql)).filter(({ id, revokedAt }) => !revokedAt || id === which)
   const { id, name, person } = pick('device', candidates, which)
-  await markRevoked(sql, id, now())
+  await revokeDevice(store, id)
   return { text: `Revoked ${person.name}'s device ${name}. What it sent stays in the report.`, json: { id, name } }
 }

@@ -18,6 +18,7 @@ export const NewLoginLink = v.object({ role: Role, personName: v.optional(Name) 
 export const NewInvite = v.object({ personName: v.optional(Name) })
 export const Rename = v.object({ name: Name })
 export const PersonRemoval = v.object({ keepHistory: v.boolean('must be true or false') })
+export const DevicesConfirming = v.object({ deviceIds: v.array(Id, 'must be an array') })
 export const ProjectsClearing = v.object({
   projectIds: v.pipe(v.array(Id, 'must be an array'), v.maxLength(1000, 'must list at most 1000 Projects')),
 })
@@ -60,6 +61,8 @@ export interface Device extends Named {
   connectedAt: string
   lastSeenAt: string
   revokedAt: string | null
+  /** After a restore, until the owner confirms it. */
+  isWaiting: boolean
   /** The time of the latest row that it has sent. */
   lastRowAt: string | null
   /** These two are null until its collector has run. */
@@ -150,6 +153,8 @@ export interface ConsoleApi {
   'POST /people/:id/remove': Call<{ results: ClearResult[] }, typeof PersonRemoval>
   'POST /devices/:id/rename': Call<Done, typeof Rename>
   'POST /devices/:id/revoke': Call<Done>
+  /** Lets in those that wait after a restore. */
+  'POST /devices/confirm': Call<{ confirmed: number }, typeof DevicesConfirming>
   'POST /projects/:id/rename': Call<Done, typeof Rename>
   /** All are cleared or, with a refusal, none. */
   'POST /projects/clear': Call<{ results: ClearResult[] }, typeof ProjectsClearing>

@@ -2,6 +2,7 @@ import { listChangedComments, listComments } from '../../db/plans/comments.ts'
 import { listLinks } from '../../db/plans/links.ts'
 import { findRevision } from '../../db/plans/revisions.ts'
 import { findSpaces, type SpaceWithRevisions } from '../../db/plans/spaces.ts'
+import { eraOf } from '../../protocol/plans/eras.ts'
 import type { Changes } from '../../protocol/plans/replies.ts'
 import type { Context } from '../context.ts'
 import type { JsonBytes } from '../http/replies.ts'
@@ -33,8 +34,8 @@ export class SpaceReader {
 
   revision(access: Access, number: number): Reply {
     requireRevision(number, access)
-    // A revision never changes.
-    return this.#cache.get(`${access.spaceId}/${number}`, 0, async () => {
+    // Only a restore can give a revision's number to another text.
+    return this.#cache.get(`${access.spaceId}/${number}`, eraOf(access.version), async () => {
       const row = await findRevision(this.#sql, access.spaceId, number)
       if (!row) throw spaceGone()
       return { revision: toRevision(row) }

@@ -10,7 +10,7 @@ const maxStreams = 10_000
 // So that the holder of one link cannot take every stream.
 const maxStreamsPerSpace = 2500
 
-const streamHeaders = {
+export const streamHeaders = {
   'content-type': 'text/event-stream',
   'cache-control': 'no-store, no-transform',
   // Tells nginx to pass each event on at once.

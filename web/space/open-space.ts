@@ -1,6 +1,7 @@
 import type { Cipher } from '../../protocol/encryption.ts'
 import { hasCode } from '../../protocol/errors.ts'
 import type { SpaceClient } from '../../protocol/plans/client.ts'
+import { eraOf } from '../../protocol/plans/eras.ts'
 import { decryptLinks, type LabelledLink } from '../../protocol/plans/labelled-links.ts'
 import type { PlanLink } from '../../protocol/plans/link.ts'
 import type { Changes, Space } from '../../protocol/plans/replies.ts'
@@ -73,6 +74,8 @@ export class OpenSpace extends Store {
   }
 
   async apply(changes: Changes): Promise<void> {
+    // The server was restored: comments and revisions that this page shows may be gone. Drafts outlast a reload.
+    if (this.version > 0 && eraOf(changes.version) !== eraOf(this.version)) return location.reload()
     if (changes.version === this.version && !this.isOffline) return
     const [links, comments] = await Promise.all([
       decryptLinks(this.cipher, changes.links),

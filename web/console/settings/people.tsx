@@ -22,6 +22,14 @@ export function People(): VNode {
       action: 'Revoke',
       work: () => call('POST /devices/:id/revoke', { id }),
     })
+  const waiting = people.flatMap((it) => it.devices).filter((it) => it.isWaiting)
+  const confirm = (): void =>
+    confirmThen(reload, {
+      title: `Let ${counted(waiting.length, 'device')} in?`,
+      consequence: 'They can send rows and share Plans again. Revoke first any that was revoked after the backup.',
+      action: 'Let them in',
+      work: () => call('POST /devices/confirm', { body: { deviceIds: waiting.map((it) => it.id) } }),
+    })
   const actions = (device: Device): VNode => (
     <>
       <RowButton
@@ -46,6 +54,17 @@ export function People(): VNode {
         </button>
       </div>
       {notice}
+      {waiting.length > 0 && (
+        <div class="notice warn row" role="status">
+          <span>
+            This server was restored from a backup, which knows of no later revocation. Check the devices marked as
+            waiting, and revoke any that must stay out.
+          </span>
+          <button type="button" onClick={confirm}>
+            Confirm the list
+          </button>
+        </div>
+      )}
       {value && shown.length === 0 && (
         <p class="card faint">
           {people.length > 0 ? 'Nobody matches.' : 'Nobody is here yet. Invite a laptop to add the first person.'}
@@ -91,9 +110,10 @@ export function People(): VNode {
 const deviceColumns: Column<Device>[] = [
   {
     title: 'Device',
-    cell: ({ name, revokedAt }) => (
+    cell: ({ name, revokedAt, isWaiting }) => (
       <>
         {name} {revokedAt && <span class="badge bad">revoked</span>}
+        {isWaiting && <span class="badge warn">waiting</span>}
       </>
     ),
   },

@@ -1,0 +1,81 @@
+import { existsSync } from 'node:fs'
+import { lstat } from 'node:fs/promises'
+import { join, resolve } from 'node:path'
+import { pipeline } from 'node:stream/promises'
+import { dump, nothingToBackUp } from '../../db/backup/dump.ts'
+import { isFileError } from '../../db/backup/files.ts'
+import { levelOf, Migrations, schemaLock } from '../../db/levels.ts'
+import { withDatabaseAsItIs } from '../../db/open.ts'
+import { writeWhole } from '../../db/whole-file.ts'
+import { Failure, messageOf } from '../../protocol/errors.ts'
+import { formatBytes } from '../../protocol/sizes.ts'
+import { audit } from '../../server/audit/record.ts'
+import { isInImage } from '../config/home.ts'
+import type { ConfigFlags } from '../config/load.ts'
+import { stopSignal } from '../serve/stop-signal.ts'
+import { findStore } from '../team/store.ts'
+import { printNote, printResult } from '../terminal.ts'
+
+export interface BackupFlags extends ConfigFlags {
+  overwrite?: boolean
+  json?: boolean
+}
+
+export async function backup(file: string, flags: BackupFlags, buildFolder: string): Promise<void> {
+  const path = file === '-' ? undefined : resolve(file)
+  await (path ? checkPath(path, flags) : checkOutput(flags))
+  const { place } = await findStore(flags, buildFolder)
+  if (!place.url && !existsSync(join(place.home, 'postgres'))) throw nothingToBackUp(place.home)
+  const migrations = new Migrations(place.migrationsFolder)
+
+  const signal = stopSignal()
+  const { madeAt, bytes } = await withDatabaseAsItIs({ ...place, signal }, async (sql) => {
+    await sql`select pg_advisory_lock_shared(${schemaLock})`
+    const dumped = await dump(sql, migrations, (content) => write(content, path))
+    if ((await levelOf(sql)) === migrations.latest) {
+      // The backup is good even if the database takes no write, as on a standby or a full disk.
+      await audit(sql, { now: () => dumped.madeAt }, 'backed_up', path ?? 'standard output').catch((error) =>
+        printNote(`The audit list could not note this backup: ${messageOf(error)}`),
+      )
+    }
+    return dumped
+  })
+
+  const text = `Backed up to ${path ?? 'standard output'} (${formatBytes(bytes)}). It holds this server's keys: keep it private.`
+  if (!path) return printNote(text)
+  printResult({ text, json: { file: path, bytes, madeAt } }, Boolean(flags.json))
+  if (isInImage(process.env)) {
+    printNote('That path is inside the container. Copy it out with "podman cp", or next time use: backup - > FILE')
+  }
+}
+
+async function checkPath(path: string, { overwrite }: BackupFlags): Promise<void> {
+  const found = await lstat(path).catch(() => undefined)
+  if (found && !found.isFile()) {
+    throw new Failure('bad_option', `${path} is not a plain file. Name a new file, or - for standard output.`)
+  }
+  if (found && !overwrite) throw new Failure('file_exists', `${path} exists. Name another file, or add --overwrite.`)
+}
+
+function checkOutput({ json }: BackupFlags): void {
+  if (json) throw new Failure('bad_option', 'The backup takes standard output, so --json cannot. Name a file.')
+  if (process.stdout.isTTY) {
+    throw new Failure('bad_option', 'A terminal would garble the backup. Redirect it, and give "podman exec" no -t.')
+  }
+}
+
+async function write(content: AsyncIterable<Buffer>, path: string | undefined): Promise<void> {
+  if (!path) {
+    // Ahead of the bin's own listener, for which a closed pipe is no error. Half a backup is one.
+    process.stdout.prependListener('error', (error) => {
+      printNote(`planhouse: The backup broke off, and is of no use: ${messageOf(error)}.`)
+      process.exit(1)
+    })
+    return pipeline(content, process.stdout, { end: false })
+  }
+  await writeWhole(path, content, 0o600).catch((error) => {
+    if (!isFileError(error)) throw error
+    const cause = messageOf(error).replace(/, \w+ '.*/, '')
+    throw new Failure('backup_not_written', `Cannot write ${path}: ${cause}. Name a folder that exists and has room.`)
+  })
+}

@@ -1,0 +1,39 @@
+import type { Kept } from '../../db/backup/decisions.ts'
+import type { Restored } from '../../db/backup/restore.ts'
+import { counted } from '../../protocol/counted.ts'
+
+export function utcTime(iso: string): string {
+  return `${new Date(iso).toISOString().slice(0, 19).replace('T', ' ')} UTC`
+}
+
+export function describeRestore(madeAt: string, restored: Restored, ofExports: string[]): string {
+  const { spaces, projects, replaced, kept, isContinuous, waitingDevices } = restored
+  const lines = [
+    replaced && `What it replaced is kept in ${replaced}`,
+    kept && `This database's revocations, deletions and clears stay${describeKept(kept)}.`,
+    !isContinuous &&
+      `Revocations, deletions and clears made ${kept ? 'on another copy of it ' : ''}after ${utcTime(madeAt)} ` +
+        'are undone. Make them again.',
+    waitingDevices > 0 &&
+      `Waiting for you: ${counted(waitingDevices, 'device')}. Check "planhouse devices list", revoke any that must ` +
+        'stay out, then run: planhouse devices confirm',
+    'Sign-ins and unused invites have ended. To sign in: planhouse login',
+    'Collectors send again what the backup lacks.',
+    ...ofExports,
+  ]
+  const heading = `Restored ${counted(spaces, 'Plan space')} and ${counted(projects, 'project')}, as of ${utcTime(madeAt)}.`
+  return [heading, ...lines.filter(Boolean).map((line) => `- ${line}`)].join('\n')
+}
+
+function describeKept(kept: Kept): string {
+  const counts: [number, string][] = [
+    [kept.deletedSpaces, 'deleted space'],
+    [kept.deletedComments, 'deleted comment'],
+    [kept.revokedLinks, 'revoked link'],
+    [kept.revokedDevices, 'revoked device'],
+    [kept.removedPeople, 'removed member'],
+    [kept.clearedProjects, 'cleared project'],
+  ]
+  const parts = counts.filter(([count]) => count > 0).map(([count, noun]) => counted(count, noun))
+  return parts.length > 0 ? `: ${parts.join(', ')}` : ''
+}

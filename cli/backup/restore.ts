@@ -1,0 +1,61 @@
+import { checkLevel } from '../../db/backup/load.ts'
+import { restore as restoreInto } from '../../db/backup/restore.ts'
+import { Migrations } from '../../db/levels.ts'
+import { withDatabaseAsItIs } from '../../db/open.ts'
+import { purgeDiscarded } from '../../db/usage/clear.ts'
+import { Failure, hasCode, messageOf } from '../../protocol/errors.ts'
+import { audit } from '../../server/audit/record.ts'
+import { isInImage } from '../config/home.ts'
+import { describeRestoredExports } from '../exporters/after-restore.ts'
+import { stopSignal } from '../serve/stop-signal.ts'
+import { findStore } from '../team/store.ts'
+import { type Output, printNote, printResult } from '../terminal.ts'
+import type { BackupFlags } from './backup.ts'
+import { describeRestore, utcTime } from './restore-text.ts'
+import { openBackup } from './source.ts'
+
+interface RestoreFlags extends BackupFlags {
+  check?: boolean
+}
+
+export async function restore(file: string, flags: RestoreFlags, buildFolder: string): Promise<void> {
+  printResult(await run(file, flags, buildFolder), Boolean(flags.json))
+}
+
+async function run(file: string, flags: RestoreFlags, buildFolder: string): Promise<Output> {
+  const { place, config } = await findStore(flags, buildFolder)
+  const migrations = new Migrations(place.migrationsFolder)
+  const { head, read, close } = await openBackup(file)
+  try {
+    checkLevel(head, migrations)
+    const { madeAt, version } = head
+    const whole = `The backup is whole. Planhouse ${version} made it at ${utcTime(madeAt)}.`
+    if (flags.check) return { text: whole, json: { madeAt, version } }
+    printNote(whole)
+
+    const now = (): Date => new Date()
+    return await withDatabaseAsItIs({ ...place, signal: stopSignal() }, async (sql, address) => {
+      const restored = await restoreInto(sql, {
+        ...{ address, home: place.home, migrations, read, overwrite: Boolean(flags.overwrite), now },
+        atEnd: (tx) => audit(tx, { now }, 'restored', `The backup of ${utcTime(madeAt)}`),
+      }).catch(sayHowToStop)
+      // They are hidden already, and a server removes what is left.
+      await purgeDiscarded(sql).catch((error) => printNote(`Cleared rows are still stored: ${messageOf(error)}`))
+      const exports = await describeRestoredExports(sql, config, restored.destinations)
+      return { text: describeRestore(madeAt, restored, exports), json: { madeAt, version, ...restored } }
+    })
+  } finally {
+    await close()
+  }
+}
+
+function sayHowToStop(error: unknown): never {
+  if (!hasCode(error, 'database_in_use')) throw error
+  const inContainer =
+    '\nWith a container "planhouse" on a volume of that name, and its DATABASE_URL if it has one:\n' +
+    '  podman stop planhouse\n' +
+    '  podman run --rm -i -v planhouse:/data IMAGE restore - --overwrite < FILE\n' +
+    '  podman start planhouse'
+  const fix = `Stop every one of them, on all machines, and restore again.${isInImage(process.env) ? inContainer : ''}`
+  throw new Failure('database_in_use', `${messageOf(error)} ${fix}`)
+}

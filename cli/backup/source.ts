@@ -1,0 +1,63 @@
+import { randomUUID } from 'node:crypto'
+import { type FileHandle, open, rm } from 'node:fs/promises'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import type { Readable } from 'node:stream'
+import { checkBackup, type Head } from '../../db/backup/format.ts'
+import { Failure, messageOf } from '../../protocol/errors.ts'
+
+export interface CheckedBackup {
+  head: Head
+  /** From its start, again. */
+  read(): AsyncIterable<Buffer>
+  close(): Promise<void>
+}
+
+/** Checks a file, a pipe or, for `-`, standard input, to its end. */
+export async function openBackup(file: string): Promise<CheckedBackup> {
+  if (file === '-' && process.stdin.isTTY) {
+    throw new Failure('bad_option', 'Standard input is a terminal. Add "< FILE", and give "podman run" -i but no -t.')
+  }
+  try {
+    if (file === '-') return await checkPipe(process.stdin)
+    const source = await open(file)
+    return await ((await source.stat()).isFile()
+      ? check(source, chunksOf(source))
+      : checkPipe(source.createReadStream()))
+  } catch (error) {
+    throw error instanceof Failure ? error : new Failure('bad_file', `Cannot read ${file}: ${messageOf(error)}.`)
+  }
+}
+
+async function check(file: FileHandle, chunks: AsyncIterable<Buffer>): Promise<CheckedBackup> {
+  try {
+    return { head: await checkBackup(chunks), read: () => chunksOf(file), close: () => file.close() }
+  } catch (error) {
+    await file.close()
+    throw error
+  }
+}
+
+/** A pipe can be read only once. Its copy has no name, so it goes with this process however that ends. */
+async function checkPipe(pipe: Readable): Promise<CheckedBackup> {
+  const noRoom = (error: unknown): never => {
+    const fix = 'Name a file instead, or set TMPDIR to a folder with room.'
+    throw new Failure('bad_file', `Cannot keep a copy of the piped backup in ${tmpdir()}: ${messageOf(error)}. ${fix}`)
+  }
+  const path = join(tmpdir(), `planhouse-${randomUUID()}`)
+  const copy = await open(path, 'wx+', 0o600).catch(noRoom)
+  await rm(path)
+  async function* copying(): AsyncGenerator<Buffer> {
+    for await (const chunk of pipe) yield await copy.writeFile(chunk).then(() => chunk, noRoom)
+  }
+  return check(copy, copying()).finally(() => pipe.destroy())
+}
+
+async function* chunksOf(file: FileHandle): AsyncGenerator<Buffer> {
+  for (let position = 0; ; ) {
+    const { buffer, bytesRead } = await file.read({ buffer: Buffer.allocUnsafe(256 * 1024), position })
+    if (bytesRead === 0) return
+    position += bytesRead
+    yield buffer.subarray(0, bytesRead)
+  }
+}

@@ -3,6 +3,7 @@ import type * as v from 'valibot'
 import { Refusal } from '../protocol/errors.ts'
 import { readReply, type Transport } from '../protocol/plans/client.ts'
 import { type Connect, Connected } from '../protocol/team/connect.ts'
+import { protocolHeader, protocols } from '../protocol/usage/agreement.ts'
 import {
   type DeviceStatus,
   type Forget,
@@ -45,6 +46,7 @@ export class CollectorClient {
   async #post<T>(route: string, body: string | Packed, schema: v.GenericSchema<unknown, T>): Promise<T> {
     const headers = {
       'content-type': 'application/json',
+      [protocolHeader]: String(protocols.newest),
       ...(typeof body !== 'string' && { 'content-encoding': 'br' }),
       ...(this.#token && { authorization: `Bearer ${this.#token}` }),
     }

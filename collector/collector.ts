@@ -37,6 +37,9 @@ interface Visit extends Outcome {
   lines: number
 }
 
+// No other journal would fare better. A conflict is one of protocols.
+const faultsOfTheLaptop = ['unauthorized', 'conflict', 'bad_state']
+
 // One more than the server works on, so that it never waits while a place is saved or a batch is read.
 const journalsAtOnce = 4
 
@@ -51,7 +54,15 @@ export class Collector {
   }
 
   /** Sends what is new. Where nothing has changed, that costs a few `stat` calls and no request. */
-  async pass(): Promise<Pass> {
+  pass(): Promise<Pass> {
+    return this.#pass().catch((error) => {
+      // The server may come back from a backup, which only a status finds out.
+      this.#reported.text = ''
+      throw error
+    })
+  }
+
+  async #pass(): Promise<Pass> {
     const { root, memory, now } = this.#options
     if (Math.abs(now() - this.#reported.at) >= statusIntervalMs) {
       this.#visits.clear()
@@ -99,7 +110,7 @@ export class Collector {
     const outcome = await sendJournal(project, { version, client, memory, adopted, onProgress }).then(
       (ending): Outcome => ({ project, ending }),
       (error): Outcome => {
-        if (!(error instanceof Failure) || isPassing(error) || hasCode(error, 'unauthorized', 'bad_state')) throw error
+        if (!(error instanceof Failure) || isPassing(error) || hasCode(error, ...faultsOfTheLaptop)) throw error
         return { project, ending: error.code === 'unreadable_journal' ? 'unreadable' : 'refused', cause: error.message }
       },
     )
@@ -108,6 +119,7 @@ export class Collector {
     const status: JournalStatus = {
       folder: digest(project.folder),
       history: cursor?.history,
+      throughLine: cursor?.lines,
       name: project.name,
       state: ending === 'unreadable' ? 'unreadable' : ending === 'clearing' ? 'clear_pending' : 'readable',
       tornTail: ending === 'torn' || ending === 'repairing',

@@ -40,9 +40,13 @@ function installPackages() {
   const stamp = 'node_modules/.planhouse-lock'
   const lockHash = createHash('sha256').update(readFileSync('package-lock.json')).digest('hex')
   if (existsSync(stamp) && readFileSync(stamp, 'utf8') === lockHash) return
-  console.error('Installing npm packages.')
-  // No package here needs its install script.
-  run('npm ci --include=dev --ignore-scripts --no-audit --no-fund')
+  // npm also runs this at the end of its own install, as when Planhouse is a git dependency.
+  const isJustInstalled = ['ci', 'install'].includes(process.env.npm_command ?? '') && existsSync('node_modules/vite')
+  if (!isJustInstalled) {
+    console.error('Installing npm packages.')
+    // No package here needs its install script. The last two undo flags that an outer npm hands down.
+    run('npm ci --include=dev --ignore-scripts --no-audit --no-fund --no-global --no-dry-run')
+  }
   writeFileSync(stamp, lockHash)
 }
 

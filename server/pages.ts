@@ -3,8 +3,10 @@ import { readFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { Hono, type MiddlewareHandler } from 'hono'
 import { getMimeType } from 'hono/utils/mime'
+import { tarballPath } from '../protocol/team/install.ts'
 import { securityHeaders } from './http/replies.ts'
 import type { Env } from './http/route.ts'
+import { tarballOf } from './tarball.ts'
 
 const pagePolicy = [
   "default-src 'none'",
@@ -40,7 +42,7 @@ const encodings = [
   { name: 'gzip', suffix: '.gz' },
 ]
 
-/** The built pages and their assets. `prefix` is the public URL's path. */
+/** The built pages, their assets and the package that holds them. `prefix` is the public URL's path. */
 export function pages(webFolder: string, prefix: string): Hono<Env> {
   const assets = new Set(readdirSync(join(webFolder, 'assets')))
   const page = (name: string, root: string, headers: Record<string, string> = pageHeaders): (() => Response) => {
@@ -55,6 +57,7 @@ export function pages(webFolder: string, prefix: string): Hono<Env> {
       // Relative where it can be, so that it also works behind a proxy whose path nobody told us.
       .get('/p/:spaceId', withoutSlash, page('review.html', '..'))
       .get('/s/:spaceId', withoutSlash, page('session.html', '..'))
+      .get(tarballPath, tarballOf(join(webFolder, '..', '..')))
       .get('/assets/:name', async (c) => {
         const name = c.req.param('name')
         if (!assets.has(name)) return c.notFound()

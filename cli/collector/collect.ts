@@ -54,6 +54,7 @@ class Run {
   readonly narrator: Narrator
   readonly #collector: Collector
   #failuresInARow = 0
+  #lastFailure = ''
 
   constructor({ root, memory }: Laptop, client: CollectorClient, options: From) {
     this.narrator = new Narrator(root, options)
@@ -112,7 +113,9 @@ class Run {
       if (this.#failuresInARow >= maxTries) {
         throw new Failure('unreachable', `${messageOf(error)} Nothing is lost: the next run goes on from here.`)
       }
-      if (this.#failuresInARow === 1) this.narrator.note(`${messageOf(error)} Trying again.`)
+      const isNews = this.#failuresInARow === 1 || messageOf(error) !== this.#lastFailure
+      this.#lastFailure = messageOf(error)
+      if (isNews) this.narrator.note(`${this.#lastFailure} Trying again.`)
       await sleep(waitMsAfter(error, this.#failuresInARow, Math.random()))
       return undefined
     }

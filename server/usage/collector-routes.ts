@@ -7,6 +7,7 @@ import type { DeviceRow } from '../../db/team/devices.ts'
 import { hasCode, Refusal } from '../../protocol/errors.ts'
 import { formatBytes } from '../../protocol/sizes.ts'
 import { Connect, Connected } from '../../protocol/team/connect.ts'
+import { protocolHeader, requireKnownProtocol } from '../../protocol/usage/agreement.ts'
 import {
   DeviceStatus,
   Forget,
@@ -40,7 +41,7 @@ const descriptions = {
 }
 type Name = keyof typeof descriptions
 
-export function collectorRoutes(context: Context, localInvite: string): Route[] {
+export function collectorRoutes(context: Context, localInvite: string, publicUrl = ''): Route[] {
   const inTurn = pLimit(uploadsAtOnce)
   const inProgress = new Map<string, number>()
   const route = (name: Name, answer: (request: IncomingMessage) => Promise<object>): Route => ({
@@ -48,7 +49,14 @@ export function collectorRoutes(context: Context, localInvite: string): Route[] 
     method: 'POST',
     path: `/api/collector/${name}`,
     status: 200,
-    handle: async (c) => jsonReply(200, await answer(c.env.incoming)),
+    parameters: [
+      { name: protocolHeader, in: 'header', required: false, description: "The collector's protocol; 1 if absent" },
+    ],
+    async handle({ env: { incoming } }) {
+      // First, so that a collector that cannot talk uses up no invite and stores nothing.
+      requireKnownProtocol(incoming.headers[protocolHeader], publicUrl)
+      return jsonReply(200, await answer(incoming))
+    },
   })
   const deviceRoute = (name: Name, answer: (request: IncomingMessage, device: DeviceRow) => Promise<object>) => ({
     ...route(name, async (request) => answer(request, await requireDevice(context, request))),
@@ -68,7 +76,9 @@ export function collectorRoutes(context: Context, localInvite: string): Route[] 
       try {
         const sent = await readUpload(request)
         const check = (json: Buffer): CheckedUpload => checkUpload(checkedJson(json, Upload), device.id)
-        return await inTurn(async () => ingest(context, device, await decompress(request, sent).then(check)))
+        const uploaded = await inTurn(async () => ingest(context, device, await decompress(request, sent).then(check)))
+        context.onIngested?.(uploaded.added)
+        return uploaded
       } finally {
         inProgress.set(device.id, (inProgress.get(device.id) ?? 1) - 1)
       }

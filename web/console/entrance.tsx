@@ -10,6 +10,7 @@ import { useAction } from '../ui/use-action.tsx'
 import { go } from './address.tsx'
 import { call } from './api.ts'
 import { ConnectCommand } from './connect-command.tsx'
+import { InstallCommand } from './install-command.tsx'
 
 function Sheet({ title, children }: { title: string; children: ComponentChildren }): VNode {
   return (
@@ -72,8 +73,9 @@ function Invite({ link }: { link: OneTimeLink }): VNode {
   return (
     <Sheet title="Connect your laptop">
       <p>You are invited to add your wld usage to your team's report. Opening this page has not used the invite.</p>
-      <ConnectCommand invite={formatOneTimeLink(link)} label="1. With Planhouse installed, run this in a terminal" />
-      <CopyField label="2. Choose your projects, and keep sending their usage" value="planhouse collect service" />
+      <InstallCommand server={link.server} label="1. Install Planhouse, in a terminal" />
+      <ConnectCommand invite={formatOneTimeLink(link)} label="2. Connect this laptop" />
+      <CopyField label="3. Choose your projects, and keep sending their usage" value="planhouse collect service" />
       <p class="hint">
         Only the projects that you choose are sent: counts, costs, times, and the names of models and tools. Never
         prompts, code or paths. <code>planhouse collect --dry-run</code> shows exactly what would leave.

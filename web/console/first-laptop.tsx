@@ -1,10 +1,12 @@
 import type { VNode } from 'preact'
 import { useState } from 'preact/hooks'
 import type { IssuedLink } from '../../protocol/team/console.ts'
+import { parseOneTimeLink } from '../../protocol/team/links.ts'
 import { CopyField } from '../ui/copy-field.tsx'
 import { call } from './api.ts'
 import { ConnectCommand } from './connect-command.tsx'
 import { Form, NameField } from './form.tsx'
+import { InstallCommand } from './install-command.tsx'
 import { useLoad } from './use-load.tsx'
 
 export const watchingMs = 2000
@@ -37,7 +39,12 @@ export function FirstLaptop(): VNode {
         </li>
         <li class={device ? 'done' : undefined}>
           <h2>Connect the laptop</h2>
-          {invite && !device && <ConnectCommand invite={invite.url} label="With Planhouse installed there, run" />}
+          {invite && !device && (
+            <>
+              <InstallCommand server={parseOneTimeLink(invite.url).server} label="Install Planhouse there" />
+              <ConnectCommand invite={invite.url} label="With Planhouse installed there, run" />
+            </>
+          )}
           <p class="faint" role="status">
             {device
               ? `${device.name} is connected, as ${device.person.name}.`

@@ -1,0 +1,72 @@
+// Installs Planhouse as users do, with the machine's own npm settings and cache, and runs what was installed.
+import { execFile, spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { cpSync, writeFileSync } from 'node:fs'
+import { basename, join } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { promisify } from 'node:util'
+import { vi } from 'vitest'
+import { atEnd, tempFolder } from '../support/cleanup.ts'
+import { createDatabase } from '../support/database.ts'
+import { freePort } from '../support/processes.ts'
+
+const checkout = fileURLToPath(new URL('../..', import.meta.url))
+const run = promisify(execFile)
+
+// `npm test` hands down where its own project is.
+const { npm_config_local_prefix, NODE_ENV, ...inherited } = process.env
+const npmEnv = { ...inherited, npm_config_prefer_offline: 'true', npm_config_audit: 'false', npm_config_fund: 'false' }
+
+/** Runs a line that installs globally, and returns the prefix that it installed to. */
+export async function installGlobally(line) {
+  const prefix = tempFolder()
+  await run('sh', ['-c', line], { cwd: prefix, env: { ...npmEnv, npm_config_prefix: prefix } })
+  return { bin: join(prefix, 'bin/planhouse'), folder: join(prefix, 'lib/node_modules/planhouse') }
+}
+
+export async function packCheckout() {
+  const folder = tempFolder()
+  // Other tests are running the build that is there.
+  const args = ['pack', '--ignore-scripts', '--json', '--pack-destination', folder]
+  const [{ filename }] = JSON.parse((await run('npm', args, { cwd: checkout, env: npmEnv })).stdout)
+  return join(folder, filename)
+}
+
+/** From a repository of the sources as they are now, with no build and no packages in it. */
+export async function installFromGit() {
+  const [repository, project] = [tempFolder(), tempFolder()]
+  const filter = (path) => !['.git', 'node_modules', 'dist'].includes(basename(path))
+  cpSync(checkout, repository, { recursive: true, filter })
+  for (const args of ['init -q', 'add .', 'commit -qm sources']) {
+    await run('git', ['-c', 'user.name=t', '-c', 'user.email=t@example.com', ...args.split(' ')], { cwd: repository })
+  }
+  writeFileSync(join(project, 'package.json'), '{ "private": true }')
+  await run('npm', ['install', `git+file://${repository}`], { cwd: project, env: npmEnv })
+  return { bin: join(project, 'node_modules/.bin/planhouse') }
+}
+
+/** A shell with that bin and a home of its own. */
+export function shellWith({ bin }, extraEnv = {}) {
+  const home = tempFolder()
+  const env = { PATH: process.env.PATH, HOME: home, PLANHOUSE_HOME: join(home, '.planhouse'), ...extraEnv }
+  const json = async (...args) => JSON.parse((await run(bin, [...args, '--json'], { cwd: home, env })).stdout)
+  return { home, env, json }
+}
+
+export async function serveWith(installed, extraEnv) {
+  const port = String(await freePort())
+  const owner = shellWith(installed, { PLANHOUSE_PORT: port, DATABASE_URL: await createDatabase(), ...extraEnv })
+  const child = spawn(installed.bin, ['serve'], { cwd: owner.home, env: owner.env, stdio: ['ignore', 'ignore', 2] })
+  const ended = once(child, 'close')
+  atEnd(() => child.kill() && ended)
+  const url = `http://127.0.0.1:${port}`
+  await vi.waitUntil(
+    () =>
+      fetch(`${url}/readyz`).then(
+        ({ ok }) => ok,
+        () => false,
+      ),
+    60_000,
+  )
+  return { url, owner }
+}

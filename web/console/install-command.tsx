@@ -1,0 +1,20 @@
+import type { VNode } from 'preact'
+import { isExposed } from '../../protocol/team/exposure.ts'
+import { installLine, plainHttpRisk } from '../../protocol/team/install.ts'
+import { CopyField } from '../ui/copy-field.tsx'
+
+export function InstallCommand({ server, label }: { server: string; label: string }): VNode {
+  return (
+    <>
+      <CopyField label={label} value={installLine(server)} />
+      {isExposed(server) ? (
+        <p class="notice warn">{plainHttpRisk}</p>
+      ) : (
+        <p class="hint">
+          It needs Node 20.19 or later. The code comes from this server and can read your files, so install it only if
+          you trust the server's owner.
+        </p>
+      )}
+    </>
+  )
+}

@@ -2,7 +2,15 @@ import { hasCode, Refusal } from '../protocol/errors.ts'
 
 /** Whether trying again can help. A proxy or a hotel's network may answer anything while the server is away. */
 export function isPassing(error: unknown): boolean {
-  return hasCode(error, 'unreachable', 'unavailable', 'rate_limited', 'storage_full', 'not_a_plan_server')
+  return hasCode(
+    error,
+    'unreachable',
+    'unavailable',
+    'rate_limited',
+    'request_timeout',
+    'storage_full',
+    'not_a_plan_server',
+  )
 }
 
 const longestWaitMs = 30_000

@@ -2,7 +2,6 @@ import type { IncomingMessage } from 'node:http'
 import { promisify } from 'node:util'
 import { brotliDecompress } from 'node:zlib'
 import pLimit from 'p-limit'
-import getRawBody from 'raw-body'
 import type { DeviceRow } from '../../db/team/devices.ts'
 import { hasCode, Refusal } from '../../protocol/errors.ts'
 import { formatBytes } from '../../protocol/sizes.ts'
@@ -19,6 +18,7 @@ import {
 } from '../../protocol/usage/uploads.ts'
 import type { Context } from '../context.ts'
 import { checkedJson, readBody } from '../http/body.ts'
+import { readBytes } from '../http/body-bytes.ts'
 import { jsonReply } from '../http/replies.ts'
 import type { Route } from '../http/route.ts'
 import { connectDevice, noteDeviceCall, requireDevice } from '../team/devices.ts'
@@ -74,7 +74,7 @@ export function collectorRoutes(context: Context, localInvite: string, publicUrl
       if (count >= uploadsPerDevice) throw new Refusal('rate_limited', `This device has ${count} uploads under way.`, 1)
       inProgress.set(device.id, count + 1)
       try {
-        const sent = await readUpload(request)
+        const sent = await readBytes(request, uploadLimits.bytes, 'Send fewer rows at a time.')
         const check = (json: Buffer): CheckedUpload => checkUpload(checkedJson(json, Upload), device.id)
         const uploaded = await inTurn(async () => ingest(context, device, await decompress(request, sent).then(check)))
         context.onIngested?.(uploaded.added)
@@ -97,14 +97,6 @@ const tooLarge = (): Refusal =>
     'request_too_large',
     `An upload may hold ${formatBytes(uploadLimits.bytes)}, before and after decompression. Send fewer rows at a time.`,
   )
-
-function readUpload(request: IncomingMessage): Promise<Buffer> {
-  return getRawBody(request, { limit: uploadLimits.bytes, length: request.headers['content-length'] }).catch(
-    (error) => {
-      throw error.type === 'entity.too.large' ? tooLarge() : new Refusal('invalid_json', 'The upload broke off.')
-    },
-  )
-}
 
 async function decompress({ headers }: IncomingMessage, sent: Buffer): Promise<Buffer> {
   if (!headers['content-encoding']) return sent

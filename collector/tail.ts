@@ -6,7 +6,7 @@ import pLimit from 'p-limit'
 import * as v from 'valibot'
 import { Failure, hasCode, messageOf } from '../protocol/errors.ts'
 import { time } from '../protocol/usage/field-kinds.ts'
-import { isSound, type PackedRows, RowPacker } from '../protocol/usage/packed-rows.ts'
+import { isSound, RowPacker, type WrittenRows } from '../protocol/usage/packed-rows.ts'
 import type { DamagedLine } from '../protocol/usage/uploads.ts'
 import { type Journal, rowsFile } from './journals.ts'
 import { type Line, linesFrom, windowBytes } from './lines.ts'
@@ -41,13 +41,7 @@ export interface ReadOptions {
   maxBytes: number
 }
 
-/** `PackedRows`, with the rows as JSON already. */
-export interface WrittenRows {
-  layouts: PackedRows['layouts']
-  /** The items of the array, in pieces. */
-  json: Buffer[]
-  count: number
-}
+export type { WrittenRows }
 
 export interface Batch {
   kind: 'read'
@@ -105,19 +99,12 @@ async function readRows(
   let lastTs: unknown = start.lastRowAt
   const packer = new RowPacker()
   const damaged: DamagedLine[] = []
-  const json: Buffer[] = []
-  let rowCount = 0
-  // As bytes, a batch is nothing for the garbage collector to carry.
-  const writeOut = (): void => {
-    const rows = packer.packed.rows.splice(0)
-    if (rows.length > 0) json.push(Buffer.from(`${rowCount > 0 ? ',' : ''}${JSON.stringify(rows).slice(1, -1)}`))
-    rowCount += rows.length
-  }
-  const found = (isAtEnd: boolean) => {
-    writeOut()
-    const rows = { layouts: packer.packed.layouts, json, count: rowCount }
-    return { rows, damaged, place: { ...place, lastRowAt: time(lastTs) }, isAtEnd }
-  }
+  const found = (isAtEnd: boolean) => ({
+    rows: packer.written,
+    damaged,
+    place: { ...place, lastRowAt: time(lastTs) },
+    isAtEnd,
+  })
   for await (const some of source) {
     for (const { text, end } of some) {
       const isFull = place.lines - start.lines >= maxLines || place.offset - start.offset >= maxBytes
@@ -130,7 +117,6 @@ async function readRows(
       if (packer.add(parsed, place.lines) === 'damaged') damaged.push({ line: place.lines, after: time(lastTs) })
       else lastTs = parsed?.ts
     }
-    writeOut()
   }
   return found(true)
 }

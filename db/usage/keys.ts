@@ -9,27 +9,26 @@ export const keyBytes = scopeBytes + 16
 const uniqueViolation = '23505'
 const deadlock = '40P01'
 
-/** Takes the keys, which are all different and laid end to end, for the whole team. Says of each whether it was free. */
-export async function claimKeys(tx: Transaction, keys: Buffer): Promise<(index: number) => boolean> {
+/** Takes the keys, which are laid end to end, for the whole team. Says of each whether it was free at its turn. */
+export async function claimKeys(tx: Transaction, keys: Buffer): Promise<boolean[]> {
+  const length = keys.length / keyBytes
   try {
     // Nearly always all are new, and COPY takes half the time of an insert that allows for conflicts.
     await tx.savepoint(async (attempt) =>
       pipeline([copyData(keys)], await attempt`copy usage_keys from stdin (format binary)`.writable()),
     )
-    return () => true
+    return Array(length).fill(true)
   } catch (error) {
     if (!hasCode(error, uniqueViolation, deadlock)) throw error
   }
-  const hex = Array.from({ length: keys.length / keyBytes }, (_, index) =>
-    keys.toString('hex', index * keyBytes, (index + 1) * keyBytes),
-  )
+  const hex = Array.from({ length }, (_, index) => keys.toString('hex', index * keyBytes, (index + 1) * keyBytes))
   // In order, so that two uploads with keys in common cannot deadlock here.
   const claimed = await tx<{ key: string }[]>`
     insert into usage_keys
     select ('x' || left(key, 16))::bit(64)::bigint, right(key, 32)::uuid from unnest(${hex}::text[]) as key order by 1, 2
     on conflict do nothing returning encode(int8send(scope) || uuid_send(id), 'hex') as key`
-  const free = new Set<string | undefined>(claimed.map(({ key }) => key))
-  return (index) => free.has(hex[index])
+  const free = new Set(claimed.map(({ key }) => key))
+  return hex.map((key) => free.delete(key))
 }
 
 // The signature, no flags and no extension.

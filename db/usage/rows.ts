@@ -1,15 +1,15 @@
 import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib'
-import { packRows, unpackRows } from '../../protocol/usage/packed-rows.ts'
-import type { Row } from '../../protocol/usage/rows.ts'
+import { jsonOf, RowPacker, viewRows } from '../../protocol/usage/packed-rows.ts'
+import type { RowView } from '../../protocol/usage/row-view.ts'
 import type { Transaction } from '../connection.ts'
 import type { Fragment } from '../rows.ts'
 
-export interface StoredRow extends Row {
+export interface StoredRow extends RowView {
   /** The id of the device that first sent it. */
   device: string
 }
 
-export function sentBy(device: string, rows: Row[]): StoredRow[] {
+export function sentBy(device: string, rows: RowView[]): StoredRow[] {
   for (const row of rows as StoredRow[]) row.device = device
   return rows as StoredRow[]
 }
@@ -19,16 +19,20 @@ export const rowsPerBlock = 500
 
 const fastest = { params: { [constants.BROTLI_PARAM_QUALITY]: 1 } }
 
+const each = (tx: Transaction, ties: string[]): Fragment => tx`unnest(${ties}::text[]) as wanted`
+
 export async function addBlock(
   tx: Transaction,
   { ledger, device }: { ledger: number; device: string },
-  rows: Row[],
+  rows: RowView[],
   ties: string[],
 ): Promise<void> {
-  const bytes = brotliCompressSync(JSON.stringify(packRows(rows)), fastest)
+  const packer = new RowPacker()
+  for (const row of rows) packer.addView(row)
+  const bytes = brotliCompressSync(Buffer.concat(jsonOf(packer.written)), fastest)
   await tx`
     with block as (insert into usage_blocks (ledger, device_id, rows) values (${ledger}, ${device}, ${bytes}) returning id)
-    insert into usage_ties (ledger, tie, block) select ${ledger}, unnest(${ties}::text[]), id from block`
+    insert into usage_ties (ledger, tie, block) select ${ledger}, wanted, id from block, ${each(tx, ties)}`
 }
 
 /** A block never changes, and within a ledger the ids rise in the order of commits. Exports rely on both. */
@@ -41,7 +45,7 @@ export interface Block {
 /** A query for the ids of the blocks with a row that has one of the ties, or of the `most` first for each. */
 export function tiedBlocks(tx: Transaction, ledger: number, ties: string[], most?: number): Fragment {
   return tx`
-    select block from unnest(${ties}::text[]) as wanted, lateral (
+    select block from ${each(tx, ties)}, lateral (
       select block from usage_ties where ledger = ${ledger} and tie = wanted order by block limit ${most ?? null}
     ) as tied`
 }
@@ -74,6 +78,6 @@ async function readBlocks(tx: Transaction, ledger: number, which: Fragment): Pro
   return blocks.map(({ id, device, rows }) => ({
     id,
     device,
-    rows: sentBy(device, unpackRows(JSON.parse(brotliDecompressSync(rows).toString()))),
+    rows: sentBy(device, viewRows(JSON.parse(brotliDecompressSync(rows).toString()))),
   }))
 }

@@ -44,6 +44,13 @@ export const time: Kind<string> = (value) => {
   return ms === undefined ? undefined : new Date(ms).toISOString()
 }
 
+/** `Date.parse` for what `time` returns, in a fifth of the time. */
+export function msOf(time: string): number {
+  const pair = (at: number): number => 10 * time.charCodeAt(at) + time.charCodeAt(at + 1) - 11 * 0x30
+  const ms = 10 * pair(20) + time.charCodeAt(22) - 0x30
+  return Date.UTC(100 * pair(0) + pair(2), pair(5) - 1, pair(8), pair(11), pair(14), pair(17), ms)
+}
+
 /** Whether this is YYYY-MM-DD and in the calendar. `Date` would turn 30 February into March. */
 export function isRealDate(text: string): boolean {
   return new Date(text).toJSON()?.slice(0, 10) === text
@@ -58,8 +65,8 @@ export function oneOf<const T extends string>(...values: T[]): Kind<T | 'other' 
 export function coverage<T>(availability: Kind<T>): Kind<{ tools?: T; usage?: T; context?: T } | null> {
   return orNull((value) => {
     if (typeof value !== 'object') return undefined
-    const given = value as Record<string, unknown>
-    const parts = ['tools', 'usage', 'context'].filter((part) => given[part] !== undefined)
-    return Object.fromEntries(parts.map((part) => [part, availability(given[part])]))
+    const { tools, usage, context } = value as Record<string, unknown>
+    const part = (given: unknown): T | undefined => (given === undefined ? undefined : availability(given))
+    return { tools: part(tools), usage: part(usage), context: part(context) }
   })
 }

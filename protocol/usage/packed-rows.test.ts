@@ -1,18 +1,27 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { time } from './field-kinds.ts'
-import { packRows, RowPacker, unpackRows } from './packed-rows.ts'
+import { msOf, time } from './field-kinds.ts'
+import { jsonOf, RowPacker, unpackRows, viewRows } from './packed-rows.ts'
 import { allowedEvent, kinds } from './rows.ts'
 import { uploadLimits } from './uploads.ts'
 
 const ts = '2026-11-01T12:00:00.000Z'
 const usage = { v: 2, ts, event: 'model_usage', eventId: 'a' }
-const overTheWire = (packed) => unpackRows(JSON.parse(JSON.stringify(packed)))
+const textOf = (packer) => Buffer.concat(jsonOf(packer.written)).toString()
 
-function leaving(...lines) {
+function packed(...lines) {
   const packer = new RowPacker()
   for (const [index, line] of lines.entries()) packer.add(line, index + 1)
-  return overTheWire(packer.packed)
+  return JSON.parse(textOf(packer))
+}
+
+const leaving = (...lines) => unpackRows(packed(...lines))
+
+/** What the server reads back from a block of the rows in an upload. */
+function stored(upload) {
+  const packer = new RowPacker()
+  for (const row of viewRows(structuredClone(upload))) packer.addView(row)
+  return unpackRows(JSON.parse(textOf(packer)))
 }
 
 test('free text leaves in no field, known or unknown, of any row', () => {
@@ -28,8 +37,8 @@ test('free text leaves in no field, known or unknown, of any row', () => {
   ]) {
     packer.add({ ...fields, coverage: { usage: text, [text]: text }, eventId: 'a', v, event, ts }, 1)
   }
-  expect(packer.packed.rows).toHaveLength(4)
-  expect(JSON.stringify(packer.packed)).not.toContain('secret')
+  expect(packer.written.count).toBe(4)
+  expect(textOf(packer)).not.toContain('secret')
 })
 
 test('null stays null and 0 stays 0, while a value of the wrong kind is left out', () => {
@@ -78,34 +87,57 @@ test('a row is the same whatever it is packed with, and however often', () => {
     fc.property(lines, (some) => {
       const rows = leaving(...some)
       expect(rows).toEqual(some.flatMap((line, index) => leaving(line).map((row) => ({ ...row, line: index + 1 }))))
-      expect(overTheWire(packRows(rows))).toEqual(rows)
+      expect(stored(packed(...some))).toEqual(rows)
     }),
   )
 })
 
 test("an event that only a newer collector knows is left out, and changes no other row's fields", () => {
-  const packed = packRows(
-    leaving(
-      { ...usage, model: 'old' },
-      { ...usage, event: 'response_latency', model: 'new' },
-      { ...usage, model: 'new' },
-    ),
+  const upload = packed(
+    { ...usage, model: 'old' },
+    { ...usage, event: 'response_latency', model: 'new' },
+    { ...usage, model: 'new' },
   )
-  packed.layouts[1].event = 'newer'
-  expect(overTheWire(packed).map(({ model }) => model)).toEqual(['old', 'new'])
+  upload.layouts[1].event = 'newer'
+  expect(unpackRows(upload).map(({ model }) => model)).toEqual(['old', 'new'])
 })
 
 test('whatever a device sends, only rows that the allow-list would pass come out', () => {
-  const { layouts } = packRows(leaving(usage))
+  const { layouts } = packed(usage)
   const row = fc
     .array(fc.oneof(value, fc.jsonValue()), { maxLength: 40, size: 'max' })
     .map((rest) => [0, 1, ts, ...rest])
   fc.assert(
     fc.property(fc.array(fc.oneof(row, fc.jsonValue())), fc.array(fc.jsonValue()), (rows, junk) => {
-      const unpacked = unpackRows({ layouts: [...layouts, ...junk], rows })
-      expect(overTheWire(packRows(unpacked))).toEqual(unpacked)
+      const upload = { layouts: [...layouts, ...junk], rows }
+      const unpacked = unpackRows(upload)
+      expect(leaving(...unpacked)).toEqual(unpacked.map((row, index) => ({ ...row, line: index + 1 })))
+      expect(stored(upload)).toEqual(unpacked)
     }),
   )
+})
+
+test('each value that the allow-list passes is written as JSON would write it', () => {
+  const names = fc.oneof(fc.string(), fc.stringMatching(/^a[a-z"\\é\n]{0,3}$/), fc.constant('a'.repeat(128)))
+  const numbers = fc.oneof(fc.nat(), fc.maxSafeNat(), fc.double({ min: 0, max: 1e9 }), fc.constantFrom(9, 10, 2 ** 31))
+  fc.assert(
+    fc.property(fc.array(fc.oneof(names, numbers), { maxLength: 30 }), (values) => {
+      const { fields } = allowedEvent(2, 'model_usage')
+      const all = (value) => Object.fromEntries(fields.map((field) => [field, value(field)]))
+      const lines = values.map((value) => ({ ...all(() => value), ...usage }))
+      const expected = values.map((value, index) => ({
+        ...all((field) => kinds[field](value)),
+        ...usage,
+        line: index + 1,
+      }))
+      expect(leaving(...lines)).toEqual(expected)
+    }),
+  )
+})
+
+test('a time is read to the millisecond', () => {
+  const dates = fc.date({ min: new Date(0), max: new Date('9999-12-31'), noInvalidDate: true })
+  fc.assert(fc.property(dates, (date) => msOf(date.toISOString()) === date.getTime()))
 })
 
 test('a full upload of the longest rows is within the limit of bytes', () => {

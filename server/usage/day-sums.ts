@@ -1,48 +1,61 @@
 // A UTC day's sums, as stored. A cell is one subject in one quarter-hour: the step from the last cell's number, then the
 // slot and amount of each figure that is not 0, then `endOfCell`. All are LEB128.
-import { dailySlots, figureCount, type Sums } from './figures.ts'
+import { figureCount } from './figures.ts'
 
 export const quarterMs = 900_000
 export const quartersPerDay = 96
 
 const endOfCell = 127
 
-/** By `cellOf`. */
-export type DaySums = Map<number, Sums>
+/** Amounts, by `cellOf` plus the figure's slot. */
+export type DaySums = Map<number, number>
 
 /** `subject` is a place in the Project's list, and `quarter` counts from UTC midnight. */
 export function cellOf(subject: number, quarter: number): number {
-  return subject * quartersPerDay + quarter
+  return (subject * quartersPerDay + quarter) * figureCount
 }
 
-export function pack(cells: DaySums): Buffer {
+export function addAmount(sums: DaySums, key: number, amount: number): void {
+  sums.set(key, (sums.get(key) ?? 0) + amount)
+}
+
+export function pack(sums: DaySums): Buffer {
   const bytes: number[] = []
   const write = (number: number): void => {
     // Arithmetic, because bit operations stop at 32 bits.
     for (; number >= 128; number = Math.floor(number / 128)) bytes.push((number % 128) + 128)
     bytes.push(number)
   }
-  let last = 0
-  for (const cell of Int32Array.from(cells.keys()).sort()) {
-    const sums = cells.get(cell) as Sums
-    if (sums.isEmpty) continue
-    write(cell - last)
-    last = cell
-    for (let slot = 0; slot < figureCount; slot++) {
-      const amount = sums.inSlot(slot)
-      if (amount <= 0) continue
-      write(slot)
-      write(amount)
+  let last: number | undefined
+  for (const key of new Int32Array([...sums.keys()]).sort()) {
+    const amount = sums.get(key) ?? 0
+    if (amount <= 0) continue
+    const cell = Math.floor(key / figureCount)
+    if (cell !== last) {
+      if (last !== undefined) write(endOfCell)
+      write(cell - (last ?? 0))
+      last = cell
     }
-    write(endOfCell)
+    write(key % figureCount)
+    write(amount)
   }
+  if (last !== undefined) write(endOfCell)
   return Buffer.from(bytes)
+}
+
+export function addPacked(sums: DaySums, packed: Buffer): void {
+  for (const reader = new CellReader(packed); reader.nextCell(); ) {
+    const cell = cellOf(reader.subject, reader.quarter)
+    while (reader.nextAmount()) addAmount(sums, cell + reader.slot, reader.amount)
+  }
 }
 
 /** Steps through a packed day. A year's report reads a million cells, so it makes no object for any. */
 export class CellReader {
   subject = 0
   quarter = 0
+  slot = 0
+  amount = 0
   readonly #bytes: Buffer
   #position = 0
   #cell = 0
@@ -51,8 +64,8 @@ export class CellReader {
     this.#bytes = bytes
   }
 
-  /** False at the end. After each cell, call `addTo` once. */
-  next(): boolean {
+  /** False at the end. Read all of a cell's amounts before the next. */
+  nextCell(): boolean {
     if (this.#position >= this.#bytes.length) return false
     this.#cell += this.#read()
     this.subject = Math.floor(this.#cell / quartersPerDay)
@@ -60,15 +73,12 @@ export class CellReader {
     return true
   }
 
-  /** Adds the cell's amounts to `all`, and those of the daily figures to the others. With none, it skips the cell. */
-  addTo(all?: Sums, daily?: Sums, alsoDaily?: Sums): void {
-    for (let slot = this.#read(); slot < figureCount; slot = this.#read()) {
-      const amount = this.#read()
-      all?.addToSlot(slot, amount)
-      if (slot >= dailySlots) continue
-      daily?.addToSlot(slot, amount)
-      alsoDaily?.addToSlot(slot, amount)
-    }
+  /** False at the end of the cell. */
+  nextAmount(): boolean {
+    this.slot = this.#read()
+    if (this.slot >= figureCount) return false
+    this.amount = this.#read()
+    return true
   }
 
   #read(): number {

@@ -67,10 +67,6 @@ export class Sums {
     return this.#values[slot] ?? 0
   }
 
-  get isEmpty(): boolean {
-    return this.#values.every((value) => value === 0)
-  }
-
   cost(name: Cost): number {
     const { micro, pico } = partsOfCost[name]
     return (this.get(micro) + this.get(pico) / 1e6) / 1e6
@@ -89,10 +85,10 @@ export function sumOf(parts: Sums[], slots?: number): Sums {
 }
 
 /** The entry at `key`, made on first use. */
-export function entryOf<Key, Value>(map: Map<Key, Value>, key: Key, make: () => Value): Value {
+export function entryOf<Key, Value>(map: Map<Key, Value>, key: Key, make: (key: Key) => Value): Value {
   let value = map.get(key)
   if (value === undefined) {
-    value = make()
+    value = make(key)
     map.set(key, value)
   }
   return value

@@ -4,30 +4,26 @@ import type { Row } from '../../protocol/usage/rows.ts'
 import { entryOf } from './figures.ts'
 
 /**
- * The first row of each identity, and their keys. A version 2 row is known by its checkout and `eventId`, any other
- * line by its history and number. The key is a hash of that scope, then 128 bits of that id.
+ * The rows' keys, end to end. A version 2 row is known by its checkout and `eventId`, any other line by its history
+ * and number. The key is a hash of that scope, then 128 bits of that id.
  */
-export function identify<T extends Row>(rows: T[], history: string): { rows: T[]; keys: Buffer } {
+export function keysOf(rows: Row[], history: string): Buffer {
   const keys = Buffer.alloc(rows.length * keyBytes)
-  const scopes = new Map<string, { digest: Buffer; ids: Set<string> }>()
+  const digests = new Map<string, Buffer>()
   const ofHistory = `history ${history}`
   let end = 0
-  const firsts = rows.filter(({ v, cwdHash = '', eventId = '', line }) => {
+  for (const { v, cwdHash = '', eventId = '', line } of rows) {
     const scope = v === 2 ? cwdHash : ofHistory
     const id = v === 2 ? eventId : String(line)
-    const { digest, ids } = entryOf(scopes, scope, () => ({
-      digest: hash('sha256', scope, 'buffer').subarray(0, scopeBytes),
-      ids: new Set<string>(),
-    }))
-    if (ids.size === ids.add(id).size) return false
-    keys.set(digest, end)
+    keys.set(entryOf(digests, scope, digestOfScope), end)
     // Most ids are UUIDs, which have the bits already. Hashing each would cost as much as adding the rows up.
-    if (!writeUuid(id, keys, end + scopeBytes)) hash('sha256', id, 'buffer').copy(keys, end + scopeBytes, 0, uuidBytes)
+    if (!writeUuid(id, keys, end + scopeBytes)) keys.write(hash('sha256', id), end + scopeBytes, uuidBytes, 'hex')
     end += keyBytes
-    return true
-  })
-  return { rows: firsts, keys: keys.subarray(0, end) }
+  }
+  return keys
 }
+
+const digestOfScope = (scope: string): Buffer => hash('sha256', scope, 'buffer').subarray(0, scopeBytes)
 
 const uuidBytes = keyBytes - scopeBytes
 // Lower case only: ids that differ in case are different ids.

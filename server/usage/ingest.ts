@@ -11,7 +11,7 @@ import { addBoundaries, addSpans, findDays, saveDays } from '../../db/usage/sums
 import { groupings } from '../../protocol/usage/groups.ts'
 import type { Uploaded } from '../../protocol/usage/uploads.ts'
 import type { Store } from '../context.ts'
-import { identify } from './identity.ts'
+import { keysOf } from './identity.ts'
 import { adoptJournal } from './journals.ts'
 import { addUp, isBoundary } from './rules/add-up.ts'
 import { Tally } from './tally.ts'
@@ -21,7 +21,6 @@ import { type CheckedUpload, isDamaged } from './upload-rows.ts'
 /** Stores the new rows of an upload and brings the Project's sums up to date, in one transaction. */
 export async function ingest(store: Store, device: DeviceRow, upload: CheckedUpload): Promise<Uploaded> {
   const { refused } = upload
-  const distinct = identify(upload.rows, upload.history)
   const projectId = await adoptJournal(store, device, upload)
   return store.sql.begin(async (tx) => {
     const project = await lockProject(tx, projectId)
@@ -31,8 +30,8 @@ export async function ingest(store: Store, device: DeviceRow, upload: CheckedUpl
       return { throughLine: cursor, added: 0, refused }
     }
 
-    const isNew = await claimKeys(tx, distinct.keys)
-    const unseen = distinct.rows.filter((_, index) => isNew(index))
+    const isNew = await claimKeys(tx, keysOf(upload.rows, upload.history))
+    const unseen = upload.rows.filter((_, index) => isNew[index])
     const rows = project.clearedAt ? sinceClear(unseen, project.clearedAt.toISOString()) : unseen
     if (rows.some(marksClear)) await cancelDeviceExports(tx, projectId, device.id)
     if (rows.length > 0) await Promise.all([wakeSidecars(tx), append(tx, project, device, rows)])
@@ -53,7 +52,9 @@ function marksClear({ event, line }: StoredRow): boolean {
 
 /** A laptop that was offline can still bring rows from before a clear. Of those only the state of recording counts. */
 function sinceClear(rows: StoredRow[], clearedAt: string): StoredRow[] {
-  return rows.flatMap((row) => (row.ts > clearedAt ? row : isBoundary(row) ? { ...row, ts: clearedAt } : []))
+  const kept = rows.filter((row) => row.ts > clearedAt || isBoundary(row))
+  for (const row of kept) if (row.ts < clearedAt) row.ts = clearedAt
+  return kept
 }
 
 async function append(tx: Transaction, project: LockedProject, device: DeviceRow, rows: StoredRow[]): Promise<void> {

@@ -40,10 +40,10 @@ export async function readFigures(
     readDays(tx, ledgers, utcDays, ({ ledger, day, sums }) => {
       const adder = adders.get(ledger)
       const offset = day * quartersPerDay - quarters.start
-      for (const cell = new CellReader(sums); cell.next(); ) {
+      for (const cell = new CellReader(sums); cell.nextCell(); ) {
         const place = offset + cell.quarter
         if (adder && place >= 0 && place < dayOfQuarter.length) adder.add(cell, dayOfQuarter[place] ?? 0)
-        else cell.addTo()
+        else while (cell.nextAmount());
       }
     }),
     countSpans(tx, ledgers, quarters),
@@ -82,7 +82,15 @@ class Adder {
   add(cell: CellReader, day: number): void {
     const { subject, sums, modelDays } = this.#subjects[cell.subject] ?? this.#open(cell.subject)
     if (modelDays) modelDays[day] ??= new Sums(dailySlots)
-    cell.addTo(sums, subject.kind === 'unfinished' ? undefined : this.#days[day]?.sums, modelDays?.[day])
+    const ofDay = subject.kind === 'unfinished' ? undefined : this.#days[day]?.sums
+    const ofModel = modelDays?.[day]
+    while (cell.nextAmount()) {
+      const { slot, amount } = cell
+      sums.addToSlot(slot, amount)
+      if (slot >= dailySlots) continue
+      ofDay?.addToSlot(slot, amount)
+      ofModel?.addToSlot(slot, amount)
+    }
   }
 
   #open(place: number): { subject: Subject; sums: Sums; modelDays: Sums[] | undefined } {

@@ -4,13 +4,25 @@ import type { StoredRow } from '../../db/usage/rows.ts'
 const named = (name: string | null | undefined): string => name ?? 'unavailable'
 const outcomeOf = (finish: StoredRow | undefined): string => (finish ? named(finish.outcome) : 'unfinished')
 
+// Rows come in runs with one spender. Making its text again, and finding that in a map, would cost more than the rest.
+let last: { row: StoredRow; subject: string } | undefined
+
+function spender(row: StoredRow): string {
+  const { provider, model, backend, agent, device } = row
+  const other = last?.row
+  const isSame = other?.device === device && other.agent === agent && other.model === model
+  if (!last || !isSame || other.provider !== provider || other.backend !== backend) {
+    last = { row, subject: `spender|${named(provider)}/${named(model)}|${named(backend)}|${named(agent)}|${device}` }
+  }
+  return last.subject
+}
+
 export const subjects = {
   /** For what is in the totals and in no breakdown. */
   project: 'project',
   /** For what incomplete executions spent, which is in neither. */
   unfinished: 'unfinished',
-  spender: ({ provider, model, backend, agent, device }: StoredRow): string =>
-    `spender|${named(provider)}/${named(model)}|${named(backend)}|${named(agent)}|${device}`,
+  spender,
   execution: (finish: StoredRow | undefined): string => `executions||${outcomeOf(finish)}`,
   tool: (start: StoredRow, finish: StoredRow | undefined): string =>
     `tools|${named(start.toolName)}|${outcomeOf(finish)}`,

@@ -1,16 +1,8 @@
 import type { StoredRow } from '../../db/usage/rows.ts'
 import type { PackedDay, Span } from '../../db/usage/sums.ts'
-import { CellReader, cellOf, type DaySums, pack, quarterMs, quartersPerDay } from './day-sums.ts'
-import {
-  type Cost,
-  entryOf,
-  exclusionsOf,
-  type Figure,
-  type MeasureName,
-  partsOfCost,
-  Sums,
-  slotOf,
-} from './figures.ts'
+import { msOf } from '../../protocol/usage/field-kinds.ts'
+import { addAmount, addPacked, cellOf, type DaySums, pack, quarterMs, quartersPerDay } from './day-sums.ts'
+import { type Cost, entryOf, exclusionsOf, type Figure, type MeasureName, partsOfCost, slotOf } from './figures.ts'
 import { maxSubjects, unnamed } from './subjects.ts'
 
 export type SpanFigure = 'incompleteOperations' | 'validationAttempts' | 'repairRounds' | 'ongoing' | 'abandoned'
@@ -20,7 +12,7 @@ export const never = 2 ** 31 - 1
 
 /** When a row counts: usage belongs to the moment that it ended, however late it was written. */
 export function timeOf(row: StoredRow): number {
-  return row.completedAt ?? Date.parse(row.endedAt ?? row.ts)
+  return row.completedAt ?? msOf(row.endedAt ?? row.ts)
 }
 
 const quarterOf = (when: StoredRow | typeof never): number =>
@@ -34,7 +26,7 @@ export class Tally {
   readonly #days = new Map<number, DaySums>()
   readonly #spans = new Map<string, Span>()
   // A row makes many calls in a row, and finding its cell is the dearest part of each.
-  #last: { row: StoredRow; subject: string; sums: Sums } | undefined
+  #last: { row: StoredRow; subject: string; sums: DaySums; cell: number } | undefined
 
   constructor(knownSubjects: string[]) {
     this.#subjects = new Map(knownSubjects.map((subject, place) => [subject, place]))
@@ -44,11 +36,11 @@ export class Tally {
     if (amount === 0) return
     if (row !== this.#last?.row || subject !== this.#last.subject) {
       const quarter = quarterOf(row)
-      const cells = entryOf(this.#days, Math.floor(quarter / quartersPerDay), (): DaySums => new Map())
+      const sums = entryOf(this.#days, Math.floor(quarter / quartersPerDay), (): DaySums => new Map())
       const place = this.#subjects.get(subject) ?? this.#placeOfNew(subject)
-      this.#last = { row, subject, sums: sumsIn(cells, place, quarter % quartersPerDay) }
+      this.#last = { row, subject, sums, cell: cellOf(place, quarter % quartersPerDay) }
     }
-    this.#last.sums.addToSlot(slotOf[figure], this.sign * amount)
+    addAmount(this.#last.sums, this.#last.cell + slotOf[figure], this.sign * amount)
   }
 
   /** The list never shrinks, so a subject that once found it full is taken back from where it was added. */
@@ -90,14 +82,7 @@ export class Tally {
 
   /** The new sums of `days`, given those of them that are stored. It ends the tally. */
   appliedTo(stored: PackedDay[]): PackedDay[] {
-    for (const { day, sums } of stored) {
-      const cells = this.#days.get(day) as DaySums
-      for (const cell = new CellReader(sums); cell.next(); ) cell.addTo(sumsIn(cells, cell.subject, cell.quarter))
-    }
-    return [...this.#days].map(([day, cells]) => ({ day, sums: pack(cells) }))
+    for (const { day, sums } of stored) addPacked(this.#days.get(day) as DaySums, sums)
+    return [...this.#days].map(([day, sums]) => ({ day, sums: pack(sums) }))
   }
-}
-
-function sumsIn(cells: DaySums, subject: number, quarter: number): Sums {
-  return entryOf(cells, cellOf(subject, quarter), () => new Sums())
 }

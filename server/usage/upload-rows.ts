@@ -1,6 +1,6 @@
 import { type StoredRow, sentBy } from '../../db/usage/rows.ts'
 import { time } from '../../protocol/usage/field-kinds.ts'
-import { unpackRows } from '../../protocol/usage/packed-rows.ts'
+import { type PackedRows, viewRows } from '../../protocol/usage/packed-rows.ts'
 import type { Row } from '../../protocol/usage/rows.ts'
 import type { DamagedLine, Upload } from '../../protocol/usage/uploads.ts'
 
@@ -15,15 +15,18 @@ export interface CheckedUpload extends Omit<Upload, 'layouts' | 'rows' | 'damage
 }
 
 export function checkUpload({ layouts, rows: packed, damaged, ...stretch }: Upload, device: string): CheckedUpload {
-  const rows = unpackRows({ layouts, rows: packed })
-    .concat(damaged.filter((item) => Number.isInteger(item?.line)).map(damagedRow))
+  const rows = viewRows({ layouts, rows: packed })
+    .concat(viewRows(asGapRows(damaged)))
     .filter(({ line }) => line > stretch.afterLine && line <= stretch.throughLine)
   return { ...stretch, rows: sentBy(device, rows), refused: packed.length + damaged.length - rows.length }
 }
 
 /** A damaged line is stored as a gap row with a reason of our own. */
-function damagedRow({ line, after }: DamagedLine): Row {
-  return { line, v: 1, ts: time(after) ?? noTime, event: 'measurement_gap', reason: 'damaged_line' }
+function asGapRows(damaged: DamagedLine[]): PackedRows {
+  return {
+    layouts: [{ v: 1, event: 'measurement_gap', fields: ['reason'] }],
+    rows: damaged.map((item) => [0, item?.line, time(item?.after) ?? noTime, 'damaged_line']),
+  }
 }
 
 export function isDamaged(row: Row): boolean {

@@ -100,30 +100,25 @@ export async function update(store: ServerStore, name: string, flags: UpdateFlag
     note(await destinations.changeApprovals(store, id, request))
     lines.push(`Approved ${counted(approve.length, 'project')}, and withdrew ${withdraw.length}.`)
   }
-  if (isMoved || withdraw.length > 0) lines.push(describeStop(json))
+  if (isMoved || withdraw.length > 0) lines.push(api.describeStop(json))
   return { text: lines.join('\n'), json }
 }
 
 function consequences(status: api.Destination, isMoved: boolean, withdraw: string[], flags: UpdateFlags): string {
   if (!isMoved) {
     const unsent = status.projects.reduce((sum, it) => sum + (withdraw.includes(it.id) ? it.unsent : 0), 0)
-    return `This drops ${counted(unsent, 'item')} that never went. Withdraw ${counted(withdraw.length, 'project')}?`
+    return `${api.dropWarning({ ...status, unsent })} Withdraw ${counted(withdraw.length, 'project')}?`
   }
-  const unsent = `${counted(status.unsent, 'item')} that never went`
   const fate = flags.carryOver
-    ? `This carries over ${unsent}.`
-    : `This drops ${unsent} (--carry-over keeps them), and exports only what is recorded from now on.`
+    ? 'The pending items go to the new address.'
+    : `${api.dropWarning(status)} Without --carry-over, only what is recorded from now on is exported.`
   return `${fate} The new address needs the credentials again. Change it?`
 }
 
 export async function revoke(store: ServerStore, name: string, flags: { yes?: boolean }): Promise<Output> {
   const status = await statusOf(store, await pickDestination(store, name))
-  const question = `This drops ${counted(status.unsent, 'item')} that never went, and the credentials. What was exported stays there. Revoke ${status.name}?`
+  const question = `${api.dropWarning(status)} The credentials are deleted. What was exported stays there. Revoke ${status.name}?`
   await confirmUnlessYes(question, flags.yes)
   const stopped = await destinations.revoke(store, status.id)
-  return { text: `Revoked ${status.name}. ${describeStop(stopped)}`, json: { id: status.id, ...stopped } }
-}
-
-function describeStop({ dropped, wasInFlight }: api.Stopped): string {
-  return `Dropped ${counted(dropped, 'item')}. ${api.inFlightNotice(wasInFlight)}`
+  return { text: `Revoked ${status.name}. ${api.describeStop(stopped)}`, json: { id: status.id, ...stopped } }
 }

@@ -1,12 +1,19 @@
 // Giving and ending consent. Callers hold the lock on the destination, except where a function takes it.
 import type { Stopped } from '../../protocol/exporters/console.ts'
-import type { StoredParcel } from '../../protocol/exporters/parcels.ts'
+import type { Parcel, StoredParcel } from '../../protocol/exporters/parcels.ts'
 import type { Queryable, Transaction } from '../connection.ts'
 import type { Fragment } from '../rows.ts'
-import { addUnfenced } from './parcels.ts'
+import { inDoubt } from './doubt.ts'
+import { addUnfenced, inSteps, isResendable, itemsChangedBy } from './parcels.ts'
 
 const lastBlock = (sql: Queryable): Fragment =>
   sql`(select coalesce(max(id), 0) from usage_blocks where ledger = projects.ledger)`
+
+/** The parcels that need no fence. What only a restore put in doubt is doubted again if it is ever queued again. */
+const unsent = (sql: Queryable): Fragment => sql`(
+  state in ('held', 'pending', 'refused') and not was_sent
+  or state in ('unconfirmed', 'resending', 'pending') and code = ${inDoubt.code}
+)`
 
 /** A Project that is approved already keeps its boundary, unless `since` is null. */
 export async function approveProjects(
@@ -53,20 +60,22 @@ export async function postponeConsent(
 
 /** What was never sent goes, fence and all. What was to be sent again is unconfirmed again. */
 async function dropUnsent(tx: Transaction, which: Fragment): Promise<Stopped> {
-  const inFlight = await tx`update export_parcels set returns_to = null where ${which} and state = 'sending'`
-  const [{ dropped }] = await tx<[{ dropped: number }]>`
-    with gone as (
-      delete from export_parcels where ${which} and state in ('held', 'pending', 'refused') and not was_sent
-      returning state, size
+  const stopped = { dropped: 0, wasInFlight: false }
+  const unsettled = tx`${which} and state not in ('accepted', 'confirmed', 'rejected', 'late')`
+  for (const some of await inSteps(tx, unsettled)) {
+    const inFlight = await tx`update export_parcels set returns_to = null where ${some} and state = 'sending'`
+    stopped.wasInFlight ||= inFlight.count > 0
+    stopped.dropped += await itemsChangedBy(
+      tx,
+      tx`delete from export_parcels where ${some} and ${unsent(tx)}
+        returning case when state <> 'held' and not was_sent then size end as size`,
     )
-    select coalesce(sum(size) filter (where state <> 'held'), 0) as dropped from gone`
-  await tx`
-    update export_parcels set state = 'unconfirmed', code = coalesce(code, 'uncertain'), due_at = changed_at
-    where ${which} and state in ('pending', 'refused', 'resending')`
-  return { dropped, wasInFlight: inFlight.count > 0 }
+    await tx`
+      update export_parcels set state = 'unconfirmed', code = coalesce(code, 'uncertain'), due_at = changed_at
+      where ${some} and state in ('pending', 'refused', 'resending')`
+  }
+  return stopped
 }
-
-const parcelsAtOnce = 2000
 
 /** Moves the never-sent items to another target, and so too those of a call in flight that turn out not to be taken. */
 export async function carryOver(
@@ -75,15 +84,15 @@ export async function carryOver(
   to: number,
   now: Date,
 ): Promise<Stopped & { carried: number }> {
-  const unsent = await tx<{ id: number }[]>`
-    select id from export_parcels where target_id = ${from} and state in ('held', 'pending', 'refused') and not was_sent`
   let carried = 0
-  for (let start = 0; start < unsent.length; start += parcelsAtOnce) {
-    const ids = unsent.slice(start, start + parcelsAtOnce).map(({ id }) => id)
-    const parcels = await tx<StoredParcel[]>`delete from export_parcels where id = any(${ids}::bigint[]) returning *`
-    const afresh = parcels.map((it) =>
-      it.state === 'held' ? it : { ...it, state: 'pending' as const, code: null, dueAt: now },
-    )
+  for (const some of await inSteps(tx, tx`target_id = ${from} and ${unsent(tx)}`)) {
+    const parcels = await tx<StoredParcel[]>`delete from export_parcels where ${some} returning *`
+    const afresh = parcels.map((it): Parcel => {
+      if (it.state === 'held') return it
+      return it.wasSent
+        ? { ...it, ...inDoubt, reads: 0, dueAt: now }
+        : { ...it, state: 'pending', code: null, dueAt: now }
+    })
     carried += await addUnfenced(tx, to, afresh)
   }
   const inFlight = await tx`update export_parcels set returns_to = ${to} where returns_to = ${from}`
@@ -109,23 +118,41 @@ async function lockAllDestinations(tx: Transaction): Promise<void> {
 export async function cancelProjectExports(tx: Transaction, projectId: string): Promise<boolean> {
   await lockAllDestinations(tx)
   const { wasInFlight } = await dropUnsent(tx, tx`project_id = ${projectId}`)
-  await tx`
-    update export_parcels set ledger = null, names = null, due_at = case when state = 'sending' then due_at end
-    where project_id = ${projectId} and ledger is not null`
+  for (const some of await inSteps(tx, tx`project_id = ${projectId} and ledger is not null`)) {
+    await tx`
+      update export_parcels set ledger = null, names = null, due_at = case when state = 'sending' then due_at end
+      where ${some}`
+  }
   return wasInFlight
 }
 
 /** For a clear on a laptop: none of the rows that it has sent so far will go, queued or not. */
 export async function cancelDeviceExports(tx: Transaction, projectId: string, deviceId: string): Promise<void> {
   await lockAllDestinations(tx)
+  const deviceIds = await connectionsOfLaptop(tx, deviceId)
   await tx`
     update export_approvals
-    set void_through_block = void_through_block || jsonb_build_object(${deviceId}::text, ${lastBlock(tx)})
+    set void_through_block = void_through_block
+      || (select jsonb_object_agg(device, ${lastBlock(tx)}) from unnest(${deviceIds}::text[]) as device)
     from projects where projects.id = project_id and project_id = ${projectId}`
-  await dropUnsent(
-    tx,
-    tx`project_id = ${projectId} and exists (
-      select from usage_blocks where ledger = export_parcels.ledger and id = block and device_id = ${deviceId}
-    )`,
-  )
+  const itsOwn = tx`project_id = ${projectId} and exists (
+    select from usage_blocks where ledger = export_parcels.ledger and id = block and device_id = any(${deviceIds}::uuid[])
+  )`
+  await dropUnsent(tx, itsOwn)
+  for (const some of await inSteps(tx, tx`${itsOwn} and ${isResendable(tx)}`)) {
+    await tx`update export_parcels set code = 'cleared', due_at = null where ${some}`
+  }
+}
+
+/** Each invite makes a laptop a new device. An earlier one has been silent since, and has its name or its journals. */
+async function connectionsOfLaptop(tx: Transaction, deviceId: string): Promise<string[]> {
+  const earlier = await tx<{ id: string }[]>`
+    select other.id from devices as own join devices as other using (person_id)
+    where own.id = ${deviceId} and other.last_seen_at < own.connected_at and (
+      other.name = own.name or exists (
+        select from history_cursors as theirs join history_cursors as ours using (history)
+        where theirs.device_id = other.id and ours.device_id = own.id
+      )
+    )`
+  return [deviceId, ...earlier.map(({ id }) => id)]
 }

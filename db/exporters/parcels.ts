@@ -1,6 +1,25 @@
 // The outbox. Callers hold the lock on the destination.
 import type { ItemState, Parcel, StoredParcel } from '../../protocol/exporters/parcels.ts'
 import type { Queryable, Transaction } from '../connection.ts'
+import type { Fragment } from '../rows.ts'
+
+const parcelsAtOnce = 5000
+
+/** Splits a condition into ones that each match few enough parcels for a statement to end well within its time limit. */
+export async function inSteps(tx: Transaction, which: Fragment): Promise<Fragment[]> {
+  const steps = await tx<{ first: number; last: number }[]>`
+    select min(id) as first, max(id) as last
+    from (select id, row_number() over (order by id) from export_parcels where ${which}) as numbered
+    group by row_number / ${parcelsAtOnce}`
+  return steps.map(({ first, last }) => tx`id between ${first} and ${last} and ${which}`)
+}
+
+/** Runs a statement that returns the `size` of each parcel that it changes, and adds them up. */
+export async function itemsChangedBy(tx: Transaction, statement: Fragment): Promise<number> {
+  const [{ items }] = await tx<[{ items: number }]>`
+    with changed as (${statement}) select coalesce(sum(size), 0) as items from changed`
+  return items
+}
 
 export async function addParcels(tx: Transaction, parcels: Parcel[]): Promise<number[]> {
   if (parcels.length === 0) return []
@@ -90,30 +109,32 @@ export async function strandLostCalls(sql: Queryable, now: Date, targetId?: numb
     where target_id = ${targets} and state = 'sending' and due_at <= ${now}`
 }
 
-export async function resumeRefused(tx: Transaction, targetId: number, now: Date): Promise<number> {
-  const [{ items }] = await tx<[{ items: number }]>`
-    with resumed as (
-      update export_parcels set state = 'pending', due_at = ${now} where target_id = ${targetId} and state = 'refused'
-      returning size
-    )
-    select coalesce(sum(size), 0) as items from resumed`
-  return items
+export function resumeRefused(tx: Transaction, targetId: number, now: Date): Promise<number> {
+  return itemsChangedBy(
+    tx,
+    tx`update export_parcels set state = 'pending', due_at = ${now} where target_id = ${targetId} and state = 'refused'
+      returning size`,
+  )
 }
 
-/** Not those that read back with other values, since they are there, nor those whose consent has ended. */
+/** Not those that read back with other values, since they are there, nor those that were cleared on their laptop. */
+export const isResendable = (sql: Queryable): Fragment =>
+  sql`(state = 'unconfirmed' and code not in ('mismatch', 'cleared') and ledger is not null)`
+
+/** Only those of Projects that are still approved. */
 export async function markForResend(
   tx: Transaction,
   destinationId: string,
   targetId: number,
   now: Date,
 ): Promise<number> {
-  const [{ items }] = await tx<[{ items: number }]>`
-    with marked as (
-      update export_parcels set state = 'resending', due_at = ${now}
-      where target_id = ${targetId} and state = 'unconfirmed' and code <> 'mismatch' and ledger is not null
-        and project_id in (select project_id from export_approvals where destination_id = ${destinationId})
-      returning size
-    )
-    select coalesce(sum(size), 0) as items from marked`
-  return items
+  const which = tx`
+    target_id = ${targetId} and ${isResendable(tx)}
+    and project_id in (select project_id from export_approvals where destination_id = ${destinationId})`
+  let marked = 0
+  for (const some of await inSteps(tx, which)) {
+    const marking = tx`update export_parcels set state = 'resending', due_at = ${now} where ${some} returning size`
+    marked += await itemsChangedBy(tx, marking)
+  }
+  return marked
 }

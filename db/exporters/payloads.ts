@@ -1,7 +1,8 @@
 // A block's observations are made once, when it is first queued, and kept as JSON. So a send only passes bytes on, and
 // every retry and read-back gets what the first call got, even after an upgrade.
-import { createHmac } from 'node:crypto'
-import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib'
+import { createHmac, createSecretKey } from 'node:crypto'
+import { promisify } from 'node:util'
+import { brotliCompress, brotliDecompress, constants } from 'node:zlib'
 import { isObservable, observer, type Reference } from '../../protocol/exporters/observations.ts'
 import type { Names, Parcel } from '../../protocol/exporters/parcels.ts'
 import type { Transaction } from '../connection.ts'
@@ -11,13 +12,25 @@ const newline = 0x0a
 const emptyLine = Buffer.alloc(0)
 const chunkSize = 256 * 1024
 const fastest = { chunkSize, params: { [constants.BROTLI_PARAM_QUALITY]: 1 } }
+const [compress, decompress] = [promisify(brotliCompress), promisify(brotliDecompress)]
 
-export function referencesBy(key: Uint8Array): Reference {
-  return (message) => createHmac('sha256', key).update(message).digest('hex')
+/** It has a line for each row of its block, empty if that is no observation. */
+export interface Payload {
+  block: number
+  lines: Buffer
 }
 
-/** For those of the blocks that have none yet. A payload has a line for each row, empty if that is no observation. */
-export async function addPayloads(tx: Transaction, projectId: string, ledger: number, blocks: Block[]): Promise<void> {
+export function referencesBy(key: Uint8Array): Reference {
+  const secret = createSecretKey(key)
+  return (message) => createHmac('sha256', secret).update(message).digest('hex')
+}
+
+/** For those of the blocks that have none yet. */
+export async function makePayloads(
+  tx: Transaction,
+  { projectId, ledger }: { projectId: string; ledger: number },
+  blocks: Block[],
+): Promise<Payload[]> {
   const ids = blocks.map(({ id }) => id)
   const [{ key, personId, made }] = await tx<[{ key: Buffer; personId: string; made: number[] }]>`
     select secret as key, person_id,
@@ -25,26 +38,31 @@ export async function addPayloads(tx: Transaction, projectId: string, ledger: nu
     from keys, projects where keys.name = 'reference' and projects.id = ${projectId}`
   const observe = observer(referencesBy(key), { id: projectId, personId })
   const missing = blocks.filter(({ id }) => !made.map(Number).includes(id))
-  const payloads = missing.map(({ rows }) =>
-    brotliCompressSync(rows.map((row) => (isObservable(row) ? JSON.stringify(observe(row)) : '')).join('\n'), fastest),
+  return Promise.all(
+    missing.map(async ({ id, rows }) => {
+      const text = rows.map((row) => (isObservable(row) ? JSON.stringify(observe(row)) : '')).join('\n')
+      return { block: id, lines: await compress(text, fastest) }
+    }),
   )
+}
+
+export async function addPayloads(tx: Transaction, ledger: number, payloads: Payload[]): Promise<void> {
   // In order, so that two destinations cannot deadlock here.
   await tx`
     insert into export_payloads (ledger, block, lines)
-    select ${ledger}, * from unnest(${missing.map(({ id }) => id)}::bigint[], ${payloads}::bytea[]) order by 2
-    on conflict do nothing`
+    select ${ledger}, * from unnest(${payloads.map((it) => it.block)}::bigint[], ${payloads.map((it) => it.lines)}::bytea[])
+    order by 2 on conflict do nothing`
 }
 
 /** The JSON of each item, in the order of the parcels and their places. The destination's lock keeps a clear away. */
 export async function findObservations(tx: Transaction, parcels: Parcel[]): Promise<Buffer[]> {
-  const payloads = await tx<{ block: number; lines: Buffer }[]>`
+  const payloads = await tx<Payload[]>`
     select block, (select lines from export_payloads where ledger = wanted.ledger and block = wanted.block)
     from (
       select distinct * from unnest(${parcels.map((it) => it.ledger)}::int[], ${parcels.map((it) => it.block)}::bigint[])
     ) as wanted (ledger, block)`
-  const byBlock = new Map(
-    payloads.map(({ block, lines }) => [block, splitLines(brotliDecompressSync(lines, { chunkSize }))]),
-  )
+  const texts = await Promise.all(payloads.map(({ lines }) => decompress(lines, { chunkSize })))
+  const byBlock = new Map(payloads.map(({ block }, index) => [block, splitLines(texts[index] as Buffer)]))
   return parcels.flatMap(({ block, places, names }) => {
     const lines = byBlock.get(block) as Buffer[]
     const observations = places.map((place) => lines[place] as Buffer)

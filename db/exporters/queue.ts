@@ -1,5 +1,6 @@
 // Puts stored rows in the outbox. It follows a cursor, so an upload costs the same with any number of destinations,
 // and no crash can come between storing a row and queueing it.
+import { isDeepStrictEqual } from 'node:util'
 import { isObservable } from '../../protocol/exporters/observations.ts'
 import type { Parcel, StoredParcel } from '../../protocol/exporters/parcels.ts'
 import { finishedExecutions, judge, settlesAt, tiesToJudge, type Verdict } from '../../protocol/exporters/selection.ts'
@@ -8,7 +9,7 @@ import { type Block, blocksAfter, blocksById, findBlocks, type StoredRow } from 
 import { lockDestination } from './destinations.ts'
 import { findDoubt, inDoubt } from './doubt.ts'
 import { addParcels, parcelsOfBlocks, takeParcels } from './parcels.ts'
-import { addPayloads } from './payloads.ts'
+import { addPayloads, makePayloads } from './payloads.ts'
 
 interface Approval {
   destinationId: string
@@ -20,17 +21,49 @@ interface Approval {
   voidThroughBlock: Record<string, number>
 }
 
-// Some thousands of rows: a step holds the destination's lock, and the event loop.
+// Some thousands of rows: a step holds the event loop.
 const blocksAtOnce = 10
+const queueLock = 0x71756575
 
 /** Takes one step for one Project. False if there was nothing to do. */
 export async function queueSome(sql: Sql, destinationId: string, now: Date): Promise<boolean> {
-  if (!(await approvalBehind(sql, destinationId))) return false
+  if (!(await isBehind(sql, destinationId))) return false
   await sql.begin(async (tx) => {
-    const approval = (await lockDestination(tx, destinationId)) && (await approvalBehind(tx, destinationId))
-    if (approval) await queueProject(tx, approval, now)
+    // Others who queue wait here. Sends go on during the slow part, which needs no lock on the destination.
+    await tx`select pg_advisory_xact_lock(${queueLock}, hashtext(${destinationId}))`
+    const approval = await approvalBehind(tx, destinationId)
+    if (!approval) return
+    const { projectId, ledger } = approval
+    // Before the rows, so that every total that a laptop had sent by then is among them.
+    const readToEnd = await readToEndByDevice(tx, projectId)
+    const fresh = await blocksAfter(tx, ledger, approval.queuedThroughBlock, blocksAtOnce)
+    const isCovered = consentOf(approval)
+    const covered = fresh.filter((block) => block.rows.some((row) => isCovered(block, row)))
+    const payloads = await makePayloads(tx, approval, covered)
+
+    await lockDestination(tx, destinationId)
+    if (!isDeepStrictEqual(approval, await approvalBehind(tx, destinationId, projectId))) return
+    const parcels = await sortIntoParcels(tx, approval, fresh, readToEnd, now)
+    await Promise.all([
+      addPayloads(tx, ledger, payloads),
+      addParcels(tx, parcels),
+      tx`
+        update export_approvals set queued_through_block = ${fresh.at(-1)?.id ?? approval.queuedThroughBlock}
+        where destination_id = ${destinationId} and project_id = ${projectId}`,
+    ])
   })
   return true
+}
+
+/** Whether it has stored rows that are not queued yet. */
+export async function isBehind(sql: Queryable, destinationId: string): Promise<boolean> {
+  return (await approvalBehind(sql, destinationId)) !== undefined
+}
+
+/** Tells which rows are items that may go. */
+function consentOf({ since, voidThroughBlock }: Approval): (block: Block, row: StoredRow) => boolean {
+  const first = since?.toISOString() ?? ''
+  return ({ id, device }, row) => isObservable(row) && row.ts >= first && id > (voidThroughBlock[device] ?? 0)
 }
 
 /** Whether a held parcel's own laptop has read its journal to the end since the parcel fell due. */
@@ -40,13 +73,17 @@ const hasSettled = (sql: Queryable) => sql`
       and device_id = (select device_id from usage_blocks where ledger = held.ledger and id = held.block)
   )`
 
-async function approvalBehind(sql: Queryable, destinationId: string): Promise<Approval | undefined> {
+async function approvalBehind(
+  sql: Queryable,
+  destinationId: string,
+  projectId?: string,
+): Promise<Approval | undefined> {
   const [approval] = await sql<Approval[]>`
     select approval.*, target_id, ledger
     from export_approvals as approval
     join destinations on destinations.id = destination_id
     join projects on projects.id = project_id
-    where destination_id = ${destinationId} and (
+    where destination_id = ${destinationId} and project_id = coalesce(${projectId ?? null}, project_id) and (
       queued_through_block < (select max(id) from usage_blocks where ledger = projects.ledger)
       or project_id = any(array(
         select project_id from export_parcels as held
@@ -58,11 +95,15 @@ async function approvalBehind(sql: Queryable, destinationId: string): Promise<Ap
   return approval
 }
 
-async function queueProject(tx: Transaction, approval: Approval, now: Date): Promise<void> {
+/** The rows of the fresh blocks, and the held ones that may go now. */
+async function sortIntoParcels(
+  tx: Transaction,
+  approval: Approval,
+  fresh: Block[],
+  readToEnd: Map<string, number>,
+  now: Date,
+): Promise<Parcel[]> {
   const { targetId, projectId, ledger } = approval
-  // Before the rows, so that every total that a laptop had sent by then is among them.
-  const readToEnd = await readToEndByDevice(tx, projectId)
-  const fresh = await blocksAfter(tx, ledger, approval.queuedThroughBlock, blocksAtOnce)
   const held = await takeHeld(tx, approval, finishedExecutions(rowsOf(fresh)))
   const heldOnly = held.map(({ block }) => block).filter((id) => !idsOf(fresh).includes(id))
   const open = [...fresh, ...(await blocksById(tx, ledger, heldOnly))]
@@ -75,14 +116,14 @@ async function queueProject(tx: Transaction, approval: Approval, now: Date): Pro
   const [fenced, wasHeld] = [rowsIn(existing), rowsIn(held)]
   const verdictOf = judge(rowsOf(known), rowsIn(existing.filter(({ state }) => state !== 'held' && state !== 'late')))
   const isInDoubt = await findDoubt(tx, projectId)
-  const since = approval.since?.toISOString() ?? ''
+  const isCovered = consentOf(approval)
 
-  const parcels = open.flatMap((block) => {
-    const isNew = fresh.includes(block) && block.id > (approval.voidThroughBlock[block.device] ?? 0)
+  return open.flatMap((block) => {
+    const isFresh = fresh.includes(block)
     const readToEndAt = readToEnd.get(block.device) ?? 0
     const places: Record<Verdict | 'doubted', number[]> = { pending: [], doubted: [], held: [], late: [], skipped: [] }
     block.rows.forEach((row, place) => {
-      const isOpen = wasHeld.has(row) || (isNew && isObservable(row) && row.ts >= since && !fenced.has(row))
+      const isOpen = wasHeld.has(row) || (isFresh && isCovered(block, row) && !fenced.has(row))
       if (!isOpen) return
       const verdict = verdictOf(row, readToEndAt)
       places[verdict === 'pending' && isInDoubt(block, row) ? 'doubted' : verdict].push(place)
@@ -97,15 +138,10 @@ async function queueProject(tx: Transaction, approval: Approval, now: Date): Pro
     ]
     return parts.filter((part) => part.places.length > 0)
   })
-  const queued = fresh.filter(({ id }) => parcels.some(({ block }) => block === id))
-  if (queued.length > 0) await addPayloads(tx, projectId, ledger, queued)
-  await addParcels(tx, parcels)
-  await tx`
-    update export_approvals set queued_through_block = ${fresh.at(-1)?.id ?? approval.queuedThroughBlock}
-    where destination_id = ${approval.destinationId} and project_id = ${projectId}`
 }
 
-const rowsOf = (blocks: Block[]): StoredRow[] => blocks.flatMap(({ rows }) => rows)
+// Not `flatMap`, which takes ten times as long.
+const rowsOf = (blocks: Block[]): StoredRow[] => ([] as StoredRow[]).concat(...blocks.map(({ rows }) => rows))
 const idsOf = (blocks: Block[]): number[] => blocks.map(({ id }) => id)
 
 function newParcel({ targetId, projectId, ledger }: Approval, block: number, now: Date) {

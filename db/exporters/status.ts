@@ -2,11 +2,13 @@ import type { ItemState } from '../../protocol/exporters/parcels.ts'
 import type { Named } from '../../protocol/usage/report.ts'
 import type { Queryable } from '../connection.ts'
 import { personOf } from '../team/people.ts'
+import { isResendable } from './parcels.ts'
 
 export interface ItemCount {
   projectId: string
   state: ItemState
   isMismatch: boolean
+  isResendable: boolean
   wasSent: boolean
   items: number
   queuedAt: Date
@@ -15,8 +17,8 @@ export interface ItemCount {
 export async function countByState(sql: Queryable, targetId: number): Promise<ItemCount[]> {
   return sql`
     select project_id, state, code is not distinct from 'mismatch' as is_mismatch, was_sent,
-      sum(size) as items, min(queued_at) as queued_at
-    from export_parcels where target_id = ${targetId} and ledger is not null group by 1, 2, 3, 4`
+      ${isResendable(sql)} as is_resendable, sum(size) as items, min(queued_at) as queued_at
+    from export_parcels where target_id = ${targetId} and ledger is not null group by 1, 2, 3, 4, 5`
 }
 
 export async function latestResults(

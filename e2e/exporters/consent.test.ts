@@ -1,8 +1,19 @@
 import { describe, expect, test } from 'vitest'
 import { queueSome } from '../../db/exporters/queue.ts'
 import { givenLangfuse } from '../langfuse/given.ts'
-import { boundary, statusOf } from '../usage/team.ts'
-import { accepted, gate, minute, notTaken, numbered, range, startReceiver, startWorld, uncertain } from './given.ts'
+import { boundary, journalOf, statusOf } from '../usage/team.ts'
+import {
+  accepted,
+  gate,
+  hour,
+  minute,
+  notTaken,
+  numbered,
+  range,
+  startReceiver,
+  startWorld,
+  uncertain,
+} from './given.ts'
 
 const world = await startWorld({ PLANHOUSE_EXPORT_HTTP_HOSTS: 'langfuse-web' })
 const at = (offset) => ({ ts: new Date(world.time + offset).toISOString() })
@@ -178,6 +189,33 @@ test("a clear on a laptop cancels that laptop's pending exports, queued or not, 
   await world.ada.send({ name, lines: [boundary({ event: 'history_epoch' }), ...numbered(1, 20)] })
   await run()
   expect(receiver.tokens()).toEqual([10, 20])
+})
+
+test('a clear on a laptop also cancels what it sent under an earlier invite, but nothing of one that is still in use', async () => {
+  const [earlier, other] = [await world.connect('Ben'), await world.connect('Ben')]
+  const journal = journalOf('reinvited', ...numbered(2))
+  await earlier.send(journal)
+  world.time += hour
+  const later = await world.connect('Ben')
+  await other.send(journalOf('reinvited', ...numbered(1, 10)))
+  const { projects } = await world.owner.get('/projects')
+  const { receiver, run, status } = await world.destination('stock', [
+    projects.find(({ name }) => name === 'reinvited'),
+  ])
+  expect(await status()).toMatchObject({ pending: 3 })
+  await later.send({ ...journal, lines: [boundary({ event: 'history_epoch' }), ...numbered(1, 20)] })
+  await run()
+  expect(receiver.tokens()).toEqual([10, 20])
+})
+
+test('a clear on a laptop also keeps its unconfirmed items from being resent', async () => {
+  const project = await world.project(numbered(2))
+  const { receiver, run, status, post } = await world.destination('stock', [project])
+  receiver.deliver = () => uncertain
+  await run()
+  await world.ada.send({ name: project.journal.name, lines: [boundary({ event: 'history_epoch' })] })
+  expect(await status()).toMatchObject({ unconfirmed: 2, resendable: 0 })
+  expect(await post('resend')).toEqual({ resending: 0 })
 })
 
 test('a Project that wld exports by itself needs the switch-over confirmed', async () => {

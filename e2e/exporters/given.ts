@@ -146,9 +146,14 @@ export function ownerCalls(owner, id) {
   }
 }
 
-/** One sidecar's courier for a destination. */
+/** One sidecar's courier for a destination. Its `step` takes each of its steps in turn. */
 export function driverOf(world, id, host) {
   const courier = new Courier({ ...world.host, ...host }, id, new AbortController().signal)
+  courier.step = async () => {
+    const times = []
+    for (const step of courier.steps) times.push(await step())
+    return Math.min(...times)
+  }
   onTestFinished(() => courier.close())
   /** Does all that is due within `ms`, moving the clock from one job to the next, but by `stride` at least. */
   const run = async (ms = 0, stride = 0) => {

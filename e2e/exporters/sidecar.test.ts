@@ -6,9 +6,12 @@ import { existsSync, statSync, writeFileSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { createServer as createSecureServer } from 'node:tls'
 import { expect, onTestFinished, test } from 'vitest'
+import { approvePackage, bundledSource } from '../../db/exporters/packages.ts'
+import { preparePackage } from '../../exporters/packages/prepare.ts'
+import { givenLangfuse } from '../langfuse/given.ts'
 import { tempFolder } from '../support/cleanup.ts'
 import { bin, createLaptop, serve } from '../support/processes.ts'
-import { accepted, gate, numbered, range, startLiveWorld, startReceiver, writePackage } from './given.ts'
+import { accepted, gate, numbered, range, relayPackage, startLiveWorld, startReceiver, writePackage } from './given.ts'
 
 async function givenMachine(env) {
   const world = await startLiveWorld()
@@ -73,6 +76,76 @@ test('SIGTERM lets the calls in flight finish, and a destination that hangs hold
   held.open(accepted)
   expect(await ended).toEqual([0, null])
   expect(await slow.status()).toMatchObject({ accepted: 16, pending: 24, hasSidecar: false })
+})
+
+test('a read-back that hangs holds up no send', async () => {
+  const { world, startSidecar } = await givenMachine()
+  const project = await world.project(numbered(1))
+  const { receiver, status } = await world.destination('reader', [project])
+  const reading = gate()
+  receiver.confirm = reading.wait
+  await startSidecar()
+  await reading.reached
+  await project.add(...numbered(1, 2))
+  await expect.poll(receiver.tokens).toEqual([1, 2])
+  // Had the send waited for the read's deadline, this answer would be lost.
+  receiver.confirm = () => ({ status: 'not_found_yet' })
+  reading.open({ status: 'present' })
+  await expect.poll(status).toMatchObject({ confirmed: 1, accepted: 1 })
+})
+
+test('two sidecars make one call at a time, and one goes on when the other is killed in the middle of a send', async () => {
+  const { world, startSidecar } = await givenMachine()
+  const project = await world.project(numbered(20))
+  const { receiver, status, post } = await world.destination('batcher', [project])
+  const held = gate()
+  receiver.batch = held.wait
+  const first = await startSidecar()
+  await held.reached
+  const second = await startSidecar()
+  first.child.kill('SIGKILL')
+  await first.ended
+  // By the time that the second has answered this, it has seen the call in flight.
+  expect(await post('test')).toMatchObject({ ok: true })
+  expect(receiver.tokens()).toEqual(range(16))
+
+  let [calls, mostCalls] = [0, 0]
+  receiver.batch = async () => {
+    mostCalls = Math.max(mostCalls, ++calls)
+    await status()
+    calls--
+    return accepted
+  }
+  await startSidecar()
+  // Stands in for the 45 seconds after which a call is taken for lost.
+  await world.sql`update export_parcels set due_at = now() where state = 'sending'`
+  for (const from of range(10, 0)) await project.add(...numbered(50, 21 + 50 * from))
+  await expect.poll(status).toMatchObject({ pending: 0, accepted: 504, unconfirmed: 16 })
+  expect(receiver.tokens()).toEqual(range(520))
+  expect(mostCalls).toBe(1)
+  await second.stop()
+  await expect.poll(status).toMatchObject({ hasSidecar: true })
+})
+
+test('after an upgrade the new bundled exporter is approved, and takes over the credentials and the backlog', async () => {
+  const { world, startSidecar } = await givenMachine()
+  await (await startSidecar()).stop()
+  const langfuse = await givenLangfuse({ lagMs: 0 })
+  const { id, credentials } = langfuse.project
+  const { status } = await world.destination('langfuse', [await world.project(numbered(20))], {
+    ...{ endpoint: langfuse.url, externalProject: id, credentials },
+  })
+  const bundled = async () => (await world.owner.get('/exporters')).exporters.find((it) => it.id === 'langfuse')
+  const { digest } = await bundled()
+  const older = await preparePackage(relayPackage('langfuse', ['deliver']))
+  await approvePackage(world.sql, { ...older, source: bundledSource }, new Date())
+  expect(await bundled()).toMatchObject({ digest: older.digest })
+  expect(await status()).toMatchObject({ pending: 20 })
+
+  await startSidecar()
+  await expect.poll(status).toMatchObject({ confirmed: 20 })
+  expect(await bundled()).toMatchObject({ digest, source: bundledSource })
+  expect(langfuse.project.spans).toHaveLength(20)
 })
 
 test('an owner runs a destination from the command line, with the sidecar inside serve', async () => {

@@ -2,86 +2,100 @@ import { type DestinationRow, findDestination, setTrouble } from '../../db/expor
 import { type DueTimes, dueTimes, strandLostCalls } from '../../db/exporters/parcels.ts'
 import { queueSome } from '../../db/exporters/queue.ts'
 import type { Host } from '../host.ts'
-import { callsAtOnce, Runner } from '../runner/runner.ts'
+import type { Step } from '../loops.ts'
+import { KeptRunner } from '../runner/kept-runner.ts'
+import { callsAtOnce } from '../runner/runner.ts'
 import { readSome, readStates } from './read-back.ts'
 import { sendSome } from './send.ts'
 import { afterProbe, allowance } from './trouble.ts'
 import { leaseEnd, type Turn } from './turn.ts'
 
 const never = Number.POSITIVE_INFINITY
-const keepProcessMs = 60_000
+const at = (date: Date | null): number => date?.getTime() ?? never
 
-/** When each kind of work is due. */
-type Agenda = Record<'strand' | 'probe' | 'send' | 'read', number>
-
-function agendaOf({ trouble, nextReadAt }: DestinationRow, due: DueTimes): Agenda {
-  const at = (date: Date | null): number => date?.getTime() ?? never
-  const strand = at(due.sending)
-  if (trouble?.isPaused) return { strand, probe: never, send: never, read: never }
-  const read = Math.max(Math.min(...readStates.map((state) => at(due[state]))), nextReadAt?.getTime() ?? 0)
-  return {
-    strand,
-    probe: trouble?.probeAt ?? never,
-    send: due.pending && !due.sending && allowance(trouble, 1) ? 0 : never,
-    read: trouble?.isDown ? never : read,
-  }
-}
+/** After a pause this long, the destination may have begun to fail unseen. */
+const keepWindowMs = 1000
 
 /**
- * Does the work of one destination, one call at a time, so that a read-back that goes wrong takes no delivery with it.
- * All that it knows for long is in the database, where the couriers of other sidecars see it too.
+ * The work of one destination, as three steps that run side by side: queueing, sending and reading back. All that it
+ * knows for long is in the database, where the couriers of other sidecars see it too.
  */
 export class Courier {
+  readonly steps: Step[] = [() => this.#queue(), () => this.#send(), () => this.#read()]
   readonly #host: Host
   readonly #destinationId: string
   readonly #signal: AbortSignal
-  #runner: Runner | undefined
-  #usedAt = 0
-  #lastSent = 0
+  // A process each, so that a read-back that is slow or goes wrong takes no delivery with it.
+  readonly #sender: KeptRunner
+  readonly #reader: KeptRunner
+  #window = callsAtOnce
+  #sentAt = 0
 
   constructor(host: Host, destinationId: string, signal: AbortSignal) {
     this.#host = host
     this.#destinationId = destinationId
     this.#signal = signal
-  }
-
-  /** Does a little of all that is due. Returns when to call it again, or undefined once the destination is gone. */
-  async step(): Promise<number | undefined> {
-    const { sql, now } = this.#host
-    const [hasQueued, destination] = await Promise.all([
-      queueSome(sql, this.#destinationId, now()),
-      findDestination(sql, this.#destinationId),
-    ])
-    if (!destination) return undefined
-    const agenda = agendaOf(destination, await dueTimes(sql, destination.targetId))
-    const time = now().getTime()
-    const next = Math.min(...Object.values(agenda))
-    if (agenda.send > time) this.#lastSent = 0
-    if (next > time) {
-      if (time >= this.#usedAt + keepProcessMs) await this.close()
-      return hasQueued ? time : next
-    }
-
-    if (agenda.strand <= time) await strandLostCalls(sql, now(), destination.targetId)
-    else if (agenda.probe <= time) await this.#probe(destination)
-    else await this.#work(destination, { send: agenda.send <= time, read: agenda.read <= time })
-    return time
+    this.#sender = new KeptRunner(host)
+    this.#reader = new KeptRunner(host)
   }
 
   async close(): Promise<void> {
-    await this.#runner?.stop()
-    this.#runner = undefined
+    await Promise.all([this.#sender.close(), this.#reader.close()])
   }
 
-  async #work(destination: DestinationRow, due: { send: boolean; read: boolean }): Promise<void> {
-    const runner = await this.#start(destination)
-    if (typeof runner === 'string') return this.#noteProbe(destination, runner)
-    const turn: Turn = { ...this.#host, destinationId: destination.id, runner, signal: this.#signal }
-    if (due.send && !this.#signal.aborted) {
-      // Batches start small and grow while they succeed: the first into an outage may be stranded.
-      this.#lastSent = await sendSome(turn, Math.min(Math.max(callsAtOnce, 4 * this.#lastSent), runner.sendLimit))
+  async #queue(): Promise<number> {
+    const now = this.#host.now()
+    return (await queueSome(this.#host.sql, this.#destinationId, now)) ? now.getTime() : never
+  }
+
+  async #send(): Promise<number> {
+    const seen = await this.#look()
+    if (!seen) return never
+    const { destination, due, time } = seen
+    const { trouble, targetId } = destination
+    const probeAt = trouble?.isPaused ? never : (trouble?.probeAt ?? never)
+    if (at(due.sending) <= time) await strandLostCalls(this.#host.sql, new Date(time), targetId)
+    else if (probeAt <= time) await this.#probe(destination)
+    else if (due.pending && !due.sending && allowance(trouble, 1)) await this.#sendBatch(destination, time)
+    else {
+      await this.#sender.closeIfIdle()
+      return Math.min(at(due.sending), probeAt)
     }
-    if (due.read && !this.#signal.aborted) await readSome(turn)
+    return time
+  }
+
+  /** Batches start small and grow while they succeed: the first into an outage may be stranded. */
+  #sendBatch(destination: DestinationRow, time: number): Promise<void> {
+    if (destination.trouble || time > this.#sentAt + keepWindowMs) this.#window = callsAtOnce
+    return this.#takeTurn(this.#sender, destination, async (turn) => {
+      const sent = await sendSome(turn, Math.min(this.#window, turn.runner.sendLimit))
+      this.#window = Math.max(this.#window, 4 * sent)
+      this.#sentAt = turn.now().getTime()
+    })
+  }
+
+  async #read(): Promise<number> {
+    const seen = await this.#look()
+    if (!seen) return never
+    const { destination, due, time } = seen
+    const { trouble, nextReadAt } = destination
+    const dueAt = trouble?.isPaused || trouble?.isDown ? never : Math.min(...readStates.map((state) => at(due[state])))
+    const readAt = Math.max(dueAt, nextReadAt?.getTime() ?? 0)
+    await (readAt <= time ? this.#takeTurn(this.#reader, destination, readSome) : this.#reader.closeIfIdle())
+    return Math.max(readAt, time)
+  }
+
+  async #look(): Promise<{ destination: DestinationRow; due: DueTimes; time: number } | undefined> {
+    const { sql, now } = this.#host
+    const destination = await findDestination(sql, this.#destinationId)
+    return destination && { destination, due: await dueTimes(sql, destination.targetId), time: now().getTime() }
+  }
+
+  async #takeTurn(kept: KeptRunner, destination: DestinationRow, work: (turn: Turn) => Promise<void>): Promise<void> {
+    const runner = await kept.for(destination)
+    if (typeof runner === 'string') return this.#noteProbe(destination, runner)
+    if (this.#signal.aborted) return
+    await work({ ...this.#host, destinationId: destination.id, runner, signal: this.#signal })
     if (runner.hasEndedUnused) await this.#noteProbe(destination, 'load_failed')
   }
 
@@ -90,7 +104,7 @@ export class Courier {
     // Putting off the next probe takes this one from the other sidecars.
     const trouble = seen.trouble && { ...seen.trouble, probeAt: leaseEnd(this.#host).getTime() }
     if (!(await setTrouble(sql, seen, trouble))) return
-    const runner = await this.#start(seen)
+    const runner = await this.#sender.for(seen)
     const result = typeof runner === 'string' ? { ok: false, code: runner } : await runner.probe()
     await this.#noteProbe({ ...seen, trouble }, result.ok ? null : result.code)
   }
@@ -101,14 +115,5 @@ export class Courier {
     if (problem && problem !== destination.trouble?.code) {
       log.warn({ destination: destination.name, code: problem }, 'Cannot deliver; the backlog waits')
     }
-  }
-
-  async #start(destination: DestinationRow): Promise<Runner | string> {
-    this.#usedAt = this.#host.now().getTime()
-    if (this.#runner?.serves(destination)) return this.#runner
-    await this.close()
-    const started = await Runner.start(this.#host, destination)
-    if (started instanceof Runner) this.#runner = started
-    return started
   }
 }

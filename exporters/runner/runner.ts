@@ -3,8 +3,8 @@ import { findArchive } from '../../db/exporters/packages.ts'
 import { Failure } from '../../protocol/errors.ts'
 import type { TestResult } from '../../protocol/exporters/console.ts'
 import type { Confirmation, DeliveryResult, ExportContext } from '../../protocol/exporters/contract.ts'
-import { isLoopback } from '../../protocol/exporters/endpoint.ts'
 import { unseal } from '../../protocol/exporters/sealing.ts'
+import { isLoopback } from '../../protocol/team/exposure.ts'
 import type { Host } from '../host.ts'
 import { openArchive } from '../packages/archive.ts'
 import { ExporterProcess, jsonArray } from './exporter-process.ts'
@@ -129,7 +129,7 @@ export class Runner {
     }
     if (!errorCode) return null
     const problem = networkProblem(String(errorCode))
-    return problem === 'connection_refused' && isLoopback(url) && this.#host.isInContainer
+    return problem === 'connection_refused' && isLoopback(url.href) && this.#host.isInContainer
       ? 'container_loopback'
       : problem
   }

@@ -23,6 +23,7 @@ const meanings: Record<string, string> = {
   restored:
     'The database was restored from a backup, and has forgotten what was sent since. Older items are unconfirmed.',
   maybe_sent: 'It is older than a restore, and may have been sent before it.',
+  cleared: 'It may have arrived. Its history was then cleared on its laptop, so it is not sent again.',
   unrecognized: 'The exporter gave a code that is not well formed.',
   mismatch: 'The destination holds this item with other values, or more than once.',
 

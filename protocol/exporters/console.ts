@@ -1,6 +1,7 @@
 // The console's API for exports, under `/api/console`, for owners only. Times are ISO strings. A refusal is an
 // `ErrorReply` whose message can be shown as it is. No reply holds a credential.
 import * as v from 'valibot'
+import { counted } from '../counted.ts'
 import { Id, Name } from '../team/names.ts'
 import type { Named } from '../usage/report.ts'
 import type { CheckResult, CredentialField } from './contract.ts'
@@ -107,6 +108,8 @@ export interface Destination extends Named, Counts {
   /** Why it is not delivering, for `explainCode`. */
   problem: string | null
   hasSidecar: boolean
+  /** A long history is still being read, so there are more items than the counts hold. */
+  isQueueing: boolean
   isInFlight: boolean
   lastAttemptAt: string | null
   /** While probing: no item goes before this time. */
@@ -172,12 +175,31 @@ export const resendWarning =
   'Each item is read back once more, and sent again if it is not found. That does not prove that it was lost: if it is only late, the destination counts it twice.'
 
 export const restoreAdvice =
-  'Check that its Projects are still the right ones, and that no other server sends to it. Then resume: new items go, and the unconfirmed ones are read back. Those that are not found go only when you resend them.'
+  'Check that the approved Projects are still the right ones, and that the old server has stopped. Then resume: new items go, and the unconfirmed ones are read back. Those that are not found go only when you resend them.'
+
+/** For a restored destination without a sidecar. */
+export const otherKeyAdvice =
+  'On a new machine, it starts only with the old sidecar-key.json. If that is lost, run "planhouse exporters rekey" and save the credentials again.'
 
 export function inFlightNotice(wasInFlight: boolean): string {
   return wasInFlight
     ? 'A call to a destination was in flight, and cannot be recalled.'
     : 'No call to a destination was in flight.'
+}
+
+export function describeStop({ dropped, wasInFlight }: Stopped): string {
+  return `Dropped ${counted(dropped, 'pending item')}. ${inFlightNotice(wasInFlight)}`
+}
+
+export function describeResend(items: number, { condition }: Pick<Destination, 'condition'>): string {
+  const when = condition === 'paused' ? 'Once the destination is resumed, the' : 'The'
+  return `${when} sidecar will read back ${counted(items, 'item')}, and send what it does not find.`
+}
+
+/** `unsent` is the destination's count, or that of some of its Projects. */
+export function dropWarning({ unsent, isQueueing }: Pick<Destination, 'unsent' | 'isQueueing'>): string {
+  if (isQueueing) return `This drops ${counted(unsent, 'pending item')}, and the history that is not counted yet.`
+  return unsent === 0 ? 'No item is waiting to be sent.' : `This drops ${counted(unsent, 'pending item')}.`
 }
 
 /** Whether approving this Project would send rows that wld may send too. */

@@ -1,8 +1,5 @@
 import { Refusal } from '../errors.ts'
-
-export function isLoopback(url: URL): boolean {
-  return ['127.0.0.1', '[::1]', 'localhost'].includes(url.hostname)
-}
+import { isLoopback } from '../team/exposure.ts'
 
 /** The normalised URL. `httpHosts` are the hosts, with or without a port, that the server's settings allow plain HTTP. */
 export function checkedEndpoint(text: string, localEndpoint: boolean, httpHosts: readonly string[]): string {
@@ -12,7 +9,7 @@ export function checkedEndpoint(text: string, localEndpoint: boolean, httpHosts:
   if (url.username || url.password) throw refuse('must hold no user or password. Save those as credentials.')
   if (url.href.includes('#')) throw refuse('must have no fragment (#).')
   if (url.protocol === 'https:' || httpHosts.includes(url.hostname) || httpHosts.includes(url.host)) return url.href
-  if (!isLoopback(url)) throw refuse('must use HTTPS, unless its host is listed in PLANHOUSE_EXPORT_HTTP_HOSTS.')
+  if (!isLoopback(url.href)) throw refuse('must use HTTPS, unless its host is listed in PLANHOUSE_EXPORT_HTTP_HOSTS.')
   if (!localEndpoint) throw refuse('uses plain HTTP. Mark it as a local endpoint (--local-endpoint), or use HTTPS.')
   return url.href
 }

@@ -32,13 +32,16 @@ export type Reference = (message: string) => string
 
 /** Makes the observations of one Project's rows. */
 export function observer(reference: Reference, project: { id: string; personId: string }): (row: Row) => Observation {
-  const known = new Map<string, string>()
-  const link = (name: string, id: string): string => {
-    const message = `${name}:${id}`
-    return known.get(message) ?? (known.set(message, reference(message)).get(message) as string)
+  const linksOf = (name: string): Reference => {
+    const known = new Map<string, string>()
+    return (id) => known.get(id) ?? (known.set(id, reference(`${name}:${id}`)).get(id) as string)
   }
-  const ownerRef = link('owner', project.personId)
-  const projectRef = link('project', project.id)
+  const session = linksOf('sessionId')
+  const plan = linksOf('planId')
+  const execution = linksOf('executionId')
+  const attempt = linksOf('attemptId')
+  const ownerRef = reference(`owner:${project.personId}`)
+  const projectRef = reference(`project:${project.id}`)
 
   return (row) => {
     const observation: Observation = {
@@ -50,11 +53,11 @@ export function observer(reference: Reference, project: { id: string; personId: 
       projectRef,
       fields: fieldsOf(row),
     }
-    if (row.sessionId) observation.sessionRef = link('sessionId', row.sessionId)
-    if (row.planId) observation.planRef = link('planId', row.planId)
-    if (row.executionId) observation.executionRef = link('executionId', row.executionId)
-    if (row.parentExecutionId) observation.parentExecutionRef = link('executionId', row.parentExecutionId)
-    if (row.attemptId) observation.attemptRef = link('attemptId', row.attemptId)
+    if (row.sessionId) observation.sessionRef = session(row.sessionId)
+    if (row.planId) observation.planRef = plan(row.planId)
+    if (row.executionId) observation.executionRef = execution(row.executionId)
+    if (row.parentExecutionId) observation.parentExecutionRef = execution(row.parentExecutionId)
+    if (row.attemptId) observation.attemptRef = attempt(row.attemptId)
     return observation
   }
 }

@@ -23,7 +23,7 @@ export function tiesToJudge(rows: Row[]): string[] {
 }
 
 export function finishedExecutions(rows: Row[]): string[] {
-  return rows.flatMap((row) => (row.event === 'execution_finished' ? (groupings.execution(row) ?? []) : []))
+  return rows.filter((row) => row.event === 'execution_finished').flatMap((row) => groupings.execution(row) ?? [])
 }
 
 /** `known` holds the rows to be judged and all that are tied to them. `queued` are those of them that have gone. */

@@ -1,5 +1,5 @@
 import type { DestinationRow } from '../../db/exporters/destinations.ts'
-import { queueSome } from '../../db/exporters/queue.ts'
+import { isBehind, queueSome } from '../../db/exporters/queue.ts'
 import { hasSidecar } from '../../db/exporters/sidecar.ts'
 import { countByState, type ItemCount, latestResults, listConsent } from '../../db/exporters/status.ts'
 import type { Counts, Destination } from '../../protocol/exporters/console.ts'
@@ -19,12 +19,13 @@ const shownAs: Record<ItemState, keyof Counts | undefined> = {
   rejected: 'rejected',
 }
 
-const catchUpMs = 300
-
-/** So that counts hold the rows that no sidecar has seen yet. A long history takes several calls. */
-export async function catchUp({ sql, now }: Store, destinationId: string): Promise<void> {
-  const until = performance.now() + catchUpMs
-  while ((await queueSome(sql, destinationId, now())) && performance.now() < until);
+/** Queues for a while, so that counts hold the rows that no sidecar has seen yet. False if some are left. */
+export async function catchUp({ sql, now }: Store, destinationId: string, forMs = 300): Promise<boolean> {
+  const until = performance.now() + forMs
+  while (await queueSome(sql, destinationId, now())) {
+    if (performance.now() > until) return !(await isBehind(sql, destinationId))
+  }
+  return true
 }
 
 const sum = (counts: ItemCount[], isCounted: (count: ItemCount) => unknown): number =>
@@ -42,10 +43,18 @@ function totalsOf(counts: ItemCount[]): Counts & { unsent: number } {
   }
 }
 
+export function conditionOf(destination: DestinationRow): Pick<Destination, 'condition' | 'problem'> {
+  const { fields, sealedCredentials, trouble } = destination
+  if (!fields) return { condition: 'paused', problem: 'exporter_missing' }
+  if (fields.length > 0 && !sealedCredentials) return { condition: 'paused', problem: 'credentials_needed' }
+  if (!trouble) return { condition: 'delivering', problem: null }
+  return { condition: trouble.isPaused ? 'paused' : 'probing', problem: trouble.code }
+}
+
 export async function statusOf(store: Store, destination: DestinationRow): Promise<Destination> {
   const { sql, now } = store
   const { id, name, exporterId, endpoint, externalProject, sendNames, targetId, trouble, fields } = destination
-  await catchUp(store, id)
+  const isQueueing = !(await catchUp(store, id))
   const [counts, latest, projects, isServed] = await Promise.all([
     countByState(sql, targetId),
     latestResults(sql, targetId),
@@ -57,26 +66,22 @@ export async function statusOf(store: Store, destination: DestinationRow): Promi
   const approved = new Set(projects.filter(({ isApproved }) => isApproved).map((project) => project.id))
   const inState = (wanted: ItemState): number => sum(counts, ({ state }) => state === wanted)
   const waitingSince = counts.filter(({ state }) => shownAs[state] === 'pending').map(({ queuedAt }) => +queuedAt)
-  const lack = !fields
-    ? 'exporter_missing'
-    : fields.length && !destination.sealedCredentials
-      ? 'credentials_needed'
-      : null
-  const condition = lack || trouble?.isPaused ? 'paused' : trouble ? 'probing' : 'delivering'
+  const { condition, problem } = conditionOf(destination)
 
   return {
     ...{ id, name, exporterId, endpoint, externalProject, sendNames },
     ...totalsOf(counts),
     credentials: (fields ?? []).map((field) => ({ ...field, isSaved: destination.savedKeys.includes(field.key) })),
     condition,
-    problem: lack ?? trouble?.code ?? null,
+    problem,
     hasSidecar: isServed,
+    isQueueing,
     isInFlight: inState('sending') > 0,
     lastAttemptAt: iso(destination.lastAttemptAt),
     nextAttemptAt: condition === 'probing' && trouble?.probeAt ? iso(Math.max(trouble.probeAt, trouble.trialAt)) : null,
     oldestPendingAt: waitingSince.length > 0 ? iso(Math.min(...waitingSince)) : null,
     resumable: inState('refused'),
-    resendable: sum(counts, (it) => it.state === 'unconfirmed' && !it.isMismatch && approved.has(it.projectId)),
+    resendable: sum(counts, (it) => it.isResendable && approved.has(it.projectId)),
     mismatched: sum(counts, ({ isMismatch }) => isMismatch),
     held: inState('held'),
     lateTotals: inState('late'),

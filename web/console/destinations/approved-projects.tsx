@@ -1,6 +1,7 @@
 import type { VNode } from 'preact'
 import { useState } from 'preact/hooks'
 import type { ProjectDelivery } from '../../../protocol/exporters/console.ts'
+import { describeStop, dropWarning } from '../../../protocol/exporters/console.ts'
 import { Dialog } from '../../ui/dialog.tsx'
 import { Time } from '../../ui/time.tsx'
 import { toast } from '../../ui/toast.ts'
@@ -12,7 +13,6 @@ import { useDialog } from '../settings/dialogs.tsx'
 import type { TabProps } from './destination.tsx'
 import { type Fields, HistoryTick } from './fields.tsx'
 import { ProjectPicker, SwitchOver } from './project-picker.tsx'
-import { describeStop, dropWarning } from './wording.ts'
 
 interface Change {
   approving: ProjectDelivery[]
@@ -21,7 +21,8 @@ interface Change {
   addsHistory?: boolean
 }
 
-export function ApprovedProjects({ destination: { id, projects }, reload }: TabProps): VNode {
+export function ApprovedProjects({ destination, reload }: TabProps): VNode {
+  const { projects } = destination
   // Only what the owner has touched, so that the list can stay live beneath it.
   const [ticks, setTicks] = useState<Record<string, boolean>>({})
   const [dialog, open] = useDialog(reload)
@@ -30,7 +31,7 @@ export function ApprovedProjects({ destination: { id, projects }, reload }: TabP
   const withdrawing = projects.filter((it) => !isTicked(it) && it.isApproved)
   const changes = approving.length + withdrawing.length
   const ask = (change: Change, onSaved?: () => void): void =>
-    open((close) => <ApprovalDialog id={id} change={change} onSaved={onSaved} onClose={close} />)
+    open((close) => <ApprovalDialog destination={destination} change={change} onSaved={onSaved} onClose={close} />)
 
   const exported: Column<ProjectDelivery> = {
     title: 'Exported',
@@ -82,13 +83,13 @@ export function ApprovedProjects({ destination: { id, projects }, reload }: TabP
 }
 
 interface ApprovalProps {
-  id: string
+  destination: TabProps['destination']
   change: Change
   onSaved?(): void
   onClose(): void
 }
 
-function ApprovalDialog({ id, change, onSaved, onClose }: ApprovalProps): VNode {
+function ApprovalDialog({ destination, change, onSaved, onClose }: ApprovalProps): VNode {
   const { approving, withdrawing, addsHistory = false } = change
   const save = async (fields: Fields): Promise<void> => {
     const body = {
@@ -97,7 +98,7 @@ function ApprovalDialog({ id, change, onSaved, onClose }: ApprovalProps): VNode 
       includeHistory: addsHistory || 'includeHistory' in fields,
       switchOver: 'switchOver' in fields,
     }
-    const stopped = await call('POST /destinations/:id/projects', { id, body })
+    const stopped = await call('POST /destinations/:id/projects', { id: destination.id, body })
     toast(withdrawing.length > 0 ? `Saved. ${describeStop(stopped)}` : 'Saved.')
     onSaved?.()
     onClose()
@@ -108,7 +109,7 @@ function ApprovalDialog({ id, change, onSaved, onClose }: ApprovalProps): VNode 
         {withdrawing.length > 0 && (
           <p>
             Stop exporting <strong>{withdrawing.map(labelOf).join(', ')}</strong>.{' '}
-            {dropWarning(withdrawing.reduce((sum, it) => sum + it.unsent, 0))}
+            {dropWarning({ ...destination, unsent: withdrawing.reduce((sum, it) => sum + it.unsent, 0) })}
           </p>
         )}
         {approving.length > 0 && (

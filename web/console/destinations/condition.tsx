@@ -1,7 +1,7 @@
 // Whether a destination is delivering, and if not, why and what to do.
 import type { VNode } from 'preact'
 import { explainCode } from '../../../protocol/exporters/codes.ts'
-import type { Destination } from '../../../protocol/exporters/console.ts'
+import { type Destination, otherKeyAdvice, restoreAdvice } from '../../../protocol/exporters/console.ts'
 import { useAction } from '../../ui/use-action.tsx'
 import { call } from '../api.ts'
 import { formatRelative } from '../format.ts'
@@ -17,9 +17,19 @@ export function ConditionBadge({ destination: { condition, hasSidecar } }: { des
 export function ConditionNotice({ destination, reload }: TabProps): VNode | null {
   const { id, condition, problem, hasSidecar, nextAttemptAt } = destination
   const { run, isBusy, failure } = useAction()
-  if (!hasSidecar) return <p class="notice bad">{explainCode('no_sidecar')} Until then, items wait here.</p>
+  const isRestored = problem === 'restored'
+  if (!hasSidecar) {
+    return (
+      <p class="notice bad">
+        {explainCode('no_sidecar')} Until then, items wait here. {isRestored && otherKeyAdvice}
+      </p>
+    )
+  }
   if (condition === 'delivering') return null
   const isPaused = condition === 'paused'
+  const pauseAdvice = isRestored
+    ? restoreAdvice
+    : 'Nothing is lost. Sending goes on when you save the credentials again, or resume.'
   const resume = (): Promise<void> => run(() => call('POST /destinations/:id/resume', { id }).then(reload))
   return (
     <>
@@ -27,7 +37,7 @@ export function ConditionNotice({ destination, reload }: TabProps): VNode | null
         <p class="grow">
           {problem && <strong>{explainCode(problem)} </strong>}
           {isPaused
-            ? 'Nothing is lost. Sending goes on when you save the credentials again, or resume.'
+            ? pauseAdvice
             : `Items wait here, and go when the destination works again.${nextTry(nextAttemptAt)}`}
         </p>
         <button type="button" disabled={isBusy} onClick={resume}>

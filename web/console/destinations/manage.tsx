@@ -1,6 +1,8 @@
 // The Destination tab: where it points, whether names go along, and revoking it.
+
 import type { VNode } from 'preact'
 import { useState } from 'preact/hooks'
+import { describeStop, dropWarning } from '../../../protocol/exporters/console.ts'
 import { Dialog } from '../../ui/dialog.tsx'
 import { toast } from '../../ui/toast.ts'
 import { go } from '../address.tsx'
@@ -11,10 +13,9 @@ import { counted } from '../format.ts'
 import { Card } from '../parts.tsx'
 import { type TabProps, toOverview } from './destination.tsx'
 import { AddressFields, addressIn, CredentialFields, type Fields } from './fields.tsx'
-import { describeStop, dropWarning } from './wording.ts'
 
 export function Manage({ destination, reload }: TabProps): VNode {
-  const { id, name, exporterId, endpoint, externalProject, sendNames, unsent } = destination
+  const { id, name, exporterId, endpoint, externalProject, sendNames } = destination
   const [isChanging, setChanging] = useState(false)
   const switchNames = (): void =>
     confirmThen(reload, {
@@ -28,7 +29,7 @@ export function Manage({ destination, reload }: TabProps): VNode {
   const revoke = (): void =>
     confirmThen(reload, {
       title: `Revoke ${name}?`,
-      consequence: `Nothing more is sent, and its credentials are deleted. ${dropWarning(unsent)} What has gone stays at the destination. Adding it again needs the credentials, and starts from that moment.`,
+      consequence: `Nothing more is sent, and its credentials are deleted. ${dropWarning(destination)} What has gone stays at the destination. Adding it again needs the credentials, and starts from that moment.`,
       action: 'Revoke',
       work: async () => {
         const stopped = await call('POST /destinations/:id/revoke', { id })
@@ -93,8 +94,8 @@ function ChangeDialog({ destination, reload, onClose }: TabProps & { onClose(): 
         </p>
         <AddressFields exporterId={exporterId} initial={destination} />
         <CredentialFields declared={credentials} />
-        {unsent === 0 ? (
-          <p class="hint">{dropWarning(unsent)} Only what is recorded from now on goes to the new address.</p>
+        {unsent === 0 && !destination.isQueueing ? (
+          <p class="hint">{dropWarning(destination)} Only what is recorded from now on goes to the new address.</p>
         ) : (
           <>
             <Option name="backlog" value="drop" title={`Drop ${counted(unsent, 'pending item')}`}>

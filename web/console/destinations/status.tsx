@@ -3,6 +3,7 @@ import { explainCode } from '../../../protocol/exporters/codes.ts'
 import {
   type Counts,
   type Destination,
+  describeResend,
   type ProjectDelivery,
   resendWarning,
 } from '../../../protocol/exporters/console.ts'
@@ -67,7 +68,7 @@ export function Status({ destination, reload }: TabProps): VNode {
       action: 'Resend',
       work: async () => {
         const { resending } = await call('POST /destinations/:id/resend', { id })
-        toast(`Reading back ${counted(resending, 'item')}, to resend what is missing.`)
+        toast(describeResend(resending, destination))
       },
     })
   return (
@@ -88,6 +89,7 @@ export function Status({ destination, reload }: TabProps): VNode {
             Oldest pending item: <When iso={destination.oldestPendingAt} otherwise="none" />
           </span>
         </p>
+        {destination.isQueueing && <p class="hint">A long history is still being read, so these counts will grow.</p>}
         {held > 0 && (
           <p class="hint">
             Not queued yet: {counted(held, 'usage row')} of turns that have not finished, whose total may still come.

@@ -1,0 +1,231 @@
+// The backups here are copies of every table, so that a test can take and load one at any point of a delivery.
+import { beforeEach, expect, test } from 'vitest'
+import { newKeyPair } from '../../cli/exporters/key-file.ts'
+import { afterRestore, readExportTerms } from '../../db/exporters/after-restore.ts'
+import { deleteExporter } from '../../db/exporters/packages.ts'
+import { findPublicKey, replaceKey } from '../../db/exporters/sidecar.ts'
+import { givenLangfuse } from '../langfuse/given.ts'
+import { boundary, row, statusOf, usage } from '../usage/team.ts'
+import { accepted, gate, hour, minute, numbered, range, relayPackage, startWorld } from './given.ts'
+
+const world = await startWorld()
+beforeEach(() => world.sql`delete from last_restore`)
+const at = (offset) => ({ ts: new Date(world.time + offset).toISOString() })
+
+/** Returns what restores it, on a new machine or `over` this database. */
+async function backUp() {
+  const { sql } = world
+  const tables = await sql`
+    select table_name::text as name, string_agg(quote_ident(column_name), ', ') as columns from information_schema.columns
+    where table_schema = 'public' and is_generated = 'NEVER' group by 1`
+  await sql.unsafe('drop schema if exists saved cascade; create schema saved')
+  for (const { name } of tables) await sql.unsafe(`create table saved.${name} as table ${name}`)
+  return ({ over = false } = {}) =>
+    sql.begin(async (tx) => {
+      world.time += minute
+      const terms = over ? await readExportTerms(tx) : undefined
+      await tx`set local session_replication_role = replica`
+      for (const { name, columns } of tables) {
+        await tx.unsafe(`delete from ${name}; insert into ${name} (${columns}) select ${columns} from saved.${name}`)
+      }
+      await tx`set local session_replication_role = default`
+      // The worst that a restore may do: ids of blocks that are gone come round again.
+      await tx`select setval('usage_blocks_id_seq', greatest(max(id), 1)) from usage_blocks`
+      return afterRestore(tx, new Date(world.time), terms)
+    })
+}
+
+async function givenDestination(projects, { langfuse, ...settings } = {}) {
+  langfuse ??= await givenLangfuse({ lagMs: 0 })
+  const { id, credentials } = langfuse.project
+  const address = { endpoint: langfuse.url, externalProject: id, credentials }
+  const arrived = () => langfuse.project.spans.map(({ usageDetails }) => usageDetails.input).sort((a, b) => a - b)
+  return { langfuse, arrived, ...(await world.destination('langfuse', projects, { ...address, ...settings })) }
+}
+
+/** As a collector does: it learns that the server lacks lines, and starts again. */
+async function collect({ journal }) {
+  const { length } = journal.lines
+  await world.ada.status([statusOf(journal, { throughLine: length })])
+  await world.ada.send(journal, 0, length)
+}
+
+test.each([false, true])(
+  'after a restore nothing goes twice, and what never went goes only by a resend (names: %s)',
+  async (sendNames) => {
+    const project = await world.project(numbered(2))
+    const { langfuse, arrived, run, status, post } = await givenDestination([project], { sendNames })
+    await run(minute)
+    await project.add(...numbered(2, 3))
+    expect(await status()).toMatchObject({ confirmed: 2, pending: 2 })
+    await project.add(...numbered(2, 5))
+    const restore = await backUp()
+    await project.add(...numbered(2, 7))
+    await run(minute)
+    await project.add(...numbered(2, 9))
+
+    await restore()
+    await collect(project)
+    await project.add(...numbered(1, 11, at(1)))
+    const requests = langfuse.requests.length
+    await run(hour)
+    expect(langfuse.requests).toHaveLength(requests)
+    expect(await status()).toMatchObject({
+      condition: 'paused',
+      problem: 'restored',
+      confirmed: 2,
+      unconfirmed: 8,
+      pending: 1,
+    })
+
+    await post('resume')
+    await run(minute)
+    expect(arrived()).toEqual([...range(8), 11])
+    expect(await status()).toMatchObject({ confirmed: 9, unconfirmed: 2, mismatched: 0 })
+    await post('resend')
+    await run(minute)
+    expect(arrived()).toEqual(range(11))
+  },
+)
+
+test('a call in flight at the backup, and usage that waited for its finish, do not go again', async () => {
+  const execution = { executionId: 'e1', recorderId: 'r1', turnId: 't1', ...at(hour) }
+  const project = await world.project([usage(1), usage(2, { ...execution, aggregationBasis: 'alternative' })])
+  const { receiver, run, status, post } = await world.destination('stock', [project])
+  const held = gate()
+  receiver.deliver = held.wait
+  const running = run()
+  await held.reached
+  const restore = await backUp()
+  held.open(accepted)
+  await running
+  await project.add(row('execution_finished', { ...execution, ...at(0) }))
+  await run()
+  expect(receiver.offered).toHaveLength(3)
+
+  await restore()
+  await collect(project)
+  await post('resume')
+  await run(minute)
+  expect(receiver.offered).toHaveLength(3)
+  expect(await status()).toMatchObject({ unconfirmed: 3, pending: 0, held: 0 })
+})
+
+test('a destination and a Project that the backup does not know are read back, not sent, when added again', async () => {
+  const restore = await backUp()
+  const { journal, ...lost } = await world.project(numbered(3))
+  const { langfuse, arrived, run, status } = await givenDestination([lost])
+  await run()
+  const { name } = await status()
+  expect(await restore({ over: true })).toMatchObject({ lost: [name] })
+
+  const again = await givenDestination([await world.project([], journal)], { langfuse })
+  await again.run(minute)
+  expect(arrived()).toEqual(range(3))
+  expect(await again.status()).toMatchObject({ confirmed: 3, unconfirmed: 0 })
+})
+
+test.each([
+  ['its status', collect],
+  ['an upload', async (project) => project.add(boundary()).then(() => world.ada.send(project.journal))],
+])('rows from a laptop whose clock is ahead do not go again, if it notices the restore by %s', async (_how, notice) => {
+  const project = await world.project()
+  const { arrived, run, status, post } = await givenDestination([project])
+  const restore = await backUp()
+  await project.add(...numbered(2, 1, at(hour)))
+  await run()
+  await restore()
+  await notice(project)
+  await project.add(...numbered(1, 3, at(hour)))
+  await post('resume')
+  await run(minute)
+  expect(arrived()).toEqual(range(3))
+  expect(await status()).toMatchObject({ confirmed: 3 })
+})
+
+test('the fences of cleared rows do not hold back new rows', async () => {
+  const project = await world.project(numbered(1))
+  const { arrived, run, post } = await givenDestination([project])
+  await project.add(...numbered(1, 2))
+  await run()
+  await world.owner.post('/projects/clear', { projectIds: [project.id] })
+  await (await backUp())()
+  await project.add(...numbered(1, 3, at(1)))
+  await post('resume')
+  await run()
+  expect(arrived()).toEqual(range(3))
+})
+
+test('what a clear on the laptop dropped after the backup cannot be resent', async () => {
+  const project = await world.project(numbered(2))
+  const { arrived, run, status, post } = await givenDestination([project])
+  await status()
+  await (await backUp())()
+  await world.ada.send({ name: project.journal.name, lines: [boundary({ event: 'history_epoch' })] })
+  await post('resume')
+  expect(await post('resend')).toEqual({ resending: 0 })
+  await run(minute)
+  expect(arrived()).toEqual([])
+})
+
+test('items in doubt follow a carry-over, end with their consent, and come back in doubt with their history', async () => {
+  const project = await world.project(numbered(2))
+  const { receiver, run, status, post } = await world.destination('stock', [project])
+  await (await backUp())()
+  await post('change', { endpoint: receiver.url, externalProject: 'moved', localEndpoint: true, carryOver: true })
+  expect(await status()).toMatchObject({ resendable: 2, pending: 0 })
+  await post('projects', { withdraw: [project.id] })
+  await post('projects', { approve: [project.id] })
+  expect(await post('resend')).toEqual({ resending: 0 })
+  await post('projects', { approve: [project.id], includeHistory: true })
+  await run(minute)
+  expect(await status()).toMatchObject({ resendable: 2, pending: 0 })
+  expect(receiver.offered).toEqual([])
+})
+
+test('over a database, the consent that it had ended stays ended', async () => {
+  const projects = [
+    await world.project(numbered(1)),
+    await world.project(numbered(1, 2)),
+    await world.project(numbered(1, 3)),
+  ]
+  const [withdrawn, shortened] = projects
+  await world.install(relayPackage('removed', ['deliver']))
+  const narrowed = await world.destination('stock', projects, { sendNames: true })
+  const [revoked, moved] = [await world.destination('stock', projects), await world.destination('stock', projects)]
+  const orphaned = await world.destination('removed', projects)
+  const gone = [(await revoked.status()).name, (await moved.status()).name]
+  await narrowed.status()
+  const restore = await backUp()
+  await narrowed.post('projects', { withdraw: [withdrawn.id, shortened.id] })
+  await narrowed.post('projects', { approve: [shortened.id] })
+  await narrowed.post('names', { sendNames: false })
+  await revoked.post('revoke')
+  await moved.post('change', { endpoint: moved.receiver.url, externalProject: 'elsewhere', localEndpoint: true })
+  await deleteExporter(world.sql, 'removed')
+
+  expect((await restore({ over: true })).revoked.sort()).toEqual(gone.sort())
+  await expect(revoked.status()).rejects.toMatchObject({ code: 'not_found' })
+  expect(await orphaned.status()).toMatchObject({ problem: 'exporter_missing' })
+  await narrowed.post('resume')
+  await narrowed.post('resend')
+  await narrowed.run(minute)
+  expect(narrowed.receiver.tokens()).toEqual([3])
+  expect(narrowed.receiver.offered[0]).not.toHaveProperty('personName')
+})
+
+test("another team's database revokes nothing, and a key that this team's has replaced stays replaced", async () => {
+  const { status } = await world.destination('keyed', [], { credentials: { token: 't' } })
+  const restore = await backUp()
+  const [sealedTo, { publicKey }] = [await findPublicKey(world.sql), newKeyPair()]
+  await world.sql.begin((tx) => replaceKey(tx, publicKey))
+  await restore({ over: true })
+  expect(await findPublicKey(world.sql)).toBe(publicKey)
+  expect(await status()).toMatchObject({ problem: 'credentials_needed' })
+
+  await world.sql`update keys set secret = sha256(secret) where name = 'reference'`
+  await world.sql`delete from destinations`
+  expect(await restore({ over: true })).toMatchObject({ revoked: [] })
+  expect(await findPublicKey(world.sql)).toBe(sealedTo)
+  expect(await status()).toMatchObject({ problem: 'restored' })
+})

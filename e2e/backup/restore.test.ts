@@ -52,17 +52,17 @@ test('elsewhere, devices wait for the owner and then send what the backup lacks;
   expect((await stolen.run('connect', invite.url)).stderr).toContain('used, expired or withdrawn')
   expect(await page.evaluate(async () => (await fetch('/api/console/me')).status)).toBe(401)
 
-  const collector = ada.start('collect')
-  await expect.poll(() => collector.output.stderr).toContain('planhouse devices confirm')
   expect((await team.owner.run('devices', 'confirm')).stderr).toContain('--yes')
   // Restoring once more is no confirmation.
   expect(await team.restore(await team.backUp())).toMatchObject({ isContinuous: true, waitingDevices: 2 })
-  expect(await team.tokens()).toBe(1)
 
   await team.owner.json('devices', 'revoke', stolen.device.id)
   const settings = await signIn(team)
   await show(settings, 'view=settings')
   await button(settings, 'Confirm the list').click()
+  const collector = ada.start('collect')
+  await expect.poll(() => collector.output.stderr).toContain('planhouse devices confirm')
+  expect(await team.tokens()).toBe(1)
   await answer(settings, 'Let them in')
   await expect.poll(team.tokens, { timeout: 40_000 }).toBe(21)
   expect((await stolen.run('collect', '--once')).stderr).toContain('no longer accepts')

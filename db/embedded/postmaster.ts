@@ -39,6 +39,8 @@ export async function startPostmaster(cluster: Cluster, sockets: string, lifelin
     // A container's /dev/shm is 64 MB, or missing.
     dynamic_shared_memory_type: 'mmap',
     jit: 'off',
+    // Even a delete is logged, so the log must fit into the disk's reserve (db/disk.ts).
+    max_wal_size: '128MB',
     // Errors are logged without their statement or row.
     log_error_verbosity: 'terse',
     log_min_error_statement: 'panic',

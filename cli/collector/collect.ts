@@ -8,10 +8,10 @@ import { printResult } from '../terminal.ts'
 import { send } from '../transport.ts'
 import { connectToOwnServer, readConnection } from './connection.ts'
 import { printRequest } from './dry-run.ts'
-import { type From, type Laptop, openLaptop, projectsOn } from './laptop.ts'
+import { type From, type Laptop, openLaptop } from './laptop.ts'
 import { scratchMemory } from './memory.ts'
 import { Narrator } from './narrator.ts'
-import { addToSelection, askIfNeverAsked } from './select.ts'
+import { settleChoice } from './select.ts'
 import { isExportedByWld } from './wld-settings.ts'
 
 interface CollectOptions extends From {
@@ -43,10 +43,6 @@ async function rehearse(laptop: Laptop, options: CollectOptions): Promise<void> 
   const run = new Run(laptop, new CollectorClient(printRequest, { server: laptop.connection?.server ?? '' }), options)
   process.exitCode = run.narrator.summary(await run.once()).exitCode
   run.narrator.note('This was a dry run: nothing was sent or remembered.')
-}
-
-async function settleChoice(laptop: Laptop, { all }: CollectOptions): Promise<void> {
-  await (all ? addToSelection(laptop, await projectsOn(laptop)) : askIfNeverAsked(laptop))
 }
 
 /** Passes over the journals, and the waits between them. */

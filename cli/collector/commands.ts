@@ -19,7 +19,12 @@ export function addCollectorCommands(program: Command, buildFolder: string): voi
     .option(...from)
     .option('--dry-run', 'print the requests that would be sent, and send and remember nothing')
     .option('--json', 'with --once, print the result as JSON')
-    .action(async (options) => (await import('./collect.ts')).collect(options))
+    .action(async (options, { args: [word] }) => {
+      const known = collect.commands.map((it) => it.name()).join(', ')
+      if (word !== undefined) collect.error(`error: unknown command '${word}'. Choose from: ${known}.`)
+      if (options.json && !options.once && !options.dryRun) collect.error("error: option '--json' needs '--once'")
+      await (await import('./collect.ts')).collect(options)
+    })
 
   // Commander gives an option that both declare to `collect`, wherever it stands. So pass those on.
   collect.hook('preSubcommand', (_, command) => {
@@ -48,6 +53,9 @@ export function addCollectorCommands(program: Command, buildFolder: string): voi
     (await import('./service.ts')).service(options, buildFolder),
   )
     .description('keep collecting in the background, as a systemd or launchd service of your login')
+    .option('--all', 'first select every project that exists now, without asking')
     .option('--remove', 'stop the service and remove it')
     .option(...from)
+  // So that the action can name a mistyped subcommand. Last, or the subcommands would inherit it.
+  collect.allowExcessArguments()
 }

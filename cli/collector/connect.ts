@@ -3,7 +3,7 @@ import { hostname, userInfo } from 'node:os'
 import { join } from 'node:path'
 import * as v from 'valibot'
 import { CollectorClient } from '../../collector/client.ts'
-import { Failure } from '../../protocol/errors.ts'
+import { Failure, hasCode } from '../../protocol/errors.ts'
 import { isExposed } from '../../protocol/team/exposure.ts'
 import { parseOneTimeLink } from '../../protocol/team/links.ts'
 import { maxNameLength, Name } from '../../protocol/team/names.ts'
@@ -47,7 +47,13 @@ export async function connect(invite: string, options: ConnectOptions): Promise<
   await writeState(probe, { server })
   await rm(probe, { force: true })
 
-  const connected = await new CollectorClient(send, { server }).connect({ invite: link.token, personName, deviceName })
+  const connected = await new CollectorClient(send, { server })
+    .connect({ invite: link.token, personName, deviceName })
+    .catch((error) => {
+      if (earlier?.server !== server || !hasCode(error, 'unauthorized')) throw error
+      const standing = `This laptop keeps its earlier connection there, as ${earlier.person.name}.`
+      throw new Failure('unauthorized', `${error.message}\n${standing}`)
+    })
   await saveConnection(home, { server, ...connected })
   const { person, device } = connected
   const paragraphs = [

@@ -52,6 +52,8 @@ function namedRoot(from: string): string {
   if (existsSync(join(root, rowsFile))) {
     throw new Failure('bad_option', `--from ${root} is one project's journal. Name the folder that holds it.`)
   }
+  const below = join(root, 'workflow-metrics')
+  if (existsSync(below)) throw new Failure('bad_option', `--from ${root} holds the folder of journals. Name ${below}.`)
   return realpathSync(root)
 }
 

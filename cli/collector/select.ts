@@ -18,8 +18,17 @@ export async function select(names: string[], options: From & { all?: boolean; r
   else throw new Failure('bad_option', 'Name the projects, or add --all. `planhouse collect status` lists them.')
 
   const selected = (await all()).filter((it) => it.choice)
-  const list = selected.map((it) => labelOf(it, projects)).join(', ')
-  return { text: list ? `Selected: ${list}` : 'No project is selected.', json: selected.map((it) => it.name) }
+  const dropped = projects.filter((it) => it.choice && !selected.some(({ folder }) => folder === it.folder))
+  const lines = [
+    dropped.length > 0 &&
+      `No longer sent: ${labelsOf(dropped, projects)}. The server keeps what it has; \`collect forget\` removes that.`,
+    selected.length > 0 ? `Selected: ${labelsOf(selected, projects)}` : 'No project is selected.',
+  ]
+  return { text: lines.filter(Boolean).join('\n'), json: selected.map((it) => it.name) }
+}
+
+function labelsOf(some: Project[], all: Project[]): string {
+  return some.map((it) => labelOf(it, all)).join(', ')
 }
 
 /** By its name, else by the start of its folder's. */
@@ -27,7 +36,7 @@ export function findProject(name: string, projects: Project[]): Project {
   const named = projects.filter((it) => it.name === name || it.folder === name)
   const found = named.length > 0 ? named : projects.filter((it) => isShortFolderName(name, it))
   if (found[0] && found.length === 1) return found[0]
-  const labels = (found.length > 0 ? found : projects).map((it) => labelOf(it, projects)).join(', ') || 'none'
+  const labels = labelsOf(found.length > 0 ? found : projects, projects) || 'none'
   const problem = found.length > 0 ? 'Several projects are' : 'No project is'
   throw new Failure('no_such_project', `${problem} called "${name}". Choose from: ${labels}.`)
 }
@@ -37,7 +46,7 @@ function isShortFolderName(text: string, { folder, checkout }: Project): boolean
   return checkout !== undefined && text.length > checkout.name.length + 4 && folder.startsWith(text)
 }
 
-export async function addToSelection({ memory }: Laptop, projects: Project[]): Promise<void> {
+async function addToSelection({ memory }: Laptop, projects: Project[]): Promise<void> {
   const choices = (await memory.selection()) ?? []
   const added: Choice[] = []
   for (const project of new Set(projects)) if (!project.choice) added.push(await choose(project))
@@ -85,7 +94,9 @@ async function askWhichToSend({ memory, connection }: Laptop, projects: Project[
   await memory.select(choices)
 }
 
-export async function askIfNeverAsked(laptop: Laptop): Promise<void> {
+/** Before collecting: takes every project, or asks if the user has never chosen. */
+export async function settleChoice(laptop: Laptop, { all }: { all?: boolean }): Promise<void> {
+  if (all) return addToSelection(laptop, await projectsOn(laptop))
   if (!canAsk() || (await laptop.memory.selection())) return
   const projects = await projectsOn(laptop)
   if (projects.length > 0) await askWhichToSend(laptop, projects)

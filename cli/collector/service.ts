@@ -2,19 +2,23 @@ import { spawnSync } from 'node:child_process'
 import { existsSync } from 'node:fs'
 import { mkdir, rm, writeFile } from 'node:fs/promises'
 import { homedir } from 'node:os'
-import { dirname, join } from 'node:path'
+import { dirname, join, resolve } from 'node:path'
 import { counted } from '../../protocol/counted.ts'
 import { Failure, messageOf } from '../../protocol/errors.ts'
 import type { Output } from '../terminal.ts'
 import { connectToOwnServer } from './connection.ts'
 import { commandFor, type From, openLaptop, projectsOn } from './laptop.ts'
-import { askIfNeverAsked } from './select.ts'
+import { settleChoice } from './select.ts'
 import { type Unit, unitFor } from './units.ts'
 
-export async function service(options: From & { remove?: boolean }, buildFolder: string): Promise<Output> {
+export async function service(
+  options: From & { all?: boolean; remove?: boolean },
+  buildFolder: string,
+): Promise<Output> {
   const laptop = await openLaptop(options)
   const { home, root } = laptop
-  const { NODE_EXTRA_CA_CERTS } = process.env
+  // A service does not start in this folder.
+  const NODE_EXTRA_CA_CERTS = process.env.NODE_EXTRA_CA_CERTS && resolve(process.env.NODE_EXTRA_CA_CERTS)
   const job = {
     command: [
       process.execPath,
@@ -29,7 +33,7 @@ export async function service(options: From & { remove?: boolean }, buildFolder:
   if (options.remove) return remove(unit)
 
   if (!laptop.connection) await connectToOwnServer()
-  await askIfNeverAsked(laptop)
+  await settleChoice(laptop, options)
   await mkdir(dirname(unit.path), { recursive: true })
   await writeFile(unit.path, unit.text)
   // An earlier one would go on with its old command line.

@@ -18,6 +18,18 @@ test('an invite connects one laptop, which keeps its token private and learns wh
   expect(statSync(file).mode & 0o777).toBe(0o600)
   expect(stdout + stderr).not.toContain(JSON.parse(readFileSync(file)).token)
   expect((await createLaptop().run('connect', link)).code).toBe(1)
+  expect((await laptop.run('connect', link)).stderr).toContain('keeps its earlier connection')
+})
+
+test.each([
+  [['collect', 'stauts'], 'Choose from: status, select'],
+  [['collect', 'status', 'shop'], 'too many arguments'],
+  [['collect', '--json'], "needs '--once'"],
+  [['collect', 'status', '--from', '../.wld'], 'holds the folder of journals'],
+])('the slip %j is named', async (args, message) => {
+  const laptop = withJournals(createLaptop())
+  const { code, stderr } = await laptop.run(...args.map((it) => it.replace('..', laptop.home)))
+  expect({ code, stderr }).toEqual({ code: 1, stderr: expect.stringContaining(message) })
 })
 
 test('a laptop that already records is not told to turn it on', async () => {
@@ -69,7 +81,9 @@ test.runIf(process.platform === 'linux')('the service is installed, started and 
   const standIns = tempFolder()
   writeFileSync(join(standIns, 'systemctl'), `#!/bin/sh\necho "$*" >> ${standIns}/calls\n`, { mode: 0o755 })
   const laptop = await team.connectLaptop('Ada', { PATH: standIns })
-  const { unit } = await laptop.json('collect', 'service', '--from', laptop.root)
+  laptop.journalWith(1)
+  const { unit } = await laptop.json('collect', 'service', '--all', '--from', laptop.root)
+  expect((await laptop.json('collect', 'status')).projects).toMatchObject([{ selected: true }])
   expect(unit).toBe(join(laptop.home, '.config/systemd/user/planhouse-collect.service'))
   expect(readFileSync(unit, 'utf8')).toContain(`planhouse.js" "collect" "--from" "${laptop.root}"`)
   const lastCall = () => readFileSync(join(standIns, 'calls'), 'utf8').trim().split('\n').at(-1)

@@ -7,14 +7,11 @@ export function InstallCommand({ server, label }: { server: string; label: strin
   return (
     <>
       <CopyField label={label} value={installLine(server)} />
-      {isExposed(server) ? (
-        <p class="notice warn">{plainHttpRisk}</p>
-      ) : (
-        <p class="hint">
-          It needs Node 20.19 or later. The code comes from this server and can read your files, so install it only if
-          you trust the server's owner.
-        </p>
-      )}
+      <p class="hint">
+        It needs Node 20.19 or later. The code comes from {new URL(server).host} and can read your files, so install it
+        only if you trust that server's owner.
+      </p>
+      {isExposed(server) && <p class="notice warn">{plainHttpRisk}</p>}
     </>
   )
 }

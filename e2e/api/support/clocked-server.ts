@@ -37,6 +37,7 @@ export async function clockedServer(variables = {}) {
   return {
     url: `http://127.0.0.1:${port}`,
     databaseUrl,
+    routes: running.routes,
     /** The time so many milliseconds from now, as the API writes it. */
     in: (ms) => new Date(time + ms).toISOString(),
     pass(ms) {

@@ -63,7 +63,7 @@ export async function rawConnection(server) {
       received += bytes
     })
   atEnd(() => socket.destroy())
-  return { write: (text) => socket.write(text), received: () => received }
+  return { socket, write: (text) => socket.write(text), received: () => received }
 }
 
 /** A POST whose head the server has taken, and whose body is yet to come. */

@@ -1,0 +1,156 @@
+// Whatever it is given, a reader gives a sound result or a Failure that names the cause.
+import { createHash } from 'node:crypto'
+import { readFileSync, writeFileSync } from 'node:fs'
+import { Readable } from 'node:stream'
+import { buffer } from 'node:stream/consumers'
+import { gzipSync } from 'node:zlib'
+import fc from 'fast-check'
+import { expect, test } from 'vitest'
+import { parseExport } from '../../cli/session/read-export.ts'
+import { SecretRedactor } from '../../cli/session/redaction/redactor.ts'
+import { readBatch } from '../../collector/tail.ts'
+import { checkBackup, encodeBackup } from '../../db/backup/format.ts'
+import { createCipher } from '../../protocol/encryption.ts'
+import { Failure } from '../../protocol/errors.ts'
+import { digest } from '../../protocol/hashes.ts'
+import { formatLink, parseLink } from '../../protocol/plans/link.ts'
+import { toSession } from '../../protocol/session/convert.ts'
+import { readSession } from '../../protocol/session/model.ts'
+import { openManifest, unpackItems } from '../../protocol/session/wire.ts'
+import { formatOneTimeLink, parseOneTimeLink } from '../../protocol/team/links.ts'
+import { jsonOf, unpackRows } from '../../protocol/usage/packed-rows.ts'
+import { createJournal } from '../collector/journal-writer.ts'
+import { fixture } from '../usage/fixtures.ts'
+import { startTeam, uploadOf } from '../usage/team.ts'
+import { patient, record, sized } from './support/form.ts'
+import { damagedBytes, damagedJson } from './support/mutations.ts'
+
+/** `runs` is for the short form. Both outcomes must occur, or the damage is too light or too heavy to show anything. */
+async function fuzz(task, runs, inputs, read) {
+  const counts = { read: 0, refused: 0 }
+  const property = fc.asyncProperty(inputs, async (input) => {
+    try {
+      counts[(await read(input)) === 'refused' ? 'refused' : 'read']++
+    } catch (error) {
+      if (!(error instanceof Failure)) throw error
+      counts.refused++
+    }
+  })
+  await fc.assert(property, { numRuns: sized(runs, 25 * runs), endOnFailure: true })
+  expect(Math.min(counts.read, counts.refused)).toBeGreaterThan(0)
+  record(task, counts)
+}
+
+const key = digest('key')
+const [sample] = fixture('journal').journals
+const asJson = (value) => Buffer.from(JSON.stringify(value))
+const asLines = (values) => Buffer.from(values.map((value) => `${JSON.stringify(value)}\n`).join(''))
+
+test('damaged Plan links', patient, ({ task }) => {
+  const spaceId = '0b1c2d3e-4f50-4a6b-8c7d-9e0f1a2b3c4d'
+  const sound = formatLink(
+    { server: 'https://plans.example/team', spaceId, key, capability: digest('cap') },
+    'reviewer',
+  )
+  return fuzz(task, 2000, damagedBytes(sound), (bytes) => {
+    const link = parseLink(bytes.toString())
+    expect(parseLink(formatLink(link, 'reviewer'))).toEqual(link)
+  })
+})
+
+test('damaged invites', patient, ({ task }) => {
+  const sound = formatOneTimeLink({ server: 'https://plans.example', purpose: 'invite', token: `aGVhZA.Ym9keQ.${key}` })
+  return fuzz(task, 2000, damagedBytes(sound), (bytes) => {
+    const link = parseOneTimeLink(bytes.toString())
+    expect(parseOneTimeLink(formatOneTimeLink(link))).toEqual(link)
+  })
+})
+
+test('damaged journals', patient, ({ task }) => {
+  const writer = createJournal({ epoch: sample.lines[0].historyEpoch })
+  const journal = writer.journal()
+  const sound = sample.lines.filter((line) => typeof line === 'object')
+  const files = fc.oneof(damagedBytes(asLines(sound)), damagedJson(sound).map(asLines))
+  return fuzz(task, 200, files, async (bytes) => {
+    writeFileSync(writer.file, bytes)
+    const limits = { adopted: new Set(), maxLines: 1000, maxBytes: 4e6 }
+    // It reports any exception as a file that cannot be read, and this one always can.
+    const { rows, damaged, cursor } = await readBatch(journal, undefined, limits).catch((error) => {
+      throw error.cause
+    })
+    expect(cursor.offset).toBe(bytes.lastIndexOf('\n') + 1)
+    // The server's allow-list passes all that the collector's does.
+    expect(unpackRows(JSON.parse(Buffer.concat(jsonOf(rows))))).toHaveLength(rows.count)
+    return damaged.length > 0 && 'refused'
+  })
+})
+
+test('damaged uploads, each stored and then reported on', patient, async ({ task }) => {
+  const team = await startTeam()
+  const device = await team.connect('Ada')
+  const sound = uploadOf(sample)
+  const checkouts = new RegExp([...new Set(sample.lines.flatMap((row) => row.cwdHash ?? []))].join('|'), 'g')
+  let count = 0
+  await fuzz(task, 60, fc.oneof(damagedJson(sound).map(asJson), damagedBytes(asJson(sound))), async (bytes) => {
+    // As another journal each time, or the rows would be passed over as repeats.
+    const own = digest(String(++count))
+    const text = bytes.toString('latin1').replace(sound.history, own).replace(sound.folder, own)
+    const body = text.replace(checkouts, count.toString(16).padStart(64, '0'))
+    const reply = await device.post('uploads', Buffer.from(body, 'latin1')).catch((error) => {
+      if (error.status !== 400) throw error
+    })
+    if (!reply) return 'refused'
+    if (count % 20 === 0) await team.owner.report()
+  })
+  expect(await team.owner.tokens()).toBeGreaterThan(0)
+})
+
+const exported = JSON.parse(readFileSync(new URL('../fixtures/session-export.json', import.meta.url), 'utf8'))
+const convert = (document) => toSession(document, new SecretRedactor(document, '/home/ada', []), { images: true })
+
+test('damaged Session exports', patient, ({ task }) =>
+  fuzz(task, 150, fc.oneof(damagedBytes(asJson(exported)), damagedJson(exported).map(asJson)), (bytes) => {
+    const session = JSON.parse(JSON.stringify(convert(parseExport(bytes, 'out.json'))))
+    expect(readSession(session).items).toHaveLength(session.items.length)
+  }),
+)
+
+test('damaged shared Sessions, from someone who has the key', patient, async ({ task }) => {
+  const { header, items } = JSON.parse(JSON.stringify(convert(exported)))
+  const cipher = await createCipher(key)
+  const lines = asLines(items)
+  const texts = fc.oneof(damagedBytes(lines), damagedJson(items).map(asLines))
+  const parts = fc.oneof(
+    damagedBytes(gzipSync(lines)),
+    texts.map((text) => gzipSync(text)),
+  )
+  await fuzz(task, 150, fc.tuple(damagedJson(header), parts), async ([damagedHeader, bytes]) => {
+    const part = await cipher.encryptBytes(bytes)
+    const sent = { format: 'planhouse.session', version: 1, header: damagedHeader, key, parts: [part.slice(0, 16)] }
+    const ids = []
+    for await (const some of unpackItems(await openManifest(cipher, await cipher.encrypt(sent)), async () => part)) {
+      ids.push(...some.map(({ id }) => id))
+    }
+    expect(new Set(ids).size).toBe(ids.length)
+  })
+})
+
+test('damaged backups, some with a checksum to match', patient, async ({ task }) => {
+  const tables = ['rows', 'none', 'short'].map((name) => ({ name, columns: ['text'] }))
+  const head = { version: '1.0.0', madeAt: '2030-01-31T00:00:00.000Z', level: 1, tables, sequences: [] }
+  const contents = { rows: [asLines(sample.lines)], none: [], short: [Buffer.from(`${key}\n`)] }
+  const sound = await buffer(encodeBackup(head, async ({ name }) => Readable.from(contents[name])))
+  const checksumAt = sound.length - 37
+  const resealed = (body) =>
+    Buffer.concat([body, sound.subarray(checksumAt, -32), createHash('sha256').update(body).digest()])
+  await fuzz(
+    task,
+    500,
+    fc.tuple(damagedBytes(sound.subarray(0, checksumAt)), fc.boolean()),
+    async ([body, isForged]) => {
+      const file = isForged ? resealed(body) : Buffer.concat([body, sound.subarray(checksumAt)])
+      await checkBackup(Readable.from([file]))
+      expect(isForged || file.equals(sound)).toBe(true)
+    },
+  )
+})

@@ -212,6 +212,18 @@ describe('coverage', () => {
     await expect(owner.report({ person: 'Ada' })).rejects.toMatchObject({ code: 'not_found' })
   })
 
+  test("a report without the projects' days has every other figure", async () => {
+    const team = await startTeam()
+    await (await team.connect('Ada')).send(journalOf('shop', usage(7)))
+    const whole = await team.owner.report()
+    const [[id, project]] = Object.entries(whole.projects)
+    expect(project.daily).toHaveLength(23)
+    expect(await team.owner.report({ omit: 'projectDays' })).toEqual({
+      ...whole,
+      projects: { [id]: { ...project, daily: [] } },
+    })
+  })
+
   test("without a range, the report is of the last 30 days with the zone's today", async () => {
     const { owner } = await startTeam()
     expect((await owner.get('/report?tz=Pacific/Kiritimati')).period).toEqual({

@@ -12,22 +12,22 @@ const header = [
  * on each Project's last line.
  */
 export function reportCsv({ timeZone, total, projects }: Report): string {
-  const lines = total.daily.flatMap((_, index) =>
-    Object.entries(projects).flatMap(([id, { name, person, daily, unfinished }]) => {
-      const day = daily[index]
-      if (!day) return []
+  const linesByProject = Object.entries(projects).map(([id, { name, person, daily, unfinished }]) => {
+    const names = [timeZone, name, id, person.name].map(cell).join()
+    const apart = [unfinished.tokens, unfinished.reportedCostUsd, unfinished.estimatedCostUsd]
+    return daily.map((day, index) => {
       const subtotals = [day.knownTokens, day.reportedCostUsd, day.estimatedCostUsd]
-      const figures = [day.tokens, ...subtotals.map((sum) => (sum === 0 && day.gaps.length > 0 ? null : sum))]
-      const apart = [unfinished.tokens, unfinished.reportedCostUsd, unfinished.estimatedCostUsd]
+      const known = subtotals.map((sum) => (sum === 0 && day.gaps.length > 0 ? null : sum))
       const once = apart.map((sum) => (index === daily.length - 1 && sum > 0 ? sum : null))
-      return [[day.date, timeZone, name, id, person.name, ...figures, String(day.active), day.gaps.join(' '), ...once]]
-    }),
-  )
-  return [header, ...lines].map((cells) => `${cells.map(cell).join(',')}\n`).join('')
+      // `join` leaves a null empty.
+      return `${[day.date, names, day.tokens, ...known, day.active, day.gaps.join(' '), ...once].join()}\n`
+    })
+  })
+  const days = total.daily.map((_, index) => linesByProject.map((lines) => lines[index]).join(''))
+  return `${header.join()}\n${days.join('')}`
 }
 
-function cell(value: string | number | null): string {
-  if (typeof value !== 'string') return String(value ?? '')
+function cell(value: string): string {
   // A spreadsheet runs a cell that starts like a formula, quoted or not. In many locales it also splits at ";".
   const text = value.replace(/(^|;)(?=[\s"]*[=+\-@＝＋－＠])/g, "$1'")
   return /[",;\r\n\t]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text

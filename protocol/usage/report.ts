@@ -12,6 +12,8 @@ export interface ReportQuery {
   project?: string[]
   /** An id or a name. */
   person?: string
+  /** Leaves each Project's `daily` empty. In a long report those are most of the bytes. */
+  omit?: 'projectDays'
 }
 
 export const maxReportDays = 3660

@@ -75,19 +75,22 @@ export class CellReader {
 
   /** False at the end of the cell. */
   nextAmount(): boolean {
-    this.slot = this.#read()
+    this.slot = this.#bytes[this.#position++] ?? endOfCell
     if (this.slot >= figureCount) return false
     this.amount = this.#read()
     return true
   }
 
   #read(): number {
-    let byte = this.#bytes[this.#position++] ?? endOfCell
+    const bytes = this.#bytes
+    let position = this.#position
+    let byte = bytes[position++] ?? 0
     let number = byte & 127
     for (let scale = 128; byte >= 128; scale *= 128) {
-      byte = this.#bytes[this.#position++] ?? 0
+      byte = bytes[position++] ?? 0
       number += (byte & 127) * scale
     }
+    this.#position = position
     return number
   }
 }

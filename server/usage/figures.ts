@@ -41,35 +41,27 @@ export const partsOfCost = {
 
 export type Cost = keyof typeof partsOfCost
 
-const zeros: number[] = figures.map(() => 0)
-
-/** A sum for each figure, or for the first `slots` of them. */
+/** A sum for each figure. Or, for each of so many days, a sum for each daily figure. */
 export class Sums {
-  readonly #values: number[]
+  /** By slot, and day after day. */
+  readonly values: Float64Array
 
-  constructor(slots: number = figureCount) {
-    this.#values = zeros.slice(0, slots)
-  }
-
-  addToSlot(slot: number, amount: number): void {
-    this.#values[slot] = (this.#values[slot] ?? 0) + amount
+  constructor(days?: number) {
+    this.values = new Float64Array(days === undefined ? figureCount : days * dailySlots)
   }
 
   addAll(other: Sums): void {
-    for (let slot = 0; slot < this.#values.length; slot++) this.addToSlot(slot, other.#values[slot] ?? 0)
+    const { values } = this
+    for (let place = 0; place < values.length; place++) addAt(values, place, other.values[place] as number)
   }
 
-  get(figure: Figure): number {
-    return this.inSlot(slotOf[figure])
+  get(figure: Figure, day = 0): number {
+    return this.values[day * dailySlots + slotOf[figure]] as number
   }
 
-  inSlot(slot: number): number {
-    return this.#values[slot] ?? 0
-  }
-
-  cost(name: Cost): number {
+  cost(name: Cost, day = 0): number {
     const { micro, pico } = partsOfCost[name]
-    return (this.get(micro) + this.get(pico) / 1e6) / 1e6
+    return (this.get(micro, day) + this.get(pico, day) / 1e6) / 1e6
   }
 
   measure(name: MeasureName): Measure {
@@ -78,8 +70,12 @@ export class Sums {
   }
 }
 
-export function sumOf(parts: Sums[], slots?: number): Sums {
-  const sum = new Sums(slots)
+export function addAt(values: Float64Array, place: number, amount: number): void {
+  values[place] = (values[place] as number) + amount
+}
+
+export function sumOf(parts: Sums[], days?: number): Sums {
+  const sum = new Sums(days)
   for (const part of parts) sum.addAll(part)
   return sum
 }

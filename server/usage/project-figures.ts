@@ -2,11 +2,10 @@ import type { Transaction } from '../../db/connection.ts'
 import { countSpans, findBoundaries, type ReportedProject, readDays } from '../../db/usage/report.ts'
 import type { Boundary } from '../../db/usage/sums.ts'
 import { dayMs } from '../../protocol/usage/dates.ts'
-import type { GapReason } from '../../protocol/usage/report.ts'
 import { CellReader, quarterMs, quartersPerDay } from './day-sums.ts'
-import { dailySlots, entryOf, Sums, sumOf } from './figures.ts'
-import type { LocalDay, Period } from './period.ts'
-import { gapsByDay } from './rules/gaps.ts'
+import { addAt, dailySlots, entryOf, Sums, sumOf } from './figures.ts'
+import type { Period } from './period.ts'
+import { type Gaps, gapsByDay } from './rules/gaps.ts'
 import { parseSubject, type Subject } from './subjects.ts'
 import type { SpanFigure } from './tally.ts'
 
@@ -17,13 +16,13 @@ export interface ProjectFigures {
   subjects: { subject: Subject; sums: Sums }[]
   total: Sums
   unfinished: Sums
-  days: (LocalDay & { sums: Sums })[]
-  gaps: GapReason[][]
+  days: Sums
+  gaps: Gaps[]
   spans: Partial<Record<SpanFigure, number>>
 }
 
-/** Each model's sums by day, over all the Projects. A day without any is missing. */
-export type DailyModels = Map<string, Sums[]>
+/** Each model's sums by day, over all the Projects. */
+export type DailyModels = Map<string, Sums>
 
 export async function readFigures(
   tx: Transaction,
@@ -37,15 +36,9 @@ export async function readFigures(
   const utcDays = { first: Math.floor(period.from / dayMs), last: Math.floor((period.until - 1) / dayMs) }
   const quarters = { start: period.from / quarterMs, end: period.until / quarterMs }
   const [, spans, boundaries] = await Promise.all([
-    readDays(tx, ledgers, utcDays, ({ ledger, day, sums }) => {
-      const adder = adders.get(ledger)
-      const offset = day * quartersPerDay - quarters.start
-      for (const cell = new CellReader(sums); cell.nextCell(); ) {
-        const place = offset + cell.quarter
-        if (adder && place >= 0 && place < dayOfQuarter.length) adder.add(cell, dayOfQuarter[place] ?? 0)
-        else while (cell.nextAmount());
-      }
-    }),
+    readDays(tx, ledgers, utcDays, ({ ledger, day, sums }) =>
+      adders.get(ledger)?.addDay(sums, dayOfQuarter, day * quartersPerDay - quarters.start),
+    ),
     countSpans(tx, ledgers, quarters),
     findBoundaries(tx, ledgers, new Date(period.until)),
   ])
@@ -63,45 +56,66 @@ function daysByQuarter({ days, from, until }: Period): Uint16Array {
   return indexes
 }
 
+/** Where a subject's amounts go. */
+interface Account {
+  subject: Subject
+  sums: Sums
+  days: Sums | undefined
+  modelDays: Sums | undefined
+}
+
 class Adder {
   readonly spans = new Map<string, number>()
   readonly boundaries: Boundary[] = []
   readonly #project: ReportedProject
-  readonly #days: ProjectFigures['days']
+  readonly #period: Period
+  readonly #days: Sums
   readonly #dailyModels: DailyModels
   /** By place in the Project's list. */
-  readonly #subjects: ({ subject: Subject; sums: Sums; modelDays: Sums[] | undefined } | undefined)[]
+  readonly #accounts: (Account | undefined)[]
 
   constructor(project: ReportedProject, period: Period, dailyModels: DailyModels) {
     this.#project = project
-    this.#days = period.days.map(({ date, start, end }) => ({ date, start, end, sums: new Sums(dailySlots) }))
+    this.#period = period
+    this.#days = new Sums(period.days.length)
     this.#dailyModels = dailyModels
-    this.#subjects = project.subjects.map(() => undefined)
+    this.#accounts = project.subjects.map(() => undefined)
   }
 
-  add(cell: CellReader, day: number): void {
-    const { subject, sums, modelDays } = this.#subjects[cell.subject] ?? this.#open(cell.subject)
-    if (modelDays) modelDays[day] ??= new Sums(dailySlots)
-    const ofDay = subject.kind === 'unfinished' ? undefined : this.#days[day]?.sums
-    const ofModel = modelDays?.[day]
-    while (cell.nextAmount()) {
-      const { slot, amount } = cell
-      sums.addToSlot(slot, amount)
-      if (slot >= dailySlots) continue
-      ofDay?.addToSlot(slot, amount)
-      ofModel?.addToSlot(slot, amount)
+  /** `midnight` is the UTC day's first place in `dayOfQuarter`. It can be before the period. */
+  addDay(packed: Buffer, dayOfQuarter: Uint16Array, midnight: number): void {
+    for (const cell = new CellReader(packed); cell.nextCell(); ) {
+      const quarter = midnight + cell.quarter
+      if (quarter < 0 || quarter >= dayOfQuarter.length) {
+        while (cell.nextAmount());
+        continue
+      }
+      const { sums, days, modelDays } = this.#accounts[cell.subject] ?? this.#open(cell.subject)
+      const dayStart = (dayOfQuarter[quarter] as number) * dailySlots
+      while (cell.nextAmount()) {
+        const { slot, amount } = cell
+        addAt(sums.values, slot, amount)
+        if (slot >= dailySlots) continue
+        if (days) addAt(days.values, dayStart + slot, amount)
+        if (modelDays) addAt(modelDays.values, dayStart + slot, amount)
+      }
     }
   }
 
-  #open(place: number): { subject: Subject; sums: Sums; modelDays: Sums[] | undefined } {
+  #open(place: number): Account {
     const subject = parseSubject(this.#project.subjects[place] ?? '')
-    const modelDays = subject.kind === 'spender' ? entryOf(this.#dailyModels, subject.model, () => []) : undefined
-    this.#subjects[place] = { subject, sums: new Sums(), modelDays }
-    return this.#subjects[place]
+    const newDays = (): Sums => new Sums(this.#period.days.length)
+    this.#accounts[place] = {
+      subject,
+      sums: new Sums(),
+      days: subject.kind === 'unfinished' ? undefined : this.#days,
+      modelDays: subject.kind === 'spender' ? entryOf(this.#dailyModels, subject.model, newDays) : undefined,
+    }
+    return this.#accounts[place]
   }
 
   figures(): ProjectFigures {
-    const subjects = this.#subjects.filter((entry) => entry !== undefined)
+    const subjects = this.#accounts.filter((entry) => entry !== undefined)
     const sumsIf = (isUnfinished: boolean): Sums[] =>
       subjects.filter(({ subject }) => (subject.kind === 'unfinished') === isUnfinished).map(({ sums }) => sums)
     return {
@@ -110,7 +124,7 @@ class Adder {
       total: sumOf(sumsIf(false)),
       unfinished: sumOf(sumsIf(true)),
       days: this.#days,
-      gaps: gapsByDay(this.#project, this.#days, this.boundaries),
+      gaps: gapsByDay(this.#project, this.#period.days, this.#days, this.boundaries),
       spans: Object.fromEntries(this.spans),
     }
   }

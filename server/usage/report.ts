@@ -28,7 +28,7 @@ export async function buildReport({ sql, now }: Store, query: ReportQuery): Prom
     projects: Object.fromEntries(
       figures.map((own) => {
         const { id, name, person } = own.project
-        return [id, { name, person, ...summarize([own], period) }]
+        return [id, { name, person, ...summarize([own], period), ...(query.omit === 'projectDays' && { daily: [] }) }]
       }),
     ),
     repositories: groupProjects(figures, ({ name }) => name).map(({ projects, spend }) => ({
@@ -94,12 +94,10 @@ function groupProjects(
     .sort((a, b) => mostTokensFirst(a.spend, b.spend))
 }
 
-function modelDays(days: Sums[], period: Period): ModelDays {
-  const series = (read: (sums: Sums) => number): number[] =>
-    period.days.map((_, index) => (days[index] ? read(days[index]) : 0))
+function modelDays(sums: Sums, { days }: Period): ModelDays {
   return {
-    tokens: series((sums) => sums.get('tokens')),
-    reportedCostUsd: series((sums) => sums.cost('reportedCostUsd')),
-    estimatedCostUsd: series((sums) => sums.cost('estimatedCostUsd')),
+    tokens: days.map((_, day) => sums.get('tokens', day)),
+    reportedCostUsd: days.map((_, day) => sums.cost('reportedCostUsd', day)),
+    estimatedCostUsd: days.map((_, day) => sums.cost('estimatedCostUsd', day)),
   }
 }

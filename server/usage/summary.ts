@@ -1,14 +1,8 @@
-import {
-  type Day,
-  type GapReason,
-  gapReasons,
-  type Outcomes,
-  type Spend,
-  type Summary,
-} from '../../protocol/usage/report.ts'
-import { dailySlots, entryOf, Sums, sumOf } from './figures.ts'
+import { type Day, gapReasons, type Outcomes, type Spend, type Summary } from '../../protocol/usage/report.ts'
+import { entryOf, Sums, sumOf } from './figures.ts'
 import type { Period } from './period.ts'
 import type { ProjectFigures } from './project-figures.ts'
+import { gap, reasonsOf } from './rules/gaps.ts'
 import type { Subject } from './subjects.ts'
 
 type Spender = Extract<Subject, { kind: 'spender' }>
@@ -17,7 +11,7 @@ type Spender = Extract<Subject, { kind: 'spender' }>
 export function summarize(projects: ProjectFigures[], period: Period): Summary {
   const all = sumOf(projects.map(({ total }) => total))
   const unfinished = sumOf(projects.map((figures) => figures.unfinished))
-  const daily = period.days.map(({ date }, index) => dayOf(projects, date, index))
+  const daily = daysOf(projects, period)
   const countOf = (count: (figures: ProjectFigures) => number | boolean | undefined): number =>
     projects.reduce((sum, figures) => sum + Number(count(figures) ?? 0), 0)
   const latest = projects.reduce((max, { project }) => Math.max(max, project.recordedThrough?.getTime() ?? 0), 0)
@@ -68,24 +62,26 @@ export function summarize(projects: ProjectFigures[], period: Period): Summary {
   }
 }
 
-function dayOf(projects: ProjectFigures[], date: string, index: number): Day {
-  const sums = new Sums(dailySlots)
-  const gaps: GapReason[] = []
-  for (const figures of projects) {
-    if (figures.days[index]) sums.addAll(figures.days[index].sums)
-    for (const reason of figures.gaps[index] ?? []) if (!gaps.includes(reason)) gaps.push(reason)
-  }
-  // Without a journal, nothing is known to be 0.
-  if (projects.length === 0) gaps.push('not_yet_collected')
-  return {
-    date,
-    tokens: gaps.length > 0 ? null : sums.get('tokens'),
-    knownTokens: sums.get('tokens'),
-    reportedCostUsd: sums.cost('reportedCostUsd'),
-    estimatedCostUsd: sums.cost('estimatedCostUsd'),
-    active: sums.get('activity') > 0,
-    gaps: gaps.sort(),
-  }
+function daysOf(projects: ProjectFigures[], { days }: Period): Day[] {
+  const sums = sumOf(
+    projects.map((figures) => figures.days),
+    days.length,
+  )
+  return days.map(({ date }, day) => {
+    // Without a journal, nothing is known to be 0.
+    let gaps = projects.length === 0 ? gap.not_yet_collected : 0
+    for (const figures of projects) gaps |= figures.gaps[day] ?? 0
+    const knownTokens = sums.get('tokens', day)
+    return {
+      date,
+      tokens: gaps ? null : knownTokens,
+      knownTokens,
+      reportedCostUsd: sums.cost('reportedCostUsd', day),
+      estimatedCostUsd: sums.cost('estimatedCostUsd', day),
+      active: sums.get('activity', day) > 0,
+      gaps: reasonsOf[gaps] ?? [],
+    }
+  })
 }
 
 export function spendOf(sums: Sums): Spend {

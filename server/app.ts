@@ -1,11 +1,14 @@
 import { Hono } from 'hono'
 import { type ErrorCode, Refusal } from '../protocol/errors.ts'
 import type { Context } from './context.ts'
+import { probeRoutes } from './doctor/probes.ts'
 import { healthRoutes } from './health.ts'
 import { openApiDocument } from './http/openapi.ts'
 import { jsonReply, refusalFor, refusalReply } from './http/replies.ts'
 import type { Env } from './http/route.ts'
 import { throttled } from './http/throttled-log.ts'
+import type { Metrics } from './metrics/metrics.ts'
+import { metricsRoute } from './metrics/route.ts'
 import { pages } from './pages.ts'
 import { createClaimChecker } from './plans/access.ts'
 import { planRoutes } from './plans/routes.ts'
@@ -32,16 +35,21 @@ export interface App {
 // Refusals that the owner can lift, and so should hear of.
 const limitCodes: ErrorCode[] = ['creation_refused', 'rate_limited', 'quota_exceeded', 'storage_full', 'wrong_path']
 
-export function createApp(context: Context, site: Site): App {
+export function createApp(context: Context, site: Site, metrics?: Metrics): App {
   const prefix = new URL(site.publicUrl).pathname.replace(/\/$/, '')
   const checkClaim = createClaimChecker(context)
   const watchers = new Watchers(context, checkClaim)
   const routes = [
     ...planRoutes(context, checkClaim, watchers),
-    ...collectorRoutes(context, site.localInvite),
+    ...collectorRoutes(context, site.localInvite, site.publicUrl),
     ...healthRoutes(context.sql),
   ]
-  const endpoints = [...routes, ...consoleRoutes(context, site)]
+  const endpoints = [
+    ...routes,
+    ...consoleRoutes(context, site),
+    ...probeRoutes(context, site.publicUrl),
+    metricsRoute(metrics),
+  ].map((endpoint) => metrics?.requests.named(endpoint) ?? endpoint)
   const pageRoutes = pages(site.webFolder, prefix)
 
   // No middleware: Hono calls a lone handler directly, and reads are mostly overhead.
@@ -61,7 +69,7 @@ export function createApp(context: Context, site: Site): App {
   }
   app.notFound((c) => refuse(unknownRoute(c.req.path, prefix)))
   app.onError((error) => refuse(refusalFor(error, log)))
-  return { fetch: app.fetch, routes: app.routes, close: () => watchers.close() }
+  return { fetch: metrics?.requests.timing(app.fetch) ?? app.fetch, routes: app.routes, close: () => watchers.close() }
 }
 
 function unknownRoute(path: string, prefix: string): Refusal {

@@ -15,6 +15,8 @@ export interface Store {
 export interface Context extends Store {
   log: Log
   policy(): Policy
+  /** Whether writes that add data must be refused. */
+  isDiskFull(): boolean
   /** Hears how many new rows an upload stored. */
   onIngested?(rows: number): void
 }

@@ -1,5 +1,6 @@
 import type { Logger } from 'pino'
 import { trimEntries } from '../db/audit/entries.ts'
+import { watchDisk } from '../db/disk.ts'
 import type { Database } from '../db/open.ts'
 import { purgeDiscarded } from '../db/usage/clear.ts'
 import { type App, createApp, type Site } from './app.ts'
@@ -13,6 +14,9 @@ interface ServerOptions extends Site {
   host: string
   port: number
   policy: Policy
+  metricsToken: string | undefined
+  /** The home, if the database is the private one in it. */
+  databaseHome?: string | undefined
   log: Logger
   openDatabase(): Promise<Database>
   now(): Date
@@ -30,15 +34,28 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
   let { policy } = options
   const listener = await listen(options.host, options.port, options.log)
   let database: Database | undefined
+  const disk = options.databaseHome ? watchDisk(options.databaseHome, options.log, () => database?.sql) : undefined
   const close = async (): Promise<void> => {
+    disk?.stop()
     await listener.close()
     await database?.close()
   }
   try {
     database = await options.openDatabase()
-    const context: Context = { sql: database.sql, log: options.log, now: options.now, policy: () => policy }
+    const context: Context = {
+      sql: database.sql,
+      log: options.log,
+      now: options.now,
+      policy: () => policy,
+      isDiskFull: () => disk?.isFull() ?? false,
+    }
     await adoptRetention(context)
-    const app = createApp(context, options)
+    const { metricsToken, version } = options
+    const metrics = metricsToken
+      ? (await import('./metrics/metrics.ts')).createMetrics(context, metricsToken, version)
+      : undefined
+    context.onIngested = (rows) => metrics?.countIngested(rows)
+    const app = createApp(context, options, metrics)
     listener.serve(app)
     const stopSweeping = sweepHourly(context)
     // Finishes the clears that a crash or an outage broke off.

@@ -175,6 +175,15 @@ export const settings = {
     default: undefined,
     needsRestart: true,
   }),
+  metricsToken: setting<string | undefined>({
+    ...text('must be at least 16 characters without spaces, such as "openssl rand -hex 16" prints', (value) =>
+      /^[!-~]{16,}$/.test(value),
+    ),
+    description: 'Turns on /metrics, for callers that send it as a bearer token.',
+    default: undefined,
+    secret: true,
+    needsRestart: true,
+  }),
   logLevel: setting({
     ...oneOf('debug', 'info', 'warn', 'error'),
     description: "How much to log. debug adds each request and PostgreSQL's own log.",

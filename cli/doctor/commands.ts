@@ -1,3 +1,8 @@
 import type { Command } from 'commander'
+import { withResult, withSettings } from '../command-options.ts'
 
-export function addDoctorCommands(_program: Command, _buildFolder: string): void {}
+export function addDoctorCommands(program: Command, buildFolder: string): void {
+  withResult(withSettings(program.command('doctor')), async (flags) =>
+    (await import('./doctor.ts')).doctor(flags, buildFolder),
+  ).description('check this installation and its proxy, and say how to fix what is wrong')
+}

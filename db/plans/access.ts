@@ -1,5 +1,5 @@
 import type { Scope } from '../../protocol/plans/link.ts'
-import { inTime, type Sql } from '../connection.ts'
+import type { Sql } from '../connection.ts'
 
 export interface Claim {
   spaceId: string
@@ -16,7 +16,7 @@ export interface ClaimResult {
 
 /** Checks many claims in one round trip, and answers in their order. */
 export function checkClaims(sql: Sql, claims: readonly Claim[], now: Date): Promise<ClaimResult[]> {
-  return inTime(sql<ClaimResult[]>`
+  return sql<ClaimResult[]>`
     select space.version, space.latest_revision, link.id as link_id, link.scope
     from unnest(${claims.map((claim) => claim.spaceId)}::uuid[], ${claims.map((claim) => claim.capabilityHash)}::text[])
       with ordinality as claim (space_id, capability_hash, position)
@@ -30,5 +30,5 @@ export function checkClaims(sql: Sql, claims: readonly Claim[], now: Date): Prom
       where space_id = claim.space_id and capability_hash = claim.capability_hash and revoked_at is null
       order by scope limit 1
     ) link on true
-    order by claim.position`)
+    order by claim.position`
 }

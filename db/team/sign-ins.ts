@@ -1,5 +1,5 @@
 import type { Role, SignIn } from '../../protocol/team/console.ts'
-import type { Queryable } from '../connection.ts'
+import { ignoreFullDisk, type Queryable } from '../connection.ts'
 import type { Dated } from '../rows.ts'
 import { personOf } from './people.ts'
 
@@ -23,12 +23,10 @@ export async function addSignIn(
 
 /** It notes the use at most once a minute, so that reading the console is seldom a write. */
 export async function findLiveSignIn(sql: Queryable, id: string, now: Date): Promise<SignInRow | undefined> {
-  const [signIn] = await sql<SignInRow[]>`
-    with seen as (
-      update sign_ins set last_seen_at = ${now}
-      where id = ${id} and ${isLive(sql, now)} and last_seen_at < ${now}::timestamptz - interval '1 minute'
-    )
-    select ${columns(sql)} from sign_ins where id = ${id} and ${isLive(sql, now)}`
+  const [signIn] = await sql<SignInRow[]>`select ${columns(sql)} from sign_ins where id = ${id} and ${isLive(sql, now)}`
+  if (signIn && +now - +signIn.lastSeenAt > 60_000) {
+    await sql`update sign_ins set last_seen_at = ${now} where id = ${id}`.catch(ignoreFullDisk)
+  }
   return signIn
 }
 

@@ -10,6 +10,7 @@ import { Refusal } from '../../protocol/errors.ts'
 import type { Space } from '../../protocol/plans/replies.ts'
 import type { NewSpace } from '../../protocol/plans/requests.ts'
 import type { Context } from '../context.ts'
+import { diskFull } from '../http/replies.ts'
 import { bytesOf, explainStorageFull, hasExpired, recordWrite, rowBytes } from './space-rules.ts'
 import { toSpace } from './wire.ts'
 
@@ -36,6 +37,7 @@ export async function createSpace(context: Context, request: NewSpace, requestId
 }
 
 function store(context: Context, { tx, atCommit }: OpenTransaction, request: NewSpace, requestId?: string): SpaceRow {
+  if (context.isDiskFull()) throw diskFull()
   const [policy, createdAt] = [context.policy(), context.now()]
   const { payloadCiphertext } = request.initialRevision
   const space: SpaceRow = {

@@ -3,6 +3,7 @@ import { lockSpaces, type SpaceRow, saveSpaces } from '../../db/plans/spaces.ts'
 import { chargeStorage } from '../../db/plans/storage.ts'
 import { type OpenTransaction, transact } from '../../db/plans/transaction.ts'
 import type { Context } from '../context.ts'
+import { diskFull } from '../http/replies.ts'
 import { type Access, linkRefused, spaceGone } from './access.ts'
 import { explainStorageFull, type Growth, hasExpired, recordWrite, requireUnfrozen } from './space-rules.ts'
 
@@ -41,6 +42,7 @@ export function editSpaces<T>(
           return space
         },
         record(space, growth = {}) {
+          if ((growth.bytes ?? 0) > 0 && context.isDiskFull()) throw diskFull()
           // Later than the last commit, even if this server's clock is behind another's.
           const at = changed.has(space) ? space.updatedAt : new Date(Math.max(+now, +space.updatedAt + 1))
           recordWrite(space, growth, policy, at)

@@ -1,0 +1,60 @@
+import { counted } from '../../protocol/counted.ts'
+import type { Output } from '../terminal.ts'
+
+export const checkTitles = {
+  database: 'Database',
+  durability: 'Durability',
+  disk: 'Disk',
+  planStorage: 'Plan storage',
+  backup: 'Backup',
+  publicUrl: 'Public URL',
+  https: 'HTTPS',
+  headers: 'Proxy headers',
+  buffering: 'Live updates',
+  bodyLimit: 'Body limit',
+  addresses: 'Client addresses',
+  exporters: 'Exporters',
+  devices: 'Devices',
+}
+export type Check = keyof typeof checkTitles
+
+export interface Finding {
+  status: 'ok' | 'warning' | 'failure' | 'skipped'
+  message: string
+  fix?: string
+}
+
+export type Findings = Partial<Record<Check, Finding>>
+
+export const ok = (message: string): Finding => ({ status: 'ok', message })
+export const skipped = (message: string): Finding => ({ status: 'skipped', message })
+export const warning = (message: string, fix: string): Finding => ({ status: 'warning', message, fix })
+export const failure = (message: string, fix: string): Finding => ({ status: 'failure', message, fix })
+
+/** Several findings of one check as one, which is as bad as the worst. */
+export function together(problems: Finding[], otherwise: Finding): Finding {
+  if (problems.length === 0) return otherwise
+  const make = problems.some(({ status }) => status === 'failure') ? failure : warning
+  return make(
+    problems.map(({ message }) => message).join('\n'),
+    [...new Set(problems.map(({ fix }) => fix))].join('\n'),
+  )
+}
+
+const marks = { ok: 'ok', warning: 'WARN', failure: 'FAIL', skipped: '-' }
+
+/** A check without a finding could not run, for a failure that another reports. */
+export function summarize(findings: Findings): Output {
+  const checks = (Object.keys(checkTitles) as Check[]).map((check) => ({
+    check,
+    ...(findings[check] ?? skipped('Not checked, because of a failure above.')),
+  }))
+  const lines = checks.map(({ check, status, message, fix }) => {
+    const head = marks[status].padEnd(6) + checkTitles[check].padEnd(18)
+    return head + (fix ? `${message}\nFix: ${fix}` : message).replaceAll('\n', `\n${' '.repeat(head.length)}`)
+  })
+  const count = (wanted: Finding['status']): number => checks.filter(({ status }) => status === wanted).length
+  const total = `${counted(count('failure'), 'failure')}, ${counted(count('warning'), 'warning')}.`
+  const isSound = count('failure') === 0
+  return { text: [...lines, '', total].join('\n'), json: { ok: isSound, checks }, exitCode: isSound ? 0 : 1 }
+}

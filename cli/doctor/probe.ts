@@ -1,0 +1,29 @@
+import * as v from 'valibot'
+import { Echo, probedHeaders } from '../../protocol/team/probes.ts'
+import { send } from '../transport.ts'
+
+export const probePatienceMs = 5000
+
+/** A proxy replaces the Connection header, so this arrives only where there is none. */
+export const firstHop = 'close, x-first-hop'
+
+export type Probe = (name: 'echo' | 'stream' | 'body', init?: RequestInit) => Promise<Response>
+
+export function proberOf(url: string, pass: string): Probe {
+  return (name, init) =>
+    send(`${url}/api/doctor/${name}?pass=${pass}`, { signal: AbortSignal.timeout(probePatienceMs), ...init })
+}
+
+export interface Echoed {
+  response: Response
+  /** Undefined if something else answered. */
+  echo: Echo | undefined
+  /** The code, if a Planhouse refused. */
+  refusal: unknown
+}
+
+export async function askEcho(probe: Probe, extraHeaders = {}): Promise<Echoed> {
+  const response = await probe('echo', { headers: { ...probedHeaders, connection: firstHop, ...extraHeaders } })
+  const body = await response.json().catch(() => undefined)
+  return { response, echo: v.is(Echo, body) ? body : undefined, refusal: Object(body).error }
+}

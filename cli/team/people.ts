@@ -27,6 +27,8 @@ export async function rename(store: Store, who: string, newName: string): Promis
   return { text: `${oldName} is now called ${name}.`, json: { id, name } }
 }
 
+const planLinksStay = 'Their links to Plans still work. "planhouse spaces" freezes a Plan or revokes its links.'
+
 export async function remove(
   store: Store,
   who: string,
@@ -36,7 +38,7 @@ export async function remove(
   const keepHistory = flags.keepHistory ?? (flags.clearHistory ? false : await askWhetherToKeep(name))
   const results = await removePerson(store, id, keepHistory)
   const history = keepHistory ? ['Their history stays in the report.'] : results.map(describeClear)
-  const text = [`Removed ${name}, and ended their devices, links and sign-ins.`, ...history].join('\n')
+  const text = [`Removed ${name}, and ended their devices, links and sign-ins.`, ...history, planLinksStay].join('\n')
   return { text, json: { id, name, results } }
 }
 

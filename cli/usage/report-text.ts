@@ -95,8 +95,8 @@ function totals(summary: Summary, usd: Format): string {
     sum('Estimated cost', totals.estimatedCostUsd, usd),
     // No response takes no time: a sum of 0 is a sum of no rows.
     totals.latencyMs.value > 0
-      ? sum('Response time', totals.latencyMs, seconds)
-      : line('Response time', 'unknown', totals.latencyMs.exclusions),
+      ? sum('Model time', totals.latencyMs, seconds)
+      : line('Model time', 'unknown', totals.latencyMs.exclusions),
     count('Active days', totals.activeDays, totals.activeDaysExclusions),
     count('Published changes', totals.publishedChanges, totals.publishedChangesExclusions),
     count('Validation attempts', totals.validationAttempts),

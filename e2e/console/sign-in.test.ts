@@ -60,7 +60,9 @@ test('an invite opened in a browser shows its command, and stays good until it i
   const { url } = await team.owner.json('invite', 'Ben')
   const page = await signIn(team)
   await page.goto(url)
-  expect(await page.getByRole('textbox').first().inputValue()).toBe(`planhouse connect '${url}'`)
+  expect(await page.getByRole('textbox', { name: 'Connect this laptop' }).inputValue()).toBe(
+    `planhouse connect '${url}'`,
+  )
   await expectAccessible(page)
   await show(page, 'view=settings&section=access')
   await button(page, 'Withdraw Laptop invite for Ben').click()

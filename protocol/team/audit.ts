@@ -1,3 +1,5 @@
+import type { SignIn } from './console.ts'
+
 /** What the audit list records, by the part of the console's filter that shows it. */
 export const auditActions = {
   access: {
@@ -52,6 +54,11 @@ export interface Actor {
   name: string
   /** The network address, unless it was a command. */
   address: string | null
+}
+
+/** Sign-ins that are nobody's are told apart by the start of their id. */
+export function signInLabel({ id, role, person }: Pick<SignIn, 'id' | 'role' | 'person'>): string {
+  return person?.name ?? `${role === 'owner' ? 'Owner' : 'Viewer'} ${id.slice(0, 4)}`
 }
 
 export interface AuditEntry extends Actor {

@@ -97,31 +97,6 @@ export interface ClearResult {
   wasInFlight: boolean
 }
 
-/** All that the server knows of a Plan space. */
-export interface SpaceOverview {
-  id: string
-  bytes: number
-  revisions: number
-  comments: number
-  createdAt: string
-  updatedAt: string
-  closedAt: string | null
-  expiresAt: string | null
-}
-
-export const spacesPerPage = 50
-export const SpaceOrder = v.picklist(['largest', 'oldest', 'newest'], 'must be "largest", "oldest" or "newest"')
-export type SpaceOrder = v.InferOutput<typeof SpaceOrder>
-
-export interface SpacesOverview {
-  /** These three are of all spaces. */
-  count: number
-  bytes: number
-  maxBytes: number
-  /** One page. Age is by the last write. */
-  spaces: SpaceOverview[]
-}
-
 type Done = { done: true }
 type Call<Reply, Schema extends v.GenericSchema | undefined = undefined> = {
   body: Schema extends v.GenericSchema ? v.InferInput<Schema> : undefined
@@ -158,9 +133,6 @@ export interface ConsoleApi {
   'POST /projects/:id/rename': Call<Done, typeof Rename>
   /** All are cleared or, with a refusal, none. */
   'POST /projects/clear': Call<{ results: ClearResult[] }, typeof ProjectsClearing>
-  /** Takes `order` (a `SpaceOrder`, default `largest`) and `page` (from 1) as its query. */
-  'GET /spaces': Call<SpacesOverview>
-  'POST /spaces/:id/delete': Call<Done>
 }
 
 /** What an owner should know before clearing. */

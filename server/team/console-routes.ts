@@ -1,5 +1,4 @@
 import * as v from 'valibot'
-import { inTime } from '../../db/connection.ts'
 import { listLinks } from '../../db/team/links.ts'
 import { listSignIns, type SignInRow } from '../../db/team/sign-ins.ts'
 import { listProjects } from '../../db/usage/projects.ts'
@@ -17,6 +16,7 @@ import type { HttpContext } from '../http/route.ts'
 import { clearProjects } from '../usage/clear.ts'
 import { buildReport } from '../usage/report.ts'
 import { renameDevice, renameProject, revokeDevice } from './changes.ts'
+import { confirmDevices } from './devices.ts'
 import { issueLink, withdrawLink } from './links.ts'
 import { oversightAnswers } from './oversight-answers.ts'
 import { peopleWithDevices, removePerson, renamePerson } from './people.ts'
@@ -48,7 +48,7 @@ export function consoleRoutes(context: Context, site: { publicUrl: string; versi
 
   const forRole = (role: api.Role) => (name: Name, answer: (call: Call) => object | Promise<object>) =>
     endpoint(name, async (c) => {
-      const signIn = await inTime(requireSignIn(context, site.publicUrl, c.env.incoming, role))
+      const signIn = await requireSignIn(context, site.publicUrl, c.env.incoming, role)
       const id = c.req.param('id')
       if (id !== undefined && !v.is(Id, id)) throw gone()
       const store = { sql, now, actor: actorOf(signIn, addressOf(c)) }
@@ -91,6 +91,9 @@ export function consoleRoutes(context: Context, site: { publicUrl: string; versi
     owner('POST /people/:id/remove', async ({ store, id, body }) => ({
       results: await removePerson(store, id, (await body(api.PersonRemoval)).keepHistory),
     })),
+    owner('POST /devices/confirm', async ({ store, body }) => ({
+      confirmed: await confirmDevices(store, (await body(api.DevicesConfirming)).deviceIds),
+    })),
     owner('POST /devices/:id/rename', async (call) => done(renameDevice(call.store, call.id, await newName(call)))),
     owner('POST /devices/:id/revoke', ({ store, id }) => done(revokeDevice(store, id))),
     owner('POST /projects/:id/rename', async (call) => done(renameProject(call.store, call.id, await newName(call)))),
@@ -110,8 +113,7 @@ function endpoint(name: Name, answer: (c: HttpContext) => Promise<object>): Endp
     path: `/api/console${path}`,
     async handle(c) {
       refuseCrossSite(c.env.incoming)
-      // A change that has begun is waited for: answering 503 would not stop it from being made.
-      const reply = await (method === 'GET' ? inTime(answer(c)) : answer(c))
+      const reply = await answer(c)
       return reply instanceof Response ? reply : jsonReply(200, reply)
     },
   }

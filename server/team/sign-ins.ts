@@ -2,7 +2,7 @@ import type { IncomingMessage } from 'node:http'
 import { parse, serialize } from 'hono/utils/cookie'
 import { addSignIn, findLiveSignIn, markEnded, type SignInRow } from '../../db/team/sign-ins.ts'
 import { Refusal } from '../../protocol/errors.ts'
-import type { Actor } from '../../protocol/team/audit.ts'
+import { type Actor, signInLabel } from '../../protocol/team/audit.ts'
 import { csrfHeader, type Role } from '../../protocol/team/console.ts'
 import { lifetimesMs } from '../../protocol/team/links.ts'
 import { audit } from '../audit/record.ts'
@@ -16,13 +16,8 @@ function cookieName(publicUrl: string): string {
   return port ? `planhouse_sign_in_${port}` : 'planhouse_sign_in'
 }
 
-/** Sign-ins that are nobody's are told apart by the start of their id. */
-function labelOf({ id, role, person }: SignInRow): string {
-  return person?.name ?? `${role === 'owner' ? 'Owner' : 'Viewer'} ${id.slice(0, 4)}`
-}
-
 export function actorOf(signIn: SignInRow, address: string | null): Actor {
-  return { channel: 'console', name: labelOf(signIn), address }
+  return { channel: 'console', name: signInLabel(signIn), address }
 }
 
 export async function signInByLink(
@@ -45,7 +40,7 @@ export async function signInByLink(
 export function endSignIn(store: Store, id: string, action: 'signed_out' | 'sign_in_ended'): Promise<boolean> {
   return store.sql.begin(async (tx) => {
     const ended = await markEnded(tx, id, store.now())
-    if (ended) await audit(tx, store, action, action === 'signed_out' ? '' : labelOf(ended))
+    if (ended) await audit(tx, store, action, action === 'signed_out' ? '' : signInLabel(ended))
     return ended !== undefined
   })
 }

@@ -1,17 +1,19 @@
 import type { VNode } from 'preact'
 import { useEffect, useState } from 'preact/hooks'
 import { hasCode } from '../../protocol/errors.ts'
+import { signInLabel } from '../../protocol/team/audit.ts'
 import type { Me } from '../../protocol/team/console.ts'
 import { Brand } from '../ui/icon.tsx'
 import { UnprotectedNotice } from '../ui/unprotected.tsx'
 import { useAction } from '../ui/use-action.tsx'
 import { chosen, Link, useAddress } from './address.tsx'
 import { call, signedOutEvent } from './api.ts'
+import { Audit } from './audit.tsx'
 import { toOverview } from './destinations/destination.tsx'
 import { Destinations } from './destinations/destinations.tsx'
 import { LinkPage, SignedOut } from './entrance.tsx'
 import { Settings } from './settings/settings.tsx'
-import { Spaces } from './spaces.tsx'
+import { Spaces } from './spaces/spaces.tsx'
 import { Usage } from './usage/usage.tsx'
 import { useLoad } from './use-load.tsx'
 
@@ -19,8 +21,11 @@ const views = {
   usage: { title: 'Usage', View: Usage },
   destinations: { title: 'Destinations', View: Destinations },
   settings: { title: 'Settings', View: Settings },
-  spaces: { title: 'Plan spaces', View: Spaces },
+  spaces: { title: 'Spaces', View: Spaces },
+  audit: { title: 'Audit', View: Audit },
 }
+
+const toFirstPage = { page: undefined, before: undefined, space: undefined }
 
 export function App(): VNode {
   useAddress()
@@ -60,7 +65,7 @@ function Console({ me }: { me: Me }): VNode {
           {Object.entries(allowed).map(([view, { title }]) => (
             <Link
               key={view}
-              to={{ ...toOverview, view: view === 'usage' ? undefined : view }}
+              to={{ ...toOverview, ...toFirstPage, view: view === 'usage' ? undefined : view }}
               isCurrent={view === current}
               toTop
             >
@@ -69,7 +74,7 @@ function Console({ me }: { me: Me }): VNode {
           ))}
         </nav>
         <div class="row account">
-          <span class="hint">{person ? `${person.name} · ${role}` : role === 'owner' ? 'Owner' : 'Viewer'}</span>
+          <span class="hint">{person ? `${person.name} · ${role}` : signInLabel(me.signIn)}</span>
           <button type="button" class="quiet" onClick={signOut}>
             Sign out
           </button>

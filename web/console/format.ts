@@ -20,7 +20,7 @@ export const formatShare = (share: number): string => percent.format(share)
 /** Money that was spent never shows as $0.00. */
 export function formatUsd(value: number): string {
   if (value > 0 && value < 0.0001) return '<$0.0001'
-  return (value < 1 ? smallSums : cents).format(value)
+  return (value < 0.1 ? smallSums : cents).format(value)
 }
 
 export function formatDuration(ms: number): string {

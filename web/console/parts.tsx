@@ -61,7 +61,9 @@ export function Table<T>({ label, columns, rows, keyOf, limit = rows.length, emp
         <tbody>
           {(showsAll ? rows : rows.slice(0, limit)).map((row) => (
             <tr key={keyOf(row)}>
-              <th scope="row">{first?.cell(row)}</th>
+              <th scope="row" class={first?.class}>
+                {first?.cell(row)}
+              </th>
               {rest.map((column) => (
                 <td key={column.title} class={column.class} data-title={column.title}>
                   {column.cell(row)}

@@ -58,7 +58,7 @@ function Breakdown({ title, noun, shares }: { title: string; noun: string; share
       title: noun,
       cell: ({ label, note, tokens }) => (
         <>
-          {label} {note && <span class="hint">{note}</span>}
+          {label} {note && <span class="hint">· {note}</span>}
           <i class="share" style={{ width: `${(tokens.value / most) * 100}%` }} />
         </>
       ),
@@ -67,7 +67,7 @@ function Breakdown({ title, noun, shares }: { title: string; noun: string; share
     { title: 'Reported', class: 'figure', cell: (it) => <Figure measure={it.reportedCostUsd} format={formatUsd} /> },
     { title: 'Estimated', class: 'figure', cell: (it) => <Figure measure={it.estimatedCostUsd} format={formatUsd} /> },
     {
-      title: 'Latency',
+      title: 'Model time',
       class: 'figure minor',
       // No response takes no time: a sum of 0 is a sum of no rows.
       cell: ({ latencyMs }) =>

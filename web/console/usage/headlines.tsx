@@ -45,6 +45,10 @@ const headlines: Headline[] = [
 ]
 
 export function Headlines({ report, previous }: { report: Report; previous: Report | undefined }): VNode {
+  // If recording began within the period before, a percentage would show that beginning and not the team's growth.
+  const isComparable = Object.values(previous?.projects ?? {}).some(
+    ({ daily }) => !daily[0]?.gaps.includes('not_yet_collected'),
+  )
   return (
     <section class="stack" aria-label="Totals">
       <dl class="headlines">
@@ -58,7 +62,7 @@ export function Headlines({ report, previous }: { report: Report; previous: Repo
               <dt>{title}</dt>
               <dd class="headline">{now ? <Figure measure={now} format={format} /> : <Unknown />}</dd>
               <dd class="hint">
-                {now && before && <Change from={before.value} to={now.value} />}
+                {isComparable && now && before && <Change from={before.value} to={now.value} />}
                 Before: {before ? <Figure measure={before} format={format} /> : 'unknown'}
               </dd>
               {exclusions > 0 && (

@@ -50,7 +50,7 @@ export function Results({ summary }: { summary: Summary }): VNode {
 
 function Facts({ facts }: { facts: [string, ComponentChildren][] }): VNode {
   return (
-    <dl class="facts">
+    <dl class="tallies">
       {facts.map(([name, value]) => (
         <div key={name}>
           <dt>{name}</dt>

@@ -122,7 +122,7 @@ describe('quotas', async () => {
     const text = noise(5000)
     for (const reply of await Promise.all([
       create(server, newSpace({ payloadCiphertext: noise(16_384) })),
-      create(server, newSpace({ planId: noise(16_384) })),
+      create(server, newSpace({ planId: noise(8000), payloadCiphertext: noise(8000) })),
       maintainer.post('/revisions', { payloadCiphertext: text }),
       maintainer.post('/comments', { ciphertext: text }),
       maintainer.post(`/comments/${id}/edit`, { ciphertext: text, authorSecret: 'mine' }),

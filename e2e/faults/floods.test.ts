@@ -186,7 +186,8 @@ flood('readers who ask for a crowded Plan in many ways, and read nothing', async
   }
   const connections = await times(count, async (index) => {
     // Each link has a reply of its own.
-    const asked = index % 4 ? get(await maintainer.invite(), '/changes') : get(maintainer, `/revisions/${index / 4 + 1}`)
+    const asked =
+      index % 4 ? get(await maintainer.invite(), '/changes') : get(maintainer, `/revisions/${index / 4 + 1}`)
     const connection = await send(asked)
     connection.socket.once('data', () => connection.socket.pause())
     return connection

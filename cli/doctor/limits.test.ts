@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { judgeDisk } from './disk.ts'
-import { judgeExpiry } from './https.ts'
+import { checkHttps, judgeExpiry } from './https.ts'
 
 test.each([
   [0.2, 20, 'failure'],
@@ -20,4 +20,9 @@ test.each([
 ])('a certificate of %s hours with %s left is: %s', (lifetime, left, status) => {
   const hours = (count) => new Date(count * 3_600_000)
   expect(judgeExpiry(hours(0), hours(lifetime), hours(lifetime - left)).status).toBe(status)
+})
+
+test('plain HTTP is a warning, unless it never leaves the machine', async () => {
+  expect((await checkHttps('http://plans.example')).status).toBe('warning')
+  expect((await checkHttps('http://localhost:1')).status).toBe('ok')
 })

@@ -9,15 +9,16 @@ import { type Echo, probedHeaders } from '../../protocol/team/probes.ts'
 import { isWithin } from '../../server/http/networks.ts'
 import { jsonHeaders } from '../../server/http/replies.ts'
 import { type Finding, failure, ok, together, warning } from './findings.ts'
-import { askEcho, firstHop } from './probe.ts'
+import { askEcho, firstHop, proberOf } from './probe.ts'
 import type { Reached } from './public-url.ts'
 
 const hasProxy = (echo: Echo): boolean => echo.connection !== firstHop || echo.forwardedFor !== null
 
-export async function checkHeaders({ probe, echo, replyHeaders }: Reached): Promise<Finding> {
+export async function checkHeaders({ url, probe, echo, replyHeaders }: Reached): Promise<Finding> {
   const dropped = Object.keys(probedHeaders).filter((name) => !echo.headers.includes(name))
   const altered = Object.entries(jsonHeaders).filter(([name, value]) => !replyHeaders.get(name)?.includes(value))
   const again = await askEcho(probe).catch(() => undefined)
+  const refused = await askEcho(proberOf(url, 'none')).catch(() => undefined)
   const problems = [
     dropped.length > 0 &&
       failure(
@@ -28,6 +29,11 @@ export async function checkHeaders({ probe, echo, replyHeaders }: Reached): Prom
       warning(
         `These reply headers are removed or replaced: ${altered.map(([name]) => name).join(', ')}.`,
         "Make the proxy keep the server's own (nginx: remove their proxy_hide_header).",
+      ),
+    refused?.refusal !== 'unauthorized' &&
+      failure(
+        "The proxy replaces the server's refusals, so nobody learns their cause. If one becomes a 404, wld wipes its keys.",
+        'Make it pass errors on as they are (nginx: proxy_intercept_errors off).',
       ),
     again?.echo?.nonce === echo.nonce &&
       failure(

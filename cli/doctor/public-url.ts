@@ -13,6 +13,7 @@ export interface Place {
 
 /** This installation, reached through its public URL. */
 export interface Reached {
+  url: string
   probe: Probe
   echo: Echo
   replyHeaders: Headers
@@ -31,7 +32,10 @@ export async function checkPublicUrl(place: Place, pass = ''): Promise<{ finding
   }
   const { echo, response } = echoed
   if (!echo) return { finding: await explainStranger(place, echoed, pass) }
-  return { finding: judgeReached(place.publicUrl, echo), reached: { probe, echo, replyHeaders: response.headers } }
+  return {
+    finding: judgeReached(place.publicUrl, echo),
+    reached: { url: place.publicUrl, probe, echo, replyHeaders: response.headers },
+  }
 }
 
 function judgeReached(url: string, echo: Echo): Finding {

@@ -6,6 +6,7 @@ import { storedBytes } from '../../db/plans/storage.ts'
 import { listDevices } from '../../db/team/devices.ts'
 import { counted } from '../../protocol/counted.ts'
 import { explainCode } from '../../protocol/exporters/codes.ts'
+import { restoreAdvice } from '../../protocol/exporters/console.ts'
 import { formatBytes } from '../../protocol/sizes.ts'
 import { shellWord } from '../../protocol/team/shell-word.ts'
 import { dayMs } from '../../protocol/usage/dates.ts'
@@ -57,7 +58,8 @@ function problemsOf({ name, condition, problem, items, waitedMs }: DestinationHe
   const cause = problem ? ` ${explainCode(problem)}` : ''
   const command = (verb: string): string => `planhouse destinations ${verb} ${shellWord(name)}`
   if (condition === 'paused') {
-    return [failure(`${name} is paused${waiting}.${cause}`, `Correct that, then run: ${command('resume')}`)]
+    const fix = problem === 'restored' ? `${restoreAdvice} To resume, run` : 'Correct that, then run'
+    return [failure(`${name} is paused${waiting}.${cause}`, `${fix}: ${command('resume')}`)]
   }
   if (condition === 'probing') {
     const make = waitedMs > longestWaitMs ? failure : warning

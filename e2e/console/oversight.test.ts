@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { givenTeam } from '../collector/team.ts'
 import { expectAccessible, newPage, phone } from '../support/browser.ts'
+import { journalOf, startTeam, usage } from '../usage/team.ts'
 import { answer, button, link, overflows, rowsOf, show, signIn } from './console.ts'
 
 const team = await givenTeam()
@@ -46,6 +47,23 @@ test('when someone leaves, the owner finds their Plan by a link, freezes it and 
     .poll(async () => (await rowsOf(page)).map(([what]) => what))
     .toEqual(['Revoked links of a space', 'Froze a space'])
   expect(page.problems).toEqual([])
+})
+
+test('growth is a percentage only if recording had begun when the period before began', async () => {
+  const recorded = await startTeam()
+  const on = (day, tokens) => usage(tokens, { ts: `2026-${day}T12:00:00.000Z` })
+  const rows = [on('10-28', 100), on('10-31', 150), on('11-03', 300), on('11-09', 1)]
+  await (await recorded.connect('Ada')).send(journalOf('shop', ...rows))
+  const page = await newPage()
+  await page.goto(`${recorded.url}/console#login=${await recorded.link('owner')}`)
+  await button(page, 'Sign in').click()
+  await button(page, 'Sign out').waitFor()
+  const comparison = async (range) => {
+    await show(page, `tz=UTC&${range}`)
+    return page.getByText('Before:').first().textContent()
+  }
+  expect(await comparison('start=2026-11-02&end=2026-11-05')).toMatch(/^\+100%Before/)
+  expect(await comparison('start=2026-10-30&end=2026-11-05')).toMatch(/^Before.*100/)
 })
 
 test('the audit list shows names as text, and fits a phone', async () => {

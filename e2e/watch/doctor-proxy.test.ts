@@ -39,6 +39,7 @@ describe.skipIf(!nginx)('doctor, through nginx', () => {
     ['buffers', proxy(`${forwarding} proxy_ignore_headers X-Accel-Buffering;`), 'buffering', 'proxy_buffering off'],
     ['drops a header', proxy(`${forwarding} proxy_set_header Authorization "";`), 'headers', 'authorization'],
     ['caches', proxy(forwarding + caching), 'headers', 'proxy_cache off'],
+    ['replaces errors', proxy(`${forwarding} proxy_intercept_errors on; error_page 401 /gone;`), 'headers', 'refusals'],
     ['answers 404', 'return 404;', 'publicUrl', 'wipes its keys'],
     ['serves another site', 'return 200 "Welcome";', 'publicUrl', `The server runs at ${server.url}`],
     ['redirects', 'return 301 /moved$request_uri;', 'publicUrl', '/moved/plans, and wld follows no redirect'],

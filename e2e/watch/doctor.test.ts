@@ -8,6 +8,7 @@ import { day, notTaken, numbered, startWorld } from '../exporters/given.ts'
 import { tempFolder } from '../support/cleanup.ts'
 import { createDatabase } from '../support/database.ts'
 import { createLaptop, freePort, serve } from '../support/processes.ts'
+import { startTeam } from '../usage/team.ts'
 import { examine } from './examine.ts'
 
 async function served(env = {}) {
@@ -16,6 +17,12 @@ async function served(env = {}) {
 }
 
 const server = await served()
+
+const placeOf = ({ url, databaseUrl }) => ({
+  PLANHOUSE_PUBLIC_URL: url,
+  PLANHOUSE_PORT: new URL(url).port,
+  DATABASE_URL: databaseUrl,
+})
 
 test('a new server has only its first backup to take, and is checked as well when it has stopped', async () => {
   const embedded = await served({ DATABASE_URL: '' })
@@ -42,14 +49,18 @@ test('doctor makes no database and no tables', async () => {
   expect(await sqlOn(DATABASE_URL)`select from pg_tables where schemaname = 'public'`).toHaveLength(0)
 })
 
-test('a database that is down is named, and the rest is checked as far as it can be', async () => {
-  const wire = await relayDatabase(await createDatabase())
-  const cutOff = await served({ DATABASE_URL: wire.url })
-  wire.set('cut')
-  const found = await examine(cutOff.env)
-  expect(found).toMatchObject({ code: 1, database: { message: expect.stringContaining('does not answer') } })
-  expect([found.publicUrl.status, found.https.status]).toEqual(['skipped', 'ok'])
-})
+test.each(['cut', 'silent'])(
+  'a database that is %s is named, and the rest is checked as far as it can be',
+  async (mode) => {
+    const wire = await relayDatabase(await createDatabase())
+    const cutOff = await served({ DATABASE_URL: wire.url })
+    wire.set(mode)
+    const found = await examine(cutOff.env)
+    expect(found).toMatchObject({ code: 1, database: { message: expect.stringContaining('does not answer') } })
+    expect([found.publicUrl.status, found.https.status]).toEqual(['skipped', 'ok'])
+    wire.set('open')
+  },
+)
 
 test('a database that does not flush its commits is a failure', async () => {
   const hasty = await served()
@@ -67,13 +78,20 @@ test('paused destinations, a missing sidecar, silent laptops and an old backup a
   receiver.deliver = () => notTaken('needs_correction', { code: 'http_401' })
   await run()
   await audit(world.sql, { now: () => new Date(world.time) }, 'backed_up')
-  const place = { PLANHOUSE_PUBLIC_URL: world.url, PLANHOUSE_PORT: new URL(world.url).port }
-  const found = await examine({ ...place, DATABASE_URL: world.databaseUrl })
+  const found = await examine(placeOf(world))
   expect(found.problems).toEqual({ exporters: 'failure', devices: 'warning' })
   expect(found.exporters.message).toMatch(/Nothing is being exported.\nOur sink is paused.*The keys were refused/)
   expect(found.exporters.fix).toContain("planhouse destinations resume 'Our sink'")
   expect(found.devices.message).toContain('laptop (Ada, 9 days)')
   expect(found.backup).toMatchObject({ status: 'warning', message: 'The last was taken 9 days ago.' })
+})
+
+test('laptops that all seem to call from one private address are a sign of something that hides them', async () => {
+  const team = await startTeam()
+  team.time = Date.now()
+  for (const person of ['Ada', 'Ben', 'Cleo']) await team.connect(person)
+  const found = await examine(placeOf(team))
+  expect(found.addresses).toMatchObject({ status: 'warning', message: expect.stringContaining('Every laptop') })
 })
 
 test('the probes answer only while the doctor that made the pass is running', async () => {

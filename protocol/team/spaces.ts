@@ -53,8 +53,8 @@ export interface LinkOverview {
 }
 
 export const LinksRevocation = v.object({
-  /** Left out, it means every link, also one that is made this moment. */
-  linkIds: v.optional(v.pipe(v.array(Id, 'must be an array'), v.nonEmpty('must list at least one link'))),
+  /** `all` includes a link that is made this moment. */
+  linkIds: v.union([v.literal('all'), v.array(Id)], 'must be "all" or a list of ids'),
 })
 
 type Call<Reply, Body = undefined> = { body: Body; reply: Reply }

@@ -30,9 +30,10 @@ export function oversightAnswers(context: Context): Record<keyof OversightApi, (
     },
     'POST /spaces/:id/freeze': ({ store, id }) => setFrozen(store, id, true).then(done),
     'POST /spaces/:id/unfreeze': ({ store, id }) => setFrozen(store, id, false).then(done),
-    'POST /spaces/:id/revoke-links': async ({ store, id, body }) => ({
-      revoked: await revokeLinks(store, id, await body(LinksRevocation)),
-    }),
+    'POST /spaces/:id/revoke-links': async ({ store, id, body }) => {
+      const { linkIds } = await body(LinksRevocation)
+      return { revoked: await revokeLinks(store, id, linkIds === 'all' ? {} : { linkIds }) }
+    },
     'POST /spaces/:id/delete': ({ store, id }) => deleteSpace(store, id).then(done),
     'GET /audit': async (call) => {
       const { topic, before } = queryOf(call, AuditQuery)

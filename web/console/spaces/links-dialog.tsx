@@ -29,7 +29,7 @@ function Revocation({ id, links, onClose }: { id: string; links: LinkOverview[];
     setTicked(ticked.includes(linkId) ? ticked.filter((other) => other !== linkId) : [...ticked, linkId])
   const revoke = async (): Promise<void> => {
     if (ticked.length === 0) throw new Error('Tick the links to revoke.')
-    const { revoked } = await call('POST /spaces/:id/revoke-links', { id, body: isAll ? {} : { linkIds: ticked } })
+    const { revoked } = await call('POST /spaces/:id/revoke-links', { id, body: { linkIds: isAll ? 'all' : ticked } })
     onClose()
     toast(`Revoked ${counted(revoked, 'link')}.`)
   }

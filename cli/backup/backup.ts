@@ -28,7 +28,8 @@ export async function backup(file: string, flags: BackupFlags, buildFolder: stri
   if (!place.url && !existsSync(join(place.home, 'postgres'))) throw nothingToBackUp(place.home)
   const migrations = new Migrations(place.migrationsFolder)
 
-  const signal = stopSignal()
+  // Only a file leaves a draft to remove. A write to a stalled pipe blocks, and would keep a handler from running.
+  const signal = path ? stopSignal() : new AbortController().signal
   const { madeAt, bytes } = await withDatabaseAsItIs({ ...place, signal }, async (sql) => {
     await sql`select pg_advisory_lock_shared(${schemaLock})`
     const dumped = await dump(sql, migrations, (content) => write(content, path))

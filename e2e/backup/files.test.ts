@@ -67,7 +67,7 @@ test('a backup taken amid writes is of one moment', async () => {
   expect(space.commentCount).toBe(space.count)
 })
 
-test('a restore waits for no running server, however idle, and overwrites data only when told', async () => {
+test('a restore refuses beside a running server, however idle, and overwrites data only when told', async () => {
   const sql = outsiderOn(team.server.env)
   // As when the pool has closed its idle connections.
   await sql`

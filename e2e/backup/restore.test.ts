@@ -169,6 +169,28 @@ test('a page that is open goes back in time with its Plan, and then follows it a
   expect(await thread(page, 'After the backup.').count()).toBe(0)
 })
 
+test('a server that a restore could not see serves nothing from its cache afterwards', async () => {
+  const team = await givenServer()
+  const { maintainer } = await share(team.server)
+  const file = await team.backUp()
+  await maintainer.push()
+  await maintainer.get('/revisions/2')
+
+  // As if cut off from the database for a while.
+  team.server.child.kill('SIGSTOP')
+  try {
+    await outsiderOn(team.server.env)`
+      select pg_terminate_backend(pid) from pg_stat_activity
+      where datname = current_database() and application_name = 'planhouse'`
+    await team.owner.json('restore', file, '--overwrite')
+  } finally {
+    team.server.child.kill('SIGCONT')
+  }
+  await expect.poll(async () => (await maintainer.get()).body.latestRevision).toBe(1)
+  const { payloadCiphertext } = await maintainer.push()
+  expect((await maintainer.get('/revisions/2')).body.revision).toMatchObject({ payloadCiphertext })
+})
+
 test('Langfuse gets nothing twice, and what may have gone goes only on the word of the owner', async () => {
   const [team, langfuse] = [await givenServer({}, []), await givenLangfuse({ lagMs: 0 })]
   const { owner } = team

@@ -1,4 +1,5 @@
 import type { VNode } from 'preact'
+import { signInLabel } from '../../../protocol/team/audit.ts'
 import type { Me, OpenLink, SignIn } from '../../../protocol/team/console.ts'
 import { call } from '../api.ts'
 import { confirmThen } from '../confirm-then.ts'
@@ -105,8 +106,10 @@ export function Access({ me }: { me: Me }): VNode {
   )
 }
 
-function personOf({ person }: SignIn | OpenLink): VNode {
-  return person ? <span>{person.name}</span> : <span class="faint">not named</span>
+function personOf(it: SignIn | OpenLink): VNode {
+  if (it.person) return <span>{it.person.name}</span>
+  // A sign-in is called as the audit list calls it.
+  return <span class="faint">{'role' in it ? signInLabel(it) : 'not named'}</span>
 }
 
 // In this order, since each also claims to be those after it.

@@ -116,7 +116,10 @@ export function RemovePersonDialog({ person, onClose }: Closing & { person: Pers
         <ClearResults results={results} onClose={onClose} />
       ) : (
         <Form action="Remove" isDangerous onSubmit={remove} onCancel={onClose}>
-          <p>Their devices, invites and sign-ins end at once. What becomes of their usage?</p>
+          <p>
+            Their devices, invites and sign-ins end at once. Their links to Plans keep working: freeze those under Plan
+            spaces. What becomes of their usage?
+          </p>
           <Option name="history" value="keep" title="Keep their history">
             Past reports stay as they are.
           </Option>

@@ -44,7 +44,7 @@ export function People(): VNode {
   return (
     <>
       <div class="row card-head">
-        {search}
+        {people.length > 0 && search}
         <button
           type="button"
           class="primary"

@@ -55,17 +55,20 @@ export function Projects(): VNode {
   ]
   return (
     <>
-      <div class="row card-head pinned">
-        {search}
-        <button type="button" class="danger" disabled={ticked.size === 0} onClick={clear}>
-          Clear history{ticked.size > 0 && ` (${ticked.size})`}
-        </button>
-      </div>
+      {projects.length > 0 && (
+        <div class="row card-head pinned">
+          {search}
+          <button type="button" class="danger" disabled={ticked.size === 0} onClick={clear}>
+            Clear history{ticked.size > 0 && ` (${ticked.size})`}
+          </button>
+        </div>
+      )}
       {notice}
       {value && (
         <div class="card stack">
           <p class="hint">
-            A project is one checkout on one person's laptop. Tick those whose history you want to clear.
+            A project is one checkout on one person's laptop.
+            {projects.length > 0 && ' Tick those whose history you want to clear.'}
           </p>
           <Table
             label="Projects"

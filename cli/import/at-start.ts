@@ -24,7 +24,7 @@ export async function openAfterImport(start: Start): Promise<Database> {
   const { place, log, signal } = start
   const database = await openDatabase({ ...place, log, signal })
   try {
-    for (const path of findRunwieldDatabases(process.env, place.home)) await importOnce(path, start)
+    for (const path of findRunwieldDatabases(process.env, place.home)) await importOnce(path, database, start)
     return database
   } catch (error) {
     await database.close()
@@ -49,9 +49,10 @@ function mayExist(path: string): boolean {
 }
 
 /** Imports the file unless it has been, in the state that it is in now. If this fails, the server must not serve. */
-async function importOnce(path: string, { place, settings, log, signal }: Start): Promise<void> {
+async function importOnce(path: string, database: Database, { place, settings, log, signal }: Start): Promise<void> {
   try {
     const file = await findSqliteFile(path)
+    if (await wasImported(database.sql, file)) return
     // Not the server's own connections, whose queries have a time limit.
     const imported = await withDatabase(place, (sql) => {
       const abandon = (): void => void sql.end({ timeout: 0 })
@@ -59,6 +60,7 @@ async function importOnce(path: string, { place, settings, log, signal }: Start)
       return sql
         .begin(async (tx) => {
           await lockImports(tx)
+          // By another server, while this one waited.
           if (await wasImported(tx, file)) return undefined
           log.info({ file: path }, "Importing the Plans of RunWield's Plan Server; requests get 503 until that is done")
           return importAndAudit(tx, file, settings, { signal })

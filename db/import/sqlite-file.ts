@@ -28,9 +28,9 @@ export async function findSqliteFile(name: string): Promise<SqliteFile> {
     const path = await realpath(name)
     const main = await glanceAt(path)
     if (!main?.head.toString('latin1').startsWith('SQLite format 3\0')) throw notSqlite(name, main?.head)
-    const log = await glanceAt(`${path}-wal`).catch((error) => {
-      if (!hasCode(error, 'ENOENT')) throw error
-    })
+    const [log, journal] = await Promise.all([glanceBeside(path, '-wal'), glanceBeside(path, '-journal')])
+    // Only a copy that was taken out of WAL mode has one, and undoing its write would change the database.
+    if (journal?.head[0]) throw damaged(name, 'its -journal file holds an unfinished write')
     const hasLog = Boolean(log?.size)
     // SQLite reads the missing end of a last page as zeros. The size 1 stands for 65536.
     const pageSize = main.head.readUInt16BE(16)
@@ -43,7 +43,17 @@ export async function findSqliteFile(name: string): Promise<SqliteFile> {
   }
 }
 
-async function glanceAt(path: string): Promise<{ head: Buffer; size: number; stamp: string } | undefined> {
+interface Glance {
+  head: Buffer
+  size: number
+  stamp: string
+}
+
+function glanceBeside(path: string, suffix: string): Promise<Glance | undefined> {
+  return glanceAt(path + suffix).catch((error) => (hasCode(error, 'ENOENT') ? undefined : Promise.reject(error)))
+}
+
+async function glanceAt(path: string): Promise<Glance | undefined> {
   const status = await stat(path)
   if (!status.isFile()) return undefined
   const file = await open(path)

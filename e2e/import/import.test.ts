@@ -199,6 +199,7 @@ test.each([
   ['a missing revision', edited('update shared_spaces set latest_revision = 2 where rowid = 2'), 'are not 1 to 2'],
   ['a time that is none', edited("update space_comments set updated_at = '2026-02-30'"), 'updated_at is not a time'],
   ['a file that is cut short', rewritten((bytes) => bytes.subarray(0, -100)), 'cut short'],
+  ['an unfinished write', (old) => writeFileSync(`${old.close()}-journal`, 'pages'), 'unfinished write'],
   ['a compressed file', rewritten(gzipSync), 'unpack it first'],
   ['an empty file', rewritten(() => ''), 'is not a SQLite database'],
 ])('%s is refused by name, and nothing is imported', async (_, spoil, message) => {

@@ -4,6 +4,7 @@ import { Refusal } from '../protocol/errors.ts'
 import { readReply, type Transport } from '../protocol/plans/client.ts'
 import { type Connect, Connected } from '../protocol/team/connect.ts'
 import { protocolHeader, protocols } from '../protocol/usage/agreement.ts'
+import { jsonOf, type WrittenRows } from '../protocol/usage/packed-rows.ts'
 import {
   type DeviceStatus,
   type Forget,
@@ -12,7 +13,6 @@ import {
   type Upload,
   Uploaded,
 } from '../protocol/usage/uploads.ts'
-import type { WrittenRows } from './tail.ts'
 
 /** The routes that a laptop calls. Only `connect` needs no token. */
 export class CollectorClient {
@@ -62,8 +62,7 @@ export class CollectorClient {
 export type Packed = Buffer<ArrayBuffer>
 
 /** Apart from sending, so that one upload is packed while the server stores the last. */
-export function pack(head: Omit<Upload, 'layouts' | 'rows'>, { layouts, json }: WrittenRows): Packed {
-  const opening = `${JSON.stringify({ ...head, layouts }).slice(0, -1)},"rows":[`
-  const upload = Buffer.concat([Buffer.from(opening), ...json, Buffer.from(']}')])
+export function pack(head: Omit<Upload, 'layouts' | 'rows'>, rows: WrittenRows): Packed {
+  const upload = Buffer.concat(jsonOf(rows, head))
   return brotliCompressSync(upload, { params: { [constants.BROTLI_PARAM_QUALITY]: 1 } })
 }

@@ -41,8 +41,6 @@ export interface ReadOptions {
   maxBytes: number
 }
 
-export type { WrittenRows }
-
 export interface Batch {
   kind: 'read'
   /** Only what may leave the laptop. */

@@ -33,6 +33,7 @@ export async function serve(flags: ConfigFlags & { exporters: boolean }, buildFo
     policy: values,
     version,
     localInvite,
+    databaseHome: values.databaseUrl ? undefined : home,
     log,
     webFolder: join(buildFolder, 'web'),
     configSchema: configJsonSchema(),

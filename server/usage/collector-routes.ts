@@ -19,7 +19,7 @@ import {
 import type { Context } from '../context.ts'
 import { checkedJson, readBody } from '../http/body.ts'
 import { readBytes } from '../http/body-bytes.ts'
-import { jsonReply } from '../http/replies.ts'
+import { diskFull, jsonReply } from '../http/replies.ts'
 import type { Route } from '../http/route.ts'
 import { connectDevice, noteDeviceCall, requireDevice } from '../team/devices.ts'
 import { forgetJournal } from './clear.ts'
@@ -41,7 +41,7 @@ const descriptions = {
 }
 type Name = keyof typeof descriptions
 
-export function collectorRoutes(context: Context, localInvite: string, publicUrl = ''): Route[] {
+export function collectorRoutes(context: Context, localInvite: string, publicUrl: string): Route[] {
   const inTurn = pLimit(uploadsAtOnce)
   const inProgress = new Map<string, number>()
   const route = (name: Name, answer: (request: IncomingMessage) => Promise<object>): Route => ({
@@ -75,6 +75,7 @@ export function collectorRoutes(context: Context, localInvite: string, publicUrl
       inProgress.set(device.id, count + 1)
       try {
         const sent = await readBytes(request, uploadLimits.bytes, 'Send fewer rows at a time.')
+        if (context.isDiskFull()) throw diskFull()
         const check = (json: Buffer): CheckedUpload => checkUpload(checkedJson(json, Upload), device.id)
         const uploaded = await inTurn(async () => ingest(context, device, await decompress(request, sent).then(check)))
         context.onIngested?.(uploaded.added)

@@ -1,29 +1,21 @@
-import { randomUUID } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Sql } from '../../db/connection.ts'
-import { dueTimes } from '../../db/exporters/parcels.ts'
-import { queueSome } from '../../db/exporters/queue.ts'
-import { type LangfuseDouble, startLangfuse } from '../../e2e/langfuse/double.ts'
-import type { Destination } from '../../protocol/exporters/console.ts'
+import { startLangfuse } from '../../e2e/langfuse/double.ts'
 import { atEnd } from '../support/cleanup.ts'
-import { median, medianTime, repeat, time } from '../support/measure.ts'
+import { median, percentile, repeat, time } from '../support/measure.ts'
 import type { Row } from '../support/row.ts'
 import { residentMegabytes, runCommand } from '../support/server.ts'
+import { addDestination, type Bench } from './delivery/destination.ts'
 import { timeGraphile } from './delivery/graphile.ts'
+import { largeOutbox } from './delivery/large-outbox.ts'
 import { installExporter, startCommand, waitUntil } from './delivery/sidecar.ts'
-import { prepareTeam, type Team } from './usage/team.ts'
+import { prepareTeam } from './usage/team.ts'
 
 // Journals as wld writes them, in which two rows in five are items.
 const shape = { rows: 251_000, projects: 12, days: 90, turns: 6, calls: 6 }
 const sampleMs = 8000
 
 const perSecond = (items: number, ms: number): number => (items * 1000) / ms
-
-interface Bench {
-  team: Team
-  sql: Sql
-  langfuse: LangfuseDouble
-}
 
 export async function run(): Promise<Row[]> {
   const team = await prepareTeam(shape, ['--no-exporters'])
@@ -41,48 +33,36 @@ export async function run(): Promise<Row[]> {
 
   return team.server.withSql(async (sql) => {
     const rows: Row[] = []
-    for (const part of [againstGraphile, otherExporters, live, largeStatus])
+    for (const part of [againstGraphile, plansMeanwhile, otherExporters, live, largeOutbox])
       rows.push(...(await part({ team, sql, langfuse })))
     return rows
   })
 }
 
-/** A new destination for every Project. */
-async function addDestination({ team, sql, langfuse }: Bench, exporter: string, project = langfuse.project) {
-  const name = randomUUID()
-  const isLangfuse = exporter === 'langfuse'
-  const args = ['destinations', 'add', name, '--exporter', exporter, '--endpoint', langfuse.url, '--local-endpoint']
-  args.push('--external-project', isLangfuse ? project.id : name, '--all-projects', '--include-history', '--json')
-  if (isLangfuse) args.push('--credential', 'publicKey=publicKey', '--credential', 'secretKey=secretKey')
-  const { id } = JSON.parse(await runCommand(args, { ...team.server.env, ...project.credentials }))
-  const [{ targetId }] = await sql<[{ targetId: number }]>`select target_id from destinations where id = ${id}`
-  return {
-    targetId,
-    status: () => team.get<Destination>(`destinations/${id}`),
-    revoke: () => runCommand(['destinations', 'revoke', name, '--yes'], team.server.env),
-    async queue() {
-      while (await queueSome(sql, id, new Date()));
-    },
-    async isDrained() {
-      const behind = await sql`
-        select from export_approvals join projects on id = project_id where destination_id = ${id}
-          and queued_through_block < (select max(id) from usage_blocks where ledger = projects.ledger)`
-      const { pending, sending } = await dueTimes(sql, targetId)
-      return behind.length === 0 && !pending && !sending
-    },
-  }
+interface Delivering {
+  isQueued?: boolean
+  forMs?: number
+  /** Is called again and again while it runs. */
+  meanwhile?(): Promise<void>
 }
 
 /** From the sidecar's start, so with that of the exporter's process, until all is delivered or `forMs` is over. */
-async function deliver(bench: Bench, exporter: string, { isQueued = true, forMs = 120_000 } = {}) {
+async function deliver(bench: Bench, exporter: string, options: Delivering = {}) {
+  const { isQueued = true, forMs = 120_000, meanwhile } = options
   const destination = await addDestination(bench, exporter)
-  if (isQueued) await destination.queue()
+  // An earlier destination has made the observations, which is most of the work of queueing.
+  await (isQueued ? destination.queue() : bench.sql`truncate export_payloads`)
   const sidecar = await startCommand(['exporters', 'run'], bench.team.server.env)
   const end = performance.now() + forMs
-  const ms = await time(async () => {
+  let isDone = false
+  const delivering = time(async () => {
     await waitUntil(async () => performance.now() > end || (await destination.isDrained()), 50)
     await sidecar.stop()
+  }).finally(() => {
+    isDone = true
   })
+  while (meanwhile && !isDone) await meanwhile()
+  const ms = await delivering
   const { accepted, confirmed, unconfirmed, rejected } = await destination.status()
   if (unconfirmed + rejected > 0) throw new Error(`${exporter} left items unconfirmed or rejected`)
   await destination.revoke()
@@ -90,24 +70,39 @@ async function deliver(bench: Bench, exporter: string, { isQueued = true, forMs 
 }
 
 async function againstGraphile(bench: Bench): Promise<Row[]> {
-  // First, because later destinations find their observations made already.
-  const whole = await deliver(bench, 'nothing', { isQueued: false })
+  const whole = await repeat(3, () => deliver(bench, 'nothing', { isQueued: false }))
   const queued = await repeat(3, () => deliver(bench, 'nothing'))
-  const { items } = whole
+  const items = whole[0]?.items ?? 0
+  const best = (runs: { rate: number }[]): number => Math.max(...runs.map(({ rate }) => rate))
   const { addMs, runMs } = await timeGraphile(bench.sql, items)
   return [
     {
       work: `Deliver ${items.toLocaleString('en')} queued items to a batch exporter that does nothing, best of 3`,
-      result: { value: Math.max(...queued.map(({ rate }) => rate)), unit: '/s' },
+      result: { value: best(queued), unit: '/s' },
       yardstick: { name: '`graphile-worker`, best of 3 tunings', value: perSecond(items, runMs) },
       target: { atLeast: 2 },
     },
     {
       work: 'The same, with queueing them from the stored rows',
-      result: { value: whole.rate, unit: '/s' },
+      result: { value: best(whole), unit: '/s' },
       yardstick: { name: '`graphile-worker`, with adding its jobs', value: perSecond(items, addMs + runMs) },
     },
   ]
+}
+
+/** A reviewer keeps asking for a Plan while a history is queued and delivered at full speed. */
+async function plansMeanwhile(bench: Bench): Promise<Row[]> {
+  const getPlan = await bench.team.sharePlan()
+  const timeOne = (): Promise<number> => sleep(10).then(() => time(getPlan))
+  const idle = await repeat(200, timeOne)
+  const waits: number[] = []
+  const meanwhile = async (): Promise<void> => void waits.push(await timeOne())
+  await deliver(bench, 'nothing', { isQueued: false, meanwhile })
+  return [50, 99].map((percent) => ({
+    work: `Get a Plan during such a delivery, ${percent}th percentile`,
+    result: { value: percentile(waits, percent), unit: 'ms' },
+    yardstick: { name: 'The same, idle', value: percentile(idle, percent) },
+  }))
 }
 
 async function otherExporters(bench: Bench): Promise<Row[]> {
@@ -129,8 +124,7 @@ async function live(bench: Bench): Promise<Row[]> {
   const { team, sql } = bench
   const project = bench.langfuse.addProject('Live')
   const destination = await addDestination(bench, 'langfuse', project)
-  // Only what comes from here on.
-  await sql`update export_approvals set queued_through_block = (select max(id) from usage_blocks)`
+  await destination.skipHistory()
   const sidecar = await startCommand(['exporters', 'run'], team.server.env)
   await sleep(1000)
   const idleRate = await wakeUpsPerMinute(sql)
@@ -175,22 +169,4 @@ async function wakeUpsPerMinute(sql: Sql): Promise<number> {
   )
   watcher.release()
   return 60 * perSecond(seen.size - 1, ms)
-}
-
-/** The outbox is filled directly. Four items to a parcel is the hard case: rows that came a few at a time, all year. */
-async function largeStatus(bench: Bench): Promise<Row[]> {
-  const { sql } = bench
-  const { targetId, status } = await addDestination(bench, 'nothing')
-  await sql`update export_approvals set queued_through_block = (select max(id) from usage_blocks)`
-  await sql`
-    insert into export_parcels (
-      target_id, project_id, ledger, block, places, state, code, queued_at, changed_at, reads, was_sent, is_suspect
-    )
-    select ${targetId}, id, ledger, n, '{0,1,2,3}', case when n % 100 = 0 then 'unconfirmed' else 'confirmed' end,
-      'accepted', now(), now() - n * interval '1 minute', 0, true, false
-    from projects, generate_series(1, ${Math.ceil(250_000 / shape.projects)}) as n`
-  await sql`vacuum analyze export_parcels`
-  const { confirmed, unconfirmed } = await status()
-  const work = `Status of ${(confirmed + unconfirmed).toLocaleString('en')} items, by HTTP`
-  return [{ work, result: { value: await medianTime(9, status), unit: 'ms' }, target: { atMost: 100 } }]
 }

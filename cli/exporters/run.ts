@@ -1,11 +1,14 @@
 import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { openForSidecar } from '../../db/open.ts'
+import type { Host } from '../../exporters/host.ts'
 import { approveBundled } from '../../exporters/packages/bundled.ts'
 import { runSidecar } from '../../exporters/sidecar.ts'
-import { Failure } from '../../protocol/errors.ts'
+import { Failure, hasCode, messageOf } from '../../protocol/errors.ts'
 import { type ConfigFlags, loadConfig } from '../config/load.ts'
 import { createLog } from '../serve/log.ts'
 import { stopSignal } from '../serve/stop-signal.ts'
+import { keepPulse } from '../sidecar-pulse.ts'
 import { hostOf } from './host.ts'
 
 /** Runs until SIGTERM or SIGINT or, under `serve`, until that is gone. */
@@ -31,8 +34,10 @@ export async function run(flags: ConfigFlags, buildFolder: string): Promise<void
   if (!database) return
   try {
     const host = hostOf(database.sql, config, log)
-    await host.readKey()
+    await (isUnderServe ? waitForKey(host, signal) : host.readKey())
+    if (signal.aborted) return
     await approveBundled(host.sql, buildFolder, host.now())
+    if (!isUnderServe) keepPulse(host.sql)
     const tell = (message: string) => () => log[isUnderServe ? 'debug' : 'info'](message)
     signal.addEventListener('abort', tell('Stopping: finishing the calls in flight'))
     await runSidecar(host, signal, tell('The exporter sidecar is running'))
@@ -42,5 +47,19 @@ export async function run(flags: ConfigFlags, buildFolder: string): Promise<void
     process.exitCode = 1
   } finally {
     await database.close()
+  }
+}
+
+/** So that exports begin as soon as the owner has copied the key or replaced it, and not when `serve` next tries. */
+async function waitForKey({ readKey, log }: Host, signal: AbortSignal): Promise<void> {
+  for (let tries = 0; !signal.aborted; tries++) {
+    try {
+      await readKey()
+      return
+    } catch (error) {
+      if (!hasCode(error, 'wrong_key')) throw error
+      if (tries === 0) log.error({ cause: messageOf(error) }, 'The exporter sidecar cannot run')
+      await sleep(2000, undefined, { signal }).catch(() => {})
+    }
   }
 }

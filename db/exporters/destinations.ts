@@ -22,7 +22,7 @@ export interface DestinationRow {
   fields: CredentialField[] | null
 }
 
-export function selectDestinations(sql: Queryable): Fragment {
+function selectDestinations(sql: Queryable): Fragment {
   return sql`
     select destinations.*, external_project, digest, exporters.credentials as fields
     from destinations

@@ -51,7 +51,7 @@ export async function addUnfenced(tx: Transaction, targetId: number, parcels: Pa
   return countItems(unfenced.filter(({ state }) => state === 'pending'))
 }
 
-export function countItems(parcels: Pick<Parcel, 'places'>[]): number {
+function countItems(parcels: Pick<Parcel, 'places'>[]): number {
   return parcels.reduce((sum, { places }) => sum + places.length, 0)
 }
 
@@ -119,7 +119,7 @@ export function resumeRefused(tx: Transaction, targetId: number, now: Date): Pro
 
 /** Not those that read back with other values, since they are there, nor those that were cleared on their laptop. */
 export const isResendable = (sql: Queryable): Fragment =>
-  sql`(state = 'unconfirmed' and code not in ('mismatch', 'cleared') and ledger is not null)`
+  sql`(state = 'unconfirmed' and code not in ('mismatch', 'cleared'))`
 
 /** Only those of Projects that are still approved. */
 export async function markForResend(
@@ -129,7 +129,7 @@ export async function markForResend(
   now: Date,
 ): Promise<number> {
   const which = tx`
-    target_id = ${targetId} and ${isResendable(tx)}
+    target_id = ${targetId} and ledger is not null and ${isResendable(tx)}
     and project_id in (select project_id from export_approvals where destination_id = ${destinationId})`
   let marked = 0
   for (const some of await inSteps(tx, which)) {

@@ -16,9 +16,10 @@ export interface ItemCount {
 
 export async function countByState(sql: Queryable, targetId: number): Promise<ItemCount[]> {
   return sql`
-    select project_id, state, code is not distinct from 'mismatch' as is_mismatch, was_sent,
-      ${isResendable(sql)} as is_resendable, sum(size) as items, min(queued_at) as queued_at
-    from export_parcels where target_id = ${targetId} and ledger is not null group by 1, 2, 3, 4, 5`
+    select *, code is not distinct from 'mismatch' as is_mismatch, ${isResendable(sql)} as is_resendable from (
+      select project_id, state, code, was_sent, sum(size) as items, min(queued_at) as queued_at
+      from export_parcels where target_id = ${targetId} and ledger is not null group by 1, 2, 3, 4
+    ) as counts`
 }
 
 export async function latestResults(

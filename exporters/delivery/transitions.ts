@@ -8,7 +8,7 @@ export type Change = Partial<Parcel> & Pick<Parcel, 'state'>
 const firstReadMs = 2000
 const longestBetweenReads = 3_600_000
 /** With those gaps, the last read is a day after the send. */
-export const maxReads = 34
+const maxReads = 34
 
 function nextRead(reads: number, now: Date): Date | null {
   return reads < maxReads ? new Date(now.getTime() + Math.min(firstReadMs * 2 ** reads, longestBetweenReads)) : null

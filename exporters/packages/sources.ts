@@ -69,7 +69,7 @@ async function run(program: string, args: string[], cwd: string): Promise<void> 
   const env = { ...process.env, npm_config_git: 'git' }
   await promisify(execFile)(program, args, { cwd, env, maxBuffer: 2 ** 26 }).catch((error) => {
     const cause = hasCode(error, 'ENOENT')
-      ? 'It is not installed. Install it, or give a local folder.'
+      ? 'It is not installed, and the Planhouse image has no git. Fetch the package elsewhere, install its dependencies, and give its folder ("podman cp" puts it in a container).'
       : String(error.stderr).trim().split('\n').slice(0, 6).join('\n')
     throw new Failure('bad_source', `${program} could not fetch the package. ${cause}`)
   })

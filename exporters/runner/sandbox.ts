@@ -2,7 +2,7 @@ import { type ChildProcess, spawn } from 'node:child_process'
 import { readFile } from 'node:fs/promises'
 import { resolve } from 'node:path'
 
-export const maxMemoryMegabytes = 256
+const maxMemoryMegabytes = 256
 
 const proxyVariables = ['HTTPS_PROXY', 'HTTP_PROXY', 'https_proxy', 'http_proxy']
 const passedVariables = ['NODE_EXTRA_CA_CERTS', ...proxyVariables, 'NO_PROXY', 'no_proxy']

@@ -169,13 +169,13 @@ export interface ExportsApi {
 }
 
 export const switchOverWarning =
-  "wld already exports this Project from its laptop. If both send to one place, everything is counted twice. First remove the Project from wld's destination (Usage, Settings), then approve it here, without history."
+  "wld already exports this project from its laptop. If both send to one place, everything is counted twice. First remove the project from wld's destination (Usage, Settings), then approve it here, without history."
 
 export const resendWarning =
   'Each item is read back once more, and sent again if it is not found. That does not prove that it was lost: if it is only late, the destination counts it twice.'
 
 export const restoreAdvice =
-  'Check that the approved Projects are still the right ones, and that the old server has stopped. Then resume: new items go, and the unconfirmed ones are read back. Those that are not found go only when you resend them.'
+  'Check that the approved projects are still the right ones, and that the old server has stopped. Then resume: new items go, and the unconfirmed ones are read back. Those that are not found go only when you resend them.'
 
 /** For a restored destination without a sidecar. */
 export const otherKeyAdvice =

@@ -93,7 +93,7 @@ function NewDestinationForm({ exporters, projects }: Awaited<ReturnType<typeof l
         <SwitchOver approving={approving} />
         <HistoryTick />
         <Tick name="sendNames" title="Send names">
-          Add the names of Projects and people. Otherwise each is a reference that reveals nothing.
+          Add the names of projects and people. Otherwise each is a reference that reveals nothing.
         </Tick>
       </Card>
     </Form>

@@ -3,6 +3,7 @@ import type { VNode } from 'preact'
 import { explainCode } from '../../../protocol/exporters/codes.ts'
 import { type Destination, otherKeyAdvice, restoreAdvice } from '../../../protocol/exporters/console.ts'
 import { useAction } from '../../ui/use-action.tsx'
+import { Link } from '../address.tsx'
 import { call } from '../api.ts'
 import { formatRelative } from '../format.ts'
 import type { TabProps } from './destination.tsx'
@@ -26,6 +27,16 @@ export function ConditionNotice({ destination, reload }: TabProps): VNode | null
     )
   }
   if (condition === 'delivering') return null
+  // Resuming cannot help with these two.
+  if (problem === 'exporter_missing')
+    return <p class="notice bad">{explainCode(problem)} Until then, items wait here.</p>
+  if (problem === 'credentials_needed') {
+    return (
+      <p class="notice bad">
+        {explainCode(problem)} Until then, items wait here. <Link to={{ tab: 'credentials' }}>Enter them</Link>
+      </p>
+    )
+  }
   const isPaused = condition === 'paused'
   const pauseAdvice = isRestored
     ? restoreAdvice

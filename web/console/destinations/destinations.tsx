@@ -56,7 +56,7 @@ function Overview(): VNode {
       <div class="row card-head">
         <div>
           <h1>Destinations</h1>
-          <p class="faint">Where the team's usage goes from here. A Project goes only where you approve it.</p>
+          <p class="faint">Where the team's usage goes from here. A project goes only where you approve it.</p>
         </div>
         <Link to={{ destination: 'new' }} class="button primary" toTop>
           Add destination

@@ -22,7 +22,7 @@ export function Manage({ destination, reload }: TabProps): VNode {
       title: sendNames ? 'Stop sending names?' : 'Send names?',
       consequence: sendNames
         ? 'Items sent from now on carry references only. Names that have gone stay at the destination.'
-        : 'Items sent from now on say which Project and which person they are from. That cannot be recalled.',
+        : 'Items sent from now on say which project and which person they are from. That cannot be recalled.',
       action: sendNames ? 'Stop sending names' : 'Send names',
       work: () => call('POST /destinations/:id/names', { id, body: { sendNames: !sendNames } }),
     })
@@ -55,7 +55,7 @@ export function Manage({ destination, reload }: TabProps): VNode {
       >
         <p class="faint">
           {sendNames
-            ? 'The names of Projects and people go along with each item.'
+            ? 'The names of projects and people go along with each item.'
             : 'Projects and people go as references that reveal nothing.'}
         </p>
       </Card>

@@ -22,7 +22,7 @@ interface PickerProps<T> {
 export function ProjectPicker<T extends Choice>(props: PickerProps<T>): VNode {
   const { projects, isTicked, onTick, moreColumns = [] } = props
   const [search, finds] = useSearch('Find a project or person')
-  if (projects.length === 0) return <p class="faint">No laptop has sent a Project yet. You can approve some later.</p>
+  if (projects.length === 0) return <p class="faint">No laptop has sent a project yet. You can approve some later.</p>
 
   const shown = projects.filter((it) => finds(it.name, it.person.name))
   const ticked = projects.filter(isTicked).length
@@ -59,8 +59,8 @@ export function ProjectPicker<T extends Choice>(props: PickerProps<T>): VNode {
       </div>
       <Table label="Projects" columns={columns} rows={shown} keyOf={(it) => it.id} empty="No project matches." />
       <p class="hint" role="status">
-        {formatCount(ticked)} of {counted(projects.length, 'Project')} ticked
-        {hidden > 0 && `, ${formatCount(hidden)} of them hidden by the search`}. New Projects start unticked.
+        {formatCount(ticked)} of {counted(projects.length, 'project')} ticked
+        {hidden > 0 && `, ${formatCount(hidden)} of them hidden by the search`}. New projects start unticked.
       </p>
     </>
   )

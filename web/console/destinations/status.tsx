@@ -118,21 +118,21 @@ export function Status({ destination, reload }: TabProps): VNode {
           totals may differ from the report's.
         </p>
       )}
-      <Card title="By Project">
+      <Card title="By project">
         <div class="wide-labels">
           <Table
-            label="Items by Project"
+            label="Items by project"
             columns={projectColumns}
             rows={projects.filter((it) => it.isApproved || stateNames.some((state) => it[state] > 0))}
             keyOf={(it) => it.id}
             limit={12}
-            empty="No Project is approved, so nothing is sent."
+            empty="No project is approved, so nothing is sent."
             stacks
           />
         </div>
         {notExported > 0 && (
           <p class="hint">
-            {counted(notExported, 'Project is', 'Projects are')} not exported.{' '}
+            {counted(notExported, 'project is', 'projects are')} not exported.{' '}
             <Link to={{ tab: undefined }}>Approve Projects</Link>
           </p>
         )}

@@ -5,7 +5,7 @@ import { isObservable } from '../../protocol/exporters/observations.ts'
 import type { Parcel, StoredParcel } from '../../protocol/exporters/parcels.ts'
 import { finishedExecutions, judge, settlesAt, tiesToJudge, type Verdict } from '../../protocol/exporters/selection.ts'
 import type { Queryable, Sql, Transaction } from '../connection.ts'
-import { type Block, blocksAfter, blocksById, findBlocks, type StoredRow } from '../usage/rows.ts'
+import { type Block, blocksAfter, blocksById, findBlocks, type StoredRow, tiedBlocks } from '../usage/rows.ts'
 import { lockDestination } from './destinations.ts'
 import { findDoubt, inDoubt } from './doubt.ts'
 import { addParcels, parcelsOfBlocks, takeParcels } from './parcels.ts'
@@ -157,7 +157,7 @@ async function takeHeld(tx: Transaction, approval: Approval, finished: string[])
   const due = await tx<{ id: number }[]>`
     (${held} and ${hasSettled(tx)} limit ${blocksAtOnce})
     union ${held} and block = any(array(
-      select block from usage_ties where ledger = ${ledger} and tie = any(${finished}::text[])
+      ${tiedBlocks(tx, ledger, finished)}
     ))`
   const ids = due.map(({ id }) => id)
   return ids.length > 0 ? takeParcels(tx, ids, 'held') : []

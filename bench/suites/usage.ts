@@ -27,7 +27,9 @@ export async function run(): Promise<Row[]> {
 }
 
 async function usualTeam(): Promise<Row[]> {
-  const small = await firstCollection('100,000 rows', await prepareTeam({ ...usual, rows: 100_000 }))
+  const smallTeam = await prepareTeam({ ...usual, rows: 100_000 })
+  const small = await firstCollection('100,000 rows', smallTeam)
+  const smallClear = await time(smallTeam.clearAll)
   await cleanUp()
   const team = await prepareTeam(usual)
   const large = await firstCollection('1M rows in 12 journals', team)
@@ -43,6 +45,12 @@ async function usualTeam(): Promise<Row[]> {
     { work: 'Stored for a row, with indexes', result: { value: await storedBytesPerRow(team), unit: 'bytes' } },
     ...(await reports('1M rows', team, [90, 30])),
     await nothingNew(team),
+    {
+      work: 'Clear 12 Projects of 1M rows, until the rows are removed',
+      result: ms(await time(team.clearAll)),
+      yardstick: { name: 'A tenth of it', value: smallClear },
+      target: { atMost: 10 },
+    },
   ]
 }
 

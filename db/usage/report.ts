@@ -1,7 +1,7 @@
 import type { Named } from '../../protocol/usage/report.ts'
 import type { Transaction } from '../connection.ts'
 import { personOf } from '../team/people.ts'
-import type { Boundary, PackedDay } from './sums.ts'
+import type { Boundary } from './sums.ts'
 
 export interface ReportedProject extends Named {
   person: Named
@@ -28,16 +28,26 @@ export async function findReportedProjects(tx: Transaction): Promise<ReportedPro
 
 type OfLedger<T> = T & { ledger: number }
 
-/** `first` and `last` are UTC days since 1970. It hands over each day as it arrives, and so holds none. */
+/** Packed days, end to end. One row for each day would cost more to receive than to add up. */
+export interface PackedDays {
+  days: number[]
+  lengths: number[]
+  sums: Buffer
+}
+
+/** `first` and `last` are UTC days since 1970. It hands over each ledger's days as they arrive, and so holds none. */
 export async function readDays(
   tx: Transaction,
   ledgers: number[],
   { first, last }: { first: number; last: number },
-  take: (day: OfLedger<PackedDay>) => void,
+  take: (days: OfLedger<PackedDays>) => void,
 ): Promise<void> {
-  await tx<OfLedger<PackedDay>[]>`
-    select ledger, day, sums from usage_days
-    where ledger = any(${ledgers}::int[]) and day between ${first} and ${last}`.forEach(take)
+  await tx<OfLedger<PackedDays>[]>`
+    select wanted as ledger, days, lengths, sums from unnest(${ledgers}::int[]) as wanted, lateral (
+      select array_agg(day) as days, array_agg(length(sums)) as lengths, string_agg(sums, '') as sums
+      from usage_days where ledger = wanted and day between ${first} and ${last}
+    ) as packed
+    where days is not null`.forEach(take)
 }
 
 /** `start` and `end` are quarter-hours since 1970. */

@@ -45,6 +45,18 @@ describe('identity', () => {
     ])
   })
 
+  test('a copy whose first line was edited adds no old row and no damaged line again, while a later history does', async () => {
+    const team = await startTeam()
+    const device = await team.connect('Ada')
+    const rest = (ts) => [{ v: 1, event: 'triage_reported', ts }, { v: 1, event: 'triage_reported', ts }, 'torn']
+    const rows = [usage(1), ...rest('2026-11-01T13:00:00.000Z')]
+    await device.send(journalOf('shop', ...rows))
+    await device.send(journalOf('shop', ...rows))
+    expect((await team.owner.report()).total.coverage).toMatchObject({ legacyRecords: 2, damagedLines: 1 })
+    await device.send(journalOf('shop', usage(1), ...rest('2026-11-02T13:00:00.000Z')))
+    expect((await team.owner.report()).total.coverage).toMatchObject({ legacyRecords: 4, damagedLines: 2 })
+  })
+
   test('a row copied into another journal counts once, but the same id in another checkout is another row', async () => {
     const team = await startTeam()
     const [device, shared] = [await team.connect('Ada'), usage(1)]

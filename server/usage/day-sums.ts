@@ -57,16 +57,19 @@ export class CellReader {
   slot = 0
   amount = 0
   readonly #bytes: Buffer
+  readonly #end: number = 0
   #position = 0
   #cell = 0
 
-  constructor(bytes: Buffer) {
+  constructor(bytes: Buffer, start = 0, end = bytes.length) {
     this.#bytes = bytes
+    this.#position = start
+    this.#end = end
   }
 
   /** False at the end. Read all of a cell's amounts before the next. */
   nextCell(): boolean {
-    if (this.#position >= this.#bytes.length) return false
+    if (this.#position >= this.#end) return false
     this.#cell += this.#read()
     this.subject = Math.floor(this.#cell / quartersPerDay)
     this.quarter = this.#cell - this.subject * quartersPerDay

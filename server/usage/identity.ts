@@ -1,20 +1,36 @@
 import { hash } from 'node:crypto'
-import { keyBytes, scopeBytes } from '../../db/usage/keys.ts'
-import type { Row } from '../../protocol/usage/rows.ts'
+import type { Transaction } from '../../db/connection.ts'
+import { claimKeys, keyBytes, scopeBytes } from '../../db/usage/keys.ts'
+import type { StoredRow } from '../../db/usage/rows.ts'
 import { entryOf } from './figures.ts'
+import { isBoundary } from './rules/add-up.ts'
+import type { CheckedUpload } from './upload-rows.ts'
 
-/**
- * The rows' keys, end to end. A version 2 row is known by its checkout and `eventId`, any other line by its history
- * and number. The key is a hash of that scope, then 128 bits of that id.
- */
-export function keysOf(rows: Row[], history: string): Buffer {
+/** The rows that the team has not had before. From now on it has. */
+export async function claimRows(
+  tx: Transaction,
+  projectId: string,
+  { rows, history }: CheckedUpload,
+): Promise<StoredRow[]> {
+  const [ofHistory, ofProject] = [`history ${history}`, `project ${projectId}`]
+  const keys = keysOf(rows, (row) =>
+    row.v === 2 ? [row.cwdHash ?? '', row.eventId ?? ''] : [ofHistory, `${row.line}`],
+  )
+  // A copy whose first line was edited is another history. Its lines without an id still have their place and time.
+  const counted = rows.filter((row) => row.v !== 2 && !isBoundary(row))
+  const secondKeys = keysOf(counted, ({ line, ts, event }) => [ofProject, `${line} ${ts} ${event}`])
+  const wasFree = await claimKeys(tx, Buffer.concat([keys, secondKeys]))
+  const copied = new Set(counted.filter((_, index) => !wasFree[rows.length + index]))
+  return rows.filter((row, index) => wasFree[index] && (row.v === 2 || !copied.has(row)))
+}
+
+/** End to end. Each is a hash of the scope, then 128 bits of the id. */
+function keysOf(rows: StoredRow[], identify: (row: StoredRow) => [scope: string, id: string]): Buffer {
   const keys = Buffer.alloc(rows.length * keyBytes)
   const digests = new Map<string, Buffer>()
-  const ofHistory = `history ${history}`
   let end = 0
-  for (const { v, cwdHash = '', eventId = '', line } of rows) {
-    const scope = v === 2 ? cwdHash : ofHistory
-    const id = v === 2 ? eventId : String(line)
+  for (const row of rows) {
+    const [scope, id] = identify(row)
     keys.set(entryOf(digests, scope, digestOfScope), end)
     // Most ids are UUIDs, which have the bits already. Hashing each would cost as much as adding the rows up.
     if (!writeUuid(id, keys, end + scopeBytes)) keys.write(hash('sha256', id), end + scopeBytes, uuidBytes, 'hex')

@@ -4,14 +4,13 @@ import { noteLinesBack, noteLostLines } from '../../db/exporters/doubt.ts'
 import { wakeSidecars } from '../../db/exporters/sidecar.ts'
 import type { DeviceRow } from '../../db/team/devices.ts'
 import { findCursor, saveCursor } from '../../db/usage/journals.ts'
-import { claimKeys } from '../../db/usage/keys.ts'
 import { growProject, type LockedProject, lockProject } from '../../db/usage/projects.ts'
 import { addBlock, rowsPerBlock, type StoredRow } from '../../db/usage/rows.ts'
 import { addBoundaries, addSpans, findDays, saveDays } from '../../db/usage/sums.ts'
 import { groupings } from '../../protocol/usage/groups.ts'
 import type { Uploaded } from '../../protocol/usage/uploads.ts'
 import type { Store } from '../context.ts'
-import { keysOf } from './identity.ts'
+import { claimRows } from './identity.ts'
 import { adoptJournal } from './journals.ts'
 import { addUp, isBoundary } from './rules/add-up.ts'
 import { Tally } from './tally.ts'
@@ -23,15 +22,14 @@ export async function ingest(store: Store, device: DeviceRow, upload: CheckedUpl
   const { refused } = upload
   const projectId = await adoptJournal(store, device, upload)
   return store.sql.begin(async (tx) => {
-    const project = await lockProject(tx, projectId)
-    const cursor = await findCursor(tx, upload.history, device.id)
+    // One round trip, in this order: the cursor is read under the lock.
+    const [project, cursor] = await Promise.all([lockProject(tx, projectId), findCursor(tx, upload.history, device.id)])
     if (cursor < upload.afterLine) {
       await noteLostLines(tx, upload.history, device.id, upload.afterLine)
       return { throughLine: cursor, added: 0, refused }
     }
 
-    const isNew = await claimKeys(tx, keysOf(upload.rows, upload.history))
-    const unseen = upload.rows.filter((_, index) => isNew[index])
+    const unseen = await claimRows(tx, projectId, upload)
     const rows = project.clearedAt ? sinceClear(unseen, project.clearedAt.toISOString()) : unseen
     if (rows.some(marksClear)) await cancelDeviceExports(tx, projectId, device.id)
     if (rows.length > 0) await Promise.all([wakeSidecars(tx), append(tx, project, device, rows)])

@@ -36,9 +36,16 @@ export async function readFigures(
   const utcDays = { first: Math.floor(period.from / dayMs), last: Math.floor((period.until - 1) / dayMs) }
   const quarters = { start: period.from / quarterMs, end: period.until / quarterMs }
   const [, spans, boundaries] = await Promise.all([
-    readDays(tx, ledgers, utcDays, ({ ledger, day, sums }) =>
-      adders.get(ledger)?.addDay(sums, dayOfQuarter, day * quartersPerDay - quarters.start),
-    ),
+    readDays(tx, ledgers, utcDays, ({ ledger, days, lengths, sums }) => {
+      let end = 0
+      for (const [index, day] of days.entries()) {
+        const start = end
+        end += lengths[index] ?? 0
+        adders
+          .get(ledger)
+          ?.addDay(new CellReader(sums, start, end), dayOfQuarter, day * quartersPerDay - quarters.start)
+      }
+    }),
     countSpans(tx, ledgers, quarters),
     findBoundaries(tx, ledgers, new Date(period.until)),
   ])
@@ -83,8 +90,8 @@ class Adder {
   }
 
   /** `midnight` is the UTC day's first place in `dayOfQuarter`. It can be before the period. */
-  addDay(packed: Buffer, dayOfQuarter: Uint16Array, midnight: number): void {
-    for (const cell = new CellReader(packed); cell.nextCell(); ) {
+  addDay(cell: CellReader, dayOfQuarter: Uint16Array, midnight: number): void {
+    while (cell.nextCell()) {
       const quarter = midnight + cell.quarter
       if (quarter < 0 || quarter >= dayOfQuarter.length) {
         while (cell.nextAmount());

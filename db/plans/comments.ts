@@ -60,6 +60,13 @@ export async function listComments(sql: Queryable, spaceId: string, revision: nu
     order by created_at, id`
 }
 
+export async function commentBytesOf(tx: Queryable, spaceIds: string[]): Promise<Map<string, number>> {
+  const sums = await tx<{ spaceId: string; bytes: number | null }[]>`
+    select space_id, sum(octet_length(ciphertext)) as bytes from comments
+    where space_id = any(${spaceIds}::uuid[]) group by space_id`
+  return new Map(sums.map(({ spaceId, bytes }) => [spaceId, bytes ?? 0]))
+}
+
 /** Deleted ones too. */
 export async function listChangedComments(sql: Queryable, spaceId: string, since: number): Promise<CommentRow[]> {
   return sql<

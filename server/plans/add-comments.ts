@@ -6,6 +6,7 @@ import type { NewComment } from '../../protocol/plans/requests.ts'
 import type { Context } from '../context.ts'
 import { type Access, hashSecret } from './access.ts'
 import { groupCommitted } from './batching.ts'
+import { commentRoom } from './comment-room.ts'
 import { requireRevision } from './revisions.ts'
 import { editSpaces, type SpaceEdit } from './space-edit.ts'
 import { bytesOf, requireOpen, rowBytes } from './space-rules.ts'
@@ -34,6 +35,7 @@ export function createCommentAdder(context: Context): (post: Post) => Promise<Co
 
 async function addComments(edit: SpaceEdit, posts: readonly Post[]): Promise<(Comment | Refusal)[]> {
   const known = await findRetried(edit, posts)
+  const takeRoom = await commentRoom(edit, bytesOf(...posts.map(({ request }) => request.ciphertext)))
   const added: CommentRow[] = []
   const results = posts.map((post) => {
     try {
@@ -46,7 +48,9 @@ async function addComments(edit: SpaceEdit, posts: readonly Post[]): Promise<(Co
       requireOpen(space)
       const revision = post.revision ?? space.latestRevision
       requireRevision(revision, space)
-      const at = edit.record(space, { comments: 1, bytes: rowBytes + bytesOf(post.request.ciphertext) })
+      const bytes = bytesOf(post.request.ciphertext)
+      takeRoom(space, bytes)
+      const at = edit.record(space, { comments: 1, bytes: rowBytes + bytes })
       const row = newRow(post, revision, space.version, at)
       added.push(row)
       if (requestId) known.push(row)

@@ -6,6 +6,7 @@ import type { Comment } from '../../protocol/plans/replies.ts'
 import type { CommentEdit } from '../../protocol/plans/requests.ts'
 import type { Context } from '../context.ts'
 import { type Access, hashSecret } from './access.ts'
+import { commentRoom } from './comment-room.ts'
 import { editSpace, type SpaceEdit } from './space-edit.ts'
 import { bytesOf, requireOpen } from './space-rules.ts'
 import { isLive, type LiveCommentRow, toComment } from './wire.ts'
@@ -27,7 +28,10 @@ export function editComment(context: Context, access: Access, id: string, reques
     requireOpen(space)
     const comment = await requireComment(edit, space, id)
     requireAuthor(comment, authorSecret, 'Only its author can edit a comment, from the browser that wrote it.')
-    const updatedAt = edit.record(space, { bytes: bytesOf(ciphertext) - bytesOf(comment.ciphertext) })
+    const bytes = bytesOf(ciphertext) - bytesOf(comment.ciphertext)
+    const takeRoom = await commentRoom(edit, bytes)
+    takeRoom(space, bytes)
+    const updatedAt = edit.record(space, { bytes })
     const changed = { ...comment, ciphertext, updatedAt, editedAt: updatedAt, version: space.version }
     edit.atCommit(saveComment(edit.tx, changed))
     return toComment(changed)

@@ -6,6 +6,7 @@ import type { Context } from '../context.ts'
 import { readBody } from '../http/body.ts'
 import { jsonReply } from '../http/replies.ts'
 import type { HttpContext, Route } from '../http/route.ts'
+import { budgeted } from '../http/unsent-replies.ts'
 import { type Access, type CheckClaim, checkedByTheWrite, claimOf, requireScope } from './access.ts'
 import { checkCreation, WriteRate } from './guard.ts'
 
@@ -57,7 +58,8 @@ export function routeMakers(context: Context, checkClaim: CheckClaim): RouteMake
           requireScope(access, route.scope)
           const body = (route.body && (await read(c, route.body))) as Body
           const answer = await route.answer({ c, access, revision, body })
-          return typeof route.reply === 'string' ? (answer as Response) : jsonReply(route.status, answer)
+          if (typeof route.reply === 'string') return answer as Response
+          return jsonReply(route.status, budgeted(c.env.outgoing, answer))
         }
         return route.checksAccessItself ? asWriter(claim, respond) : respond(await checkClaim(claim))
       },

@@ -9,6 +9,7 @@ import { explainStorageFull, type Growth, hasExpired, recordWrite, requireUnfroz
 
 /** Locked spaces inside a transaction. What `record` changes is saved and announced at its end. */
 export interface SpaceEdit extends OpenTransaction {
+  locked: SpaceRow[]
   /** The caller's space. It refuses a frozen one, and a link or space that went while the body was on its way. */
   spaceOf(access: Access): SpaceRow
   /** Counts a write against the quotas, and returns its time. */
@@ -34,6 +35,7 @@ export function editSpaces<T>(
       const result = await work({
         tx,
         atCommit,
+        locked,
         spaceOf({ spaceId, linkId }) {
           const space = spaces.get(spaceId)
           if (!space || hasExpired(space, now)) throw spaceGone()

@@ -30,7 +30,7 @@ test("the sample journals reach Langfuse through the forms: the report's tokens 
 
   await button(page, 'Test connection').click()
   await sees(page, `The connection works. The keys open Team metrics (${langfuse.project.id}).`)
-  for (const name of ['Approved Projects', 'Credentials', 'Delivery status', 'Destination']) {
+  for (const name of [/^Approved projects$/i, 'Credentials', 'Delivery status', 'Destination']) {
     await tab(page, name)
     await expectAccessible(page)
   }
@@ -46,7 +46,7 @@ test('a new Project is not exported until approved, and a search keeps the ticks
   ben.journalWith(300, { name: 'site' })
   await ben.json('collect', '--once', '--all')
   await sees(page, '2 Projects are not exported')
-  await link(page, 'Approve Projects').click()
+  await link(page, /^Approve projects$/i).click()
 
   await page.getByRole('searchbox').fill('ben')
   await button(page, 'Tick those shown').click()
@@ -121,7 +121,7 @@ test('every page fits a phone and is accessible in the dark', async () => {
   await fillForm(page, langfuse)
   await expectUsable()
   await add(page)
-  for (const name of ['Approved Projects', 'Credentials', 'Delivery status', 'Destination']) {
+  for (const name of [/^Approved projects$/i, 'Credentials', 'Delivery status', 'Destination']) {
     await tab(page, name)
     await expectUsable()
   }

@@ -45,9 +45,9 @@ const headlines: Headline[] = [
 ]
 
 export function Headlines({ report, previous }: { report: Report; previous: Report | undefined }): VNode {
-  // If recording began within the period before, a percentage would show that beginning and not the team's growth.
+  // Unless some project was collected all through the period before, a percentage would mostly show that gap.
   const isComparable = Object.values(previous?.projects ?? {}).some(
-    ({ daily }) => !daily[0]?.gaps.includes('not_yet_collected'),
+    ({ coverage }) => !coverage.gapDays.not_yet_collected,
   )
   return (
     <section class="stack" aria-label="Totals">

@@ -6,6 +6,7 @@ import { reportCsv } from '../../../protocol/usage/csv.ts'
 import { addDays, calendarOf, previousPeriod } from '../../../protocol/usage/dates.ts'
 import type { Report, ReportQuery } from '../../../protocol/usage/report.ts'
 import { isBlank } from '../../../protocol/usage/shown.ts'
+import { useAction } from '../../ui/use-action.tsx'
 import { go, Link, param } from '../address.tsx'
 import { call } from '../api.ts'
 import { ExportTrouble } from '../destinations/export-trouble.tsx'
@@ -38,7 +39,9 @@ export function Usage({ me }: { me: Me }): VNode {
   )
 }
 
-async function loadReports(query: ReportQuery): Promise<{ report: Report; previous: Report | undefined }> {
+async function loadReports(filters: ReportQuery): Promise<{ report: Report; previous: Report | undefined }> {
+  // Each project's days are nearly all of a report's size, and only the CSV needs them.
+  const query = { ...filters, omit: 'projectDays' }
   const report = await call('GET /report', { query: { ...query } })
   // The figures stand without their comparison, as for a range at the very start of the calendar.
   const previous = await call('GET /report', { query: { ...query, ...previousPeriod(report.period) } }).catch(
@@ -53,6 +56,7 @@ function Dashboard({ me, projects }: { me: Me; projects: Project[] }): VNode {
   useEffect(() => void (param('tz') || go({ tz: ownZone }, 'replaceState')))
   const { value, notice, isStale } = useLoad(() => loadReports(queryInAddress(new Date())), JSON.stringify(query))
   const report = value?.report
+  const { run, isBusy, failure } = useAction()
   return (
     <>
       <div class="row">
@@ -60,12 +64,17 @@ function Dashboard({ me, projects }: { me: Me; projects: Project[] }): VNode {
           <h1>Usage</h1>
           <p class="faint">{report ? formatDays(report.period.start, addDays(report.period.end, -1)) : '\u00a0'}</p>
         </div>
-        <button type="button" disabled={!report || isStale} onClick={() => report && download(report)}>
+        <button
+          type="button"
+          disabled={!report || isStale || isBusy}
+          onClick={() => run(() => download({ ...query, ...report?.period }))}
+        >
           Download CSV
         </button>
       </div>
       {me.signIn.role === 'owner' && <ExportTrouble />}
       <Toolbar projects={projects} period={report?.period} />
+      {failure}
       {notice}
       {value && (
         <div class="report" aria-busy={isStale}>
@@ -111,7 +120,8 @@ function NothingRecorded({ report }: { report: Report }): VNode {
   )
 }
 
-function download(report: Report): void {
+async function download(query: ReportQuery): Promise<void> {
+  const report = await call('GET /report', { query: { ...query } })
   const { start, end } = report.period
   // The BOM tells Excel that the file is UTF-8.
   const href = URL.createObjectURL(new Blob(['\ufeff', reportCsv(report)], { type: 'text/csv' }))

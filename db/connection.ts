@@ -47,7 +47,8 @@ export function connect(address: DatabaseAddress, overrides: postgres.Options<ne
 }
 
 // SQLSTATE classes: connection, read-only standby, left idle, rolled back, out of resources, locked, shutdown, I/O.
-const passingStates = /^(?:08|25006|25P03|40|53|55|57|58)/
+// 26000 is for a query that was pipelined behind another, whose Parse of the same statement timed out.
+const passingStates = /^(?:08|25006|25P03|26000|40|53|55|57|58)/
 const passingCodes = /^(?:E[A-Z_]+|CONNECT(?:ION)?_[A-Z]+|CANCEL_UNANSWERED|QUERY_TIMEOUT|QUEUE_TIMEOUT)$/
 
 /** Whether the database is away or overloaded, so that the same request may work later. */

@@ -1,7 +1,7 @@
 // PostgreSQL stops when its log meets a full disk, and cannot start on one. Even deleting rows takes room in that log.
 // So growth ends early, and a file of ballast is kept for when another program takes the rest.
 import { randomBytes } from 'node:crypto'
-import { rmSync, statfsSync, statSync } from 'node:fs'
+import { existsSync, readdirSync, rmSync, statfsSync, statSync } from 'node:fs'
 import { writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
@@ -9,8 +9,10 @@ import { hasCode, messageOf } from '../protocol/errors.ts'
 import type { Log, Sql } from './connection.ts'
 
 const mebibyte = 1024 * 1024
-/** Growth is refused with less than this free. It is twice the private PostgreSQL's `max_wal_size`. */
-export const reserveBytes = 256 * mebibyte
+/** The private PostgreSQL's `max_wal_size`. */
+const maxLogBytes = 128 * mebibyte
+/** Growth is refused with less than this free, counting what PostgreSQL's log has taken of its half. */
+export const reserveBytes = 2 * maxLogBytes
 // PostgreSQL's log grows by files of this size.
 const segmentBytes = 16 * mebibyte
 const ballastBytes = 2 * segmentBytes
@@ -32,9 +34,9 @@ export function watchDisk(home: string, log: Log, database: () => Sql | undefine
   const look = (): number => {
     const free = freeBytes(home)
     if (free < segmentBytes) rmSync(ballast, { force: true })
-    // Deleted rows give the disk nothing back, but new ones take their place. Half the reserve stays out of that guess.
     const wasFull = isFull
-    isFull = free + Math.min(reusableBytes, reserveBytes / 2) < reserveBytes
+    // Deleted rows give the disk nothing back, but new ones take their place. That is a guess, so it counts only so far.
+    isFull = free < reserveBytes && free + logBytes(home) + Math.min(reusableBytes, maxLogBytes / 2) < reserveBytes
     if (isFull && !wasFull) log.error({ home, freeBytes: free }, 'The disk is nearly full: nothing new is stored')
     if (wasFull && !isFull) log.info({ home, freeBytes: free }, 'The disk has room again')
     return free
@@ -69,6 +71,12 @@ function freeBytes(folder: string): number {
     if (hasCode(error, 'ENOENT')) return Number.POSITIVE_INFINITY
     throw error
   }
+}
+
+function logBytes(home: string): number {
+  const folder = join(home, 'postgres', 'data', 'pg_wal')
+  const segments = existsSync(folder) ? readdirSync(folder).filter((name) => /^[0-9A-F]{24}$/.test(name)) : []
+  return Math.min(segments.length * segmentBytes, maxLogBytes)
 }
 
 async function layBallast(path: string): Promise<void> {

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path'
 import { expect, test } from 'vitest'
 import { startEmbedded } from '../../db/embedded/start.ts'
 import { silent } from '../../db/open.ts'
-import { create, newSpace, noise, outcomeOf, request, tally } from '../api/support/requests.ts'
+import { create, newSpace, noise, outcomeOf, request, share, tally } from '../api/support/requests.ts'
 import { atEnd } from '../support/cleanup.ts'
 import { journalOf, uploadOf, usage } from '../usage/team.ts'
 import { eventually, patient, record } from './support/form.ts'
@@ -15,7 +15,7 @@ const full = '507 storage_full'
 const largeBytes = 2_000_000
 
 async function onSmallDisk(skip, start = (home) => serveTeam({ DATABASE_URL: '', PLANHOUSE_HOME: home })) {
-  const disk = (await smallDisk(432)) ?? skip('this user may mount no tmpfs')
+  const disk = (await smallDisk(400)) ?? skip('this user may mount no tmpfs')
   const home = join(disk.path, 'home')
   const team = await start(home)
   const writer = new Writer(team, ['503 unavailable', full])
@@ -73,7 +73,9 @@ test.concurrent('Plans fill the disk, and the owner deletes some', patient, asyn
   await expectReads(given)
   // The oldest, whose pages lie before others, so that no file can shrink.
   for (const id of stored.slice(0, -2)) await team.owner.post(`/spaces/${id}/delete`)
-  await given.writer.space(largeBytes)
+  const { reviewer } = await eventually(() => share(team))
+  await reviewer.comment()
+  for (let count = 1; count < stored.length / 2; count++) await given.writer.space(largeBytes)
   record(task, { 'Plans of 2 MB until refused': stored.length })
   await expectRecovery(task, given)
 })

@@ -50,7 +50,7 @@ export const routeTable = [
     `GET /sign-ins  POST /sign-ins/:id/end  GET /audit
     GET /links  POST /links/login  POST /links/invite  POST /links/:id/withdraw
     GET /people  POST /people/:id/rename  POST /people/:id/remove  POST /devices/:id/rename  POST /devices/:id/revoke
-    POST /projects/:id/rename  POST /projects/clear
+    POST /devices/confirm  POST /projects/:id/rename  POST /projects/clear
     GET /spaces  GET /spaces/:id/links  POST /spaces/:id/freeze  POST /spaces/:id/unfreeze
     POST /spaces/:id/revoke-links  POST /spaces/:id/delete
     GET /exporters  GET /destinations  GET /destinations/:id  POST /destinations  POST /destinations/:id/projects

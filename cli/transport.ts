@@ -1,11 +1,12 @@
 import type { IncomingMessage } from 'node:http'
 import { Readable } from 'node:stream'
+import { json } from 'node:stream/consumers'
 import { Failure, hasCode, messageOf } from '../protocol/errors.ts'
-import { patienceMs, type Transport } from '../protocol/plans/client.ts'
+import { patienceMs, type Reply, type Transport } from '../protocol/plans/client.ts'
 
 /**
  * Like `fetch`, with failures in plain words. It follows no redirect, so a capability goes only where its link says.
- * Node's own `fetch` compiles an HTTP parser at first use, which costs each command 100 ms and 30 MB.
+ * Node's own `fetch` would cost each command 100 ms and 30 MB at first use, and its `Response` alone 20 ms.
  */
 export const send: Transport = async (url, { method, headers, body, signal }) => {
   const { request } = await (url.startsWith('https:') ? import('node:https') : import('node:http'))
@@ -22,8 +23,17 @@ export const send: Transport = async (url, { method, headers, body, signal }) =>
       call.setTimeout(waitMs * 2, () => call.destroy())
     })
     const status = reply.statusCode ?? 0
-    const stream = [204, 205, 304].includes(status) ? null : (Readable.toWeb(reply) as ReadableStream)
-    return new Response(stream, { status, headers: reply.headers as Record<string, string> })
+    const isStream = reply.headers['content-type']?.startsWith('text/event-stream')
+    // Read at once, because a reply that nobody reads would keep its socket, and so the process, alive.
+    const value = isStream ? Promise.resolve() : json(reply)
+    value.catch(() => {})
+    return {
+      status,
+      ok: status >= 200 && status < 300,
+      headers: { get: (name) => reply.headers[name]?.toString() ?? null },
+      json: () => value,
+      body: isStream ? (Readable.toWeb(reply) as Reply['body']) : null,
+    }
   } catch (cause) {
     const advice = hasCode(cause, ...unknownAuthority)
       ? 'If your team has its own certificate authority, set NODE_EXTRA_CA_CERTS to the file with its certificate.'

@@ -4,8 +4,11 @@ import type { PlanLink } from './link.ts'
 import * as replies from './replies.ts'
 import type { CommentEdit, NewComment, NewLink, NewRevision, NewSpace } from './requests.ts'
 
+/** The part of a `Response` that clients use. */
+export type Reply = Pick<Response, 'ok' | 'status' | 'body' | 'json'> & { headers: Pick<Headers, 'get'> }
+
 /** Sends a request. It throws a Failure with the code `unreachable` when no reply comes. */
-export type Transport = (url: string, init: RequestInit) => Promise<Response>
+export type Transport = (url: string, init: RequestInit) => Promise<Reply>
 
 /** How long a transport waits for a reply to begin: 30 s, and the time that the body takes on a poor mobile link. */
 export function patienceMs(body: RequestInit['body']): number {
@@ -121,7 +124,7 @@ export class SpaceClient {
     return readReply(this.#link.server, await this.#request(path, body), schema)
   }
 
-  #request(path: string, body?: object, signal?: AbortSignal): Promise<Response> {
+  #request(path: string, body?: object, signal?: AbortSignal): Promise<Reply> {
     const { server, spaceId, capability } = this.#link
     const init = requestInit({ authorization: `Bearer ${capability}` }, body)
     return this.#send(`${server}/api/spaces/${spaceId}${path}`, { ...init, signal })
@@ -136,18 +139,14 @@ function requestInit(headers: Record<string, string>, body?: object): RequestIni
   return { method: 'POST', headers: { ...headers, 'content-type': 'application/json' }, body: JSON.stringify(body) }
 }
 
-export async function readReply<T>(
-  server: string,
-  response: Response,
-  schema: v.GenericSchema<unknown, T>,
-): Promise<T> {
+export async function readReply<T>(server: string, response: Reply, schema: v.GenericSchema<unknown, T>): Promise<T> {
   if (!response.ok) throw await failureOf(server, response)
   const reply = v.safeParse(schema, await jsonOf(server, response))
   if (!reply.success) throw notAPlanServer(server, response)
   return reply.output
 }
 
-async function failureOf(server: string, response: Response): Promise<Failure> {
+async function failureOf(server: string, response: Reply): Promise<Failure> {
   const reply = v.safeParse(replies.ErrorReply, await jsonOf(server, response))
   if (reply.success && Object.hasOwn(errorStatuses, reply.output.error)) {
     return new Refusal(reply.output.error as ErrorCode, reply.output.message)
@@ -161,7 +160,7 @@ async function failureOf(server: string, response: Response): Promise<Failure> {
   return notAPlanServer(server, response)
 }
 
-async function jsonOf(server: string, response: Response): Promise<unknown> {
+async function jsonOf(server: string, response: Reply): Promise<unknown> {
   try {
     return await response.json()
   } catch (error) {
@@ -170,7 +169,7 @@ async function jsonOf(server: string, response: Response): Promise<unknown> {
   }
 }
 
-function notAPlanServer(server: string, { status, headers }: Response): Failure {
+function notAPlanServer(server: string, { status, headers }: Reply): Failure {
   const location = headers.get('location')
   const answer = location ? `a redirect to ${location}` : `HTTP ${status} and no Plan API reply`
   return new Failure('not_a_plan_server', `${server} is not a Plan Server: it answered with ${answer}. Check the URL.`)

@@ -1,11 +1,11 @@
 import { Failure } from '../../protocol/errors.ts'
-import { decryptPlan } from '../../protocol/plans/payload.ts'
-import { type PlanFile, toPlanFile } from '../../protocol/plans/plan-file.ts'
+import type { PlanFile } from '../../protocol/plans/plan-file.ts'
 import type { Output } from '../terminal.ts'
 import { type Binding, saveRecord } from './bindings.ts'
 import { fetchLatest } from './fetch-review.ts'
 import { contentHash, payloadOf, readPlanFile, refuseIfWldBound } from './local-file.ts'
 import { knownBinding, newBinding } from './rebind.ts'
+import { revisionHash } from './revision-hash.ts'
 import { openBinding, openTarget, requireBinding, type Target } from './target.ts'
 
 interface Pushed {
@@ -51,26 +51,19 @@ export function refuseIfSession({ isSession }: { isSession?: true }): void {
 }
 
 export async function pushFile(
-  { client, cipher, binding }: Target & { binding: Binding },
+  target: Target & { binding: Binding },
   path: string,
   file: PlanFile,
   force: boolean,
 ): Promise<Pushed> {
+  const { client, cipher, binding } = target
   const { planId, latestRevision } = await client.space()
   const hash = contentHash(file)
-  // Someone else has pushed, or we did and the reply was lost.
-  const latestHash =
-    latestRevision === binding.revision
-      ? binding.contentHash
-      : contentHash(toPlanFile(await decryptPlan(cipher, (await client.revision(latestRevision)).payloadCiphertext)))
+  const latestHash = await revisionHash(target, latestRevision)
+  // If a reply was lost, the file is already there.
   const changed = hash !== latestHash
-  if (changed && latestRevision !== binding.revision && !force) {
-    throw new Failure(
-      'behind',
-      `The server has revision ${latestRevision}, and ${path} is based on revision ${binding.revision}. ` +
-        `Get it with "planhouse pull ${path} --out OTHER.md", merge it in, then push with --force.`,
-    )
-  }
+  const isBase = latestRevision === binding.revision && latestHash === binding.contentHash
+  if (changed && !isBase && !force) throw behind(path, binding.revision, latestRevision)
   const revision = latestRevision + Number(changed)
   if (changed) {
     const payloadCiphertext = await cipher.encrypt(payloadOf(file, path, planId))
@@ -78,4 +71,15 @@ export async function pushFile(
   }
   await saveRecord({ ...binding, revision, contentHash: hash })
   return { revision, changed }
+}
+
+function behind(path: string, base: number, latest: number): Failure {
+  const cause =
+    latest > base
+      ? `The server has revision ${latest}, and ${path} is based on revision ${base}.`
+      : `The server no longer has the revision ${base} that ${path} is based on, as after a restore from a backup.`
+  return new Failure(
+    'behind',
+    `${cause} Get its latest with "planhouse pull ${path} --out OTHER.md", merge it in, then push with --force.`,
+  )
 }

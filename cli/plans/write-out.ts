@@ -7,6 +7,7 @@ import { canonicalPath, saveRecord } from './bindings.ts'
 import type { LatestRevision } from './fetch-review.ts'
 import { contentHash, readPlanFile } from './local-file.ts'
 import { knownBinding, newBinding } from './rebind.ts'
+import { revisionHash } from './revision-hash.ts'
 import type { Target } from './target.ts'
 
 /** Writes the latest revision to `path`, and binds that file so that `pull` and `push` take it. */
@@ -19,10 +20,14 @@ export async function writeOut(
   const known = await knownBinding(target, path)
   const hash = contentHash(file)
   const existing = await hashOnDisk(path)
-  if (existing && existing !== hash && existing !== known?.contentHash && !force) {
+  const isOnServer = async (): Promise<boolean> =>
+    known !== undefined &&
+    known.revision < space.latestRevision &&
+    existing === (await revisionHash(target, known.revision))
+  if (existing && existing !== hash && !force && !(await isOnServer())) {
     throw new Failure(
       'would_overwrite',
-      `${path} holds text that this would replace. Give --out another file, or add --force.`,
+      `${path} holds text that the server does not have, and this would replace it. Give --out another file, or add --force.`,
     )
   }
   if (existing !== hash) {

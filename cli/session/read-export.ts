@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer'
 import { Failure } from '../../protocol/errors.ts'
+import { outline } from '../../protocol/json-outline.ts'
 import { type Fields, fieldsOf, isFields } from '../../protocol/session/fields.ts'
 import { formatBytes } from '../../protocol/sizes.ts'
 import { readWholeFile } from '../read-file.ts'
@@ -69,29 +70,4 @@ function decode(bytes: Uint8Array): string | undefined {
   } catch {
     return undefined
   }
-}
-
-/** The shape of JSON text, from its brackets and commas alone. */
-function outline(text: string): { values: number; documents: number; isOpen: boolean } {
-  let [values, documents, depth] = [0, 0, 0]
-  for (let at = 0; at < text.length; at++) {
-    const character = text[at]
-    if (character === '"') at = endOfString(text, at)
-    else if (character === ',') values += 1
-    else if (character === '}' || character === ']') depth -= 1
-    else if (character === '{' || character === '[') {
-      values += 1
-      if (depth++ === 0 && (at === 0 || text[at - 1] === '\n')) documents += 1
-    }
-  }
-  return { values, documents, isOpen: depth > 0 && !text.endsWith('\n}') }
-}
-
-function endOfString(text: string, start: number): number {
-  for (let end = text.indexOf('"', start + 1); end >= 0; end = text.indexOf('"', end + 1)) {
-    let backslashes = 0
-    while (text[end - backslashes - 1] === '\\') backslashes += 1
-    if (backslashes % 2 === 0) return end
-  }
-  return text.length
 }

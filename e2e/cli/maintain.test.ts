@@ -1,6 +1,8 @@
 import { readdirSync, renameSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
+import { connect } from '../../db/connection.ts'
+import { parseLink } from '../../protocol/plans/link.ts'
 import { serve } from '../support/processes.ts'
 import { pullAsWld } from '../support/wld-rules.ts'
 import { author, relay, sharedPlan } from './people.ts'
@@ -26,6 +28,25 @@ test("push does not bury another maintainer's revision unless forced", async () 
   await ben.json('push', 'plan.md')
   ada.write('plan.md', "# Ada's\n")
   expect(await ada.refusal('push', 'plan.md')).toContain('The server has revision 2')
+  expect(await ada.json('push', 'plan.md', '--force')).toEqual({ revision: 3, changed: true })
+})
+
+test('a revision that a restore has lost is neither overwritten by pull nor taken for granted by push', async () => {
+  const [{ ada, maintainerUrl }, ben] = [await sharedPlan(server), author('')]
+  await ben.json('pull', maintainerUrl, '--out', 'plan.md')
+  ada.write('plan.md', "# Ada's\n")
+  await ada.json('push', 'plan.md')
+  const [sql, { spaceId }] = [connect(server.env.DATABASE_URL), parseLink(maintainerUrl)]
+  await sql`delete from revisions where space_id = ${spaceId} and revision = 2`
+  await sql`update spaces set latest_revision = 1, version = version + 1 where id = ${spaceId}`
+  await sql.end()
+
+  for (const _ of ['before Ben has pushed', 'when his revision has the number of hers']) {
+    expect(await ada.refusal('pull', 'plan.md', '--out', 'plan.md')).toContain('the server does not have')
+    expect(await ada.refusal('push', 'plan.md')).toContain('no longer has the revision 2')
+    ben.write('plan.md', "# Ben's\n")
+    await ben.json('push', 'plan.md')
+  }
   expect(await ada.json('push', 'plan.md', '--force')).toEqual({ revision: 3, changed: true })
 })
 

@@ -2,7 +2,7 @@ import { beforeAll, expect, test } from 'vitest'
 import { randomSecret } from '../../protocol/encryption.ts'
 import { plainHttpHost } from '../../scripts/browser-options.ts'
 import { expectAccessible, newPage } from '../support/browser.ts'
-import { serve } from '../support/processes.ts'
+import { createLaptop, serve } from '../support/processes.ts'
 import { readLink } from '../support/wld-rules.ts'
 import { button, commentOnPlan, open, thread } from './actions.ts'
 import { sharedPlan } from './given.ts'
@@ -123,4 +123,18 @@ test('under a sub-path and over plain HTTP it all works, and says that the conne
   await page.reload()
   await thread(page, 'It works.').waitFor()
   expect(paths.filter((path) => !path.startsWith('/team/plans'))).toEqual([])
+})
+
+test("an open page and `pull` say that the server's owner froze the Plan, and offer no change", async () => {
+  const plan = await given()
+  await plan.post({ body: 'A remark.' })
+  const page = await plan.asMaintainer()
+  await button(page, 'Delete').waitFor()
+  await createLaptop(shared.server.env).json('spaces', 'freeze', plan.reviewerUrl)
+
+  await page.getByText("Frozen by the server's owner").waitFor()
+  expect(await button(page, 'Delete').count()).toBe(0)
+  await button(page, 'Share').click()
+  await page.getByText('no link can be made or revoked').waitFor()
+  expect((await createLaptop().run('pull', plan.reviewerUrl)).stdout).toContain("frozen by the server's owner")
 })

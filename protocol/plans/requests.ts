@@ -8,8 +8,10 @@ const text = v.pipe(
   // PostgreSQL refuses the one and would silently replace the other.
   v.check((value) => !value.includes('\0') && !/\p{Surrogate}/u.test(value), 'must not hold NUL or half a character'),
 )
+// For what is sent again with every reading of its space.
+const shortText = v.pipe(text, v.maxLength(8192, 'must be at most 8,192 characters'))
 const ciphertext = v.pipe(text, v.description('base64url of a 12-byte IV, AES-256-GCM ciphertext and a 16-byte tag'))
-const capabilityHash = v.pipe(text, v.description('"sha256:" and the base64url SHA-256 of the capability'))
+const capabilityHash = v.pipe(shortText, v.description('"sha256:" and the base64url SHA-256 of the capability'))
 const authorSecret = v.pipe(text, v.description('Whoever presents it again may edit or delete the comment'))
 const scope = v.picklist(['reviewer', 'maintainer'], 'must be "reviewer" or "maintainer"')
 
@@ -26,7 +28,7 @@ const noPlaintext = Object.fromEntries(
 
 export const NewSpace = v.object({
   ...noPlaintext,
-  planId: text,
+  planId: shortText,
   initialRevision: v.object({ ...noPlaintext, payloadCiphertext: ciphertext }),
   capabilities: v.pipe(
     v.array(v.object({ scope, capabilityHash }), 'must be an array'),
@@ -78,5 +80,5 @@ export const CommentState = v.object({ action: v.picklist(['resolve', 'reopen'],
 
 export const Lifecycle = v.object({ action: v.picklist(['close', 'delete'], 'must be "close" or "delete"') })
 
-export const NewLink = v.object({ ...noPlaintext, scope, capabilityHash, labelCiphertext: ciphertext })
+export const NewLink = v.object({ ...noPlaintext, scope, capabilityHash, labelCiphertext: shortText })
 export type NewLink = v.InferOutput<typeof NewLink>

@@ -105,7 +105,12 @@ export const usageBlocks = pgTable(
 /** Which blocks hold rows of an execution, a recorder or a delivery, so that a late row finds those that it changes. */
 export const usageTies = pgTable(
   'usage_ties',
-  { ledger: ledger(), tie: text('tie').notNull(), block: bigint('block', { mode: 'number' }).notNull() },
+  {
+    ledger: ledger(),
+    /** A hash of the group's id. */
+    tie: bigint('tie', { mode: 'bigint' }).notNull(),
+    block: bigint('block', { mode: 'number' }).notNull(),
+  },
   (table) => [primaryKey({ columns: [table.ledger, table.tie, table.block] })],
 )
 

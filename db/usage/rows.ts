@@ -19,7 +19,14 @@ export const rowsPerBlock = 500
 
 const fastest = { params: { [constants.BROTLI_PARAM_QUALITY]: 1 } }
 
-const each = (tx: Transaction, ties: string[]): Fragment => tx`unnest(${ties}::text[]) as wanted`
+/**
+ * Ties are stored as hashes, which halves the cost of their index. It is the hash of PostgreSQL's own hash partitions,
+ * which no version may change. Should two ties share one, a block is read in vain. No tie holds a comma.
+ */
+const hashesOf = (tx: Transaction, ties: string[]): Fragment =>
+  tx`(
+    select distinct hashtextextended(tie, 0) as hash from unnest(string_to_array(${ties.join()}, ',')) as tie
+  ) as hashes`
 
 export async function addBlock(
   tx: Transaction,
@@ -32,7 +39,7 @@ export async function addBlock(
   const bytes = brotliCompressSync(Buffer.concat(jsonOf(packer.written)), fastest)
   await tx`
     with block as (insert into usage_blocks (ledger, device_id, rows) values (${ledger}, ${device}, ${bytes}) returning id)
-    insert into usage_ties (ledger, tie, block) select ${ledger}, wanted, id from block, ${each(tx, ties)}`
+    insert into usage_ties (ledger, tie, block) select ${ledger}, hash, id from block, ${hashesOf(tx, ties)}`
 }
 
 /** A block never changes, and within a ledger the ids rise in the order of commits. Exports rely on both. */
@@ -45,8 +52,8 @@ export interface Block {
 /** A query for the ids of the blocks with a row that has one of the ties, or of the `most` first for each. */
 export function tiedBlocks(tx: Transaction, ledger: number, ties: string[], most?: number): Fragment {
   return tx`
-    select block from ${each(tx, ties)}, lateral (
-      select block from usage_ties where ledger = ${ledger} and tie = wanted order by block limit ${most ?? null}
+    select block from ${hashesOf(tx, ties)}, lateral (
+      select block from usage_ties where ledger = ${ledger} and tie = hash order by block limit ${most ?? null}
     ) as tied`
 }
 

@@ -9,7 +9,7 @@ import { describe, expect, test } from 'vitest'
 import { findOnPath } from '../../db/embedded/install-command.js'
 import { newSpace, noise, share } from '../api/support/requests.ts'
 import { atEnd, tempFolder } from '../support/cleanup.ts'
-import { freePort, serve } from '../support/processes.ts'
+import { createLaptop, freePort, serve } from '../support/processes.ts'
 
 const example = (name) => readFileSync(new URL(`../../deploy/${name}`, import.meta.url), 'utf8')
 
@@ -50,7 +50,8 @@ async function startProxy(name, server) {
   const ended = once(child, 'exit')
   atEnd(() => child.kill('SIGTERM') && ended)
 
-  const ca = readFileSync(join(folder, 'fullchain.pem'))
+  const caFile = join(folder, 'fullchain.pem')
+  const ca = readFileSync(caFile)
   const open = async (url, { body, ...options } = {}) => {
     const path = new URL(url, server.url).pathname
     const method = body ? 'POST' : 'GET'
@@ -64,7 +65,7 @@ async function startProxy(name, server) {
     return `${response.statusCode} ${JSON.parse(await text(response)).error ?? ''}`.trim()
   }
   await expect.poll(() => outcome('/readyz')).toBe('200')
-  return { open, outcome }
+  return { url: `https://127.0.0.1:${port}`, caFile, open, outcome }
 }
 
 for (const name of Object.keys(proxies)) {
@@ -80,6 +81,17 @@ for (const name of Object.keys(proxies)) {
       const plan = (bytes) => ({ body: newSpace({ payloadCiphertext: noise(bytes) }) })
       expect(await outcome('/api/spaces', plan(4_000_000))).toBe('201')
       expect(await outcome('/api/spaces', plan(6_000_000))).toBe('413 request_too_large')
+    })
+
+    test('doctor finds nothing to mend in it', async () => {
+      const { server, url, caFile } = await given()
+      await server.stop()
+      const { env } = await serve({ ...server.env, PLANHOUSE_PUBLIC_URL: url })
+      const { stdout } = await createLaptop({ ...env, NODE_EXTRA_CA_CERTS: caFile }).run('doctor', '--json')
+      const statuses = Object.fromEntries(JSON.parse(stdout).checks.map(({ check, status }) => [check, status]))
+      for (const check of ['publicUrl', 'https', 'headers', 'buffering', 'bodyLimit', 'addresses']) {
+        expect(statuses[check], stdout).toBe('ok')
+      }
     })
 
     // Only Linux has a second loopback address.

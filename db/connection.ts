@@ -1,5 +1,4 @@
 import postgres, { PostgresError } from 'postgres'
-import { Failure } from '../protocol/errors.ts'
 
 export type Sql = postgres.Sql
 export type Transaction = postgres.TransactionSql
@@ -65,18 +64,6 @@ export function isDiskFull(error: unknown): boolean {
 /** For the `catch` of a write that a request can do without, such as a last-seen time. */
 export function ignoreFullDisk(error: unknown): void {
   if (!isDiskFull(error)) throw error
-}
-
-/**
- * For the first query of a request. When `query_timeout` cancels a prepared statement that waits for a table, as
- * during another server's migration, postgres.js 4 prepares it again and waits with no limit.
- */
-export function inTime<T>(query: PromiseLike<T>): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const late = (): void => reject(new Failure('QUERY_TIMEOUT', `No answer within ${patienceSeconds} seconds`))
-    const timer = setTimeout(late, patienceSeconds * 1000)
-    query.then(resolve, reject).then(() => clearTimeout(timer))
-  })
 }
 
 export async function ping(sql: Sql): Promise<void> {

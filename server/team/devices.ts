@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto'
 import type { IncomingMessage } from 'node:http'
 import { labelsOf } from '../../db/audit/labels.ts'
-import { inTime, type Transaction } from '../../db/connection.ts'
+import { ignoreFullDisk, type Transaction } from '../../db/connection.ts'
 import {
   addDevice,
   type DeviceRow,
@@ -81,7 +81,7 @@ async function callingDevice(store: Store, request: IncomingMessage): Promise<Li
 
 /** Asks the database every time, so that revoking a device stops it at once. */
 export async function requireDevice(context: Context, request: IncomingMessage): Promise<DeviceRow> {
-  const device = await inTime(callingDevice(context, request))
+  const device = await callingDevice(context, request)
   if (!device) {
     throw new Refusal(
       'unauthorized',
@@ -102,7 +102,7 @@ export async function requireDevice(context: Context, request: IncomingMessage):
 export function noteDeviceCall({ sql, now, policy }: Context, id: string, request: IncomingMessage): Promise<void> {
   const at = now()
   const address = clientAddress(request, policy().trustedProxies)?.toString()
-  return noteCall(sql, id, { at, address, trustedUntil: new Date(at.getTime() + dayMs) })
+  return noteCall(sql, id, { at, address, trustedUntil: new Date(at.getTime() + dayMs) }).catch(ignoreFullDisk)
 }
 
 /** Whether the request bears a device's token, or comes from where a device has called from within a day. */

@@ -1,0 +1,55 @@
+import { existsSync, readdirSync, rmSync } from 'node:fs'
+import { expect, test } from 'vitest'
+import { newPage } from '../support/browser.ts'
+import { atEnd, tempFolder } from '../support/cleanup.ts'
+import { createLaptop, serve, startCommand } from '../support/processes.ts'
+
+async function startDemo(env = {}) {
+  const demo = startCommand(['demo', '--json'], { env })
+  await expect.poll(() => demo.output.stdout || demo.child.exitCode, { timeout: 60_000 }).toMatch(/}\n$/)
+  return { ...demo, links: JSON.parse(demo.output.stdout) }
+}
+
+test('the demo shows a review, a Session and a month of usage, touches no real data, and leaves nothing', async () => {
+  const real = await serve()
+  const { links, stop } = await startDemo(real.env)
+  const page = await newPage()
+
+  await page.goto(links.reviewerUrl)
+  await page.getByRole('article').getByText('Made-up Plan').waitFor()
+  await expect.poll(() => page.locator('[data-thread]').count()).toBe(3)
+
+  await page.goto(links.sessionUrl)
+  await page.getByText('We lose webhooks').first().waitFor()
+  expect((await createLaptop().run('pull', links.sessionUrl)).stdout).not.toContain('k7Qz2mVx9Lp4Rt8Wn3Bd')
+
+  await page.goto(links.consoleUrl)
+  await page.getByRole('button', { name: 'Sign in' }).click()
+  await page.getByRole('row', { name: 'made-up-shop' }).first().waitFor()
+  expect(page.problems).toEqual([])
+
+  const report = (env) => createLaptop(env).json('report')
+  expect(Object.keys((await report({ PLANHOUSE_HOME: links.home })).projects)).toHaveLength(5)
+  expect((await report(real.env)).projects).toEqual({})
+
+  expect((await stop('SIGINT')).code).toBe(0)
+  expect(existsSync(links.home)).toBe(false)
+})
+
+test('the server of the demo ends when the demo is killed', async () => {
+  const { links, child } = await startDemo()
+  atEnd(() => rmSync(links.home, { recursive: true, force: true }))
+  const pidFile = `${links.home}/postgres/data/postmaster.pid`
+  expect(existsSync(pidFile)).toBe(true)
+  child.kill('SIGKILL')
+  await expect.poll(() => existsSync(pidFile), { timeout: 30_000 }).toBe(false)
+  await expect(fetch(links.reviewerUrl)).rejects.toThrow()
+})
+
+test('a demo that cannot start says why, and leaves nothing', async () => {
+  const { env } = await serve()
+  const folder = tempFolder()
+  const { code, stderr } = await startCommand(['demo', '--port', env.PLANHOUSE_PORT], { env: { TMPDIR: folder } }).done
+  expect([code, readdirSync(folder)]).toEqual([1, []])
+  expect(stderr).toContain(`:${env.PLANHOUSE_PORT}`)
+})

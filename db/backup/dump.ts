@@ -1,9 +1,13 @@
+import { Readable } from 'node:stream'
 import { version } from '../../package.json'
 import { Failure } from '../../protocol/errors.ts'
 import type { Sql } from '../connection.ts'
 import { levelOf, type Migrations } from '../levels.ts'
 import { describeTables, sequencesOf } from './catalog.ts'
 import { encodeBackup, type Head } from './format.ts'
+
+// With the token key, an id from these would let whoever has the file into the console.
+const leftEmpty = ['sign_ins', 'one_time_links']
 
 export interface Dumped {
   madeAt: Date
@@ -28,7 +32,9 @@ export function dump(
     const names = await migrations.tablesIn(tx)
     const [tables, sequences] = await Promise.all([describeTables(tx, names), sequencesOf(tx, names)])
     const head: Head = { version, madeAt: dumped.madeAt.toISOString(), level, tables, sequences }
-    const file = encodeBackup(head, ({ name, columns }) => tx`copy ${tx(name)} (${tx(columns)}) to stdout`.readable())
+    const file = encodeBackup(head, async ({ name, columns }) =>
+      leftEmpty.includes(name) ? Readable.from([]) : tx`copy ${tx(name)} (${tx(columns)}) to stdout`.readable(),
+    )
     async function* counted(): AsyncGenerator<Buffer> {
       for await (const bytes of file) {
         dumped.bytes += bytes.length

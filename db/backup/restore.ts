@@ -59,7 +59,7 @@ export async function restore(sql: Sql, options: RestoreOptions): Promise<Restor
     const kept = isSameTeam ? await keepDecisions(tx) : null
     const restoredAt = now()
     await beginEra(tx, restoredAt, isSameTeam)
-    const waitingDevices = await endAccess(tx, restoredAt, isContinuous)
+    const waitingDevices = await holdDevices(tx, isContinuous)
     const destinations = await afterRestore(tx, restoredAt, terms)
     await options.atEnd(tx)
     const [counts] = await tx<[{ spaces: number; projects: number }]>`
@@ -118,9 +118,7 @@ async function beginEra(tx: Transaction, restoredAt: Date, isSameTeam: boolean):
 }
 
 /** Returns how many devices wait for the owner. */
-async function endAccess(tx: Transaction, restoredAt: Date, isContinuous: boolean): Promise<number> {
-  await tx`update sign_ins set ended_at = ${restoredAt} where ended_at is null`
-  await tx`delete from one_time_links`
+async function holdDevices(tx: Transaction, isContinuous: boolean): Promise<number> {
   const isVouchedFor = isContinuous ? tx`id in (select id from former_devices where not is_waiting)` : tx`false`
   await tx`update devices set is_waiting = revoked_at is null and not ${isVouchedFor}`
   if (!isContinuous) {

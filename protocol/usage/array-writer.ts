@@ -7,6 +7,7 @@ const zero = 0x30
 
 // With its quotes and comma. The allow-list's longest text has 128 characters.
 const maxValueBytes = 160
+const pieceBytes = 64 * 1024
 
 /**
  * Writes arrays of allowed values as JSON, with commas between them, straight into bytes: that takes half the time of
@@ -14,17 +15,14 @@ const maxValueBytes = 160
  */
 export class ArrayWriter {
   count = 0
+  readonly #full: Uint8Array[] = []
   #bytes = new Uint8Array(0)
   #end = 0
 
   /** There must be at least one value. */
   add(values: unknown[]): void {
-    const needed = this.#end + (values.length + 1) * maxValueBytes
-    if (needed > this.#bytes.length) {
-      const larger = new Uint8Array(3 * needed)
-      larger.set(this.bytes)
-      this.#bytes = larger
-    }
+    const needed = (values.length + 1) * maxValueBytes
+    if (this.#end + needed > this.#bytes.length) this.#startPiece(needed)
     const bytes = this.#bytes
     let end = this.#end
     if (this.count++ > 0) bytes[end++] = comma
@@ -45,8 +43,15 @@ export class ArrayWriter {
     this.#end = end
   }
 
-  get bytes(): Uint8Array {
-    return this.#bytes.subarray(0, this.#end)
+  get pieces(): Uint8Array[] {
+    return [...this.#full, this.#bytes.subarray(0, this.#end)]
+  }
+
+  // One buffer that grew would leave several times its size in garbage, which is slow to be freed.
+  #startPiece(needed: number): void {
+    this.#full.push(this.#bytes.subarray(0, this.#end))
+    this.#bytes = new Uint8Array(needed + (this.count > 0 ? pieceBytes : 0))
+    this.#end = 0
   }
 }
 

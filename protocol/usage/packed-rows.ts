@@ -68,7 +68,7 @@ export class RowPacker {
   readonly #rows = new ArrayWriter()
 
   get written(): WrittenRows {
-    return { layouts: this.#listed, json: [this.#rows.bytes], count: this.#rows.count }
+    return { layouts: this.#listed, json: this.#rows.pieces, count: this.#rows.count }
   }
 
   /** Adds what may leave of a parsed journal line. `unknown` is a sound row of a version or event that is not listed. */

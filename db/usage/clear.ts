@@ -43,12 +43,22 @@ const purgeSteps = {
 export async function purgeDiscarded(sql: Sql, signal?: AbortSignal): Promise<void> {
   for (const { ledger } of await sql<{ ledger: number }[]>`select ledger from discarded_ledgers`) {
     for (const [name, step] of Object.entries(purgeSteps)) {
-      const some = () => sql`select ctid from ${sql(name)} where ledger = ${ledger}`
-      while ((await sql`${some()} limit 1`).length > 0) {
+      do {
         if (signal?.aborted) return
-        await sql`delete from ${sql(name)} where ctid = any(array(${some()} limit ${step}))`
-      }
+      } while (await purgeSome(sql, name, ledger, step))
     }
     await sql`delete from discarded_ledgers where ledger = ${ledger}`
   }
+}
+
+/** Says whether any rows are left. */
+async function purgeSome(sql: Sql, table: string, ledger: number, count: number): Promise<boolean> {
+  const some = () => sql`select ctid from ${sql(table)} where ledger = ${ledger}`
+  const [, , left] = await sql.batch([
+    // The planner's statistics still count the rows that are gone, and it would search the whole table for them.
+    sql`select set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true)`,
+    sql`delete from ${sql(table)} where ctid = any(array(${some()} limit ${count}))`,
+    sql`${some()} limit 1`,
+  ])
+  return left.length > 0
 }

@@ -1,4 +1,5 @@
 import * as v from 'valibot'
+import type { Reply } from '../../protocol/plans/client.ts'
 import { Echo, probedHeaders } from '../../protocol/team/probes.ts'
 import { send } from '../transport.ts'
 
@@ -7,7 +8,7 @@ export const probePatienceMs = 5000
 /** A proxy replaces the Connection header, so this arrives only where there is none. */
 export const firstHop = 'close, x-first-hop'
 
-export type Probe = (name: 'echo' | 'stream' | 'body', init?: RequestInit) => Promise<Response>
+export type Probe = (name: 'echo' | 'stream' | 'body', init?: RequestInit) => Promise<Reply>
 
 export function proberOf(url: string, pass: string): Probe {
   return (name, init) =>
@@ -15,7 +16,7 @@ export function proberOf(url: string, pass: string): Probe {
 }
 
 export interface Echoed {
-  response: Response
+  response: Reply
   /** Undefined if something else answered. */
   echo: Echo | undefined
   /** The code, if a Planhouse refused. */

@@ -68,7 +68,6 @@ export async function checkBodyLimit({ probe, echo: { maxRequestBytes } }: Reach
   const request = { method: 'POST', headers: { 'content-type': 'application/json' }, signal: null }
   // A proxy that refuses may close before the body is sent, and its answer is then lost.
   const response = await probe('body', { ...request, body: '{}'.padEnd(maxRequestBytes) }).catch(() => undefined)
-  await response?.body?.cancel()
   if (response?.status === 200) return ok(`A request of ${size}, the server's limit, gets through.`)
   return failure(
     `A request of ${size}, which the server allows, ${response ? `gets HTTP ${response.status}` : 'is cut off'}.`,

@@ -1,4 +1,5 @@
 import { hasCode, messageOf } from '../../protocol/errors.ts'
+import type { Reply } from '../../protocol/plans/client.ts'
 import { isLoopback } from '../../protocol/team/exposure.ts'
 import type { Echo } from '../../protocol/team/probes.ts'
 import { send } from '../transport.ts'
@@ -16,7 +17,7 @@ export interface Reached {
   url: string
   probe: Probe
   echo: Echo
-  replyHeaders: Headers
+  replyHeaders: Reply['headers']
 }
 
 /** Without a pass, which takes the database, it can tell only whether some Planhouse answers. */

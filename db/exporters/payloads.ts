@@ -10,8 +10,9 @@ import type { Block } from '../usage/rows.ts'
 
 const newline = 0x0a
 const emptyLine = Buffer.alloc(0)
+/** Holds a whole payload, so that unpacking one is a single job. */
 const chunkSize = 256 * 1024
-const fastest = { chunkSize, params: { [constants.BROTLI_PARAM_QUALITY]: 1 } }
+const fastest = { params: { [constants.BROTLI_PARAM_QUALITY]: 1 } }
 const [compress, decompress] = [promisify(brotliCompress), promisify(brotliDecompress)]
 
 /** It has a line for each row of its block, empty if that is no observation. */

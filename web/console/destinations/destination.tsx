@@ -19,7 +19,7 @@ export const liveMs = 1500
 export const toOverview = { destination: undefined, tab: undefined }
 
 const titles = {
-  projects: 'Approved Projects',
+  projects: 'Approved projects',
   credentials: 'Credentials',
   status: 'Delivery status',
   destination: 'Destination',

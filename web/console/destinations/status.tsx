@@ -133,7 +133,7 @@ export function Status({ destination, reload }: TabProps): VNode {
         {notExported > 0 && (
           <p class="hint">
             {counted(notExported, 'project is', 'projects are')} not exported.{' '}
-            <Link to={{ tab: undefined }}>Approve Projects</Link>
+            <Link to={{ tab: undefined }}>Approve projects</Link>
           </p>
         )}
       </Card>

@@ -1,11 +1,12 @@
 import { randomBytes } from 'node:crypto'
-import { readFileSync, statSync } from 'node:fs'
+import { statSync } from 'node:fs'
 import { join } from 'node:path'
 import sqlite from 'node-sqlite3-wasm'
 import { OldDatabase } from '../../e2e/import/old-database.ts'
 import { formatBytes } from '../../protocol/sizes.ts'
 import { tempFolder } from '../support/cleanup.ts'
 import { time } from '../support/measure.ts'
+import { watchPeak } from '../support/peak.ts'
 import type { Row } from '../support/row.ts'
 import { type Environment, runCommand, startServer } from '../support/server.ts'
 
@@ -17,15 +18,12 @@ async function measure(spaces: number, planLength: number): Promise<Row[]> {
   const path = writeOldDatabase(spaces, planLength)
   const yardstick = { name: 'SQLite checks and copies it', value: await time(() => checkAndCopy(path)) }
   const server = await startServer({}, ['--no-exporters'])
-  const peakFile = join(tempFolder(), 'peak')
-  const onExit = `import { writeFileSync } from 'node:fs'
-    process.on('exit', () => writeFileSync(${JSON.stringify(peakFile)}, String(process.resourceUsage().maxRSS)))`
-  const env = { ...server.env, NODE_OPTIONS: `--import=data:text/javascript,${encodeURIComponent(onExit)}` }
+  const peak = watchPeak()
+  const env = { ...server.env, ...peak.env }
   const importing = await time(async () => {
     const { added } = JSON.parse(await runCommand(['import', path, '--json'], env)).spaces
     if (added !== spaces) throw new Error(`Imported ${added} of ${spaces} spaces.`)
   })
-  const peak = (Number(readFileSync(peakFile, 'utf8')) * 1024) / 1e6
   await server.stop()
 
   const restart = (env: Environment): Promise<number> =>
@@ -35,7 +33,7 @@ async function measure(spaces: number, planLength: number): Promise<Row[]> {
   const size = `${spaces.toLocaleString('en')} spaces, ${formatBytes(statSync(path).size)}`
   return [
     { work: `\`planhouse import\`, ${size}`, result: { value: importing, unit: 'ms' }, yardstick },
-    { work: 'Its peak memory', result: { value: peak, unit: 'MB' }, target: { atMost: 200 } },
+    { work: 'Its peak memory', result: { value: peak.megabytes(), unit: 'MB' }, target: { atMost: 200 } },
     {
       work: 'Start and stop `serve` beside the imported file',
       result: { value: beside, unit: 'ms' },

@@ -1,6 +1,6 @@
 // wld wipes its secrets on any 404, so none of this may cause one.
 import { expect, test } from 'vitest'
-import { outcomeOf, request } from '../api/support/requests.ts'
+import { outcomeOf, request, times } from '../api/support/requests.ts'
 import { relayDatabase, sqlOn } from '../api/support/wires.ts'
 import { tempFolder } from '../support/cleanup.ts'
 import { createDatabase } from '../support/database.ts'
@@ -75,6 +75,9 @@ test.concurrent('a lock that a request meets after its access was checked gives 
   const team = await teamBehindRelay()
   const paths = /\/(?:connect|sign-in|projects|links\/invite|links\/:id\/withdraw)$/
   const routes = routeTable.filter(({ path }) => paths.test(path) && !path.includes('/destinations/'))
+  // It is a statement that its connection has prepared which postgres.js would let wait for ever.
+  const reads = routes.filter(({ method }) => method === 'GET')
+  await times(100, () => team.callAll(reads))
   await sqlOn(team.databaseUrl).begin(async (tx) => {
     await tx`lock table one_time_links, projects`
     await expectUnavailable(task, team, routes)

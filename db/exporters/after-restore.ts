@@ -3,6 +3,7 @@ import type { Trouble } from '../../protocol/exporters/parcels.ts'
 import type { Transaction } from '../connection.ts'
 import { inDoubt } from './doubt.ts'
 import { type ExportTerms, keepTerms } from './kept-terms.ts'
+import { unlessCleared } from './parcels.ts'
 import { publishKey } from './sidecar.ts'
 
 export { type ExportTerms, readExportTerms } from './kept-terms.ts'
@@ -57,7 +58,8 @@ async function doubtUnsettled(tx: Transaction, restoredAt: Date): Promise<void> 
       restored_at = greatest(last_restore.restored_at, excluded.restored_at), through_block = excluded.through_block`
   await tx`
     update export_parcels set
-      state = ${inDoubt.state}, code = ${inDoubt.code}, was_sent = true, is_suspect = false, returns_to = null,
-      reads = 0, changed_at = ${restoredAt}, due_at = case when ledger is not null then ${restoredAt}::timestamptz end
+      state = ${inDoubt.state}, code = ${unlessCleared(tx, inDoubt.code)}, was_sent = true, is_suspect = false,
+      returns_to = null, reads = 0, changed_at = ${restoredAt},
+      due_at = case when ledger is not null then ${restoredAt}::timestamptz end
     where state in ('pending', 'sending', 'refused', 'resending')`
 }

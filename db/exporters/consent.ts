@@ -1,12 +1,13 @@
-// Giving and ending consent. Callers hold the lock on the destination, except where a function takes it.
+// Giving and ending consent. Callers hold the lock on the destination.
 import type { Stopped } from '../../protocol/exporters/console.ts'
 import type { Parcel, StoredParcel } from '../../protocol/exporters/parcels.ts'
 import type { Queryable, Transaction } from '../connection.ts'
 import type { Fragment } from '../rows.ts'
 import { inDoubt } from './doubt.ts'
-import { addUnfenced, inSteps, isResendable, itemsChangedBy } from './parcels.ts'
+import { addUnfenced, inSteps, itemsChangedBy } from './parcels.ts'
 
-const lastBlock = (sql: Queryable): Fragment =>
+/** In a query that has `projects`. */
+export const lastBlock = (sql: Queryable): Fragment =>
   sql`(select coalesce(max(id), 0) from usage_blocks where ledger = projects.ledger)`
 
 /** The parcels that need no fence. What only a restore put in doubt is doubted again if it is ever queued again. */
@@ -59,7 +60,7 @@ export async function postponeConsent(
 }
 
 /** What was never sent goes, fence and all. What was to be sent again is unconfirmed again. */
-async function dropUnsent(tx: Transaction, which: Fragment): Promise<Stopped> {
+export async function dropUnsent(tx: Transaction, which: Fragment): Promise<Stopped> {
   const stopped = { dropped: 0, wasInFlight: false }
   const unsettled = tx`${which} and state not in ('accepted', 'confirmed', 'rejected', 'late')`
   for (const some of await inSteps(tx, unsettled)) {
@@ -109,50 +110,4 @@ export async function rewindQueue(tx: Transaction, { targetId, projectId, block 
     where project_id = ${projectId} and destination_id = (select id from destinations where target_id = ${targetId})`
 }
 
-/** Also one that is being added. */
-async function lockAllDestinations(tx: Transaction): Promise<void> {
-  await tx`lock table destinations in exclusive mode`
-}
-
-/** For a clear on the server. Only the fences stay. Returns whether a call was in flight. */
-export async function cancelProjectExports(tx: Transaction, projectId: string): Promise<boolean> {
-  await lockAllDestinations(tx)
-  const { wasInFlight } = await dropUnsent(tx, tx`project_id = ${projectId}`)
-  for (const some of await inSteps(tx, tx`project_id = ${projectId} and ledger is not null`)) {
-    await tx`
-      update export_parcels set ledger = null, names = null, due_at = case when state = 'sending' then due_at end
-      where ${some}`
-  }
-  return wasInFlight
-}
-
-/** For a clear on a laptop: none of the rows that it has sent so far will go, queued or not. */
-export async function cancelDeviceExports(tx: Transaction, projectId: string, deviceId: string): Promise<void> {
-  await lockAllDestinations(tx)
-  const deviceIds = await connectionsOfLaptop(tx, deviceId)
-  await tx`
-    update export_approvals
-    set void_through_block = void_through_block
-      || (select jsonb_object_agg(device, ${lastBlock(tx)}) from unnest(${deviceIds}::text[]) as device)
-    from projects where projects.id = project_id and project_id = ${projectId}`
-  const itsOwn = tx`project_id = ${projectId} and exists (
-    select from usage_blocks where ledger = export_parcels.ledger and id = block and device_id = any(${deviceIds}::uuid[])
-  )`
-  await dropUnsent(tx, itsOwn)
-  for (const some of await inSteps(tx, tx`${itsOwn} and ${isResendable(tx)}`)) {
-    await tx`update export_parcels set code = 'cleared', due_at = null where ${some}`
-  }
-}
-
-/** Each invite makes a laptop a new device. An earlier one has been silent since, and has its name or its journals. */
-async function connectionsOfLaptop(tx: Transaction, deviceId: string): Promise<string[]> {
-  const earlier = await tx<{ id: string }[]>`
-    select other.id from devices as own join devices as other using (person_id)
-    where own.id = ${deviceId} and other.last_seen_at < own.connected_at and (
-      other.name = own.name or exists (
-        select from history_cursors as theirs join history_cursors as ours using (history)
-        where theirs.device_id = other.id and ours.device_id = own.id
-      )
-    )`
-  return [deviceId, ...earlier.map(({ id }) => id)]
-}
+export { cancelDeviceExports, cancelProjectExports } from './clears.ts'

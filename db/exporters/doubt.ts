@@ -38,3 +38,18 @@ export async function noteLinesBack(tx: Transaction, history: string, deviceId: 
     update lost_lines set through_block = currval('usage_blocks_id_seq')
     where history = ${history} and device_id = ${deviceId} and through_line > ${line}`
 }
+
+/** For an upload from a laptop whose clock is ahead: rows that it wrote before the restore may bear a later time. */
+export async function noteFastClock(
+  tx: Transaction,
+  history: string,
+  deviceId: string,
+  rows: StoredRow[],
+  aheadMs: number,
+): Promise<void> {
+  const [restore] = await tx<{ restoredAt: Date }[]>`select restored_at from last_restore`
+  if (!restore) return
+  const restoredAtThere = restore.restoredAt.getTime() + aheadMs
+  const lines = rows.filter(({ ts }) => Date.parse(ts) <= restoredAtThere).map(({ line }) => line)
+  if (lines.length > 0) await noteLostLines(tx, history, deviceId, Math.max(...lines))
+}

@@ -1,5 +1,6 @@
 // Consent that has ended stays ended when a backup from before is restored over the database.
 import type { Transaction } from '../connection.ts'
+import { type VoidBlocks, voidBlocks } from './clears.ts'
 import { approvedProjects, postponeConsent, withdrawProjects } from './consent.ts'
 import { type DestinationRow, deleteDestination, listDestinations, setSendNames } from './destinations.ts'
 import { approvePackage, bundledSource, type ExporterPackage } from './packages.ts'
@@ -13,7 +14,7 @@ export interface ExportTerms {
   /** Every address that has ever had a destination. */
   targets: { endpoint: string; externalProject: string }[]
   destinations: DestinationRow[]
-  approvals: { destinationId: string; projectId: string; since: Date | null }[]
+  approvals: { destinationId: string; projectId: string; since: Date | null; voidThroughBlock: VoidBlocks }[]
 }
 
 /** Reads them from a migrated database, before a restore overwrites it. */
@@ -25,7 +26,7 @@ export async function readExportTerms(tx: Transaction): Promise<ExportTerms> {
     packages: await tx`select * from exporters where source <> ${bundledSource}`,
     targets: await tx`select endpoint, external_project from export_targets`,
     destinations: await listDestinations(tx),
-    approvals: await tx`select destination_id, project_id, since from export_approvals`,
+    approvals: await tx`select destination_id, project_id, since, void_through_block from export_approvals`,
   }
 }
 
@@ -64,7 +65,10 @@ async function keepConsent(tx: Transaction, restored: DestinationRow, terms: Exp
     await deleteDestination(tx, id)
     return false
   }
-  for (const { projectId, since } of approvals) if (since) await postponeConsent(tx, restored, projectId, since)
+  for (const { projectId, since, voidThroughBlock } of approvals) {
+    if (since) await postponeConsent(tx, restored, projectId, since)
+    if (Object.keys(voidThroughBlock).length > 0) await voidBlocks(tx, projectId, voidThroughBlock, restored.targetId)
+  }
   await setSendNames(tx, id, restored.sendNames && kept.sendNames)
   return true
 }

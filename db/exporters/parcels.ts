@@ -96,6 +96,10 @@ export async function dueTimes(sql: Queryable, targetId: number): Promise<DueTim
   return times
 }
 
+/** The new code of a call that may have arrived. A clear on its laptop outweighs the cause. */
+export const unlessCleared = (sql: Queryable, code: string): Fragment =>
+  sql`case when code = 'cleared' then code else ${code} end`
+
 /** The calls of a lost sidecar may have arrived. Without a target, this is for those that have no destination. */
 export async function strandLostCalls(sql: Queryable, now: Date, targetId?: number): Promise<void> {
   const targets =
@@ -104,7 +108,7 @@ export async function strandLostCalls(sql: Queryable, now: Date, targetId?: numb
       : targetId
   await sql`
     update export_parcels set
-      state = 'unconfirmed', code = 'process_lost', changed_at = ${now}, returns_to = null, was_sent = true,
+      state = 'unconfirmed', code = ${unlessCleared(sql, 'process_lost')}, changed_at = ${now}, returns_to = null, was_sent = true,
       due_at = case when ledger is not null then ${now}::timestamptz end
     where target_id = ${targets} and state = 'sending' and due_at <= ${now}`
 }

@@ -5,6 +5,7 @@ import { finishedExecutions, judge, settlesAt, tiesToJudge, type Verdict } from 
 import type { Queryable, Transaction } from '../connection.ts'
 import type { Fragment } from '../rows.ts'
 import { type Block, blocksById, findBlocks, type StoredRow, tiedBlocks } from '../usage/rows.ts'
+import type { VoidBlocks } from './clears.ts'
 import { findDoubt, inDoubt } from './doubt.ts'
 import { parcelsOfBlocks, takeParcels } from './parcels.ts'
 
@@ -15,7 +16,7 @@ export interface Approval {
   ledger: number
   since: Date | null
   queuedThroughBlock: number
-  voidThroughBlock: Record<string, number>
+  voidThroughBlock: VoidBlocks
 }
 
 // Some thousands of rows: a step holds the event loop.

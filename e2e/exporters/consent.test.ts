@@ -4,6 +4,7 @@ import { givenLangfuse } from '../langfuse/given.ts'
 import { boundary, journalOf, statusOf } from '../usage/team.ts'
 import {
   accepted,
+  driverOf,
   gate,
   hour,
   minute,
@@ -191,21 +192,74 @@ test("a clear on a laptop cancels that laptop's pending exports, queued or not, 
   expect(receiver.tokens()).toEqual([10, 20])
 })
 
-test('a clear on a laptop also cancels what it sent under an earlier invite, but nothing of one that is still in use', async () => {
-  const [earlier, other] = [await world.connect('Ben'), await world.connect('Ben')]
-  const journal = journalOf('reinvited', ...numbered(2))
-  await earlier.send(journal)
+/** Every device here is called "laptop". */
+async function givenEarlierLaptop(name) {
+  const journal = journalOf(name, ...numbered(2))
+  await (await world.connect(name)).send(journal)
+  const { projects } = await world.owner.get('/projects')
+  const destination = await world.destination('stock', [projects.find((it) => it.name === name)])
+  const cleared = { name, lines: [boundary({ event: 'history_epoch' }), ...numbered(1, 20)] }
+  return { journal, cleared, ...destination }
+}
+
+test('a clear on a laptop also cancels what it sent under an earlier invite, but nothing of a copy in use', async () => {
+  const { journal, cleared, receiver, run } = await givenEarlierLaptop('Ben')
+  const copy = await world.connect('Ben')
   world.time += hour
   const later = await world.connect('Ben')
-  await other.send(journalOf('reinvited', ...numbered(1, 10)))
-  const { projects } = await world.owner.get('/projects')
-  const { receiver, run, status } = await world.destination('stock', [
-    projects.find(({ name }) => name === 'reinvited'),
-  ])
-  expect(await status()).toMatchObject({ pending: 3 })
-  await later.send({ ...journal, lines: [boundary({ event: 'history_epoch' }), ...numbered(1, 20)] })
+  await copy.send({ ...journal, lines: [...journal.lines, ...numbered(1, 10)] })
+  await later.send(journal)
+  await later.send(cleared)
   await run()
   expect(receiver.tokens()).toEqual([10, 20])
+})
+
+test('a clear on a laptop cancels nothing of an idle one that has the same name', async () => {
+  const { cleared, receiver, run } = await givenEarlierLaptop('Cy')
+  world.time += hour
+  await (await world.connect('Cy')).send(cleared)
+  await run()
+  expect(receiver.tokens()).toEqual([1, 2, 20])
+})
+
+test.each([
+  ['ends uncertain', ({ open }) => open(uncertain)],
+  ['is lost with its sidecar', (_held, id) => driverOf(world, id).run(minute)],
+])('an item that was in flight at a clear on its laptop cannot be resent if the call %s', async (_how, end) => {
+  const project = await world.project(numbered(1))
+  const { id, receiver, run, status, post } = await world.destination('stock', [project])
+  const held = gate()
+  receiver.deliver = held.wait
+  const running = run()
+  await held.reached
+  await world.ada.send({ name: project.journal.name, lines: [boundary({ event: 'history_epoch' })] })
+  await end(held, id)
+  held.open(uncertain)
+  await running
+  expect(await status()).toMatchObject({ unconfirmed: 1, resendable: 0 })
+  expect(await post('resend')).toEqual({ resending: 0 })
+})
+
+test('while a clear works through the items that are settled, other Projects are sent', async () => {
+  const [cleared, other] = [await world.project(numbered(1)), await world.project()]
+  const { receiver, run, status } = await world.destination('reader', [cleared, other])
+  receiver.confirm = () => ({ status: 'present' })
+  await run(minute)
+  await other.add(...numbered(1, 2))
+  const { clearing } = await world.sql.begin(async (tx) => {
+    // This holds the clear where a million items would.
+    await tx`select from export_parcels where project_id = ${cleared.id} for update`
+    const clearing = world.owner.post('/projects/clear', { projectIds: [cleared.id] })
+    const blocked = () =>
+      world.sql`select from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'`
+    await expect.poll(blocked).toHaveLength(1)
+    await run()
+    expect(receiver.tokens()).toEqual([1, 2])
+    expect(await blocked()).toHaveLength(1)
+    return { clearing }
+  })
+  await clearing
+  expect(await status()).toMatchObject({ confirmed: 0, accepted: 1 })
 })
 
 test('a clear on a laptop also keeps its unconfirmed items from being resent', async () => {

@@ -5,7 +5,7 @@ import { afterRestore, readExportTerms } from '../../db/exporters/after-restore.
 import { deleteExporter } from '../../db/exporters/packages.ts'
 import { findPublicKey, replaceKey } from '../../db/exporters/sidecar.ts'
 import { givenLangfuse } from '../langfuse/given.ts'
-import { boundary, row, statusOf, usage } from '../usage/team.ts'
+import { boundary, journalOf, row, statusOf, usage } from '../usage/team.ts'
 import { accepted, gate, hour, minute, numbered, range, relayPackage, startWorld } from './given.ts'
 
 const world = await startWorld()
@@ -166,6 +166,22 @@ test('what a clear on the laptop dropped after the backup cannot be resent', asy
   expect(await post('resend')).toEqual({ resending: 0 })
   await run(minute)
   expect(arrived()).toEqual([])
+})
+
+test('over a database, a clear on the laptop stays, though the laptop is not back yet', async () => {
+  const project = await world.project(numbered(2))
+  const { receiver, run, status, post } = await world.destination('stock', [project])
+  await status()
+  await project.add(...numbered(1, 3))
+  await (await world.connect('Ada')).send(journalOf(project.journal.name, ...numbered(1, 10)))
+  const restore = await backUp()
+  await world.ada.send({ name: project.journal.name, lines: [boundary({ event: 'history_epoch' })] })
+  await restore({ over: true })
+  await post('resume')
+  await run()
+  await post('resend')
+  await run(minute)
+  expect(receiver.tokens()).toEqual([10])
 })
 
 test('items in doubt follow a carry-over, end with their consent, and come back in doubt with their history', async () => {

@@ -46,7 +46,8 @@ export async function sendSome(turn: Turn, window: number): Promise<number> {
       const parts = isInDoubt
         ? halves(parcel, now)
         : part(parcel, resultsById.get(parcel.id) ?? [], kindOf, (it) => afterDelivery(it, turn.runner.canRead, now))
-      settled.push(...(parcel.returnsTo === parcel.targetId ? parts : await redirect(tx, parcel, parts, now)))
+      const staying = parcel.returnsTo === parcel.targetId ? parts : await redirect(tx, parcel, parts, now)
+      settled.push(...staying.map((it) => keepCleared(parcel, it)))
     }
     await Promise.all([
       addParcels(tx, settled),
@@ -119,4 +120,9 @@ async function redirect(tx: Transaction, sent: StoredParcel, parts: Parcel[], no
     await addUnfenced(tx, sent.returnsTo, afresh)
   }
   return others
+}
+
+/** A clear on its laptop came during the call, so it must not be resent. */
+function keepCleared({ code }: Parcel, settled: Parcel): Parcel {
+  return code === 'cleared' && settled.state === 'unconfirmed' ? { ...settled, code } : settled
 }

@@ -54,6 +54,20 @@ test('an idle collector makes no request until its status is due', async () => {
   expect(server.requests.map((it) => it.route)).toEqual(['status'])
 })
 
+test('an upload tells the time on the laptop, and after a clear which history has ended', async () => {
+  const writer = createJournal()
+  const { server, collector } = await givenCollector(writer.root)
+  const startedAt = Date.now()
+  await collector.pass()
+  writer.clear()
+  await collector.pass()
+  writer.append(writer.usage())
+  await collector.pass()
+  const uploads = server.requests.filter(({ route }) => route === 'uploads').map(({ body }) => body)
+  expect(uploads.map(({ replaces }) => replaces)).toEqual([undefined, uploads[0].history, undefined])
+  expect(uploads[0].clock).toBeGreaterThanOrEqual(startedAt)
+})
+
 test('a project deselected in the middle of a long collection is sent no further', async () => {
   const writer = createJournal()
   writer.append(...Array.from({ length: uploadLimits.rows + 10 }, () => writer.usage()))

@@ -93,7 +93,8 @@ async function prepareStretch(
   if (reading.kind !== 'read') return reading
   const { rows, damaged, cursor, linesBefore } = reading
   const journal = { folder: digest(project.folder), history: cursor.history, name: project.name }
-  const lines = { afterLine: linesBefore, throughLine: cursor.lines }
-  const packed = cursor.lines > linesBefore ? pack({ ...journal, ...lines, damaged }, rows) : undefined
+  const replaces = from?.history === cursor.history ? undefined : from?.history
+  const stretch = { replaces, clock: Date.now(), afterLine: linesBefore, throughLine: cursor.lines }
+  const packed = cursor.lines > linesBefore ? pack({ ...journal, ...stretch, damaged }, rows) : undefined
   return { ...reading, rows: rows.count, damaged: damaged.length, packed }
 }

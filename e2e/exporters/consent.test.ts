@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest'
 import { queueSome } from '../../db/exporters/queue.ts'
 import { givenLangfuse } from '../langfuse/given.ts'
-import { boundary, journalOf, statusOf } from '../usage/team.ts'
+import { boundary, identityOf, journalOf, statusOf, uploadOf } from '../usage/team.ts'
 import {
   accepted,
   driverOf,
@@ -212,6 +212,14 @@ test('a clear on a laptop also cancels what it sent under an earlier invite, but
   await later.send(cleared)
   await run()
   expect(receiver.tokens()).toEqual([10, 20])
+})
+
+test('a clear between two invites cancels the history that the collector remembers', async () => {
+  const { journal, cleared, receiver, run } = await givenEarlierLaptop('Di')
+  world.time += hour
+  await (await world.connect('Di')).upload({ ...uploadOf(cleared), replaces: identityOf(journal).history })
+  await run()
+  expect(receiver.tokens()).toEqual([20])
 })
 
 test('a clear on a laptop cancels nothing of an idle one that has the same name', async () => {

@@ -5,7 +5,7 @@ import { afterRestore, readExportTerms } from '../../db/exporters/after-restore.
 import { deleteExporter } from '../../db/exporters/packages.ts'
 import { findPublicKey, replaceKey } from '../../db/exporters/sidecar.ts'
 import { givenLangfuse } from '../langfuse/given.ts'
-import { boundary, journalOf, row, statusOf, usage } from '../usage/team.ts'
+import { boundary, journalOf, row, statusOf, uploadOf, usage } from '../usage/team.ts'
 import { accepted, gate, hour, minute, numbered, range, relayPackage, startWorld } from './given.ts'
 
 const world = await startWorld()
@@ -141,6 +141,22 @@ test.each([
   await run(minute)
   expect(arrived()).toEqual(range(3))
   expect(await status()).toMatchObject({ confirmed: 3 })
+})
+
+test('nor do they if its collector has lost its place, and its later rows go at once', async () => {
+  const project = await world.project()
+  const { receiver, run, status, post } = await world.destination('stock', [project])
+  const restore = await backUp()
+  await project.add(...numbered(2, 1, at(hour)))
+  await run()
+  await restore()
+  world.time += 2 * hour
+  project.journal.lines.push(usage(3, at(hour)))
+  await world.ada.upload({ ...uploadOf(project.journal), clock: world.time + hour })
+  await post('resume')
+  await run(minute)
+  expect(receiver.tokens()).toEqual(range(3))
+  expect(await status()).toMatchObject({ unconfirmed: 2, accepted: 1 })
 })
 
 test('the fences of cleared rows do not hold back new rows', async () => {

@@ -49,6 +49,10 @@ export const Upload = v.object({
   ...journal,
   /** The Project's name: the checkout's name or a neutral label, never a path. */
   name: Name,
+  /** In the first stretch of a new history: the one that this journal had before, if the collector remembers it. */
+  replaces: v.optional(Digest),
+  /** The laptop's clock, in milliseconds since 1970. After a restore it tells which rows are older than that. */
+  clock: v.optional(v.pipe(v.number('must be a number'), v.safeInteger('must be a whole number'))),
   /** The stretch is the lines after `afterLine`, up to and including `throughLine`. It may hold no row. */
   afterLine: LineCount,
   throughLine: LineCount,

@@ -1,6 +1,6 @@
 import type { Transaction } from '../../db/connection.ts'
-import { cancelDeviceExports } from '../../db/exporters/consent.ts'
-import { noteLinesBack, noteLostLines } from '../../db/exporters/doubt.ts'
+import { cancelDeviceExports } from '../../db/exporters/clears.ts'
+import { noteFastClock, noteLinesBack, noteLostLines } from '../../db/exporters/doubt.ts'
 import { wakeSidecars } from '../../db/exporters/sidecar.ts'
 import type { DeviceRow } from '../../db/team/devices.ts'
 import { findCursor, saveCursor } from '../../db/usage/journals.ts'
@@ -19,7 +19,8 @@ import { type CheckedUpload, isDamaged } from './upload-rows.ts'
 
 /** Stores the new rows of an upload and brings the Project's sums up to date, in one transaction. */
 export async function ingest(store: Store, device: DeviceRow, upload: CheckedUpload): Promise<Uploaded> {
-  const { refused } = upload
+  const { refused, clock = 0 } = upload
+  const aheadMs = clock - store.now().getTime()
   const projectId = await adoptJournal(store, device, upload)
   return store.sql.begin(async (tx) => {
     // One round trip, in this order: the cursor is read under the lock.
@@ -31,7 +32,8 @@ export async function ingest(store: Store, device: DeviceRow, upload: CheckedUpl
 
     const unseen = await claimRows(tx, projectId, upload)
     const rows = project.clearedAt ? sinceClear(unseen, project.clearedAt.toISOString()) : unseen
-    if (rows.some(marksClear)) await cancelDeviceExports(tx, projectId, device.id)
+    if (rows.some(marksClear)) await cancelDeviceExports(tx, projectId, device.id, upload.replaces)
+    if (aheadMs > 0) await noteFastClock(tx, upload.history, device.id, rows, aheadMs)
     if (rows.length > 0) await Promise.all([wakeSidecars(tx), append(tx, project, device, rows)])
 
     const throughLine = Math.max(cursor, upload.throughLine)

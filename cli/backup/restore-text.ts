@@ -29,6 +29,7 @@ function describeKept(kept: Kept): string {
   const counts: [number, string][] = [
     [kept.deletedSpaces, 'deleted space'],
     [kept.deletedComments, 'deleted comment'],
+    [kept.editedComments, 'edited comment'],
     [kept.revokedLinks, 'revoked link'],
     [kept.revokedDevices, 'revoked device'],
     [kept.removedPeople, 'removed member'],

@@ -5,6 +5,7 @@ import { withDatabaseAsItIs } from '../../db/open.ts'
 import { purgeDiscarded } from '../../db/usage/clear.ts'
 import { Failure, hasCode, messageOf } from '../../protocol/errors.ts'
 import { audit } from '../../server/audit/record.ts'
+import { rowBytes } from '../../server/plans/space-rules.ts'
 import { isInImage } from '../config/home.ts'
 import { describeRestoredExports } from '../exporters/after-restore.ts'
 import { stopSignal } from '../serve/stop-signal.ts'
@@ -36,7 +37,7 @@ async function run(file: string, flags: RestoreFlags, buildFolder: string): Prom
     const now = (): Date => new Date()
     return await withDatabaseAsItIs({ ...place, signal: stopSignal() }, async (sql, address) => {
       const restored = await restoreInto(sql, {
-        ...{ address, home: place.home, migrations, read, overwrite: Boolean(flags.overwrite), now },
+        ...{ address, home: place.home, migrations, read, overwrite: Boolean(flags.overwrite), rowBytes, now },
         atEnd: (tx) => audit(tx, { now }, 'restored', `The backup of ${utcTime(madeAt)}`),
       }).catch(sayHowToStop)
       // They are hidden already, and a server removes what is left.
@@ -55,7 +56,8 @@ function sayHowToStop(error: unknown): never {
     '\nWith a container "planhouse" on a volume of that name, and its DATABASE_URL if it has one:\n' +
     '  podman stop planhouse\n' +
     '  podman run --rm -i -v planhouse:/data IMAGE restore - --overwrite < FILE\n' +
-    '  podman start planhouse'
+    '  podman start planhouse\n' +
+    'If systemd runs it, stop and start it with systemctl instead.'
   const fix = `Stop every one of them, on all machines, and restore again.${isInImage(process.env) ? inContainer : ''}`
   throw new Failure('database_in_use', `${messageOf(error)} ${fix}`)
 }

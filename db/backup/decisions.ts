@@ -3,15 +3,11 @@
 
 import { cancelProjectExports } from '../../db/exporters/consent.ts'
 import type { Transaction } from '../connection.ts'
-import { deleteSpaces } from '../plans/spaces.ts'
-import { releaseStorage } from '../plans/storage.ts'
 import { discardLedger } from '../usage/clear.ts'
+import { type KeptOfPlans, keepPlanDecisions, rememberedOfPlans } from './plan-decisions.ts'
 
 /** What the backup had, and what stays ended all the same. */
-export interface Kept {
-  deletedSpaces: number
-  deletedComments: number
-  revokedLinks: number
+export interface Kept extends KeptOfPlans {
   revokedDevices: number
   removedPeople: number
   clearedProjects: number
@@ -19,11 +15,8 @@ export interface Kept {
 
 // Each becomes a temporary table, so memory does not grow with them. Columns are named: the schema may be newer.
 const remembered = {
+  ...rememberedOfPlans,
   keys: 'name, secret from keys',
-  deleted_spaces: 'id from deleted_spaces',
-  spaces: 'id, version, frozen_at, retained_until from spaces',
-  links: 'id, revoked_at from links where revoked_at is not null',
-  comments: 'id from comments where ciphertext is null',
   people: 'id, name, created_at, removed_at from people',
   devices: 'id, person_id, name, is_local, connected_at, last_seen_at, revoked_at, is_waiting from devices',
   projects: 'id, person_id, name, is_renamed, created_at, cleared_at from projects where cleared_at is not null',
@@ -34,8 +27,7 @@ const remembered = {
 /** Before the database's tables are dropped. */
 export async function rememberDecisions(tx: Transaction): Promise<void> {
   for (const [name, query] of Object.entries(remembered)) {
-    await tx.unsafe(`create temporary table former_${name} on commit drop as select ${query}`)
-    await tx.unsafe(`analyze former_${name}`)
+    await tx.unsafe(`create temporary table former_${name} on commit drop as select ${query}; analyze former_${name}`)
   }
 }
 
@@ -47,10 +39,17 @@ export async function sharesKey(tx: Transaction, name: string): Promise<boolean>
   return same.length > 0
 }
 
-export async function keepDecisions(tx: Transaction): Promise<Kept> {
+/** Whether the former database saw this backup taken, or was restored since. A disk snapshot from before did neither. */
+export async function outlivedBackup(tx: Transaction, madeAt: Date): Promise<boolean> {
+  const signs = await tx`
+    select from former_audit_entries
+    where action = 'backed_up' and at = ${madeAt} or action = 'restored' and at >= ${madeAt} limit 1`
+  return signs.length > 0
+}
+
+export async function keepDecisions(tx: Transaction, rowBytes: number): Promise<Kept> {
   const kept = {
-    ...(await keepDeletions(tx)),
-    revokedLinks: await keepLinksAndFreezes(tx),
+    ...(await keepPlanDecisions(tx, rowBytes)),
     ...(await keepTeam(tx)),
     clearedProjects: await keepClears(tx),
   }
@@ -58,40 +57,6 @@ export async function keepDecisions(tx: Transaction): Promise<Kept> {
     insert into audit_entries (id, at, position, action, subject, channel, name, address)
     select * from former_audit_entries on conflict do nothing`
   return kept
-}
-
-async function keepDeletions(tx: Transaction): Promise<Pick<Kept, 'deletedSpaces' | 'deletedComments'>> {
-  const spaces = await tx<{ id: string }[]>`select id from spaces join former_deleted_spaces using (id)`
-  const ids = spaces.map(({ id }) => id)
-  await releaseStorage(tx, await deleteSpaces(tx, ids))
-  await tx`insert into deleted_spaces (id) select id from former_deleted_spaces on conflict do nothing`
-  const [comments] = await tx<[{ count: number; bytes: number }]>`
-    with live as (
-      select id, space_id, octet_length(ciphertext) as bytes from comments join former_comments using (id)
-      where ciphertext is not null
-    ), emptied as (
-      update comments set ciphertext = null from live where comments.id = live.id
-    ), lightened as (
-      update spaces set comment_count = comment_count - count, stored_bytes = stored_bytes - bytes
-      from (select space_id, count(*), sum(bytes) as bytes from live group by 1) as gone where id = space_id
-    )
-    select count(*), coalesce(sum(bytes), 0) as bytes from live`
-  await releaseStorage(tx, comments.bytes)
-  return { deletedSpaces: ids.length, deletedComments: comments.count }
-}
-
-async function keepLinksAndFreezes(tx: Transaction): Promise<number> {
-  // Later writes had lengthened a space's term, and the old one may have run out by now.
-  await tx`
-    update spaces set
-      frozen_at = coalesce(former.frozen_at, spaces.frozen_at),
-      retained_until = case when coalesce(former.frozen_at, spaces.frozen_at) is null and former.retained_until is not null
-        then greatest(former.retained_until, spaces.retained_until) end
-    from former_spaces as former where former.id = spaces.id`
-  const revoked = await tx`
-    update links set revoked_at = former.revoked_at
-    from former_links as former where former.id = links.id and links.revoked_at is null`
-  return revoked.count
 }
 
 /** Those who joined after the backup stay too, so that their collectors can send everything again. */

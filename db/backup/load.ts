@@ -21,7 +21,7 @@ export function checkLevel({ level, version }: Head, migrations: Migrations): vo
  * Fills a database that has none of Planhouse's tables, and brings it to the latest level. The schema comes from this
  * version's own migrations and the file only supplies rows, so nothing in it is ever run.
  */
-export async function load(tx: Transaction, migrations: Migrations, file: AsyncIterable<Buffer>): Promise<void> {
+export async function load(tx: Transaction, migrations: Migrations, file: AsyncIterable<Buffer>): Promise<Head> {
   const reader = new BackupReader(file)
   const head = await reader.head()
   checkLevel(head, migrations)
@@ -49,6 +49,7 @@ export async function load(tx: Transaction, migrations: Migrations, file: AsyncI
   }
   await migrations.apply(tx)
   await tx`analyze ${tx(await migrations.tablesIn(tx))}`
+  return head
 }
 
 function shapeOf({ tables, sequences }: Pick<Head, 'tables' | 'sequences'>): object {

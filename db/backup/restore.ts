@@ -8,10 +8,10 @@ import {
 } from '../../db/exporters/after-restore.ts'
 import { Failure, hasCode } from '../../protocol/errors.ts'
 import { eraAt, eraOf, versionsPerEra } from '../../protocol/plans/eras.ts'
-import type { DatabaseAddress, Sql, Transaction } from '../connection.ts'
+import type { DatabaseAddress, Queryable, Sql, Transaction } from '../connection.ts'
 import { checkMajor, levelOf, levelsTable, type Migrations, schemaLock } from '../levels.ts'
 import { findOthers } from '../presence.ts'
-import { type Kept, keepDecisions, rememberDecisions, sharesKey } from './decisions.ts'
+import { type Kept, keepDecisions, outlivedBackup, rememberDecisions, sharesKey } from './decisions.ts'
 import { keepBackup } from './files.ts'
 import { load } from './load.ts'
 
@@ -22,6 +22,8 @@ export interface RestoreOptions {
   /** Opens the backup, which `checkBackup` has passed. */
   read(): AsyncIterable<Buffer>
   overwrite: boolean
+  /** What a Plan's row is charged beside its text. */
+  rowBytes: number
   now(): Date
   /** Runs last in the restore's transaction. */
   atEnd(tx: Transaction): Promise<void>
@@ -47,17 +49,23 @@ export async function restore(sql: Sql, options: RestoreOptions): Promise<Restor
   await requireAlone(sql)
   return sql.begin('isolation level read committed', async (tx) => {
     await tx`select pg_advisory_xact_lock(${schemaLock})`
+    await shutOutWriters(tx, migrations)
     const replaced = await setAside(tx, options)
-    const terms = await rememberFormer(tx, migrations)
+    const formerLevel = await levelOf(tx)
+    const terms = await rememberFormer(tx, migrations, formerLevel)
     const tables = await migrations.tablesIn(tx)
     // Without `cascade`: a view that someone made stops the restore, instead of vanishing.
     await tx`drop table if exists ${tx(tables.concat(levelsTable))}`
-    await load(tx, migrations, options.read())
+    const head = await load(tx, migrations, options.read())
+    const madeAt = new Date(head.madeAt)
 
     const isSameTeam = terms !== undefined && (await sharesKey(tx, 'reference'))
-    const isContinuous = isSameTeam && (await sharesKey(tx, 'lineage'))
-    const kept = isSameTeam ? await keepDecisions(tx) : null
+    const isSameCopy = isSameTeam && (await sharesKey(tx, 'lineage'))
+    // The backup before an upgrade leaves no audit entry.
+    const isContinuous = isSameCopy && (formerLevel > head.level || (await outlivedBackup(tx, madeAt)))
+    const kept = isSameTeam ? await keepDecisions(tx, options.rowBytes) : null
     const restoredAt = now()
+    if (!isContinuous) await undoExpiries(tx, madeAt, restoredAt)
     await beginEra(tx, restoredAt, isSameTeam)
     const waitingDevices = await holdDevices(tx, isContinuous)
     const destinations = await afterRestore(tx, restoredAt, terms)
@@ -69,7 +77,7 @@ export async function restore(sql: Sql, options: RestoreOptions): Promise<Restor
 }
 
 /** A sidecar would go on sending, and a server would take writes between the backup of what is replaced and its end. */
-async function requireAlone(sql: Sql): Promise<void> {
+async function requireAlone(sql: Queryable): Promise<void> {
   for (let attempt = 1; ; attempt++) {
     const others = await findOthers(sql)
     if (others.length === 0) return
@@ -80,6 +88,14 @@ async function requireAlone(sql: Sql): Promise<void> {
     // The connections of one that has just stopped take a moment to go.
     await sleep(100)
   }
+}
+
+/** For one that was cut off at the first look, or has started since. Those that start from now on wait for `schemaLock`. */
+async function shutOutWriters(tx: Transaction, migrations: Migrations): Promise<void> {
+  const tables = await migrations.tablesIn(tx)
+  // This mode lets the backup of what is replaced read.
+  if (tables.length > 0) await tx`lock table ${tx(tables)} in exclusive mode`
+  await requireAlone(tx)
 }
 
 async function setAside(tx: Transaction, options: RestoreOptions): Promise<string | null> {
@@ -94,8 +110,11 @@ async function setAside(tx: Transaction, options: RestoreOptions): Promise<strin
 const undefinedTableOrColumn = ['42P01', '42703']
 
 /** Undefined if there is no schema, or one so new that this version cannot find its way in it. */
-async function rememberFormer(tx: Transaction, migrations: Migrations): Promise<ExportTerms | undefined> {
-  const level = await levelOf(tx)
+async function rememberFormer(
+  tx: Transaction,
+  migrations: Migrations,
+  level: number,
+): Promise<ExportTerms | undefined> {
   if (level === 0) return undefined
   try {
     return await tx.savepoint(async (attempt) => {
@@ -107,6 +126,11 @@ async function rememberFormer(tx: Transaction, migrations: Migrations): Promise<
     if (level > migrations.latest && hasCode(error, ...undefinedTableOrColumn)) return undefined
     throw error
   }
+}
+
+/** Later writes may have lengthened these terms, and a server would delete the spaces at once. It now gives new ones. */
+async function undoExpiries(tx: Transaction, madeAt: Date, restoredAt: Date): Promise<void> {
+  await tx`update spaces set retained_until = null where retained_until > ${madeAt} and retained_until <= ${restoredAt}`
 }
 
 async function beginEra(tx: Transaction, restoredAt: Date, isSameTeam: boolean): Promise<void> {

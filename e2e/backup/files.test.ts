@@ -1,13 +1,10 @@
-import { createReadStream, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
-import { writeFile } from 'node:fs/promises'
+import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { buffer } from 'node:stream/consumers'
 import { expect, test } from 'vitest'
-import { BackupReader, encodeBackup } from '../../db/backup/format.ts'
 import { outcomeOf, share } from '../api/support/requests.ts'
 import { tempFolder } from '../support/cleanup.ts'
 import { createLaptop } from '../support/processes.ts'
-import { givenServer, outsiderOn, shellOnEmptyDatabase } from './given.ts'
+import { forged, givenServer, outsiderOn, shellOnEmptyDatabase } from './given.ts'
 
 const team = await givenServer()
 const plan = await share(team.server)
@@ -81,31 +78,23 @@ test('a restore refuses beside a running server, however idle, and overwrites da
   expect(await outcomeOf(later.reviewer.get())).toBe('200')
 })
 
-/** A copy of the backup that is whole by its checksum, with `change(head, rowsByTable)` made to it. */
-async function forged(change) {
-  const reader = new BackupReader(createReadStream(file))
-  const [head, rows] = [await reader.head(), {}]
-  for (const { name } of head.tables) rows[name] = String(await buffer(reader.rows()))
-  change(head, rows)
-  const path = join(tempFolder(), 'forged')
-  await writeFile(
-    path,
-    encodeBackup(head, async ({ name }) => [Buffer.from(rows[name] ?? '')]),
-  )
-  return path
-}
-
 test('a bad backup is refused with its cause, and the database is as it was', async () => {
   const cut = join(tempFolder(), 'cut')
   writeFileSync(cut, readFileSync(file).subarray(0, -1))
   const bad = [
     ['cut short', cut],
     ['no such file', `${cut}-missing`],
-    ['Planhouse 9.0.0 or later', await forged((head) => Object.assign(head, { level: 2 ** 50, version: '9.0.0' }))],
-    ['its tables are not', await forged((head) => head.tables.push({ name: 'x"; drop table y; --', columns: [] }))],
-    ['its tables are not', await forged((head) => head.sequences.push({ name: 'not_ours', value: 1 }))],
-    ['a bad value', await forged((_head, rows) => (rows.spaces = 'drop table spaces;\n'))],
-    ['comments_space_id', await forged((_head, rows) => (rows.spaces = ''))],
+    [
+      'Planhouse 9.0.0 or later',
+      await forged(file, (head) => Object.assign(head, { level: 2 ** 50, version: '9.0.0' })),
+    ],
+    [
+      'its tables are not',
+      await forged(file, (head) => head.tables.push({ name: 'x"; drop table y; --', columns: [] })),
+    ],
+    ['its tables are not', await forged(file, (head) => head.sequences.push({ name: 'not_ours', value: 1 }))],
+    ['a bad value', await forged(file, (_head, rows) => (rows.spaces = 'drop table spaces;\n'))],
+    ['comments_space_id', await forged(file, (_head, rows) => (rows.spaces = ''))],
   ]
   const comments = [...(await plan.reviewer.comments()), await plan.reviewer.comment()]
   await team.stop()

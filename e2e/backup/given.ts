@@ -1,4 +1,8 @@
+import { createReadStream } from 'node:fs'
+import { writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
+import { buffer } from 'node:stream/consumers'
+import { BackupReader, encodeBackup } from '../../db/backup/format.ts'
 import { connect } from '../../db/connection.ts'
 import { givenTeam } from '../collector/team.ts'
 import { atEnd, tempFolder } from '../support/cleanup.ts'
@@ -47,3 +51,17 @@ export function outsiderOn({ DATABASE_URL }) {
 }
 
 export const collect = (laptop) => laptop.json('collect', '--once', '--all')
+
+/** A copy of a backup that is whole by its checksum, with `change(head, rowsByTable)` made to it. */
+export async function forged(file, change) {
+  const reader = new BackupReader(createReadStream(file))
+  const [head, rows] = [await reader.head(), {}]
+  for (const { name } of head.tables) rows[name] = String(await buffer(reader.rows()))
+  change(head, rows)
+  const path = join(tempFolder(), 'forged')
+  await writeFile(
+    path,
+    encodeBackup(head, async ({ name }) => [Buffer.from(rows[name] ?? '')]),
+  )
+  return path
+}

@@ -101,7 +101,7 @@ test('over its own database, what was revoked, deleted or frozen stays so', asyn
   const restored = await team.restore(file)
   expect(restored).toMatchObject({ isContinuous: true, waitingDevices: 0 })
   expect(restored.kept).toEqual({
-    ...{ deletedSpaces: 1, deletedComments: 1, revokedLinks: 1 },
+    ...{ deletedSpaces: 1, deletedComments: 1, editedComments: 0, revokedLinks: 1 },
     ...{ revokedDevices: 2, removedPeople: 1, clearedProjects: 0 },
   })
   expect(await outcomeOf(guest.get())).toBe('403 forbidden')

@@ -13,20 +13,20 @@ beforeEach(() => world.sql`delete from last_restore`)
 const at = (offset) => ({ ts: new Date(world.time + offset).toISOString() })
 
 /** Returns what restores it, on a new machine or `over` this database. */
-async function backUp() {
+async function backUp(saved = 'saved') {
   const { sql } = world
   const tables = await sql`
     select table_name::text as name, string_agg(quote_ident(column_name), ', ') as columns from information_schema.columns
     where table_schema = 'public' and is_generated = 'NEVER' group by 1`
-  await sql.unsafe('drop schema if exists saved cascade; create schema saved')
-  for (const { name } of tables) await sql.unsafe(`create table saved.${name} as table ${name}`)
+  await sql.unsafe(`drop schema if exists ${saved} cascade; create schema ${saved}`)
+  for (const { name } of tables) await sql.unsafe(`create table ${saved}.${name} as table ${name}`)
   return ({ over = false } = {}) =>
     sql.begin(async (tx) => {
       world.time += minute
       const terms = over ? await readExportTerms(tx) : undefined
       await tx`set local session_replication_role = replica`
       for (const { name, columns } of tables) {
-        await tx.unsafe(`delete from ${name}; insert into ${name} (${columns}) select ${columns} from saved.${name}`)
+        await tx.unsafe(`delete from ${name}; insert into ${name} (${columns}) select ${columns} from ${saved}.${name}`)
       }
       await tx`set local session_replication_role = default`
       // The worst that a restore may do: ids of blocks that are gone come round again.
@@ -244,6 +244,32 @@ test('over a database, the consent that it had ended stays ended', async () => {
   await narrowed.run(minute)
   expect(narrowed.receiver.tokens()).toEqual([3])
   expect(narrowed.receiver.offered[0]).not.toHaveProperty('personName')
+})
+
+test('credentials that were replaced do not come back', async () => {
+  const project = await world.project(numbered(1))
+  const { receiver, status, post, run } = await world.destination('keyed', [project], {
+    credentials: { token: 'leaked' },
+  })
+  await status()
+  const restore = await backUp()
+  await post('credentials', { credentials: { token: 'new' } })
+  await restore({ over: true })
+  await post('resume')
+  await post('resend')
+  await run(minute)
+  expect(receiver.calls.map(({ context }) => context.credentials)).toEqual([{ token: 'new' }])
+})
+
+test('a destination stays revoked when a backup from before it is tried first', async () => {
+  const older = await backUp('older')
+  const [revoked, live] = [await world.destination('stock', []), await world.destination('stock', [])]
+  const { name } = await revoked.status()
+  const newer = await backUp()
+  await revoked.post('revoke')
+  await older({ over: true })
+  expect((await newer({ over: true })).revoked).toEqual([name])
+  expect(await live.status()).toMatchObject({ problem: 'restored' })
 })
 
 test("another team's database revokes nothing, and a key that this team's has replaced stays replaced", async () => {

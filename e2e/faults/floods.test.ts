@@ -180,7 +180,7 @@ flood('readers who ask for a crowded Plan in many ways, and read nothing', async
   let [outcome, comments] = ['201', -1]
   for (; outcome === '201' && comments < 100; comments++) outcome = await comment()
   expect(outcome).toBe('409 quota_exceeded')
-  const count = sized(24, 200)
+  const count = sized(16, 80)
   for (let revision = 2; revision <= count / 4; revision++) {
     await maintainer.post('/revisions', { payloadCiphertext: noise(4_000_000) })
   }

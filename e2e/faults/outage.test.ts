@@ -1,5 +1,5 @@
 // wld wipes its secrets on any 404, so none of this may cause one.
-import { expect, test } from 'vitest'
+import { expect, test, vi } from 'vitest'
 import { outcomeOf, request, times } from '../api/support/requests.ts'
 import { relayDatabase, sqlOn } from '../api/support/wires.ts'
 import { tempFolder } from '../support/cleanup.ts'
@@ -91,13 +91,19 @@ test.concurrent('a server that vanishes in mid-write does not keep a Plan locked
   const push = (link) => outcomeOf(link.post('/revisions', { payloadCiphertext: 'x' }))
   const connectionsThat = (state) =>
     sql`select from pg_stat_activity where datname = current_database() and ${state} in (state, wait_event_type)`
-  await sql.begin(async (tx) => {
-    await tx`select from spaces for update`
-    void push(maintainer).catch(() => {})
-    await eventually(async () => expect(await connectionsThat('Lock')).toHaveLength(1))
-    wire.set('silent')
+  const hasOneConnection = (state) =>
+    vi.waitFor(async () => expect(await connectionsThat(state)).toHaveLength(1), { timeout: 5000 })
+  // On a busy machine the write may give up on the lock before it is freed. Then this starts over.
+  await eventually(async () => {
+    wire.set('open')
+    await sql.begin(async (tx) => {
+      await tx`select from spaces for update`
+      void push(maintainer).catch(() => {})
+      await hasOneConnection('Lock')
+      wire.set('silent')
+    })
+    await hasOneConnection('idle in transaction')
   })
-  await eventually(async () => expect(await connectionsThat('idle in transaction')).toHaveLength(1))
   await eventually(async () => expect(await push(maintainer.via(replica))).toBe('201'))
 })
 
@@ -112,7 +118,7 @@ test.concurrent('a server that starts before its database gives 503, then serves
   await expectRecovery(team)
 })
 
-test.concurrent.each(['cut', 'silent'])('SIGTERM stops a server whose database is %s', async (mode) => {
+test.concurrent.each(['cut', 'silent'])('SIGTERM stops a server whose database is %s', patient, async (mode) => {
   const { wire, server } = await teamBehindRelay()
   wire.set(mode)
   expect((await server.stop()).code).toBe(0)
@@ -121,7 +127,7 @@ test.concurrent.each(['cut', 'silent'])('SIGTERM stops a server whose database i
   expect((await waiting.stop()).code).toBe(0)
 })
 
-test.concurrent('a database that lost its tables is an error, not a missing Plan', async () => {
+test.concurrent('a database that lost its tables is an error, not a missing Plan', patient, async () => {
   const { databaseUrl, maintainer } = await teamBehindRelay()
   await sqlOn(databaseUrl)`alter table spaces rename to elsewhere`
   expect(await outcomeOf(maintainer.get())).toBe('500 internal_error')

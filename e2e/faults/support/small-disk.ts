@@ -37,6 +37,8 @@ function mounted(options, folder) {
 
 /** In a mount namespace that lasts as long as one waiting process, through whose root it is reached. */
 async function mountedPrivately(options, folder) {
+  // Only one account exists in there, and root needs a second to run PostgreSQL.
+  if (process.getuid() === 0) return undefined
   const script = 'mount "$@" && echo mounted && read -r _'
   const holder = spawn('unshare', ['--map-root-user', '--mount', 'sh', '-c', script, 'sh', ...options])
   const isMounted = await Promise.race([

@@ -19,6 +19,10 @@ const serverSideLimits = {
   lock_timeout: 6000,
   // A server that loses its power or its network in mid-transaction would keep its locks for hours.
   idle_in_transaction_session_timeout: 20_000,
+  // In the middle of a pipelined batch PostgreSQL counts as active, so there only TCP can notice.
+  tcp_keepalives_idle: 10,
+  tcp_user_timeout: 20_000,
+  tcp_keepalives_interval: 5,
 }
 
 export function connect(address: DatabaseAddress, overrides: postgres.Options<never> = {}): Sql {

@@ -85,8 +85,8 @@ test.concurrent('a lock that a request meets after its access was checked gives 
   await expectRecovery(team)
 })
 
-test.concurrent('a server that vanishes in mid-write does not keep a Plan locked', patient, async () => {
-  const { databaseUrl, wire, maintainer } = await teamBehindRelay()
+test.concurrent('a server that vanishes between two statements does not keep a Plan locked', patient, async () => {
+  const { databaseUrl, wire, maintainer, owner, space } = await teamBehindRelay()
   const [sql, replica] = [sqlOn(databaseUrl), await serve({ DATABASE_URL: databaseUrl })]
   const push = (link) => outcomeOf(link.post('/revisions', { payloadCiphertext: 'x' }))
   const connectionsThat = (state) =>
@@ -98,7 +98,7 @@ test.concurrent('a server that vanishes in mid-write does not keep a Plan locked
     wire.set('open')
     await sql.begin(async (tx) => {
       await tx`select from spaces for update`
-      void push(maintainer).catch(() => {})
+      void owner.post(`/spaces/${space.spaceId}/freeze`).catch(() => {})
       await hasOneConnection('Lock')
       wire.set('silent')
     })

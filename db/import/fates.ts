@@ -55,7 +55,7 @@ export async function decideFates(tx: Transaction, name: string, { now, keepExpi
     left join deleted_spaces gone using (id)
     left join imported_spaces imported on imported.space_id = old.id
     left join (
-      select space_id, count(*), max(revision) as last, sum(octet_length(payload_ciphertext)) as bytes
+      select space_id, count(*), max(revision) as last, sum(payload_ciphertext) as bytes
       from old_space_revisions group by space_id
     ) revisions on revisions.space_id = old.id
     left join (

@@ -37,6 +37,10 @@ export async function lockImports(tx: Transaction): Promise<void> {
   await tx`select pg_advisory_xact_lock(${importLock})`
 }
 
+export async function isImportUnderWay(sql: Queryable): Promise<boolean> {
+  return (await sql`select where not pg_try_advisory_xact_lock_shared(${importLock})`).length > 0
+}
+
 export async function wasImported(sql: Queryable, { stamp }: SqliteFile): Promise<boolean> {
   return (await sql`select from imported_files where stamp = ${stamp}`).length > 0
 }
@@ -44,13 +48,16 @@ export async function wasImported(sql: Queryable, { stamp }: SqliteFile): Promis
 /** Call `lockImports` first. */
 export async function importFile(tx: Transaction, file: SqliteFile, options: ImportOptions): Promise<Imported> {
   try {
-    const { schema, origin } = await readSqlite(file, (sqlite) => stage(tx, sqlite, file.name, options.signal))
-    await decideFates(tx, file.name, options)
-    const outcome = await sumUp(tx, origin, options)
-    // Last, because from its end until the commit every writer of Plans waits.
-    const merged = await merge(tx, origin, options.rowBytes)
-    await tx`insert into imported_files values (${file.stamp}) on conflict do nothing`
-    return { schema, ...outcome, ...merged, storedBytes: await storedBytes(tx) }
+    return await readSqlite(file, async (sqlite) => {
+      const source = { sqlite, name: file.name, signal: options.signal }
+      const { schema, origin } = await stage(tx, source)
+      await decideFates(tx, file.name, options)
+      const outcome = await sumUp(tx, origin, options)
+      // Last, because from its end until the commit every writer of Plans waits.
+      const merged = await merge(tx, source, origin, options.rowBytes)
+      await tx`insert into imported_files values (${file.stamp}) on conflict do nothing`
+      return { schema, ...outcome, ...merged, storedBytes: await storedBytes(tx) }
+    })
   } catch (error) {
     if (error instanceof PostgresError && error.code === '23505') {
       throw damaged(file.name, `two of its ${error.table_name} have one id`)

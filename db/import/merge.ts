@@ -1,6 +1,8 @@
 import type { Transaction } from '../connection.ts'
 import { type SpaceRow, saveSpaces } from '../plans/spaces.ts'
 import { chargeStorage } from '../plans/storage.ts'
+import { copyTable, type Source } from './copy.ts'
+import { revisionNumber, text, time, uuid } from './values.ts'
 
 export interface Merged {
   revisions: number
@@ -9,7 +11,7 @@ export interface Merged {
 }
 
 /** Writes the spaces whose fate is `added` or `updated`. No quota applies: the old server had none. */
-export async function merge(tx: Transaction, origin: string, rowBytes: number): Promise<Merged> {
+export async function merge(tx: Transaction, source: Source, origin: string, rowBytes: number): Promise<Merged> {
   const taken = tx`(select * from fates where fate in ('added', 'updated')) as taken`
   await tx`
     insert into spaces (
@@ -26,11 +28,7 @@ export async function merge(tx: Transaction, origin: string, rowBytes: number): 
     insert into links (id, space_id, scope, capability_hash, created_at)
     select gen_random_uuid(), space_id, scope, capability_hash, old.created_at
     from old_space_capabilities old join fates on fates.id = space_id where fate = 'added'`
-  const revisions = await tx`
-    insert into revisions (space_id, revision, payload_ciphertext, created_at)
-    select space_id, revision, payload_ciphertext, old.created_at
-    from old_space_revisions old join ${taken} on taken.id = space_id
-    where revision > revisions_before`
+  const revisions = await addRevisions(tx, source)
   const comments = await tx`
     insert into comments (id, space_id, revision, ciphertext, resolved, version, created_at, updated_at)
     select old.id, space_id, revision, ciphertext, resolved, version, old.created_at, old.updated_at
@@ -40,7 +38,7 @@ export async function merge(tx: Transaction, origin: string, rowBytes: number): 
   const [{ bytes }] = await tx<[{ bytes: number }]>`
     select coalesce(sum(stored_bytes - bytes_before), 0)::bigint as bytes from ${taken}`
   await chargeStorage(tx, bytes + replayKeys * rowBytes, Number.MAX_SAFE_INTEGER)
-  return { revisions: revisions.count, comments: comments.count, replayKeys }
+  return { revisions, comments: comments.count, replayKeys }
 }
 
 async function updateSpaces(tx: Transaction): Promise<void> {
@@ -49,6 +47,20 @@ async function updateSpaces(tx: Transaction): Promise<void> {
     update comments here set resolved = old.resolved, updated_at = old.updated_at, version = fates.version
     from old_space_comments old join fates on fates.id = old.space_id
     where fate = 'updated' and here.id = old.id and here.space_id = old.space_id and here.updated_at <> old.updated_at`
+}
+
+async function addRevisions(tx: Transaction, source: Source): Promise<number> {
+  const [{ before, count }] = await tx<[{ before: Record<string, number>; count: number }]>`
+    select json_object_agg(id, revisions_before) as before, coalesce(sum(latest_revision - revisions_before), 0) as count
+    from fates where fate in ('added', 'updated')`
+  if (count === 0) return 0
+  await copyTable(tx, source, {
+    from: 'space_revisions',
+    to: 'revisions',
+    columns: { space_id: uuid, revision: revisionNumber, payload_ciphertext: text, created_at: time },
+    only: (row) => Number(row.revision) > (before[String(row.space_id).toLowerCase()] ?? Number.POSITIVE_INFINITY),
+  })
+  return count
 }
 
 /** A key whose space is not here stays too, so that a late retry is told that the space is gone. */

@@ -1,4 +1,5 @@
 // SQLite lets any column hold anything. Each kind here turns a value into a field of PostgreSQL's COPY.
+import { isUtf8 } from 'node:buffer'
 import { hash } from 'node:crypto'
 import { uuidPattern } from '../../protocol/plans/link.ts'
 
@@ -6,21 +7,35 @@ export interface Kind {
   type: string
   /** Completes "is not …". */
   expected: string
+  /** What SQLite is asked for, if not the column itself. */
+  select?(column: string): string
   /** Undefined if the value is not of this kind. */
-  toField(value: unknown): string | undefined
+  toField(value: unknown): string | Buffer | undefined
 }
 
 const escapes: Record<string, string> = { '\\': '\\\\', '\n': '\\n', '\r': '\\r', '\t': '\\t', '\0': '\ufffd' }
+const longText = 8192
 
 /** Takes bytes, because the library ends a string at a NUL. The old server took that, and PostgreSQL does not. */
 export const text: Kind = {
   type: 'text',
   expected: 'text',
+  select: (column) => `cast(${column} as blob)`,
   toField(value) {
     if (!(value instanceof Uint8Array)) return undefined
-    const decoded = Buffer.from(value.buffer, value.byteOffset, value.length).toString()
-    return decoded.replace(/[\\\n\r\t\0]/g, (character) => escapes[character] ?? '')
+    const bytes = Buffer.from(value.buffer, value.byteOffset, value.length)
+    // Ciphertext needs no escape, and decoding it would be most of an import's work.
+    if (bytes.length > longText && isUtf8(bytes) && !Object.keys(escapes).some((it) => bytes.includes(it))) return bytes
+    return bytes.toString().replace(/[\\\n\r\t\0]/g, (character) => escapes[character] ?? '')
   },
+}
+
+/** In bytes. SQLite knows it without reading the text. */
+export const sizeOfText: Kind = {
+  type: 'integer',
+  expected: 'text',
+  select: (column) => `octet_length(${column})`,
+  toField: (value) => (value === null ? undefined : String(value)),
 }
 
 export const uuid: Kind = {
@@ -46,12 +61,15 @@ export function oneOf(type: string, ...words: string[]): Kind {
 }
 
 const timePattern = /^([1-9]\d{3}-\d\d-(\d\d))(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[+-]\d\d:?\d\d)?)?$/i
+// As the old server writes times, on a day that every month has. These need no Date, which is slow.
+const usualTime = /^2\d{3}-(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d\.\d{3}Z$/
 
 /** ISO 8601, or the spellings of SQLite's date functions, in which a time without a zone is UTC. */
 export const time: Kind = {
   type: 'timestamptz',
   expected: 'a time',
   toField(value) {
+    if (usualTime.test(String(value))) return String(value)
     const [, day, dayOfMonth, clock = '00:00', zone = 'Z'] = timePattern.exec(String(value)) ?? []
     // Date takes 30 February for a day in March.
     if (!day || new Date(day).getUTCDate() !== Number(dayOfMonth)) return undefined

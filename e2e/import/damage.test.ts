@@ -1,7 +1,7 @@
-import { readFileSync, writeFileSync } from 'node:fs'
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import fc from 'fast-check'
-import { expect, test } from 'vitest'
+import { expect, test, vi } from 'vitest'
 import { connect } from '../../db/connection.ts'
 import { importFile } from '../../db/import/import.ts'
 import { findSqliteFile, readSqlite } from '../../db/import/sqlite-file.ts'
@@ -69,6 +69,18 @@ test('a garbled database is refused with a message, or gives every space', async
     }),
     { numRuns: 60 },
   )
+})
+
+test('no copy of the -wal file is there for a killed import to leave behind', async ({ onTestFinished }) => {
+  const [old, scratch] = [oldDatabase(), tempFolder()]
+  old.share()
+  vi.stubEnv('TMPDIR', scratch)
+  onTestFinished(() => vi.unstubAllEnvs())
+  await readSqlite(await findSqliteFile(old.path), async (sqlite) => {
+    expect(readdirSync(scratch)).toEqual([])
+    expect(sqlite.all('select id from shared_spaces')).toHaveLength(1)
+  })
+  old.close()
 })
 
 test('a database that is written while it is read is refused', async () => {

@@ -186,6 +186,15 @@ test('odd rows that the old server could serve lose no Plan', async () => {
   expect(await reviewer(odd).comments()).toHaveLength(1)
 })
 
+test('a long text arrives as it was, whatever it holds', async () => {
+  const old = oldDatabase()
+  const texts = ['', '\\.', '\t', '\n', '\r', 'é'].map((odd) => `${'x'.repeat(9000)}${odd}x`)
+  const spaces = texts.map((text) => old.share({}, text))
+  await owner.json('import', old.close())
+  const replies = await Promise.all(spaces.map((space) => reviewer(space).get('/revisions/1')))
+  expect(replies.map(({ body }) => body.revision.payloadCiphertext)).toEqual(texts)
+})
+
 const edited = (statement) => (old) => {
   old.sql.exec(statement)
   old.close()
@@ -198,6 +207,11 @@ test.each([
   ['a missing table', edited('drop table share_attempts'), 'no table share_attempts'],
   ['a missing revision', edited('update shared_spaces set latest_revision = 2 where rowid = 2'), 'are not 1 to 2'],
   ['a time that is none', edited("update space_comments set updated_at = '2026-02-30'"), 'updated_at is not a time'],
+  [
+    "a revision's time that is none",
+    edited("update space_revisions set created_at = 'soon'"),
+    'created_at is not a time',
+  ],
   ['a file that is cut short', rewritten((bytes) => bytes.subarray(0, -100)), 'cut short'],
   ['an unfinished write', (old) => writeFileSync(`${old.close()}-journal`, 'pages'), 'unfinished write'],
   ['a compressed file', rewritten(gzipSync), 'unpack it first'],

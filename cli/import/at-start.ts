@@ -1,16 +1,13 @@
-import { existsSync, statSync } from 'node:fs'
-import { join, resolve } from 'node:path'
-import type { Log } from '../../db/connection.ts'
-import { lockImports, wasImported } from '../../db/import/import.ts'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { isOutage, type Log } from '../../db/connection.ts'
+import { isImportUnderWay, lockImports, wasImported } from '../../db/import/import.ts'
 import { findSqliteFile } from '../../db/import/sqlite-file.ts'
-import { type Database, type DatabasePlace, openDatabase, withDatabase } from '../../db/open.ts'
-import { Failure, hasCode, messageOf } from '../../protocol/errors.ts'
-import { configuredRunwieldDatabase, type Environment } from '../config/home.ts'
+import { type Database, type DatabasePlace, openDatabase, withDatabaseAsItIs } from '../../db/open.ts'
+import { Failure, messageOf } from '../../protocol/errors.ts'
 import type { Config } from '../config/load.ts'
+import { findRunwieldDatabases } from './find.ts'
 import { importAndAudit } from './import.ts'
 import { keepTheUrl, summaryOf, warningsOf } from './report.ts'
-
-const defaultName = 'runwield-shared-spaces.sqlite'
 
 interface Start {
   place: DatabasePlace
@@ -25,6 +22,7 @@ export async function openAfterImport(start: Start): Promise<Database> {
   const database = await openDatabase({ ...place, log, signal })
   try {
     for (const path of findRunwieldDatabases(process.env, place.home)) await importOnce(path, database, start)
+    await waitForImports(database, start)
     return database
   } catch (error) {
     await database.close()
@@ -32,19 +30,14 @@ export async function openAfterImport(start: Start): Promise<Database> {
   }
 }
 
-/** Where RunWield's Plan Server would have kept its database. */
-function findRunwieldDatabases(env: Environment, home: string): string[] {
-  const configured = configuredRunwieldDatabase(env)?.value
-  if (configured) return [resolve(configured)].filter(mayExist)
-  return [...new Set([join(home, defaultName), join('/data', defaultName)])].filter(existsSync)
-}
-
-/** A file in a folder that is closed to this user is not a missing file. */
-function mayExist(path: string): boolean {
-  try {
-    return Boolean(statSync(path))
-  } catch (error) {
-    return !hasCode(error, 'ENOENT', 'ENOTDIR')
+/** Another server may have the file that this one cannot see. */
+async function waitForImports({ sql }: Database, { log, signal }: Start): Promise<void> {
+  // An outage must not end a start that has come this far.
+  const mustWait = (): Promise<boolean> =>
+    isImportUnderWay(sql).catch((error) => isOutage(error) || Promise.reject(error))
+  for (let attempt = 0; await mustWait(); attempt++) {
+    if (attempt === 0) log.info({}, 'Waiting for an import of Plans to end; requests get 503')
+    await sleep(200, undefined, { signal })
   }
 }
 
@@ -54,19 +47,15 @@ async function importOnce(path: string, database: Database, { place, settings, l
     const file = await findSqliteFile(path)
     if (await wasImported(database.sql, file)) return
     // Not the server's own connections, whose queries have a time limit.
-    const imported = await withDatabase(place, (sql) => {
-      const abandon = (): void => void sql.end({ timeout: 0 })
-      signal.addEventListener('abort', abandon)
-      return sql
-        .begin(async (tx) => {
-          await lockImports(tx)
-          // By another server, while this one waited.
-          if (await wasImported(tx, file)) return undefined
-          log.info({ file: path }, "Importing the Plans of RunWield's Plan Server; requests get 503 until that is done")
-          return importAndAudit(tx, file, settings, { signal })
-        })
-        .finally(() => signal.removeEventListener('abort', abandon))
-    })
+    const imported = await withDatabaseAsItIs({ ...place, signal }, (sql) =>
+      sql.begin(async (tx) => {
+        await lockImports(tx)
+        // By another server, while this one waited.
+        if (await wasImported(tx, file)) return undefined
+        log.info({ file: path }, "Importing the Plans of RunWield's Plan Server; requests get 503 until that is done")
+        return importAndAudit(tx, file, settings, { signal })
+      }),
+    )
     if (!imported) return
     log.info({}, summaryOf(imported, file))
     for (const warning of warningsOf(imported, file, settings)) log.warn({}, warning)

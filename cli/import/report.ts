@@ -37,7 +37,11 @@ export function warningsOf(imported: Imported, { name }: SqliteFile, settings: S
       skipped.expired,
       `To take them: planhouse import ${shellWord(name)} --keep-expired`,
     ),
-    listed('Imported before and not in this file, but still here', noLongerInFile, '`planhouse unshare` removes one.'),
+    listed(
+      'Imported before and not in this file, but still here',
+      noLongerInFile,
+      'If one was unshared, end its links: planhouse spaces revoke-links ID --all',
+    ),
     !retentionDays &&
       withExpiry > 0 &&
       `Retention is off, so the server removes the expiry of ${counted(withExpiry, 'space')} when it starts. ` +

@@ -1,9 +1,10 @@
+import { randomUUID } from 'node:crypto'
 import { writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { expect, test } from 'vitest'
 import { lockImports } from '../../db/import/import.ts'
 import { holder, outcomeOf } from '../api/support/requests.ts'
-import { freePort, serve } from '../support/processes.ts'
+import { freePort, serve, startCommand } from '../support/processes.ts'
 import { around, oldDatabase } from './given.ts'
 import { OldDatabase } from './old-database.ts'
 
@@ -55,6 +56,19 @@ test('two servers that start together answer 503, never 404, until one of them h
   })
   expect(importsIn(...(await starting))).toBe(1)
   expect(await ask()).toEqual(['200', '200'])
+})
+
+test('a server without the file answers 503 while another imports it', async () => {
+  const earlier = await serve()
+  await earlier.stop()
+  const { starting } = await around(earlier).sql.begin(async (tx) => {
+    await lockImports(tx)
+    const server = startCommand(['serve', '--no-exporters'], { env: earlier.env })
+    await expect.poll(() => server.output.stdout).toMatch(/Waiting for an import|is serving/)
+    expect(await outcomeOf(holder(earlier, randomUUID(), 'any').get())).toBe('503 unavailable')
+    return { starting: server }
+  })
+  await expect.poll(() => starting.output.stdout).toContain('is serving')
 })
 
 test('a server that cannot import the file does not serve', async () => {

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { readMigrationFiles } from 'drizzle-orm/migrator'
 import { connect, isOutage, type Sql } from '../../db/connection.ts'
 import { oldestMajor } from '../../db/embedded/binaries.ts'
 import { startEmbedded } from '../../db/embedded/start.ts'
-import { type PostgresState, readPostgresState, readSchemaAge, readSizes } from '../../db/monitoring/readings.ts'
+import { levelOf, Migrations } from '../../db/levels.ts'
+import { type PostgresState, readPostgresState, readSizes } from '../../db/monitoring/readings.ts'
 import { silent } from '../../db/open.ts'
 import { messageOf } from '../../protocol/errors.ts'
 import { formatBytes } from '../../protocol/sizes.ts'
@@ -76,11 +76,10 @@ async function schemaMismatch(sql: Sql, state: PostgresState, migrationsFolder: 
   if (Number.parseInt(state.version, 10) < oldestMajor) {
     return failure(`The database is PostgreSQL ${state.version}.`, `Upgrade it to ${oldestMajor} or later.`)
   }
-  if (!state.hasSchema) {
+  const [stored, ours] = [await levelOf(sql), new Migrations(migrationsFolder).latest]
+  if (stored === 0) {
     return failure('The database has no Planhouse tables.', 'Run "planhouse serve" once, or correct DATABASE_URL.')
   }
-  const ours = Math.max(...readMigrationFiles({ migrationsFolder }).map(({ folderMillis }) => folderMillis))
-  const stored = await readSchemaAge(sql)
   if (stored > ours) return failure('A newer Planhouse has upgraded this database.', 'Run the newer version.')
   if (stored === ours) return undefined
   return failure(

@@ -1,7 +1,7 @@
 // What was revoked, deleted or cleared stays so when a backup from before is restored over the database.
 // db/exporters/kept-terms.ts does the same for destinations.
 
-import { cancelProjectExports } from '../../db/exporters/consent.ts'
+import { cancelProjectExports } from '../../db/exporters/clears.ts'
 import type { Transaction } from '../connection.ts'
 import { discardLedger } from '../usage/clear.ts'
 import { type KeptOfPlans, keepPlanDecisions, rememberedOfPlans } from './plan-decisions.ts'

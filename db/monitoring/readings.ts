@@ -47,7 +47,6 @@ export interface PostgresState {
   isReadOnly: boolean
   /** Those of fsync, synchronous_commit, full_page_writes and autovacuum that are off. */
   switchedOff: string[]
-  hasSchema: boolean
 }
 
 export async function readPostgresState(sql: Queryable): Promise<PostgresState> {
@@ -57,16 +56,8 @@ export async function readPostgresState(sql: Queryable): Promise<PostgresState> 
       array(
         select name from unnest(array['fsync', 'synchronous_commit', 'full_page_writes', 'autovacuum']) as name
         where current_setting(name) = 'off'
-      ) as switched_off,
-      to_regclass('planhouse_migrations') is not null as has_schema`
+      ) as switched_off`
   return state
-}
-
-/** When the newest applied migration was written, in milliseconds. */
-export async function readSchemaAge(sql: Queryable): Promise<number> {
-  const [{ newest }] = await sql<[{ newest: number }]>`
-    select coalesce(max(created_at), 0) as newest from planhouse_migrations`
-  return newest
 }
 
 /** The address, if there is one, that at least three devices lately called from, and none from any other. */

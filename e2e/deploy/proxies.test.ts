@@ -1,56 +1,39 @@
 // The examples in deploy/, under real nginx and Caddy. Only names, ports and the certificate are replaced.
-import { execFileSync, spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { chmodSync, readFileSync, writeFileSync } from 'node:fs'
+import { readFileSync } from 'node:fs'
 import { request } from 'node:https'
-import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
 import { describe, expect, test } from 'vitest'
 import { findOnPath } from '../../db/embedded/install-command.js'
 import { newSpace, noise, share } from '../api/support/requests.ts'
-import { atEnd, tempFolder } from '../support/cleanup.ts'
+import { selfSigned } from '../support/certificate.ts'
 import { createLaptop, freePort, serve } from '../support/processes.ts'
+import { startCaddy, startNginx } from '../support/proxies.ts'
 
 const example = (name) => readFileSync(new URL(`../../deploy/${name}`, import.meta.url), 'utf8')
 
-/** Each writes its settings in `folder`, and returns its arguments. */
+/** `folder` holds the certificate. */
 const proxies = {
   nginx(folder, port, upstream) {
     const site = example('nginx.conf')
       .replace('listen 443', `listen 127.0.0.1:${port}`)
       .replaceAll('/etc/letsencrypt/live/plans.example.com', folder)
       .replace('127.0.0.1:8080', upstream)
-    const temporary = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'].map((name) => `${name}_temp_path ${name};`)
     // What turns an outage into 404 on many a host: an error page whose file is missing.
-    const inherited = `root ${folder}; proxy_intercept_errors on; error_page 500 502 503 504 /50x.html;`
-    writeFileSync(
-      join(folder, 'nginx.conf'),
-      `daemon off; pid nginx.pid; error_log stderr emerg; events {}
-       http { access_log off; ${temporary.join(' ')} ${inherited}\n${site} }`,
-    )
-    return ['-p', folder, '-c', 'nginx.conf']
+    return startNginx(port, `root .; proxy_intercept_errors on; error_page 500 502 503 504 /50x.html;\n${site}`)
   },
   caddy(folder, port, upstream) {
+    const tls = `tls ${folder}/fullchain.pem ${folder}/privkey.pem`
     const site = example('Caddyfile')
-      .replace('plans.example.com {', `https://127.0.0.1:${port} {\nbind 127.0.0.1\ntls fullchain.pem privkey.pem`)
+      .replace('plans.example.com {', `https://127.0.0.1:${port} {\nbind 127.0.0.1\n${tls}`)
       .replace('127.0.0.1:8080', upstream)
-    writeFileSync(join(folder, 'Caddyfile'), `{\nadmin off\nauto_https off\nlog {\nlevel fatal\n}\n}\n${site}`)
-    return ['run']
+    return startCaddy(port, site)
   },
 }
 
 async function startProxy(name, server) {
-  const [folder, port] = [tempFolder(), await freePort()]
-  chmodSync(folder, 0o755)
-  const certificate = `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=test
-    -addext subjectAltName=IP:127.0.0.1 -keyout privkey.pem -out fullchain.pem`
-  execFileSync('openssl', certificate.split(/\s+/), { cwd: folder, stdio: 'ignore' })
-  const args = proxies[name](folder, port, new URL(server.url).host)
-  const child = spawn(findOnPath(name), args, { cwd: folder, env: { HOME: folder }, stdio: 'ignore' })
-  const ended = once(child, 'exit')
-  atEnd(() => child.kill('SIGTERM') && ended)
-
-  const caFile = join(folder, 'fullchain.pem')
+  const [{ folder, cert: caFile }, port] = [selfSigned(), await freePort()]
+  await proxies[name](folder, port, new URL(server.url).host)
   const ca = readFileSync(caFile)
   const open = async (url, { body, ...options } = {}) => {
     const path = new URL(url, server.url).pathname

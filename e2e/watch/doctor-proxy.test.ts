@@ -1,10 +1,8 @@
-import { execFileSync } from 'node:child_process'
-import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
-import { tempFolder } from '../support/cleanup.ts'
+import { selfSigned } from '../support/certificate.ts'
 import { freePort, serve } from '../support/processes.ts'
+import { hasNginx, startNginx } from '../support/proxies.ts'
 import { examine } from './examine.ts'
-import { nginx, startNginx } from './nginx.ts'
 
 const port = await freePort()
 const PLANHOUSE_PUBLIC_URL = `http://127.0.0.1:${port}/plans`
@@ -13,15 +11,20 @@ const server = await serve({ PLANHOUSE_PUBLIC_URL })
 const forwarding = 'proxy_set_header X-Forwarded-For $proxy_add_x_forwarded_for;'
 const proxy = (lines = forwarding, { limit = '5m', target = server.url } = {}) =>
   `client_max_body_size ${limit}; location /plans/ { proxy_pass ${target}; ${lines} }`
+const behindNginx = (site, listenOptions = '') =>
+  startNginx(
+    port,
+    `proxy_cache_path cache keys_zone=replies:1m; server { listen 127.0.0.1:${port} ${listenOptions}; ${site} }`,
+  )
 
-describe.skipIf(!nginx)('doctor, through nginx', () => {
+describe.skipIf(!hasNginx)('doctor, through nginx', () => {
   test.each([
     ['keeps the path', proxy()],
     ['strips the path', proxy(forwarding, { target: `${server.url}/` })],
     ['replaces X-Forwarded-For', proxy('proxy_set_header X-Forwarded-For $remote_addr;')],
     ['compresses everything', proxy(`${forwarding} gzip on; gzip_types text/event-stream;`)],
   ])('finds nothing wrong with a proxy that %s', async (_, config) => {
-    await startNginx(port, config)
+    await behindNginx(config)
     const found = await examine(server.env)
     expect(found.problems).toEqual({})
     for (const check of ['publicUrl', 'headers', 'buffering', 'bodyLimit', 'addresses']) {
@@ -45,7 +48,7 @@ describe.skipIf(!nginx)('doctor, through nginx', () => {
     ['redirects', 'return 301 /moved$request_uri;', 'publicUrl', '/moved/plans, and wld follows no redirect'],
     ['asks for a password', 'return 401;', 'publicUrl', 'own sign-in'],
   ])('fails a proxy that %s, for that alone', async (_, config, check, advice) => {
-    await startNginx(port, config)
+    await behindNginx(config)
     const found = await examine(server.env)
     expect(found).toMatchObject({ code: 1, [check]: { fix: expect.any(String) } })
     expect(found.problems).toEqual({ [check]: 'failure' })
@@ -53,7 +56,7 @@ describe.skipIf(!nginx)('doctor, through nginx', () => {
   })
 
   test('warns of a proxy that removes the security headers', async () => {
-    await startNginx(port, proxy(`${forwarding} proxy_hide_header Referrer-Policy;`))
+    await behindNginx(proxy(`${forwarding} proxy_hide_header Referrer-Policy;`))
     expect((await examine(server.env)).headers).toMatchObject({
       status: 'warning',
       message: expect.stringContaining('referrer-policy'),
@@ -61,7 +64,7 @@ describe.skipIf(!nginx)('doctor, through nginx', () => {
   })
 
   test('fails a public URL that leads to another Planhouse', async () => {
-    await startNginx(port, proxy(forwarding, { target: (await serve({ PLANHOUSE_PUBLIC_URL })).url }))
+    await behindNginx(proxy(forwarding, { target: (await serve({ PLANHOUSE_PUBLIC_URL })).url }))
     expect((await examine(server.env)).publicUrl).toMatchObject({
       status: 'failure',
       message: expect.stringContaining('another database'),
@@ -72,7 +75,7 @@ describe.skipIf(!nginx)('doctor, through nginx', () => {
     const { DATABASE_URL } = server.env
     const settings = { PLANHOUSE_TRUSTED_PROXIES: 'none', PLANHOUSE_MAX_REQUEST_BYTES: '7000000' }
     const replica = await serve({ DATABASE_URL, PLANHOUSE_PUBLIC_URL, ...settings })
-    await startNginx(port, proxy(forwarding, { target: replica.url }))
+    await behindNginx(proxy(forwarding, { target: replica.url }))
     const found = await examine(server.env)
     expect(found.problems).toEqual({ addresses: 'failure', bodyLimit: 'failure' })
     expect(found.addresses.fix).toBe('Add 127.0.0.1 to PLANHOUSE_TRUSTED_PROXIES.')
@@ -80,12 +83,10 @@ describe.skipIf(!nginx)('doctor, through nginx', () => {
   })
 
   test('accepts a certificate only once it is trusted', async () => {
-    const [key, cert] = ['key.pem', 'cert.pem'].map((name) => join(tempFolder(), name))
-    const request = 'req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=test -addext subjectAltName=IP:127.0.0.1'
-    execFileSync('openssl', [...request.split(' '), '-keyout', key, '-out', cert], { stdio: 'ignore' })
+    const { key, cert } = selfSigned()
     const secure = await serve({ PLANHOUSE_PUBLIC_URL: PLANHOUSE_PUBLIC_URL.replace('http', 'https') })
     const tls = `ssl_certificate ${cert}; ssl_certificate_key ${key};`
-    await startNginx(port, tls + proxy(forwarding, { target: secure.url }), 'ssl')
+    await behindNginx(tls + proxy(forwarding, { target: secure.url }), 'ssl')
     expect((await examine(secure.env)).problems).toEqual({ publicUrl: 'failure', https: 'failure' })
     const trusting = await examine({ ...secure.env, NODE_EXTRA_CA_CERTS: cert })
     expect([trusting.problems, trusting.https.status]).toEqual([{}, 'ok'])

@@ -2,7 +2,7 @@
 
 import { labelsOf } from '../../db/audit/labels.ts'
 import { isOutage, type Transaction } from '../../db/connection.ts'
-import { cancelProjectExports } from '../../db/exporters/consent.ts'
+import { cancelProjectExports } from '../../db/exporters/clears.ts'
 import type { DeviceRow } from '../../db/team/devices.ts'
 import { discardLedger, purgeDiscarded } from '../../db/usage/clear.ts'
 import { findProject } from '../../db/usage/journals.ts'

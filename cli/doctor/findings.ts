@@ -43,11 +43,11 @@ export function together(problems: Finding[], otherwise: Finding): Finding {
 
 const marks = { ok: 'ok', warning: 'WARN', failure: 'FAIL', skipped: '-' }
 
-/** A check without a finding could not run, for a failure that another reports. */
+/** A check without a finding could not run, for a cause that another reports. */
 export function summarize(findings: Findings): Output {
   const checks = (Object.keys(checkTitles) as Check[]).map((check) => ({
     check,
-    ...(findings[check] ?? skipped('Not checked, because of a failure above.')),
+    ...(findings[check] ?? skipped('Not checked, for the reason above.')),
   }))
   const lines = checks.map(({ check, status, message, fix }) => {
     const head = marks[status].padEnd(6) + checkTitles[check].padEnd(18)

@@ -2,6 +2,7 @@ import { hasCode, messageOf } from '../../protocol/errors.ts'
 import type { Reply } from '../../protocol/plans/client.ts'
 import { isLoopback } from '../../protocol/team/exposure.ts'
 import type { Echo } from '../../protocol/team/probes.ts'
+import { isInImage } from '../config/home.ts'
 import { send } from '../transport.ts'
 import { type Finding, failure, ok, skipped, warning } from './findings.ts'
 import { askEcho, type Echoed, type Probe, probePatienceMs, proberOf } from './probe.ts'
@@ -27,6 +28,9 @@ export async function checkPublicUrl(place: Place, pass = ''): Promise<{ finding
   try {
     echoed = await askEcho(probe)
   } catch (error) {
+    if (isInImage(process.env) && isLoopback(place.publicUrl) && (await isServing(place))) {
+      return { finding: skipped(`The server runs. ${place.publicUrl} is on the host, out of this container's reach.`) }
+    }
     const isLate = error instanceof Error && hasCode(error.cause, 'ABORT_ERR')
     const message = isLate ? `${place.publicUrl} gives no reply within ${probePatienceMs / 1000} s.` : messageOf(error)
     return { finding: failure(message.replace(/ Check that the server.*/, ''), await fixOfSilence(place)) }
@@ -81,11 +85,16 @@ async function explainStranger(place: Place, { response, refusal }: Echoed, pass
   return failure(`${url} answers with HTTP ${status}, and not as this server does.${danger}`, await fixOfSilence(place))
 }
 
-async function fixOfSilence({ directUrl }: Place): Promise<string> {
+async function isServing({ directUrl }: Place): Promise<boolean> {
   const health = await send(`${directUrl}/healthz`, { signal: AbortSignal.timeout(probePatienceMs) })
     .then((response) => response.json())
     .catch(() => undefined)
-  return Object(health).ok
+  return Object(health).ok === true
+}
+
+async function fixOfSilence(place: Place): Promise<string> {
+  const { directUrl } = place
+  return (await isServing(place))
     ? `The server runs at ${directUrl}. Check the name, the firewall, the proxy's target and path, and PLANHOUSE_PUBLIC_URL.`
     : `No server answers at ${directUrl}. Start "planhouse serve", or see its log for why it stopped.`
 }

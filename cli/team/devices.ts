@@ -13,7 +13,7 @@ export async function list({ sql }: Store): Promise<Output> {
   const rows = devices.map((device) => [
     device.name,
     device.person.name,
-    device.revokedAt ? 'revoked' : device.isWaiting ? 'waiting' : localTime(device.lastSeenAt),
+    device.revokedAt ? 'revoked' : localTime(device.lastSeenAt) + (device.isWaiting ? ', waiting' : ''),
     localTime(device.lastRowAt),
     device.collectorVersion ?? '-',
     String(device.journals.length),

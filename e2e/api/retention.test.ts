@@ -82,6 +82,16 @@ test('expired spaces are deleted at start-up and hourly, and give their room bac
   expect(await sql`select bytes from plan_storage`).toEqual(await sql`select stored_bytes as bytes from spaces`)
 })
 
+test('without retention, an expiry that an import brought ends within the hour', async ({ onTestFinished }) => {
+  vi.useFakeTimers({ toFake: ['setInterval'] })
+  onTestFinished(() => vi.useRealTimers())
+  const server = await clockedServer()
+  const plan = await share(server)
+  await sqlOn(server.databaseUrl)`update spaces set retained_until = ${server.in(2 * day)}`
+  vi.advanceTimersByTime(3_600_000)
+  await expect.poll(() => expiryOf(plan)).toBeUndefined()
+})
+
 test('no write, restart or retention setting moves a fixed expiry', async () => {
   const server = await clockedServer()
   const fixedExpiresAt = server.in(3 * day)

@@ -39,6 +39,16 @@ test('a new server has only its first backup to take, and is checked as well whe
   expect(found.publicUrl.fix).toContain('Start "planhouse serve"')
 })
 
+test("in a container, a port that is published on the host's loopback is no failure", async () => {
+  const PLANHOUSE_PUBLIC_URL = `http://127.0.0.1:${await freePort()}`
+  const published = await served({ PLANHOUSE_PUBLIC_URL })
+  expect((await examine(published.env)).problems).toEqual({ publicUrl: 'failure' })
+  const inContainer = { ...published.env, PLANHOUSE_IN_IMAGE: '1' }
+  expect(await examine(inContainer)).toMatchObject({ problems: {}, publicUrl: { status: 'skipped' } })
+  await published.stop()
+  expect((await examine(inContainer)).problems).toEqual({ publicUrl: 'failure' })
+})
+
 test('doctor makes no database and no tables', async () => {
   const PLANHOUSE_HOME = tempFolder()
   const env = { ...server.env, PLANHOUSE_HOME }

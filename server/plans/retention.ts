@@ -10,11 +10,11 @@ export function adoptRetention({ sql, now, policy }: Context): Promise<void> {
 
 /** Frees the room of expired spaces, now and hourly. Requests already treat them as gone. Returns how to stop. */
 export function sweepHourly(context: Context): () => Promise<void> {
-  const { sql, now, log, policy } = context
+  const { sql, now, log } = context
   return hourly(log, 'delete expired spaces', async (stopping) => {
     const spaces = await deleteExpiredSpaces(sql, now(), stopping)
     if (spaces > 0) log.info({ spaces }, 'Deleted expired spaces')
-    // For spaces that were unfrozen. The command that did it may not have the server's settings.
-    if (policy().retentionDays) await adoptRetention(context)
+    // For spaces that were unfrozen or imported. The command that did it may not have the server's settings.
+    await adoptRetention(context)
   })
 }

@@ -32,20 +32,26 @@ const sources = [
   'package-lock.json',
 ]
 
+// No package here needs its install script. The last two undo flags that an outer npm hands down.
+const npmFlags = '--ignore-scripts --no-audit --no-fund --no-global --no-dry-run'
+// npm runs this at the end of its own install, as when Planhouse is a git dependency.
+const isAfterInstall = ['ci', 'install'].includes(process.env.npm_command ?? '')
+const hasBuildTools = existsSync('node_modules/vite')
+const omitsBuildTools = isAfterInstall && !hasBuildTools
+
+if (omitsBuildTools && !isBuildStale()) process.exit()
 installPackages()
 for (const program of programsFor[purpose] ?? []) if (!isInstalled(program)) install(program)
 if (purpose === 'build' || isBuildStale()) run('node --import tsx scripts/build.ts')
+if (omitsBuildTools) run(`npm prune --omit=dev --no-save ${npmFlags}`)
 
 function installPackages() {
   const stamp = 'node_modules/.planhouse-lock'
   const lockHash = createHash('sha256').update(readFileSync('package-lock.json')).digest('hex')
-  if (existsSync(stamp) && readFileSync(stamp, 'utf8') === lockHash) return
-  // npm also runs this at the end of its own install, as when Planhouse is a git dependency.
-  const isJustInstalled = ['ci', 'install'].includes(process.env.npm_command ?? '') && existsSync('node_modules/vite')
-  if (!isJustInstalled) {
+  const isStamped = existsSync(stamp) && readFileSync(stamp, 'utf8') === lockHash
+  if (!hasBuildTools || !(isStamped || isAfterInstall)) {
     console.error('Installing npm packages.')
-    // No package here needs its install script. The last two undo flags that an outer npm hands down.
-    run('npm ci --include=dev --ignore-scripts --no-audit --no-fund --no-global --no-dry-run')
+    run(`npm ci --include=dev ${npmFlags}`)
   }
   writeFileSync(stamp, lockHash)
 }

@@ -15,3 +15,5 @@ export function withSettings(command: Command): Command {
     .option('--port <number>', 'the port to listen on')
     .option('--public-url <url>', 'the URL that people open')
 }
+
+export const yesOption = ['-y, --yes', 'do not ask first'] as const

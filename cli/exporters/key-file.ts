@@ -1,11 +1,14 @@
 import { generateKeyPairSync } from 'node:crypto'
+import { existsSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import * as v from 'valibot'
 import type { Sql } from '../../db/connection.ts'
 import { findPublicKey, publishKey } from '../../db/exporters/sidecar.ts'
 import { Failure } from '../../protocol/errors.ts'
 import type { KeyPair } from '../../protocol/exporters/sealing.ts'
+import { shellWord } from '../../protocol/team/shell-word.ts'
 import type { Config } from '../config/load.ts'
+import { readServing } from '../serve/local-server.ts'
 import { createState, readState } from '../state-file.ts'
 
 const Half = v.pipe(v.string(), v.regex(/^[\w-]{43}$/))
@@ -13,6 +16,19 @@ const KeyFile = v.object({ publicKey: Half, privateKey: Half })
 
 export function keyPath({ home, values }: Config): string {
   return resolve(values.sidecarKeyFile ?? join(home.value, 'sidecar-key.json'))
+}
+
+/** Where a command may write a new key: not on a server that is kept apart from it. `instead` says what to do there. */
+export async function newKeyPath(config: Config, instead: string): Promise<string> {
+  const path = keyPath(config)
+  const serving = await readServing(config.home.value)
+  // The private PostgreSQL serves only its own home, so the sidecar is there too.
+  const isKeptApart = serving?.hasSidecar === false && serving.hasDatabaseUrl
+  if (!isKeptApart || config.values.sidecarKeyFile || existsSync(path)) return path
+  throw new Failure(
+    'wrong_key',
+    `The server on ${config.home.value} runs with --no-exporters, so the sidecar's key does not belong there. ${instead} If the sidecar shares this home, set PLANHOUSE_SIDECAR_KEY_FILE=${shellWord(path)} for this command.`,
+  )
 }
 
 export function newKeyPair(): KeyPair {

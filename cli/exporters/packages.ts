@@ -9,7 +9,7 @@ import { confirmUnlessYes } from '../team/arguments.ts'
 import { localTime } from '../team/format.ts'
 import type { ServerStore } from '../team/store.ts'
 import { type Output, oneLine, table } from '../terminal.ts'
-import { keyPath, newKeyPair } from './key-file.ts'
+import { newKeyPair, newKeyPath } from './key-file.ts'
 
 type Flags = { yes?: boolean }
 
@@ -78,7 +78,7 @@ export async function remove(store: ServerStore, id: string, flags: Flags): Prom
 }
 
 export async function rekey(store: ServerStore, flags: Flags): Promise<Output> {
-  const path = keyPath(store.config)
+  const path = await newKeyPath(store.config, 'Run this where the sidecar runs.')
   await confirmUnlessYes(
     `Every destination's credentials must then be saved again. Replace the key in ${path}?`,
     flags.yes,

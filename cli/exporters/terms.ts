@@ -8,7 +8,7 @@ import type { CredentialField } from '../../protocol/exporters/contract.ts'
 import { isCalled } from '../../server/team/names.ts'
 import type { ServerStore } from '../team/store.ts'
 import { canAsk, confirm, inert, printNote } from '../terminal.ts'
-import { keyPath, loadKey } from './key-file.ts'
+import { loadKey, newKeyPath } from './key-file.ts'
 
 export interface Terms {
   project?: string[]
@@ -57,13 +57,15 @@ export async function readCredentials(
   pairs: string[] = [],
 ): Promise<Record<string, string>> {
   const credentials = Object.fromEntries(pairs.map(fromVariable))
+  const needsKey = fields.length > 0 && !(await findPublicKey(store.sql))
+  const path = needsKey && (await newKeyPath(store.config, 'Start the sidecar first: it makes the key.'))
   for (const field of fields.filter(({ key }) => !Object.hasOwn(credentials, key))) {
     if (canAsk()) credentials[field.key] = await ask(field)
     else printNote(`No value for ${field.label}. Give it with --credential ${field.key}=ENV_VAR.`)
   }
-  if (fields.length > 0 && !(await findPublicKey(store.sql))) {
-    await loadKey(store.sql, keyPath(store.config))
-    printNote(`No sidecar has run yet. Its key is now in ${keyPath(store.config)}.`)
+  if (path) {
+    await loadKey(store.sql, path)
+    printNote(`No sidecar has run yet. Its key is now in ${path}.`)
   }
   return credentials
 }

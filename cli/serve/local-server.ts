@@ -13,6 +13,8 @@ const Serving = v.object({
   /** Whoever can read this file may connect as the server's own machine. */
   localInvite: v.string(),
   hasDatabaseUrl: v.boolean(),
+  /** False with `--no-exporters`. */
+  hasSidecar: v.optional(v.boolean()),
 })
 type Serving = v.InferOutput<typeof Serving>
 

@@ -53,6 +53,7 @@ export async function serve(flags: ConfigFlags & { exporters: boolean }, buildFo
     url: values.publicUrl,
     directUrl: directUrl(values),
     hasDatabaseUrl: values.databaseUrl !== undefined,
+    hasSidecar: flags.exporters,
     localInvite,
   })
   const database = values.databaseUrl ? 'DATABASE_URL' : join(home, 'postgres')

@@ -109,5 +109,3 @@ export async function rewindQueue(tx: Transaction, { targetId, projectId, block 
     update export_approvals set queued_through_block = least(queued_through_block, ${block - 1})
     where project_id = ${projectId} and destination_id = (select id from destinations where target_id = ${targetId})`
 }
-
-export { cancelDeviceExports, cancelProjectExports } from './clears.ts'

@@ -2,7 +2,7 @@
 // 24 beside 20, to try the sandbox under that too.
 import { execFileSync, spawn, spawnSync } from 'node:child_process'
 import { once } from 'node:events'
-import { existsSync, statSync, writeFileSync } from 'node:fs'
+import { existsSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { createServer as createSecureServer } from 'node:tls'
 import { expect, onTestFinished, test } from 'vitest'
@@ -202,6 +202,25 @@ test('a sidecar with another key refuses to start, until rekey makes that the ke
   expect(await status()).toMatchObject({ problem: 'credentials_needed' })
   const { output } = other.start('exporters', 'run')
   await expect.poll(() => output.stdout).toContain('is running')
+})
+
+test('no command puts a key on a server that leaves exports to others, but a sidecar on its home has one', async () => {
+  const { env } = await serve()
+  const keyFile = join(env.PLANHOUSE_HOME, 'sidecar-key.json')
+  const { run, start, json } = createLaptop(env)
+  const add = 'destinations add lf --exporter langfuse --endpoint https://langfuse.example --external-project p'
+  for (const command of ['exporters rekey --yes', `${add} --all-projects`]) {
+    expect(await run(...command.split(' '))).toMatchObject({ code: 1, stderr: expect.stringMatching(/--no-exporters/) })
+  }
+  expect(existsSync(keyFile)).toBe(false)
+
+  const sidecar = start('exporters', 'run')
+  await expect.poll(() => sidecar.output.stdout).toContain('is running')
+  await sidecar.stop()
+  await json('exporters', 'rekey', '--yes')
+  rmSync(keyFile)
+  await createLaptop({ ...env, PLANHOUSE_SIDECAR_KEY_FILE: keyFile }).json('exporters', 'rekey', '--yes')
+  expect(existsSync(keyFile)).toBe(true)
 })
 
 test('Test connection names an untrusted certificate, and passes once the sidecar has the CA', async () => {

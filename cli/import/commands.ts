@@ -5,7 +5,7 @@ export function addImportCommands(program: Command, buildFolder: string): void {
   withResult(withSettings(program.command('import')), async (file, flags) =>
     (await import('./import.ts')).importCommand(file, flags, buildFolder),
   )
-    .description("take over the Plans of RunWield's Plan Server, so that their links keep working")
+    .description("take over the Plans and links of RunWield's Plan Server")
     .argument('<file>', 'its SQLite database, which is only read')
-    .option('--keep-expired', 'also take the spaces whose expiry has passed')
+    .option('--keep-expired', 'take the spaces whose expiry has passed, even with retention on')
 }

@@ -1,6 +1,6 @@
 import { basename } from 'node:path'
 import type { Transaction } from '../../db/connection.ts'
-import { type Imported, importFile, lockImports } from '../../db/import/import.ts'
+import { type Imported, importFile, lockImports, wasImported } from '../../db/import/import.ts'
 import { findSqliteFile, type SqliteFile } from '../../db/import/sqlite-file.ts'
 import { counted } from '../../protocol/counted.ts'
 import { Failure } from '../../protocol/errors.ts'
@@ -35,11 +35,13 @@ export async function importCommand(
 export async function importAndAudit(
   tx: Transaction,
   file: SqliteFile,
-  quotas: Settings,
+  settings: Settings,
   { keepExpired = false, signal }: { keepExpired?: boolean; signal?: AbortSignal },
 ): Promise<Imported> {
   const now = new Date()
-  const imported = await importFile(tx, file, { now, keepExpired, rowBytes, quotas, signal })
+  // The old server still served them, and with retention off it clears every expiry. A repeat decides nothing anew.
+  keepExpired ||= !settings.retentionDays && !(await wasImported(tx, file))
+  const imported = await importFile(tx, file, { now, keepExpired, rowBytes, quotas: settings, signal })
   const count = imported.spaces.added + imported.spaces.updated
   if (count > 0)
     await audit(tx, { now: () => now }, 'imported', `${counted(count, 'space')} from ${basename(file.name)}`)

@@ -23,7 +23,7 @@ export function summaryOf({ spaces, revisions, comments, replayKeys }: Imported,
 
 /** All that an owner might not expect: what was left out, and what retention and quotas will do. */
 export function warningsOf(imported: Imported, { name }: SqliteFile, settings: Settings): string[] {
-  const { skipped, noLongerInFile, withExpiry, withoutExpiry, atQuota, storedBytes } = imported
+  const { skipped, noLongerInFile, withExpiry, withoutExpiry, pastExpiry, atQuota, storedBytes } = imported
   const { retentionDays, maxTotalBytes } = settings
   return [
     listed(
@@ -42,9 +42,10 @@ export function warningsOf(imported: Imported, { name }: SqliteFile, settings: S
       noLongerInFile,
       'If one was unshared, end its links: planhouse spaces revoke-links ID --all',
     ),
+    pastExpiry > 0 && `Past their expiry, and taken without it: ${counted(pastExpiry, 'space')}.`,
     !retentionDays &&
       withExpiry > 0 &&
-      `Retention is off, so the server removes the expiry of ${counted(withExpiry, 'space')} when it starts. ` +
+      `Retention is off, so the server removes the expiry of ${counted(withExpiry, 'space')} by itself. ` +
         'To have spaces expire, set PLANHOUSE_RETENTION_DAYS.',
     retentionDays > 0 &&
       withoutExpiry > 0 &&

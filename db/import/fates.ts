@@ -33,6 +33,7 @@ export async function decideFates(tx: Transaction, name: string, { now, keepExpi
     select old.id, old.plan_id, old.latest_revision, old.created_at, old.updated_at,
       case when old.status = 'closed' then coalesce(old.closed_at, old.updated_at) end as closed_at,
       case when old.expires_at > ${now} then old.expires_at end as retained_until,
+      old.expires_at <= ${now} as had_expired,
       coalesce(here.version, 0) + 1 as version,
       coalesce(comments.count, 0) as comment_count,
       ${rowBytes}::bigint * (1 + coalesce(links.count, 0) + revisions.count + coalesce(comments.count, 0))

@@ -22,9 +22,10 @@ export interface Imported extends Merged {
   skipped: Record<'diverged' | 'deleted' | 'expired', string[]>
   /** Imported from this database before, and since then deleted there. */
   noLongerInFile: string[]
-  /** These three count the spaces that were added or updated. */
+  /** These four count the spaces that were added or updated. */
   withExpiry: number
   withoutExpiry: number
+  pastExpiry: number
   atQuota: number
   /** Of all Plans on the server. */
   storedBytes: number
@@ -84,6 +85,7 @@ async function sumUp(tx: Transaction, origin: string, { quotas }: ImportOptions)
       )) as no_longer_in_file,
       count(retained_until) as with_expiry,
       count(*) - count(retained_until) as without_expiry,
+      count(*) filter (where had_expired) as past_expiry,
       count(*) filter (
         where latest_revision >= ${quotas.maxRevisionsPerSpace}::bigint or comment_count >= ${quotas.maxCommentsPerSpace}
           or stored_bytes >= ${quotas.maxSpaceBytes}

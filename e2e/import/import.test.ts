@@ -145,10 +145,23 @@ test('what the old server took after a first import follows, unless the space ha
   await expectStorageToAddUp()
 })
 
-test('an expired space is named and left out, until the owner asks for it', async () => {
+test('with retention off, a space that the old server had yet to delete is taken without its expiry', async () => {
   const old = oldDatabase()
   const expired = old.share({ expires_at: later })
-  expect((await owner.run('import', old.close())).stdout).toMatch(new RegExp(`Expired.*${expired.id}.*--keep-expired`))
+  expect((await owner.run('import', old.close())).stdout).toContain('Past their expiry, and taken without it: 1 space')
+  const { status, body } = await reviewer(expired).get()
+  expect([status, body.expiresAt]).toEqual([200, undefined])
+})
+
+test('with retention on, an expired space is named and left out, until the owner asks for it', async () => {
+  const retaining = around({ env: { ...server.env, PLANHOUSE_RETENTION_DAYS: '30' } }).owner
+  const old = oldDatabase()
+  const expired = old.share({ expires_at: later })
+  expect((await retaining.run('import', old.close())).stdout).toMatch(
+    new RegExp(`Expired.*${expired.id}.*--keep-expired`),
+  )
+  // A shell that lacks the server's setting must not undo that.
+  await owner.json('import', old.path)
   expect(await outcomeOf(replayOf(expired))).toBe('410 shared_space_gone')
   await owner.json('import', old.path, '--keep-expired')
   expect((await reviewer(expired).get()).body).not.toHaveProperty('expiresAt')

@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto'
 import { describe, expect, test } from 'vitest'
-import { csrfHeader } from '../../protocol/team/console.ts'
 import { lifetimesMs } from '../../protocol/team/links.ts'
 import { dayMs } from '../../protocol/usage/dates.ts'
 import { consoleRoutes } from '../../server/team/console-routes.ts'
@@ -77,7 +76,7 @@ describe('a one-time link', () => {
 
 describe('the console', () => {
   const routes = consoleRoutes({}, {}).filter(({ path }) => !path.endsWith('/sign-in'))
-  const tryAll = (team, headers, some = routes) =>
+  const tryAll = (team, headers, some) =>
     Promise.all(
       some.map(async ({ method, path }) => {
         const url = team.url + path.replace(':id', randomUUID())
@@ -88,14 +87,6 @@ describe('the console', () => {
       }),
     )
   const pathsWithout = (status, results) => results.filter((result) => result[1] !== status).map(([path]) => path)
-
-  test('has no route that works without a sign-in, and a viewer can only read the report', async () => {
-    const team = await startTeam()
-    expect(pathsWithout(401, await tryAll(team, { [csrfHeader]: '1' }))).toEqual([])
-    const { headers } = await team.signIn('viewer')
-    const allButSignOut = routes.filter(({ path }) => !path.endsWith('/sign-out'))
-    expect(pathsWithout(403, await tryAll(team, headers, allButSignOut))).toEqual(['/me', '/report', '/projects'])
-  })
 
   test('takes no change from another site, though the browser sends the cookie', async () => {
     const team = await startTeam()

@@ -8,7 +8,9 @@ import type { Logger } from 'pino'
 import { Failure, hasCode, messageOf, Refusal } from '../protocol/errors.ts'
 import type { App } from './app.ts'
 import { healthReply } from './health.ts'
-import { releaseBody, tooSlow } from './http/body-bytes.ts'
+import { releaseBody } from './http/body-budget.ts'
+import { tooSlow } from './http/body-bytes.ts'
+import { trustedProxiesOn } from './http/callers.ts'
 import { jsonHeaders, refusalReply, unavailable } from './http/replies.ts'
 
 export interface Listener {
@@ -33,7 +35,12 @@ const timeLimits = {
 const silenceMs = 60_000
 
 /** Takes the port before the database is up, so that a port in use is found first and callers meet no dead port. */
-export async function listen(host: string, port: number, log: Logger): Promise<Listener> {
+export async function listen(
+  host: string,
+  port: number,
+  log: Logger,
+  trustedProxies: () => readonly string[],
+): Promise<Listener> {
   let app: App | undefined
   let announce = (): void => {}
   const started = new Promise<void>((resolve) => {
@@ -51,6 +58,7 @@ export async function listen(host: string, port: number, log: Logger): Promise<L
 
   const answer = (request: IncomingMessage, response: ServerResponse): void => {
     if (log.isLevelEnabled('debug')) logWhenDone(request, response, log)
+    if (!response.socket) closeWithConnection(response, request.socket)
     const answered = handle(request, response)
     if (request.method === 'POST') void answered.finally(() => releaseBody(request))
   }
@@ -58,7 +66,10 @@ export async function listen(host: string, port: number, log: Logger): Promise<L
   // Node's own answers to these, and to a missing Host, would lack our headers.
   server.on('checkExpectation', answer).on('clientError', refuseMalformed)
   const sockets = new Set<Socket>()
-  server.on('connection', (socket) => sockets.add(socket.on('close', () => sockets.delete(socket))))
+  server.on('connection', (socket) => {
+    sockets.add(socket.on('close', () => sockets.delete(socket)))
+    trustedProxiesOn.set(socket, trustedProxies)
+  })
   await once(server.listen({ host, port, backlog: 4096 }), 'listening').catch((error) => {
     const cause = hasCode(error, 'EADDRINUSE') ? 'another program uses that port' : messageOf(error)
     throw new Failure(
@@ -86,6 +97,20 @@ export async function listen(host: string, port: number, log: Logger): Promise<L
       clearTimeout(deadline)
     },
   }
+}
+
+const queuedOn = new WeakMap<Socket, Set<ServerResponse>>()
+
+/** Node never closes a reply that still waits behind another when their connection ends. What it holds would leak. */
+function closeWithConnection(response: ServerResponse, socket: Socket): void {
+  const queued = queuedOn.get(socket) ?? new Set()
+  if (!queuedOn.has(socket)) {
+    queuedOn.set(socket, queued)
+    socket.on('close', () => {
+      for (const waiting of queued) waiting.destroy().emit('close')
+    })
+  }
+  queued.add(response.once('socket', () => queued.delete(response)))
 }
 
 function refusalOfMalformed(error: Error): Refusal {

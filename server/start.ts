@@ -32,7 +32,7 @@ export interface RunningServer {
 
 export async function startServer(options: ServerOptions): Promise<RunningServer> {
   let { policy } = options
-  const listener = await listen(options.host, options.port, options.log)
+  const listener = await listen(options.host, options.port, options.log, () => policy.trustedProxies)
   let database: Database | undefined
   const disk = options.databaseHome ? watchDisk(options.databaseHome, options.log, () => database?.sql) : undefined
   const close = async (): Promise<void> => {

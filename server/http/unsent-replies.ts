@@ -1,42 +1,57 @@
 // Bounds the memory of large replies whose callers read them slowly, or never.
 import type { ServerResponse } from 'node:http'
+import { heaviestCallerFirst } from './callers.ts'
 import type { JsonBytes } from './replies.ts'
 
 const budgetBytes = 64 * 1024 * 1024
+// Where a raised limit allows Plans of that order, a few can still be read at once.
+const leastReplies = 3
 // The kernel takes this much at once.
 const smallBytes = 64 * 1024
 
-/** Oldest first. A cached reply counts once, however many wait for it. */
-const unsent = new Map<JsonBytes, Set<ServerResponse>>()
+/** Oldest first. */
+const unsent = new Map<ServerResponse, JsonBytes>()
+/** A cached reply counts once, however many wait for it. */
+const readerCounts = new Map<JsonBytes, number>()
 let unsentBytes = 0
 
-/** Returns `body` for `jsonReply`. If it is large, those who have left other replies unread longest may be cut off. */
+/** Returns `body` for `jsonReply`. If it is large, those who have left most of other replies unread may be cut off. */
 export function budgeted(response: ServerResponse, body: object): JsonBytes {
   const bytes = Buffer.isBuffer(body) ? (body as JsonBytes) : Buffer.from(JSON.stringify(body))
   if (bytes.length <= smallBytes || response.req.socket.destroyed) return bytes
-  const waiting = unsent.get(bytes) ?? admit(bytes)
-  waiting.add(response)
-  response.on('close', () => {
-    waiting.delete(response)
-    if (waiting.size === 0 && unsent.get(bytes) === waiting) forget(bytes)
-  })
+  if (!readerCounts.has(bytes) && unsentBytes + bytes.length > budgetBytes) makeRoom(bytes.length)
+  unsent.set(response, bytes)
+  countReader(bytes, 1)
+  response.on('close', () => forget(response))
   return bytes
 }
 
-function admit(bytes: JsonBytes): Set<ServerResponse> {
-  for (const [oldest, responses] of unsent) {
-    if (unsentBytes + bytes.length <= budgetBytes) break
-    forget(oldest)
+function makeRoom(needed: number): void {
+  const largest = [...readerCounts.keys()].reduce((most, { length }) => Math.max(most, length), needed)
+  const budget = Math.max(budgetBytes, leastReplies * largest)
+  const readers = Array.from(unsent, ([response, bytes]) => ({
+    response,
+    request: response.req,
+    bytes: bytes.length / (readerCounts.get(bytes) ?? 1),
+  }))
+  for (const { request, response } of heaviestCallerFirst(readers)) {
+    if (unsentBytes + needed <= budget) return
+    forget(response)
     // A reply that waits behind another on its connection has no socket of its own yet.
-    for (const { req } of responses) req.socket.destroy()
+    request.socket.destroy()
   }
-  const waiting = new Set<ServerResponse>()
-  unsent.set(bytes, waiting)
-  unsentBytes += bytes.length
-  return waiting
 }
 
-function forget(bytes: JsonBytes): void {
-  unsent.delete(bytes)
-  unsentBytes -= bytes.length
+function forget(response: ServerResponse): void {
+  const bytes = unsent.get(response)
+  if (bytes) countReader(bytes, -1)
+  unsent.delete(response)
+}
+
+function countReader(bytes: JsonBytes, change: 1 | -1): void {
+  const before = readerCounts.get(bytes) ?? 0
+  const after = before + change
+  if (before === 0 || after === 0) unsentBytes += change * bytes.length
+  if (after > 0) readerCounts.set(bytes, after)
+  else readerCounts.delete(bytes)
 }

@@ -2,7 +2,8 @@ import type { IncomingMessage } from 'node:http'
 import { LRUCache } from 'lru-cache'
 import { Refusal } from '../../protocol/errors.ts'
 import type { Context } from '../context.ts'
-import { type Address, clientAddress, isWithin } from '../http/networks.ts'
+import { callerOf } from '../http/callers.ts'
+import { clientAddress, isWithin } from '../http/networks.ts'
 import type { Policy } from '../policy.ts'
 import { isFromDevice } from '../team/devices.ts'
 
@@ -46,13 +47,4 @@ export class WriteRate {
       seconds,
     )
   }
-}
-
-const privateNetworks = ['private']
-
-function callerOf(address: Address | undefined): string {
-  if (!address) return 'An unknown address'
-  if (!('parts' in address) || isWithin(address, privateNetworks)) return address.toString()
-  // One subscriber has a whole public /64.
-  return `${address.toNormalizedString().split(':', 4).join(':')}::/64`
 }

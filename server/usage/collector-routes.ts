@@ -74,7 +74,7 @@ export function collectorRoutes(context: Context, localInvite: string, publicUrl
       if (count >= uploadsPerDevice) throw new Refusal('rate_limited', `This device has ${count} uploads under way.`, 1)
       inProgress.set(device.id, count + 1)
       try {
-        const sent = await readBytes(request, uploadLimits.bytes, 'Send fewer rows at a time.')
+        const sent = await readBytes(request, uploadLimits.bytes, 'Send fewer rows at a time.', 'upload')
         if (context.isDiskFull()) throw diskFull()
         const check = (json: Buffer): CheckedUpload => checkUpload(checkedJson(json, Upload), device.id)
         const uploaded = await inTurn(async () => ingest(context, device, await decompress(request, sent).then(check)))

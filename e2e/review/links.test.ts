@@ -61,12 +61,12 @@ test('a short key, a wrong key, a wrong link, a deleted Plan and a server that i
   await screen(page, 'This Plan is gone')
 })
 
-test("Copy link gives a maintainer a reviewer's link, and the same one each time", async () => {
+test("Share gives a maintainer a reviewer's link, and the same one each time", async () => {
   const plan = await given()
   const page = await plan.asMaintainer({ permissions: ['clipboard-read'] })
   const copy = async () => {
     await button(page, 'Share').click()
-    await button(page, 'Copy link').click()
+    await button(page, 'Copy reviewer link').click()
     await page.getByRole('button', { name: 'Copied' }).waitFor()
     await page.keyboard.press('Escape')
     return page.evaluate(() => navigator.clipboard.readText())
@@ -75,7 +75,7 @@ test("Copy link gives a maintainer a reviewer's link, and the same one each time
   expect(await copy()).toBe(url)
   const guest = await open(await newPage(), url.replace('role=reviewer', 'role=maintainer'))
   await button(guest, 'Share').click()
-  await button(guest, 'Copy link').waitFor()
+  await button(guest, 'Copy reviewer link').waitFor()
   expect(await button(guest, 'Delete Plan').count()).toBe(0)
 })
 

@@ -1,4 +1,6 @@
 import { render, type VNode } from 'preact'
+import { isExposed } from '../../protocol/team/exposure.ts'
+import { installLine, plainHttpRisk } from '../../protocol/team/install.ts'
 import '../ui/theme.css'
 import './home.css'
 import { Brand } from '../ui/icon.tsx'
@@ -28,12 +30,14 @@ function Home(): VNode {
           <section>
             <h2>From the RunWield coding agent</h2>
             <p>
-              Put this in <code>.wld/settings.json</code>, then run <code>wld plans share</code>.
+              Put this in <code>~/.wld/settings.json</code>, then run <code>wld plans share</code>.
             </p>
             <pre>"planServerUrl": "{server}"</pre>
           </section>
           <section>
             <h2>From any terminal or agent</h2>
+            <p>Install the command, which needs Node 20.19 or later. {isExposed(server) && plainHttpRisk}</p>
+            <pre>{installLine(server)}</pre>
             <p>Share a file, then pull its review as Markdown.</p>
             <pre>
               planhouse share plan.md --server {server}

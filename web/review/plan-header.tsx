@@ -70,7 +70,7 @@ function RevisionPickers({ space, view: { revision, comparison, show } }: Header
               .filter((other) => other.revision !== revision.number)
               .map(({ revision: number }) => (
                 <option key={number} value={number}>
-                  Compared with revision {number}
+                  Against revision {number}
                 </option>
               ))}
           </select>

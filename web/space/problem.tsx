@@ -20,7 +20,7 @@ const serverDown: Screen = [
 const screens: Record<string, Screen> = {
   no_fragment: [
     'This link has lost its key',
-    'The key is the part after “#”. Signing on, or passing through some apps, drops it. ' +
+    'The key is the part after “#”. Some apps and sign-in pages drop it. ' +
       'Open the original link again, or paste it here.',
     'paste',
   ],

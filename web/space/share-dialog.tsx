@@ -44,7 +44,7 @@ function ShareDialog({ space, onClose }: { space: OpenSpace; onClose(): void }):
       ) : (
         <div>
           <button type="button" class="primary" onClick={() => run(async () => setUrl(await reviewerLink(space)))}>
-            Copy link
+            Copy reviewer link
           </button>
         </div>
       )}
@@ -106,7 +106,8 @@ function Links({ space }: { space: OpenSpace }): VNode {
         {space.links.map((link) => (
           <li key={link.id} class="row">
             <span class="grow">
-              <bdi>{link.label}</bdi>{' '}
+              <bdi>{link.label}</bdi>
+              <br />
               <span class="hint">
                 {link.scope}
                 {link.id === space.linkId && ', yours'} · <Time iso={link.createdAt} />

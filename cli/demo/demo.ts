@@ -1,7 +1,7 @@
 import { once } from 'node:events'
 import { mkdtemp, rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
-import { join } from 'node:path'
+import { basename, join } from 'node:path'
 import { Failure } from '../../protocol/errors.ts'
 import { shellWord } from '../../protocol/team/shell-word.ts'
 import { stopSignal } from '../serve/stop-signal.ts'
@@ -34,11 +34,14 @@ export async function demo(options: { port?: string; json?: boolean }, buildFold
 }
 
 function tour(links: Record<'reviewerUrl' | 'maintainerUrl' | 'sessionUrl' | 'consoleUrl' | 'home', string>): string {
+  // After "npm run demo" there is no planhouse on the PATH.
+  const bin = process.argv[1] ?? ''
+  const planhouse = basename(bin) === 'planhouse' ? 'planhouse' : `node ${shellWord(bin)}`
   return `
 A Plan under review. Select some words to comment, or compare its two revisions:
   ${links.reviewerUrl}
 
-The same Plan as its author. Open both side by side to see comments arrive:
+The same Plan as its maintainer. Open both side by side to see comments arrive:
   ${links.maintainerUrl}
 
 A Session, with a secret redacted:
@@ -48,8 +51,8 @@ The console, with a month of usage. This link works once:
   ${links.consoleUrl}
 
 In another terminal:
-  planhouse pull ${shellWord(links.reviewerUrl)}
-  PLANHOUSE_HOME=${shellWord(links.home)} planhouse report
+  ${planhouse} pull ${shellWord(links.reviewerUrl)}
+  PLANHOUSE_HOME=${shellWord(links.home)} ${planhouse} report
 
 Everything here is made up. Ctrl-C stops the server and deletes it all.`
 }

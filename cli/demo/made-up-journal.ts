@@ -11,6 +11,8 @@ export interface JournalShape {
   /** The most turns in an execution, and tool calls in a turn. Fewer make more usage and executions for each row. */
   turns: number
   calls: number
+  /** Otherwise two deliveries in three stay ongoing for good, which is the most work for a report. */
+  publishesMost?: boolean
 }
 
 type Fields = Record<string, unknown>
@@ -160,7 +162,8 @@ export class MadeUpJournal {
   #delivery(): void {
     const links = { planId: this.#uuid(), attemptId: this.#uuid(), planKind: 'PLANNED_CHANGE', outcome: 'succeeded' }
     const steps = ['implementation_finished', 'validation_attempt', 'repair_round', 'publication_confirmed']
-    for (const event of steps.slice(0, 2 + this.#below(3))) {
+    const count = this.#shape.publishesMost ? (this.#below(30) ? 4 : 2) : 2 + this.#below(3)
+    for (const event of steps.slice(0, count)) {
       const operationId = this.#uuid()
       const eventId = `${event}:${operationId}`
       this.#recorder(createHash('sha256').update(eventId).digest('hex'), links)('recovery', event, {

@@ -25,7 +25,7 @@ export async function reviewPlan(stage: Stage): Promise<PlanLinks> {
   await writeFile(file, firstRevision)
   const { reviewerUrl, maintainerUrl } = await laptop.run<PlanLinks>('share', file, '--server', stage.url)
   const takeSeats = (): Promise<[Reader, Reader]> =>
-    Promise.all([read(reviewerUrl, 'Made-up reviewer'), read(maintainerUrl, 'Made-up author')])
+    Promise.all([read(reviewerUrl, 'Made-up reviewer'), read(maintainerUrl, 'Made-up maintainer')])
 
   const [reviewer, author] = await takeSeats()
   const retries = await reviewer.say(reviewer.words('five times, a minute apart'), 'That will not outlast an outage.')

@@ -27,7 +27,14 @@ export async function collectUsage(stage: Stage): Promise<void> {
 
 function record(root: string, name: string, seed: number, now: number): void {
   const firstMorning = new Date(now - days * dayMs).setHours(9, 0, 0, 0)
-  const journal = new MadeUpJournal(root, { name, seed, startsAt: firstMorning, turns: 9, calls: 3 })
+  const journal = new MadeUpJournal(root, {
+    name,
+    seed,
+    startsAt: firstMorning,
+    turns: 9,
+    calls: 3,
+    publishesMost: true,
+  })
   for (let day = 0; day <= days; day++) {
     const morning = firstMorning + day * dayMs
     const isWeekend = new Date(morning).getDay() % 6 === 0

@@ -11,9 +11,11 @@ export function withResult(command: Command, run: (...values: never[]) => Promis
 export function withSettings(command: Command): Command {
   return command
     .option('--config <file>', 'the settings file (default: config.jsonc in PLANHOUSE_HOME)')
-    .option('--host <address>', 'the address to listen on')
-    .option('--port <number>', 'the port to listen on')
+    .option('--host <address>', 'the address that the server listens on')
+    .option('--port <number>', 'the port that the server listens on')
     .option('--public-url <url>', 'the URL that people open')
 }
 
 export const yesOption = ['-y, --yes', 'do not ask first'] as const
+
+export const expiresHelp = 'delete it after 12h, 7d or 2w, at a date such as 2030-01-31, or "never"'

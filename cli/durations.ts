@@ -14,9 +14,10 @@ export function parseTimeout(text: string): number {
   return value
 }
 
-/** A duration from now, or an ISO date or time. One without a zone is local, and a date lasts to its end. */
-export function parseExpiry(input: string, now: Date): Date {
+/** "never", a duration from now, or an ISO date or time. One without a zone is local, and a date lasts to its end. */
+export function parseExpiry(input: string, now: Date): Date | undefined {
   const text = input.trim()
+  if (/^never$/i.test(text)) return undefined
   const duration = milliseconds(text)
   const [, day, time = '23:59:59'] = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d.*))?$/i.exec(text) ?? []
   // Date would turn 30 February into March.
@@ -25,7 +26,7 @@ export function parseExpiry(input: string, now: Date): Date {
   if (!(expiry.getFullYear() <= 9999)) {
     throw new Failure(
       'bad_option',
-      `--expires takes a duration such as 12h or 7d, or a date such as 2030-01-31, not "${text}".`,
+      `--expires takes a duration such as 12h or 7d, a date such as 2030-01-31, or "never", not "${text}".`,
     )
   }
   if (expiry <= now) throw new Failure('bad_option', `--expires "${text}" is in the past.`)

@@ -71,7 +71,7 @@ function settingRow(key: SettingKey): string[] {
   ]
   return [
     `${code(key)}<br>${code(variableOf(key))}`,
-    value === undefined ? 'unset' : code(value) + size,
+    String(value ?? '') === '' ? 'unset' : code(value) + size,
     notes.filter(Boolean).join(' '),
   ]
 }
@@ -83,7 +83,15 @@ function commandsPage(): string {
   }
   return page('Commands', [
     `Results go to stdout, and progress and errors to stderr. A failure exits with 1 and names its cause. Each section
-below is that command's \`--help\`.`,
+below is that command's \`--help\`. These options mean the same wherever they are taken:`,
+    table(
+      ['Option', 'Means'],
+      [
+        ['`--json`', 'Print the result as JSON'],
+        ['`-y`, `--yes`', 'Do not ask first'],
+        ['`--overwrite`', 'Replace a file or database that holds something else'],
+      ],
+    ),
     ...[...groups].flatMap(([group, commands]) => [`## ${group.replace(/:$/, '')}`, ...commands.map(commandSection)]),
   ])
 }

@@ -18,6 +18,6 @@ export function configGet(key: string | undefined, flags: ConfigFlags): Output {
   const rows = [...all].filter(([name]) => !one || name === key)
   return {
     json: one ?? Object.fromEntries(all),
-    text: table(rows.map(([name, { value, source }]) => [name, String(value ?? '(not set)'), source])),
+    text: table(rows.map(([name, { value, source }]) => [name, String(value ?? '') || '(not set)', source])),
   }
 }

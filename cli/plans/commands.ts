@@ -1,5 +1,5 @@
 import type { Command } from 'commander'
-import { withResult } from '../command-options.ts'
+import { expiresHelp, withResult, yesOption } from '../command-options.ts'
 
 const target = ['<file|link>', 'a file that you shared, or a link in quotes'] as const
 
@@ -11,12 +11,12 @@ export function addPlanCommands(program: Command): void {
       '--server <url>',
       "the server (default: planServerUrl in wld's settings, else the connected one, else a local one)",
     )
-    .option('--expires <when>', 'delete it after 12h, 7d or 2w, or at a date or time such as 2030-01-31')
+    .option('--expires <when>', `${expiresHelp} (default: "never")`)
   withResult(program.command('pull'), async (plan, options) => (await import('./pull.ts')).pull(plan, options))
-    .description('print the review as Markdown that a coding agent can act on')
+    .description('print the review as Markdown that an agent can act on')
     .argument(...target)
     .option('--out <file>', 'also write the latest revision to this file')
-    .option('--force', 'let --out replace a file that holds something else')
+    .option('--overwrite', 'let --out replace text that the server does not have')
     .option('--wait', 'wait until the latest revision has a verdict')
     .option('--timeout <duration>', 'with --wait, give up after 90s, 30m or 2h')
     .addHelpText(
@@ -30,7 +30,7 @@ export function addPlanCommands(program: Command): void {
     .option('--to <file|link>', "the Plan to push to: the file's old name after a move, or a maintainer link")
     .option('--force', 'push even though someone else has pushed since')
   withResult(program.command('links'), async (plan, options) => (await import('./links.ts')).links(plan, options))
-    .description('list the links of a Plan or Session, make one for a person, or revoke one')
+    .description('list, add or revoke the links of a Plan or Session')
     .argument(...target)
     .option('--add <label>', 'make a link with this label; the label is encrypted')
     .option('--maintainer', 'with --add, let the link push, close and delete')
@@ -47,5 +47,5 @@ export function addPlanCommands(program: Command): void {
     .description('delete a Plan or Session and its comments from the server')
     .argument(...target)
     .option('--forget', "only drop this machine's keys, and leave the server alone")
-    .option('-y, --yes', 'do not ask first')
+    .option(...yesOption)
 }

@@ -1,6 +1,7 @@
 import { Failure } from '../../protocol/errors.ts'
 import { addLabelledLink, decryptLinks, type LabelledLink } from '../../protocol/plans/labelled-links.ts'
 import { formatLink, type Scope } from '../../protocol/plans/link.ts'
+import { localTime } from '../team/format.ts'
 import { type Output, oneLine, printNote, table } from '../terminal.ts'
 import { saveRecord } from './bindings.ts'
 import { onPlanhouse, openToMaintain, type Target } from './target.ts'
@@ -34,11 +35,11 @@ export async function links(fileOrLink: string, { add, maintainer, revoke }: Lin
     id.slice(0, 8),
     oneLine(label),
     scope,
-    url ?? (revokedAt ? `revoked ${revokedAt}` : '(made elsewhere)'),
+    url ?? (revokedAt ? `revoked ${localTime(revokedAt)}` : '(made elsewhere)'),
   ])
   return {
     json: { reviewerUrl: urlOf('reviewer'), maintainerUrl: urlOf('maintainer'), links: listed },
-    text: table([['ID', 'LABEL', 'ROLE', 'LINK'], ...rows]),
+    text: table([['Id', 'Label', 'Role', 'Link'], ...rows]),
   }
 }
 

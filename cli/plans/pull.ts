@@ -10,7 +10,7 @@ import { writeOut } from './write-out.ts'
 
 interface PullOptions {
   out?: string
-  force?: boolean
+  overwrite?: boolean
   wait?: boolean
   timeout?: string
 }
@@ -43,10 +43,10 @@ async function present(
   target: Target,
   name: string,
   latest: LatestRevision,
-  { out, force = false }: PullOptions,
+  { out, overwrite = false }: PullOptions,
 ): Promise<Output> {
   const review = await fetchReview(target, latest)
-  if (out !== undefined) await writeOut(target, latest, out, force)
+  if (out !== undefined) await writeOut(target, latest, out, overwrite)
   const differs = await fileDiffers(target, latest)
   const fileNote = differs
     ? `Line numbers are those of this revision; ${name} differs from it.`

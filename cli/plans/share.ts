@@ -6,6 +6,7 @@ import { prepareSpace } from '../../protocol/plans/new-space.ts'
 import type { PlanFile } from '../../protocol/plans/plan-file.ts'
 import type { Space } from '../../protocol/plans/replies.ts'
 import { parseExpiry } from '../durations.ts'
+import { localTime } from '../team/format.ts'
 import { type Output, printNote, table } from '../terminal.ts'
 import { neverConnected, send } from '../transport.ts'
 import {
@@ -103,7 +104,7 @@ async function resume(
   if (!completed) return undefined
   const [binding, space] = completed
   const target = await openBinding(binding)
-  if (options.expires !== undefined && options.expires !== pending.expires) {
+  if (wantsOtherExpiry(options, pending)) {
     await target.client.delete()
     return undefined
   }
@@ -125,10 +126,7 @@ async function shareAgain(
     if (hasCode(error, 'not_found')) return undefined
     throw withWayOut(error, path)
   }
-  if (
-    (options.server ?? binding.server) !== binding.server ||
-    (options.expires !== undefined && options.expires !== binding.expires)
-  ) {
+  if ((options.server ?? binding.server) !== binding.server || wantsOtherExpiry(options, binding)) {
     throw new Failure(
       'already_shared',
       `${path} is already shared on ${binding.server}, and its server and expiry are fixed. First run: planhouse unshare ${path}`,
@@ -139,6 +137,10 @@ async function shareAgain(
   return present(binding, space)
 }
 
+function wantsOtherExpiry({ expires }: ShareOptions, record: Binding | PendingShare): boolean {
+  return expires !== undefined && expires !== (record.expires ?? 'never')
+}
+
 function present(binding: Binding, { expiresAt }: Space): Output {
   const url = (capability: string | undefined, role: Scope): string | undefined =>
     capability && formatLink({ ...binding, capability }, role)
@@ -146,7 +148,11 @@ function present(binding: Binding, { expiresAt }: Space): Output {
   const maintainerUrl = url(binding.maintainerCapability, 'maintainer')
   if (reviewerUrl && maintainerUrl)
     printNote('Give reviewers the reviewer link. Keep the maintainer link: it can push, close and delete.')
-  const rows = Object.entries({ Reviewer: reviewerUrl, Maintainer: maintainerUrl, Expires: expiresAt })
+  const rows = Object.entries({
+    Reviewer: reviewerUrl,
+    Maintainer: maintainerUrl,
+    Expires: expiresAt && localTime(expiresAt),
+  })
   return {
     json: { reviewerUrl, maintainerUrl, expiresAt },
     text: table(rows.flatMap(([name, value]) => (value ? [[`${name}:`, value]] : []))),

@@ -15,7 +15,7 @@ export async function writeOut(
   target: Target,
   { space, file }: LatestRevision,
   path: string,
-  force: boolean,
+  overwrite: boolean,
 ): Promise<void> {
   const known = await knownBinding(target, path)
   const hash = contentHash(file)
@@ -24,10 +24,10 @@ export async function writeOut(
     known !== undefined &&
     known.revision < space.latestRevision &&
     existing === (await revisionHash(target, known.revision))
-  if (existing && existing !== hash && !force && !(await isOnServer())) {
+  if (existing && existing !== hash && !overwrite && !(await isOnServer())) {
     throw new Failure(
       'would_overwrite',
-      `${path} holds text that the server does not have, and this would replace it. Give --out another file, or add --force.`,
+      `${path} holds text that the server does not have, and this would replace it. Give --out another file, or add --overwrite.`,
     )
   }
   if (existing !== hash) {

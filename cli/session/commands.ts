@@ -1,5 +1,5 @@
 import type { Command } from 'commander'
-import { withResult } from '../command-options.ts'
+import { expiresHelp, withResult, yesOption } from '../command-options.ts'
 
 const file = ['<file>', 'what "/export out.json" wrote in wld, which is never changed'] as const
 
@@ -14,17 +14,18 @@ export function addSessionCommands(program: Command, buildFolder: string): void 
       '--server <url>',
       "the server (default: planServerUrl in wld's home settings, else the connected one, else a local one)",
     )
-    .option('--expires <when>', 'delete it after 12h or 2w, at a date such as 2030-01-31, or "never"', '30d')
-    .option('-y, --yes', 'do not ask first')
+    .option('--expires <when>', expiresHelp, '30d')
+    .option(...yesOption)
   const write = withResult(session.command('export'), async (path, out, options) =>
     (await import('./export.ts')).exportSession(path, out, options, buildFolder),
   )
-    .description('write what `session share` would upload to a file')
+    .description('write what "session share" would upload to a file')
     .argument(...file)
     .argument('<out>', 'a name that ends in .html, .md or .json')
+    .option('--overwrite', 'replace a file that is not an earlier export')
   for (const command of [share, write]) {
     command
-      .option('--redact <text>', 'also remove this text, in any letter case; can be repeated', collect)
+      .option('--redact <text>', 'also remove this text, in any letter case; may be repeated', collect)
       .option('--include-images', 'keep images, which cannot be scanned for secrets')
       .option('--include-system-prompts', 'keep the system prompts')
   }

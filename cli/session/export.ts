@@ -9,35 +9,48 @@ import { type ContentOptions, prepare } from './prepare.ts'
 
 type Writer = (session: Session, buildFolder: string) => Promise<string>
 
+interface Format {
+  write: Writer
+  wrote(text: string): boolean
+}
+
 const slot = '<script type="application/json" id="session">'
+const lastLine = '\nExported by Planhouse.\n'
 
 const toHtml: Writer = async (session, buildFolder) => {
   const page = await readFile(join(buildFolder, 'web', 'session-export.html'), 'utf8')
   return page.replace(`${slot}</script>`, () => `${slot}${JSON.stringify(session).replaceAll('<', '\\u003c')}</script>`)
 }
-const toMarkdown: Writer = async (session) => (await import('./markdown.ts')).sessionMarkdown(session)
+const toMarkdown: Writer = async (session) => (await import('./markdown.ts')).sessionMarkdown(session) + lastLine
 const toJson: Writer = async (session) => `${JSON.stringify(session, null, 2)}\n`
 
-const writers = new Map([
-  ['.html', toHtml],
-  ['.htm', toHtml],
-  ['.md', toMarkdown],
-  ['.markdown', toMarkdown],
-  ['.json', toJson],
+/** `wrote` tells an earlier export, which can be made again, from a file of the user's. */
+const html: Format = { write: toHtml, wrote: (text) => text.includes(slot) }
+const markdown: Format = { write: toMarkdown, wrote: (text) => text.endsWith(lastLine) }
+const json: Format = { write: toJson, wrote: (text) => /^\{\n {2}"header": \{\n {4}"name"/.test(text) }
+
+const formats = new Map([
+  ['.html', html],
+  ['.htm', html],
+  ['.md', markdown],
+  ['.markdown', markdown],
+  ['.json', json],
 ])
 
 export async function exportSession(
   path: string,
   out: string,
-  options: ContentOptions,
+  options: ContentOptions & { overwrite?: boolean },
   buildFolder: string,
 ): Promise<Output> {
-  const write = writers.get(extname(out).toLowerCase())
-  if (!write) throw new Failure('bad_option', `${out} must end in .html, .md or .json, which chooses the format.`)
+  const format = formats.get(extname(out).toLowerCase())
+  if (!format) throw new Failure('bad_option', `${out} must end in .html, .md or .json, which chooses the format.`)
   if (await isSameFile(path, out))
     throw new Failure('bad_option', `${out} is the file to read. Give another name to write.`)
+  if (!options.overwrite && (await holdsOtherText(out, format)))
+    throw new Failure('would_overwrite', `${out} exists, and is no export. Name another file, or add --overwrite.`)
   const { session, preview } = await prepare(path, options)
-  const text = await write(session, buildFolder)
+  const text = await format.write(session, buildFolder)
   await writeWhole(await canonicalPath(out), text).catch((error) => {
     const cause = hasCode(error, 'ENOENT') ? 'its folder does not exist' : messageOf(error)
     throw new Failure('unwritable_file', `Cannot write ${out}: ${cause}.`)
@@ -45,6 +58,13 @@ export async function exportSession(
   printNote(preview)
   const { redacted, leftOut } = session.header
   return { json: { file: out, redacted, leftOut }, text: `Wrote ${out}.` }
+}
+
+async function holdsOtherText(path: string, { wrote }: Format): Promise<boolean> {
+  return readFile(path, 'utf8').then(
+    (text) => text !== '' && !wrote(text),
+    (error) => !hasCode(error, 'ENOENT'),
+  )
 }
 
 async function isSameFile(...paths: [string, string]): Promise<boolean> {

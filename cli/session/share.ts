@@ -21,6 +21,7 @@ import {
 } from '../plans/bindings.ts'
 import { findServer, noServer } from '../plans/find-server.ts'
 import { openBinding } from '../plans/target.ts'
+import { localTime } from '../team/format.ts'
 import { canAsk, confirm, type Output, printNote } from '../terminal.ts'
 import { fetchLimits, partBytesFor, requireRoom } from './limits.ts'
 import { type ContentOptions, prepare } from './prepare.ts'
@@ -34,7 +35,7 @@ interface ShareOptions extends ContentOptions {
 
 export async function share(path: string, options: ShareOptions): Promise<Output> {
   const { expires } = options
-  const expiresAt = /^never$/i.test(expires) ? undefined : parseExpiry(expires, new Date()).toISOString()
+  const expiresAt = parseExpiry(expires, new Date())?.toISOString()
   const { session, preview } = await prepare(path, options)
   printNote(preview)
   const [server, limits] = await reachServer(options.server)
@@ -49,7 +50,7 @@ export async function share(path: string, options: ShareOptions): Promise<Output
   const key = randomSecret()
   const revisions = await packSession(session, await createCipher(key), partBytesFor(limits))
   const size = formatBytes(requireRoom(server, limits, revisions))
-  const plan = `${size} will go to ${server}, encrypted, until ${expiresAt ?? 'you unshare it'}.`
+  const plan = `${size} will go to ${server}, encrypted, until ${expiresAt ? localTime(expiresAt) : 'you unshare it'}.`
   const check = `No scan finds every secret. To read it first: planhouse session export ${shellWord(path)} check.html`
   printNote(`\n${plan}\n${check}`)
   if (!options.yes) {
@@ -135,7 +136,7 @@ function readerLink(binding: Binding): string {
 }
 
 function present(binding: Binding, { expiresAt }: Space, outcome: string): Output {
-  const until = expiresAt ? ` until ${expiresAt}` : ''
+  const until = expiresAt ? ` until ${localTime(expiresAt)}` : ''
   printNote(`${outcome} Anyone with this link can read and comment${until}. "planhouse unshare" removes it.`)
   const url = readerLink(binding)
   return { json: { url, expiresAt }, text: url }

@@ -134,15 +134,15 @@ test('--out writes the Plan as it was shared, and replaces no edits unless force
   await ben.json('pull', 'docs/copy.md', '--out', 'docs/copy.md')
   expect(ben.read('docs/copy.md')).toBe('# Second\n')
 
-  expect(await ben.refusal('pull', reviewerUrl, '--out', 'plan.md')).toContain('--force')
+  expect(await ben.refusal('pull', reviewerUrl, '--out', 'plan.md')).toContain('--overwrite')
   expect(ben.read('plan.md')).toBe('My own notes')
-  await ben.json('pull', reviewerUrl, '--out', 'plan.md', '--force')
+  await ben.json('pull', reviewerUrl, '--out', 'plan.md', '--overwrite')
   expect(ben.read('plan.md')).toBe('# Second\n')
 })
 
 test('--out never costs a file its keys', async () => {
   const [{ ada, reviewerUrl, maintainerUrl }, other] = [await sharedPlan(server), await sharedPlan(server)]
-  expect(await ada.refusal('pull', other.reviewerUrl, '--out', 'plan.md', '--force')).toContain('another Plan')
+  expect(await ada.refusal('pull', other.reviewerUrl, '--out', 'plan.md', '--overwrite')).toContain('another Plan')
   await ada.json('pull', reviewerUrl, '--out', 'plan.md')
   await ada.json('pull', reviewerUrl, '--out', 'copy.md')
   await ada.json('pull', 'copy.md', '--out', 'plan.md')

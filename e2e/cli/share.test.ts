@@ -37,6 +37,7 @@ test('sharing a file again, by any spelling of its path or twice at once, gives 
   symlinkSync('plan.md', join(ada.cwd, 'alias.md'))
   const [first, second] = await Promise.all([ada.json(...share), ada.json(...share)])
   expect([second, await ada.json('share', './alias.md')]).toEqual([first, first])
+  await ada.json(...share, '--expires', 'never')
   expect(await ada.refusal(...share, '--expires', '1d')).toContain('planhouse unshare plan.md')
 })
 

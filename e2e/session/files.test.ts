@@ -1,4 +1,4 @@
-import { readdirSync, truncateSync } from 'node:fs'
+import { readdirSync, truncateSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import MarkdownIt from 'markdown-it'
 import { expect, test } from 'vitest'
@@ -49,6 +49,21 @@ test('export never writes over its source, and names the formats that it has', a
   expect(ada.read('out.json')).toBe(exampleText)
   expect(readdirSync(ada.cwd).sort()).toEqual(['out.json', 'plan.md'])
 })
+
+test.each(['view.html', 'view.md', 'view.json'])(
+  '%s replaces an earlier export, and other text only with --overwrite',
+  async (name) => {
+    const ada = sharer()
+    const args = ['session', 'export', 'out.json', name]
+    writeFileSync(join(ada.cwd, name), 'My notes')
+    expect(await ada.refusal(...args)).toContain('--overwrite')
+    expect(ada.read(name)).toBe('My notes')
+    await ada.json(...args, '--overwrite')
+    expect(ada.read(name)).toContain('Go with backoff')
+    await ada.json(...args, '--redact', 'Go with backoff')
+    expect(ada.read(name)).not.toContain('Go with backoff')
+  },
+)
 
 test('a file of the wrong kind or over the size limit is refused before a server is asked', async () => {
   const ada = sharer('<!doctype html><title>Session</title>')

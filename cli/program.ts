@@ -1,11 +1,13 @@
 import { Command } from 'commander'
 import { version } from '../package.json'
 import { addCollectorCommands } from './collector/commands.ts'
-import { withResult, withSettings } from './command-options.ts'
 import { addDemoCommand } from './demo/commands.ts'
+import { addExportCommands } from './exporters/commands.ts'
 import { addPlanCommands } from './plans/commands.ts'
 import { addServerCommands } from './serve/commands.ts'
 import { addSessionCommands } from './session/commands.ts'
+import { addSpaceCommands } from './spaces/commands.ts'
+import { addTeamCommands } from './team/commands.ts'
 import { inert } from './terminal.ts'
 
 /** Every command. Each imports its code only when it runs, so that start-up stays near Node's own. */
@@ -14,15 +16,16 @@ export function createProgram(buildFolder: string): Command {
     .description('A team server for the RunWield coding agent, and end-to-end-encrypted review of any Markdown file.')
     .version(version)
     .showHelpAfterError('Add --help to see the usage.')
-    .configureOutput({ outputError: (text, write) => write(inert(text)) })
+    .configureHelp({ subcommandTerm: (command) => command.name() })
+    .configureOutput({ outputError: (text, write) => write(inert(text.replace(/^error:/, 'planhouse:'))) })
 
   addDemoCommand(program.commandsGroup('To look around:'), buildFolder)
-  addPlanCommands(program.commandsGroup('On a laptop:'))
+  addPlanCommands(program.commandsGroup('Plans and Sessions, on a laptop:'))
   addSessionCommands(program, buildFolder)
-  addCollectorCommands(program, buildFolder)
-  addServerCommands(program.commandsGroup('On the server:'), buildFolder)
-  withResult(withSettings(program.command('health')), async (flags) =>
-    (await import('./health.ts')).health(flags),
-  ).description('exit with 0 if the server on this machine and its database answer')
+  addCollectorCommands(program.commandsGroup('Usage, on a laptop:'), buildFolder)
+  addServerCommands(program.commandsGroup('Running the server:'), buildFolder)
+  addTeamCommands(program.commandsGroup('The team, on the server:'), buildFolder)
+  addSpaceCommands(program, buildFolder)
+  addExportCommands(program.commandsGroup('Export, on the server:'), buildFolder)
   return program.commandsGroup('Help:').helpCommand(true)
 }

@@ -1,19 +1,19 @@
 import type { Command } from 'commander'
-import { withResult } from '../command-options.ts'
+import { withResult, yesOption } from '../command-options.ts'
 
 const from = ['--from <dir>', 'the folder of journals (default: ~/.wld/workflow-metrics)'] as const
 
 export function addCollectorCommands(program: Command, buildFolder: string): void {
   withResult(program.command('connect'), async (link, options) => (await import('./connect.ts')).connect(link, options))
     .description('connect this laptop to a server')
-    .argument('<invite>', 'the link from `planhouse invite`, in quotes')
+    .argument('<invite>', 'the link from "planhouse invite", in quotes')
     .option('--name <name>', 'your name, if the invite names nobody (default: your user name)')
     .option('--device <name>', "this laptop's name (default: its host name)")
     .option('--allow-http', 'let the token cross a network unencrypted')
 
   const collect = program
     .command('collect')
-    .description("send the usage that wld records for the projects you choose, and go on as it's written")
+    .description('send the usage of the projects you choose, as wld records it')
     .option('--once', 'stop when everything so far is sent')
     .option('--all', 'select every project that exists now, without asking')
     .option(...from)
@@ -46,8 +46,8 @@ export function addCollectorCommands(program: Command, buildFolder: string): voi
     .option(...from)
   withResult(collect.command('forget'), async (name, options) => (await import('./forget.ts')).forget(name, options))
     .description("remove a project's usage from the server, and stop sending it")
-    .argument('<project>', 'its name, as `collect status` shows it')
-    .option('-y, --yes', 'do not ask first')
+    .argument('<project>', 'its name, as "collect status" shows it')
+    .option(...yesOption)
     .option(...from)
   withResult(collect.command('service'), async (options) =>
     (await import('./service.ts')).service(options, buildFolder),

@@ -25,7 +25,7 @@ export async function connectToOwnServer(): Promise<Connection> {
     throw new Failure(
       'not_connected',
       "This laptop is not connected. Ask the server's owner for an invite, and run: planhouse connect '<invite>'. " +
-        'On the server itself, start `planhouse serve` first.',
+        'On the server itself, start "planhouse serve" first.',
     )
   }
   return connection

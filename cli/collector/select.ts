@@ -15,13 +15,13 @@ export async function select(names: string[], options: From & { all?: boolean; r
     const named = options.all ? projects : names.map((name) => findProject(name, projects))
     await (options.remove ? deselect(laptop, named) : addToSelection(laptop, named))
   } else if (canAsk() && !options.remove) await askWhichToSend(laptop, projects)
-  else throw new Failure('bad_option', 'Name the projects, or add --all. `planhouse collect status` lists them.')
+  else throw new Failure('bad_option', 'Name the projects, or add --all. "planhouse collect status" lists them.')
 
   const selected = (await all()).filter((it) => it.choice)
   const dropped = projects.filter((it) => it.choice && !selected.some(({ folder }) => folder === it.folder))
   const lines = [
     dropped.length > 0 &&
-      `No longer sent: ${labelsOf(dropped, projects)}. The server keeps what it has; \`collect forget\` removes that.`,
+      `No longer sent: ${labelsOf(dropped, projects)}. The server keeps what it has; "planhouse collect forget" removes that.`,
     selected.length > 0 ? `Selected: ${labelsOf(selected, projects)}` : 'No project is selected.',
   ]
   return { text: lines.filter(Boolean).join('\n'), json: selected.map((it) => it.name) }

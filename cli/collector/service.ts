@@ -43,8 +43,8 @@ export async function service(
     if (!cause) continue
     throw new Failure(
       'service_failed',
-      `Wrote ${unit.path}, but \`${unit.manager} ${words.join(' ')}\` failed: ${cause}\n` +
-        'Run this again from a login session, or keep `planhouse collect` running in some other way.',
+      `Wrote ${unit.path}, but "${unit.manager} ${words.join(' ')}" failed: ${cause}\n` +
+        'Run this again from a login session, or keep "planhouse collect" running in some other way.',
     )
   }
   const selected = (await projectsOn(laptop)).filter((it) => it.choice).length

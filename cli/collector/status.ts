@@ -39,8 +39,8 @@ export async function status(options: From): Promise<Output> {
   ]
   const heading = connection
     ? `Connected to ${connection.server} as ${connection.person.name}, on ${connection.device.name}.`
-    : 'Not connected by an invite: `collect` sends to the server on this machine, if one runs.'
-  const body = rows.length > 0 ? table([['PROJECT', 'RECORDING', 'LAST ROW', 'STATE'], ...lines]) : noJournalsIn(root)
+    : "Usage goes to the server on this machine, if one runs. For another, run: planhouse connect '<invite>'"
+  const body = rows.length > 0 ? table([['Project', 'Recording', 'Last row', 'State'], ...lines]) : noJournalsIn(root)
   return {
     text: [heading, body, hints.join('\n')].filter(Boolean).join('\n\n'),
     json: { server: connection?.server ?? null, root, projects: rows.map(({ label, ...row }) => row) },

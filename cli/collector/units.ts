@@ -1,4 +1,4 @@
-// The files and commands that make `planhouse collect` a service of the user's login.
+// The files and commands that make "planhouse collect" a service of the user's login.
 import { join } from 'node:path'
 import { Failure } from '../../protocol/errors.ts'
 import type { Environment } from '../config/home.ts'
@@ -26,7 +26,7 @@ export function unitFor(platform: string, job: Job, user: { home: string; id: nu
   if (platform === 'darwin') return launchdAgent(job, user.home, user.id)
   throw new Failure(
     'no_service_manager',
-    'Services need systemd or launchd. Start `planhouse collect` at login instead.',
+    'Services need systemd or launchd. Start "planhouse collect" at login instead.',
   )
 }
 

@@ -12,7 +12,7 @@ const mebibyte = 1024 * 1024
 /** The private PostgreSQL's `max_wal_size`. */
 const maxLogBytes = 128 * mebibyte
 /** Growth is refused with less than this free, counting what PostgreSQL's log has taken of its half. */
-export const reserveBytes = 2 * maxLogBytes
+const reserveBytes = 2 * maxLogBytes
 // PostgreSQL's log grows by files of this size.
 const segmentBytes = 16 * mebibyte
 const ballastBytes = 2 * segmentBytes
@@ -35,8 +35,7 @@ export function watchDisk(home: string, log: Log, database: () => Sql | undefine
     const free = freeBytes(home)
     if (free < segmentBytes) rmSync(ballast, { force: true })
     const wasFull = isFull
-    // Deleted rows give the disk nothing back, but new ones take their place. That is a guess, so it counts only so far.
-    isFull = free < reserveBytes && free + logBytes(home) + Math.min(reusableBytes, maxLogBytes / 2) < reserveBytes
+    isFull = isTooFull(home, free, reusableBytes)
     if (isFull && !wasFull) log.error({ home, freeBytes: free }, 'The disk is nearly full: nothing new is stored')
     if (wasFull && !isFull) log.info({ home, freeBytes: free }, 'The disk has room again')
     return free
@@ -60,6 +59,12 @@ export function watchDisk(home: string, log: Log, database: () => Sql | undefine
   void every(lookEveryMs, look)
   void every(vacuumEveryMs, tend)
   return { isFull: () => isFull, stop: () => stopping.abort() }
+}
+
+/** The rule by which growth is refused. `reusable` is what `findReusableBytes` gives. */
+export function isTooFull(home: string, free: number, reusable: number): boolean {
+  // Deleted rows give the disk nothing back, but new ones take their place. That is a guess, so it counts only so far.
+  return free < reserveBytes && free + logBytes(home) + Math.min(reusable, maxLogBytes / 2) < reserveBytes
 }
 
 function freeBytes(folder: string): number {
@@ -89,6 +94,10 @@ async function layBallast(path: string): Promise<void> {
 async function reclaim(sql: Sql): Promise<number> {
   // Pages that nothing has changed since the last time are skipped, so this is quick when nothing was deleted.
   await sql`vacuum (skip_locked) revisions, comments, usage_blocks, export_payloads`
+  return findReusableBytes(sql)
+}
+
+export async function findReusableBytes(sql: Sql): Promise<number> {
   // Text takes about a twentieth more on disk than it is charged.
   const [{ unused }] = await sql<[{ unused: number }]>`
     select (pg_table_size('revisions') + pg_table_size('comments') - bytes * 1.1)::bigint as unused from plan_storage`

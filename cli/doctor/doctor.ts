@@ -1,5 +1,6 @@
 import { join } from 'node:path'
 import type { Sql } from '../../db/connection.ts'
+import { findReusableBytes } from '../../db/disk.ts'
 import { withPass } from '../../db/monitoring/pass.ts'
 import { type ConfigFlags, loadConfig } from '../config/load.ts'
 import { directUrl, readServing } from '../serve/local-server.ts'
@@ -28,6 +29,7 @@ export async function doctor(flags: ConfigFlags, buildFolder: string): Promise<O
     const { isUsable, ...ofDatabase } = await checkDatabase(sql, join(buildFolder, 'migrations'))
     Object.assign(findings, ofDatabase)
     if (!isUsable) return
+    if (!isExternal) findings.disk = await checkDisk(home.value, await findReusableBytes(sql))
     const { maxTotalBytes = values.maxTotalBytes, ...ofServing } = await checkServing(place, sql)
     Object.assign(findings, ofServing)
     Object.assign(findings, await checkUpkeep({ sql, now: () => new Date() }, maxTotalBytes))

@@ -8,6 +8,7 @@ test.each([
   [1.9, 20, 'warning'],
   [2.1, 20, 'ok'],
   [50, 2000, 'ok'],
+  [0, 0, 'skipped'],
 ])('%s GiB free of %s is: %s', (free, total, status) => {
   expect(judgeDisk('/data', free * 2 ** 30, total * 2 ** 30).status).toBe(status)
 })

@@ -6,6 +6,7 @@ import { silent } from '../../db/open.ts'
 import { create, newSpace, noise, outcomeOf, request, share, tally } from '../api/support/requests.ts'
 import { atEnd } from '../support/cleanup.ts'
 import { journalOf, uploadOf, usage } from '../usage/team.ts'
+import { examine } from '../watch/examine.ts'
 import { eventually, patient, record } from './support/form.ts'
 import { smallDisk } from './support/small-disk.ts'
 import { onPrivateDatabase, postgresPids, serveTeam } from './support/team-server.ts'
@@ -75,6 +76,7 @@ test.concurrent('Plans fill the disk, and the owner deletes some', patient, asyn
   for (const id of stored.slice(0, -2)) await team.owner.post(`/spaces/${id}/delete`)
   const { reviewer } = await eventually(() => share(team))
   await reviewer.comment()
+  expect((await examine(team.server.env)).disk.status).toBe('warning')
   for (let count = 1; count < stored.length / 2; count++) await given.writer.space(largeBytes)
   record(task, { 'Plans of 2 MB until refused': stored.length })
   await expectRecovery(task, given)
@@ -93,6 +95,7 @@ test.concurrent('another program fills the disk, and everything crashes on it', 
   expect(existsSync(ballastIn(home))).toBe(false)
   await expectRefusals(given)
   await expectReads(given)
+  expect((await examine(team.server.env)).disk.status).toBe('failure')
   expect(await outcomeOf(writer.spaces.shift().link.post('/lifecycle', { action: 'delete' }))).toBe('200')
 
   // It takes the ballast's room too. PostgreSQL goes on reading, but after a crash it may not start.

@@ -1,20 +1,14 @@
 // Runs the built bin, as users do.
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { createServer } from 'node:net'
 import { fileURLToPath } from 'node:url'
+import getPort from 'get-port'
 import { atEnd, tempFolder } from './cleanup.ts'
 import { createDatabase } from './database.ts'
 
 export const bin = fileURLToPath(new URL('../../dist/planhouse.js', import.meta.url))
 
-export async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1')
-  await once(server, 'listening')
-  const { port } = server.address()
-  await once(server.close(), 'close')
-  return port
-}
+export const freePort = () => getPort({ host: '127.0.0.1' })
 
 /** `output` grows while it runs; `done` resolves to all of it and the exit code. */
 export function startCommand(args, { env, cwd } = {}) {

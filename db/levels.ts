@@ -35,10 +35,11 @@ export class Migrations {
     const level = await levelOf(tx)
     const missing = this.#all.filter(({ folderMillis }) => folderMillis > level && folderMillis <= through)
     for (const { sql, hash, folderMillis } of missing) {
-      for (const statement of sql) await tx.unsafe(statement)
+      await runAll(tx, sql)
       await tx`insert into planhouse_migrations (hash, created_at) values (${hash}, ${folderMillis})`
     }
-    for (const table of await this.tablesIn(tx)) await tx`comment on table ${tx(table)} is '${tx.unsafe(ownMark)}'`
+    const tables = await this.tablesIn(tx)
+    await tx.batch(tables.map((table) => tx`comment on table ${tx(table)} is '${tx.unsafe(ownMark)}'`))
     return missing.length
   }
 
@@ -66,6 +67,11 @@ export class Migrations {
     }
     return false
   }
+}
+
+/** In one round trip. */
+export async function runAll(tx: Transaction, statements: string[]): Promise<void> {
+  await tx.unsafe(statements.join('\n;\n'))
 }
 
 export async function levelOf(sql: Queryable): Promise<number> {

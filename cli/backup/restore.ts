@@ -26,7 +26,8 @@ export async function restore(file: string, flags: RestoreFlags, buildFolder: st
 async function run(file: string, flags: RestoreFlags, buildFolder: string): Promise<Output> {
   const { place, config } = await findStore(flags, buildFolder)
   const migrations = new Migrations(place.migrationsFolder)
-  const { head, read, close } = await openBackup(file)
+  // A restore unpacks it as it loads, and is undone if that fails.
+  const { head, read, close } = await openBackup(file, { unpack: Boolean(flags.check) })
   try {
     checkLevel(head, migrations)
     const { madeAt, version } = head

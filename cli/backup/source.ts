@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import type { Readable } from 'node:stream'
 import { checkBackup, type Head } from '../../db/backup/format.ts'
-import { Failure, messageOf } from '../../protocol/errors.ts'
+import { Failure, hasCode, messageOf } from '../../protocol/errors.ts'
 
 export interface CheckedBackup {
   head: Head
@@ -13,25 +13,28 @@ export interface CheckedBackup {
   close(): Promise<void>
 }
 
+type Depth = { unpack: boolean }
+
 /** Checks a file, a pipe or, for `-`, standard input, to its end. */
-export async function openBackup(file: string): Promise<CheckedBackup> {
+export async function openBackup(file: string, depth: Depth): Promise<CheckedBackup> {
   if (file === '-' && process.stdin.isTTY) {
     throw new Failure('bad_option', 'Standard input is a terminal. Add "< FILE", and give "podman run" -i but no -t.')
   }
   try {
-    if (file === '-') return await checkPipe(process.stdin)
+    if (file === '-') return await checkPipe(process.stdin, depth)
     const source = await open(file)
     return await ((await source.stat()).isFile()
-      ? check(source, chunksOf(source))
-      : checkPipe(source.createReadStream()))
+      ? check(source, chunksOf(source), depth)
+      : checkPipe(source.createReadStream(), depth))
   } catch (error) {
+    if (hasCode(error, 'ENOENT')) throw new Failure('bad_file', `There is no file ${file}. Check the path.`)
     throw error instanceof Failure ? error : new Failure('bad_file', `Cannot read ${file}: ${messageOf(error)}.`)
   }
 }
 
-async function check(file: FileHandle, chunks: AsyncIterable<Buffer>): Promise<CheckedBackup> {
+async function check(file: FileHandle, chunks: AsyncIterable<Buffer>, depth: Depth): Promise<CheckedBackup> {
   try {
-    return { head: await checkBackup(chunks), read: () => chunksOf(file), close: () => file.close() }
+    return { head: await checkBackup(chunks, depth), read: () => chunksOf(file), close: () => file.close() }
   } catch (error) {
     await file.close()
     throw error
@@ -39,7 +42,7 @@ async function check(file: FileHandle, chunks: AsyncIterable<Buffer>): Promise<C
 }
 
 /** A pipe can be read only once. Its copy has no name, so it goes with this process however that ends. */
-async function checkPipe(pipe: Readable): Promise<CheckedBackup> {
+async function checkPipe(pipe: Readable, depth: Depth): Promise<CheckedBackup> {
   const noRoom = (error: unknown): never => {
     const fix = 'Name a file instead, or set TMPDIR to a folder with room.'
     throw new Failure('bad_file', `Cannot keep a copy of the piped backup in ${tmpdir()}: ${messageOf(error)}. ${fix}`)
@@ -50,7 +53,7 @@ async function checkPipe(pipe: Readable): Promise<CheckedBackup> {
   async function* copying(): AsyncGenerator<Buffer> {
     for await (const chunk of pipe) yield await copy.writeFile(chunk).then(() => chunk, noRoom)
   }
-  return check(copy, copying()).finally(() => pipe.destroy())
+  return check(copy, copying(), depth).finally(() => pipe.destroy())
 }
 
 async function* chunksOf(file: FileHandle): AsyncGenerator<Buffer> {

@@ -101,10 +101,10 @@ export async function checkAddresses({ probe, echo }: Reached, sql: Sql): Promis
   }
   const shared = await findSharedAddress(sql, new Date())
   const mask = [shared, isLoopback(echo.publicUrl) || isOwn(address) ? undefined : address].find(isPrivate)
-  if (!mask) return ok(`The guard sees this machine as ${address}.`)
+  if (!mask) return ok(`The server sees this machine as ${address}.`)
   return warning(
     `${mask === shared ? 'Every laptop' : 'This machine'} is seen as ${mask}. If that is a gateway or a container's ` +
-      'port forwarder, the guard takes everyone behind it for one private client.',
+      'port forwarder, the server takes everyone behind it for one private client.',
     'See whether sign-ins from elsewhere show their own address in the audit list. If not, run the proxy on the ' +
       "host's network, or narrow PLANHOUSE_CREATE_FROM.",
   )

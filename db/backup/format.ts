@@ -71,11 +71,11 @@ async function* inPieces(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> 
   if (filled > 0) yield piece.subarray(0, filled)
 }
 
-/** Reads a whole backup, and keeps only its head. */
-export async function checkBackup(chunks: AsyncIterable<Buffer>): Promise<Head> {
+/** Reads a whole backup, and keeps only its head. The checksum finds any damage, also without `unpack`. */
+export async function checkBackup(chunks: AsyncIterable<Buffer>, { unpack = true } = {}): Promise<Head> {
   const reader = new BackupReader(chunks)
   const head = await reader.head()
-  for (const _table of head.tables) for await (const _rows of reader.rows());
+  for (const _table of head.tables) for await (const _rows of reader.rows({ unpack }));
   await reader.end()
   return head
 }
@@ -100,11 +100,11 @@ export class BackupReader {
     return head.output
   }
 
-  async *rows(): AsyncGenerator<Buffer> {
+  async *rows({ unpack = true } = {}): AsyncGenerator<Buffer> {
     for (;;) {
       const { kind, payload } = await this.#frame(kinds.packedRows, kinds.plainRows, kinds.tableEnd)
       if (kind === kinds.tableEnd) return
-      yield kind === kinds.plainRows ? payload : this.#unpack(payload)
+      yield unpack && kind === kinds.packedRows ? this.#unpack(payload) : payload
     }
   }
 

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util'
 import { PostgresError } from 'postgres'
 import { Failure } from '../../protocol/errors.ts'
 import type { Transaction } from '../connection.ts'
-import type { Migrations } from '../levels.ts'
+import { type Migrations, runAll } from '../levels.ts'
 import { describeTables, keysOf, sequencesOf } from './catalog.ts'
 import { BackupReader, type Head } from './format.ts'
 
@@ -32,22 +32,22 @@ export async function load(tx: Transaction, migrations: Migrations, file: AsyncI
 
   // Building an index once takes a fraction of the time of adding to it row by row.
   const { drops, adds } = await keysOf(tx, names)
-  for (const statement of drops) await tx.unsafe(statement)
+  await runAll(tx, drops)
+  // Migrations put in first rows, such as new keys.
+  await tx.batch(names.map((name) => tx`delete from ${tx(name)}`))
   try {
     for (const { name, columns } of head.tables) {
-      // Migrations put in first rows, such as new keys.
-      await tx`truncate ${tx(name)}`
       await pipeline(reader.rows(), await tx`copy ${tx(name)} (${tx(columns)}) from stdin (freeze)`.writable())
     }
     await reader.end()
-    for (const statement of adds) await tx.unsafe(statement)
+    await runAll(tx, adds)
     for (const { name, value } of head.sequences) if (value > 0) await tx`select setval(${name}, ${value})`
   } catch (error) {
     // Bad values and broken constraints. PostgreSQL's own message would quote the data.
     if (!(error instanceof PostgresError && /^2[23]/.test(error.code))) throw error
     throw misfit(`PostgreSQL refuses its rows (error ${error.code}, ${error.constraint_name ?? 'a bad value'})`)
   }
-  await migrations.apply(tx)
+  if (head.level < migrations.latest) await migrations.apply(tx)
   await tx`analyze ${tx(await migrations.tablesIn(tx))}`
   return head
 }

@@ -83,7 +83,7 @@ test('a bad backup is refused with its cause, and the database is as it was', as
   writeFileSync(cut, readFileSync(file).subarray(0, -1))
   const bad = [
     ['cut short', cut],
-    ['no such file', `${cut}-missing`],
+    ['There is no file', `${cut}-missing`],
     [
       'Planhouse 9.0.0 or later',
       await forged(file, (head) => Object.assign(head, { level: 2 ** 50, version: '9.0.0' })),

@@ -105,6 +105,7 @@ test.each([
   ['line ends were changed', Buffer.from(sample.toString('latin1').replaceAll('\n', '\r\n'), 'latin1')],
   ['saved as text', Buffer.from(`\ufeff${sample}`, 'utf16le')],
   ['planhouse import', Buffer.from('SQLite format 3\0 and so on')],
+  ['podman-compose', Buffer.from(`['podman', '--version', '']\n${sample}`)],
   ['pg_dump', Buffer.from('--\n-- PostgreSQL database dump\n')],
   ['newer Planhouse', Buffer.from('Planhouse backup 2\n')],
 ])('another kind of file is named: %s', (words, file) => expect(decode(file)).rejects.toThrow(words))

@@ -170,6 +170,7 @@ const otherFiles: [start: RegExp, what: string][] = [
   [/^$/, 'it is empty'],
   [/^Planhouse backup 1\r/, 'its line ends were changed, as by the -t of "podman exec" or a transfer as text'],
   [/^(?:\xff\xfe|\xfe\xff|\xef\xbb\xbf)/, 'it was saved as text, as by an editor or the ">" of Windows PowerShell'],
+  [/^\['podman'/, 'podman-compose wrote its own output into it. Back up with "podman exec"'],
   [/^SQLite format 3/, 'it is a SQLite database. "planhouse import" reads that of a RunWield Plan Server'],
   [/^(?:PGDMP|--\r?\n-- PostgreSQL)/, 'it is from pg_dump'],
   [/^(?:.\x8b|PK|BZh|\xfd7zXZ|\(\xb5\/\xfd)/s, 'it is an archive. Unpack it first'],

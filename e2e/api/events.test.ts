@@ -1,12 +1,7 @@
-import { spawn } from 'node:child_process'
-import { once } from 'node:events'
-import { chmodSync, writeFileSync } from 'node:fs'
-import { join } from 'node:path'
 import { expect, test, vi } from 'vitest'
-import { findOnPath } from '../../db/embedded/install-command.js'
 import { heartbeatMs } from '../../protocol/plans/client.ts'
-import { atEnd, tempFolder } from '../support/cleanup.ts'
 import { freePort, serve } from '../support/processes.ts'
+import { hasNginx, startNginx } from '../support/proxies.ts'
 import { clockedServer, day } from './support/clocked-server.ts'
 import { outcomeOf, request, share } from './support/requests.ts'
 import { sqlOn } from './support/wires.ts'
@@ -85,31 +80,13 @@ test('a quiet stream has a heartbeat, and ends at the first one after its Plan e
   await stream.ended
 })
 
-const nginx = findOnPath('nginx')
-
 test('events pass through stock nginx as they happen', async ({ skip }) => {
-  skip(!nginx, 'nginx is not installed')
+  skip(!hasNginx, 'nginx is not installed')
   const { reviewer } = await share(server)
-  const stream = await reviewer.via(await startNginx(server.url)).follow()
+  const port = await freePort()
+  await startNginx(port, `server { listen 127.0.0.1:${port}; location / { proxy_pass ${server.url}; } }`)
+  const stream = await reviewer.via({ url: `http://127.0.0.1:${port}` }).follow()
   await stream.reaches(1)
   await reviewer.comment()
   await stream.reaches(2)
 })
-
-/** Nothing but `proxy_pass`, and paths that keep it inside a temporary folder. */
-async function startNginx(upstream) {
-  const [folder, port] = [tempFolder(), await freePort()]
-  chmodSync(folder, 0o755)
-  const temporary = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'].map((name) => `${name}_temp_path ${name};`)
-  writeFileSync(
-    join(folder, 'nginx.conf'),
-    `daemon off; pid nginx.pid; error_log stderr; events {}
-     http { access_log off; ${temporary.join(' ')} server { listen 127.0.0.1:${port}; location / { proxy_pass ${upstream}; } } }`,
-  )
-  const child = spawn(nginx, ['-p', folder, '-c', 'nginx.conf'], { stdio: ['ignore', 'ignore', 'inherit'] })
-  const ended = once(child, 'exit')
-  atEnd(() => child.kill() && ended)
-  const url = `http://127.0.0.1:${port}`
-  await expect.poll(() => outcomeOf(request(`${url}/healthz`))).toBe('200')
-  return { url }
-}

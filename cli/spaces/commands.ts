@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander'
+import { yesOption } from '../command-options.ts'
 import { storeCommands } from '../team/commands.ts'
 
 const load = () => import('./spaces.ts')
@@ -9,7 +10,13 @@ export function addSpaceCommands(program: Command, buildFolder: string): void {
   const space = ['<space>', 'its id, or any link to it'] as const
 
   add(spaces, 'list', 'list spaces, a page at a time', async () => (await load()).list)
-    .addOption(new Option('--order <order>', 'which come first').choices(['largest', 'oldest', 'newest']))
+    .addOption(
+      new Option('--order <order>', 'which come first; age goes by the last write').choices([
+        'largest',
+        'oldest',
+        'newest',
+      ]),
+    )
     .option('--page <number>', 'which page, from 1')
     .option('--frozen', 'only frozen ones')
   add(spaces, 'show', 'show a space and its links', async () => (await load()).show).argument(...space)
@@ -20,5 +27,5 @@ export function addSpaceCommands(program: Command, buildFolder: string): void {
     .option('--link <id...>', 'these links, as "spaces show" lists them')
     .addOption(new Option('--maintainers', 'every maintainer link').conflicts('link'))
     .addOption(new Option('--all', 'every link').conflicts(['link', 'maintainers']))
-    .option('--yes', 'do not ask')
+    .option(...yesOption)
 }

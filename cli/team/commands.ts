@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander'
-import { withResult } from '../command-options.ts'
+import { withResult, yesOption } from '../command-options.ts'
 import type { Output } from '../terminal.ts'
 import type { ServerStore } from './store.ts'
 
@@ -61,7 +61,7 @@ export function addTeamCommands(program: Command, buildFolder: string): void {
     'confirm',
     'let in the devices that wait after a restore',
     async () => (await modules.devices()).confirm,
-  ).option('--yes', 'do not ask')
+  ).option(...yesOption)
 
   const projects = program.command('projects').description('list, rename or clear collected projects')
   add(projects, 'list', 'list projects', async () => (await modules.projects()).list)
@@ -71,5 +71,5 @@ export function addTeamCommands(program: Command, buildFolder: string): void {
     'clear <project...>',
     'remove their rows, for good',
     async () => (await modules.projects()).clear,
-  ).option('--yes', 'do not ask')
+  ).option(...yesOption)
 }

@@ -1,4 +1,5 @@
 import { listPeople } from '../../db/team/people.ts'
+import { projectsOfPerson } from '../../db/usage/clear.ts'
 import { Failure } from '../../protocol/errors.ts'
 import { clearingLimits } from '../../protocol/team/console.ts'
 import type { Store } from '../../server/context.ts'
@@ -35,9 +36,10 @@ export async function remove(
   flags: { keepHistory?: boolean; clearHistory?: boolean },
 ): Promise<Output> {
   const { id, name } = pick('person', await listPeople(store.sql), who)
-  const keepHistory = flags.keepHistory ?? (flags.clearHistory ? false : await askWhetherToKeep(name))
+  const hasHistory = (await projectsOfPerson(store.sql, id)).length > 0
+  const keepHistory = flags.keepHistory ?? (!flags.clearHistory && (!hasHistory || (await askWhetherToKeep(name))))
   const results = await removePerson(store, id, keepHistory)
-  const history = keepHistory ? ['Their history stays in the report.'] : results.map(describeClear)
+  const history = keepHistory && hasHistory ? ['Their history stays in the report.'] : results.map(describeClear)
   const text = [`Removed ${name}, and ended their devices, links and sign-ins.`, ...history, planLinksStay].join('\n')
   return { text, json: { id, name, results } }
 }

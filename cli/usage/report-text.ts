@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util'
 import { counted } from '../../protocol/counted.ts'
 import { addDays, calendarOf } from '../../protocol/usage/dates.ts'
 import {
@@ -125,7 +126,21 @@ function days({ daily }: Summary, usd: Format): string {
     active ? 'yes' : '',
     gaps.map((gap) => gapNames[gap]).join(', '),
   ])
-  return figures(3, [['Day', ...spendHeading, 'Active', 'Gaps'], ...rows])
+  return figures(3, [['Day', ...spendHeading, 'Active', 'Gaps'], ...foldRuns(rows)])
+}
+
+/** Three or more days on end that are alike and have no activity take one line. */
+function foldRuns(days: string[][]): string[][] {
+  const runs: string[][][] = []
+  for (const day of days) {
+    const run = runs.at(-1)
+    if (run && !day.includes('yes') && isDeepStrictEqual(run[0]?.slice(1), day.slice(1))) run.push(day)
+    else runs.push([day])
+  }
+  return runs.flatMap((run) => {
+    const [[first, ...cells] = []] = run
+    return run.length < 3 ? run : [[`${first} to ${run.at(-1)?.[0]}`, ...cells]]
+  })
 }
 
 function breakdown(title: string, entries: [string, Spend][], usd: Format): string {

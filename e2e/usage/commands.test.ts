@@ -76,6 +76,8 @@ test('with the server stopped, the report still prints, as a table and as CSV, a
   expect(await from('2026-11-05')).toMatch(/^Tokens +unknown$/m)
   expect(await from('2026-11-05')).not.toMatch(/\$0|shopfront/)
   expect(await from('2026-11-06')).toMatch(/latest row from 2026-11-05\n\nNo usage is recorded/)
+  expect(await from('2026-01-01')).toMatch(/^2026-01-01 to 2026-10-\d\d +unknown/m)
+
   const csv = (await owner.run('report', ...period, '--tz', 'UTC', '--csv', '--project', 'ledger-api')).stdout
   expect(csv.trimEnd().split('\n')).toHaveLength(10)
   expect(csv).toMatch(/^2026-11-03,UTC,ledger-api,[\w-]+,ada,,4050,,0\.01,true,unavailable,,,$/m)
@@ -94,9 +96,11 @@ test('nothing is cleared or removed without a clear word on which, and on its hi
   expect(await refusal('projects', 'clear', 'ledger-api')).toContain('--yes')
   expect(await refusal('projects', 'clear', 'shopfront', '--yes')).toContain('2 projects are called')
   expect(await refusal('people', 'remove', 'Ben')).toContain('--keep-history or --clear-history')
+  await owner.json('invite', 'Cy')
+  expect(await refusal('people', 'remove', 'Cy')).toBe('done')
   expect(await tokens()).toBe(44_653)
 
-  expect(await owner.json('projects', 'clear', 'ledger-api', '--yes')).toMatchObject([{ result: 'cleared' }])
+  expect(await owner.json('projects', 'clear', 'ledger-api', '-y')).toMatchObject([{ result: 'cleared' }])
   await owner.json('people', 'rename', 'ben', 'Benjamin')
   await owner.json('people', 'remove', 'Benjamin', '--clear-history')
   expect(await tokens()).toBe(42_053 - 9160)

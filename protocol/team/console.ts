@@ -137,7 +137,7 @@ export interface ConsoleApi {
 
 /** What an owner should know before clearing. */
 export const clearingLimits = [
-  'It removes the rows from this server for good. Rows from before now never come back by upload.',
+  'A clear removes the rows from this server for good. Rows from before now never come back by upload.',
   'The journals on the laptops stay, and so do backups and anything already exported.',
   'Rows recorded from now on count again, unless the project is deselected on the laptop.',
 ]

@@ -26,8 +26,10 @@ export function Spaces(): VNode {
   return (
     <>
       <div>
-        <h1>Plan spaces</h1>
-        <p class="faint">Plans are encrypted before they get here, so the server knows no title, text or name.</p>
+        <h1>Spaces</h1>
+        <p class="faint">
+          Each is one shared Plan or Session. They arrive encrypted, so the server knows no title, text or name.
+        </p>
       </div>
       {notice}
       {value?.count === 0 && (

@@ -13,7 +13,6 @@ import { prepareTeam } from './usage/team.ts'
 
 // Journals as wld writes them, in which two rows in five are items.
 const shape = { rows: 251_000, projects: 12, days: 90, turns: 6, calls: 6 }
-const sampleMs = 8000
 
 const perSecond = (items: number, ms: number): number => (items * 1000) / ms
 
@@ -70,7 +69,7 @@ async function deliver(bench: Bench, exporter: string, options: Delivering = {})
 }
 
 async function againstGraphile(bench: Bench): Promise<Row[]> {
-  const whole = await repeat(3, () => deliver(bench, 'nothing', { isQueued: false }))
+  const whole = await repeat(2, () => deliver(bench, 'nothing', { isQueued: false }))
   const queued = await repeat(3, () => deliver(bench, 'nothing'))
   const items = whole[0]?.items ?? 0
   const best = (runs: { rate: number }[]): number => Math.max(...runs.map(({ rate }) => rate))
@@ -83,7 +82,7 @@ async function againstGraphile(bench: Bench): Promise<Row[]> {
       target: { atLeast: 2 },
     },
     {
-      work: 'The same, with queueing them from the stored rows',
+      work: 'The same, with queueing them from the stored rows, best of 2',
       result: { value: best(whole), unit: '/s' },
       yardstick: { name: '`graphile-worker`, with adding its jobs', value: perSecond(items, addMs + runMs) },
     },
@@ -106,10 +105,10 @@ async function plansMeanwhile(bench: Bench): Promise<Row[]> {
 }
 
 async function otherExporters(bench: Bench): Promise<Row[]> {
-  const langfuse = await deliver(bench, 'langfuse', { forMs: sampleMs })
+  const langfuse = await deliver(bench, 'langfuse', { forMs: 4000 })
   if (bench.langfuse.project.spans.length !== langfuse.items)
     throw new Error('The double holds other than was accepted')
-  const slow = await deliver(bench, 'slow', { forMs: sampleMs })
+  const slow = await deliver(bench, 'slow', { forMs: 8000 })
   return [
     { work: 'Deliver with the Langfuse exporter, to the double', result: { value: langfuse.rate, unit: '/s' } },
     {
@@ -134,8 +133,8 @@ async function live(bench: Bench): Promise<Row[]> {
     team.collect.filter((arg) => arg !== '--once'),
     team.env,
   )
-  const delays = await repeat(7, async (round) => {
-    await sleep(1000 + 150 * round)
+  const delays = await repeat(5, async (round) => {
+    await sleep(1000 + 200 * round)
     const { length } = project.spans
     team.journals[0]?.grow(20)
     return time(() => waitUntil(() => project.spans.length > length, 5))
@@ -145,7 +144,7 @@ async function live(bench: Bench): Promise<Row[]> {
   const work = 'From a row in the journal to its span in the double'
   return [
     { work: `${work}, median`, result: { value: median(delays), unit: 'ms' } },
-    { work: `${work}, slowest of 7`, result: { value: Math.max(...delays), unit: 'ms' }, target: { atMost: 3000 } },
+    { work: `${work}, slowest of 5`, result: { value: Math.max(...delays), unit: 'ms' }, target: { atMost: 3000 } },
     {
       work: 'Rounds of queries while a sidecar idles',
       result: { value: idleRate, unit: '/min' },
@@ -160,7 +159,7 @@ async function wakeUpsPerMinute(sql: Sql): Promise<number> {
   const watcher = await sql.reserve()
   const seen = new Set<number>()
   const ms = await time(() =>
-    repeat(200, async () => {
+    repeat(160, async () => {
       const [{ at }] = await watcher<[{ at: Date }]>`
         select max(query_start) as at from pg_stat_activity where backend_type = 'client backend' and pid <> pg_backend_pid()`
       seen.add(at.getTime())

@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander'
+import { yesOption } from '../command-options.ts'
 import { storeCommands } from '../team/commands.ts'
 
 const packages = () => import('./packages.ts')
@@ -6,7 +7,6 @@ const destinations = () => import('./destinations.ts')
 const delivery = () => import('./delivery.ts')
 
 const repeated = (next: string, all: string[] = []): string[] => [...all, next]
-const yes = ['--yes', 'do not ask'] as const
 
 export function addExportCommands(program: Command, buildFolder: string): void {
   const add = storeCommands(buildFolder)
@@ -14,17 +14,17 @@ export function addExportCommands(program: Command, buildFolder: string): void {
   const exporters = program.command('exporters').description('install exporter packages, or run the sidecar')
   add(exporters, 'install', 'approve a package and keep a copy', async () => (await packages()).install)
     .argument('<source>', 'npm:NAME[@VERSION], git:URL[@REF] or a folder')
-    .option('--yes', 'approve without asking')
+    .option('-y, --yes', 'approve without asking')
   add(exporters, 'list', 'list the approved packages', async () => (await packages()).list)
   add(exporters, 'remove <id>', 'remove a package and its approval', async () => (await packages()).remove).option(
-    ...yes,
+    ...yesOption,
   )
   exporters
     .command('run')
     .description('run the sidecar alone')
     .option('--config <file>', 'the settings file (default: config.jsonc in PLANHOUSE_HOME)')
     .action(async (flags) => (await import('./run.ts')).run(flags, buildFolder))
-  add(exporters, 'rekey', "replace the sidecar's key", async () => (await packages()).rekey).option(...yes)
+  add(exporters, 'rekey', "replace the sidecar's key", async () => (await packages()).rekey).option(...yesOption)
 
   const group = program.command('destinations').description('choose what is exported where, and follow its delivery')
   withTerms(
@@ -48,11 +48,13 @@ export function addExportCommands(program: Command, buildFolder: string): void {
       .option('--ask-credentials', 'ask for the credentials at a prompt'),
   )
     .option('--no-send-names', 'stop sending names')
-    .option(...yes)
+    .option(...yesOption)
   add(group, 'test <name>', 'test the connection and the credentials', async () => (await delivery()).test)
-  add(group, 'resend <name>', 'send unconfirmed items again', async () => (await delivery()).resend).option(...yes)
+  add(group, 'resend <name>', 'send unconfirmed items again', async () => (await delivery()).resend).option(
+    ...yesOption,
+  )
   add(group, 'resume <name>', 'end a pause, and try at once', async () => (await delivery()).resume)
-  add(group, 'revoke <name>', 'stop exporting to it', async () => (await destinations()).revoke).option(...yes)
+  add(group, 'revoke <name>', 'stop exporting to it', async () => (await destinations()).revoke).option(...yesOption)
 }
 
 function withTerms(command: Command): Command {

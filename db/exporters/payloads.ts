@@ -33,6 +33,7 @@ export async function makePayloads(
   blocks: Block[],
 ): Promise<Payload[]> {
   const ids = blocks.map(({ id }) => id)
+  if (ids.length === 0) return []
   const [{ key, personId, made }] = await tx<[{ key: Buffer; personId: string; made: number[] }]>`
     select secret as key, person_id,
       array(select block from export_payloads where ledger = ${ledger} and block = any(${ids}::bigint[])) as made
@@ -48,11 +49,13 @@ export async function makePayloads(
 }
 
 export async function addPayloads(tx: Transaction, ledger: number, payloads: Payload[]): Promise<void> {
-  // In order, so that two destinations cannot deadlock here.
-  await tx`
-    insert into export_payloads (ledger, block, lines)
-    select ${ledger}, * from unnest(${payloads.map((it) => it.block)}::bigint[], ${payloads.map((it) => it.lines)}::bytea[])
-    order by 2 on conflict do nothing`
+  // A statement each, because an array would go as escaped text. In order, so that two destinations cannot deadlock.
+  await Promise.all(
+    payloads.map(
+      ({ block, lines }) => tx`
+        insert into export_payloads (ledger, block, lines) values (${ledger}, ${block}, ${lines}) on conflict do nothing`,
+    ),
+  )
 }
 
 /** The JSON of each item, in the order of the parcels and their places. The destination's lock keeps a clear away. */

@@ -44,9 +44,12 @@ export async function sortIntoParcels(
   now: Date,
 ): Promise<Parcel[]> {
   const { targetId, projectId, ledger } = approval
-  const held = await takeHeld(tx, approval, finishedExecutions(rowsOf(fresh)))
+  const [held, isInDoubt] = await Promise.all([
+    takeHeld(tx, approval, finishedExecutions(rowsOf(fresh))),
+    findDoubt(tx, projectId),
+  ])
   const heldOnly = held.map(({ block }) => block).filter((id) => !idsOf(fresh).includes(id))
-  const open = [...fresh, ...(await blocksById(tx, ledger, heldOnly))]
+  const open = heldOnly.length > 0 ? [...fresh, ...(await blocksById(tx, ledger, heldOnly))] : fresh
   const known = [...open, ...(await findBlocks(tx, ledger, tiesToJudge(rowsOf(open)), idsOf(open)))]
 
   const byId = new Map(known.map(({ id, rows }) => [id, rows]))
@@ -55,7 +58,6 @@ export async function sortIntoParcels(
   const existing = await parcelsOfBlocks(tx, targetId, idsOf(known))
   const [fenced, wasHeld] = [rowsIn(existing), rowsIn(held)]
   const verdictOf = judge(rowsOf(known), rowsIn(existing.filter(({ state }) => state !== 'held' && state !== 'late')))
-  const isInDoubt = await findDoubt(tx, projectId)
   const isCovered = consentOf(approval)
 
   return open.flatMap((block) => {

@@ -14,9 +14,9 @@ const maxReplyLength = 2 * 1024 * 1024
 const memoryCheckMs = 200
 
 /** Joins values that are JSON already. Making strings of them would cost more than the rest of a send. */
-export function jsonArray(values: Buffer[], suffix = ''): Buffer {
+export function jsonArray(values: Buffer[]): Buffer {
   const array = Buffer.alloc(
-    values.reduce((sum, { length }) => sum + length + 1, 1 + suffix.length),
+    values.reduce((sum, { length }) => sum + length + 1, 1),
     ',',
   )
   let at = array.write('[')
@@ -24,7 +24,7 @@ export function jsonArray(values: Buffer[], suffix = ''): Buffer {
     array.set(value, at)
     at += value.length + 1
   }
-  array.write(`]${suffix}`, at - 1)
+  array.write(']', at - 1)
   return array
 }
 
@@ -84,8 +84,11 @@ export class ExporterProcess {
         this.#calls.delete(id)
         resolve(answer)
       })
-      const json = args.map((arg) => (Buffer.isBuffer(arg) ? arg : Buffer.from(JSON.stringify(arg))))
-      this.#pipe.write(jsonArray([Buffer.from(`${id},"${name}"`), ...json], '\n'))
+      // In pieces, so that a batch's megabytes are not copied once more.
+      const json = args.flatMap((arg) => [',', Buffer.isBuffer(arg) ? arg : JSON.stringify(arg)])
+      this.#pipe.cork()
+      for (const piece of [`[${id},"${name}"`, ...json, ']\n']) this.#pipe.write(piece)
+      this.#pipe.uncork()
     })
   }
 

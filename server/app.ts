@@ -4,7 +4,7 @@ import type { Context } from './context.ts'
 import { probeRoutes } from './doctor/probes.ts'
 import { healthRoutes } from './health.ts'
 import { openApiDocument } from './http/openapi.ts'
-import { jsonReply, refusalFor, refusalReply } from './http/replies.ts'
+import { jsonReply, refusalFor, refusalReply, securityHeaders } from './http/replies.ts'
 import type { Env } from './http/route.ts'
 import { throttled } from './http/throttled-log.ts'
 import type { Metrics } from './metrics/metrics.ts'
@@ -67,9 +67,21 @@ export function createApp(context: Context, site: Site, metrics?: Metrics): App 
     if (limitCodes.includes(refusal.code)) log.warn({ cause: refusal.message }, `Refused a request: ${refusal.code}`)
     return refusalReply(refusal)
   }
-  app.notFound((c) => refuse(unknownRoute(c.req.path, prefix)))
+  app.notFound((c) => {
+    const refusal = unknownRoute(c.req.path, prefix)
+    const isBrowsing = c.req.method === 'GET' && c.req.header('accept')?.includes('text/html')
+    return isBrowsing && refusal.code === 'not_found' ? noPage(site.publicUrl) : refuse(refusal)
+  })
   app.onError((error) => refuse(refusalFor(error, log)))
   return { fetch: metrics?.requests.timing(app.fetch) ?? app.fetch, routes: app.routes, close: () => watchers.close() }
+}
+
+function noPage(publicUrl: string): Response {
+  const text = `There is no page at this address. If you followed a link, copy it again, whole. Planhouse starts at ${publicUrl}/`
+  return new Response(text, {
+    status: 404,
+    headers: { 'content-type': 'text/plain; charset=utf-8', ...securityHeaders },
+  })
 }
 
 function unknownRoute(path: string, prefix: string): Refusal {

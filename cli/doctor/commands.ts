@@ -4,5 +4,5 @@ import { withResult, withSettings } from '../command-options.ts'
 export function addDoctorCommands(program: Command, buildFolder: string): void {
   withResult(withSettings(program.command('doctor')), async (flags) =>
     (await import('./doctor.ts')).doctor(flags, buildFolder),
-  ).description('check this installation and its proxy, and say how to fix what is wrong')
+  ).description('check the database, disk and proxy, and say what to fix')
 }

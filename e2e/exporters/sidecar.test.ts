@@ -2,13 +2,14 @@
 // 24 beside 20, to try the sandbox under that too.
 import { execFileSync, spawn, spawnSync } from 'node:child_process'
 import { once } from 'node:events'
-import { existsSync, rmSync, statSync, writeFileSync } from 'node:fs'
+import { existsSync, readFileSync, rmSync, statSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { createServer as createSecureServer } from 'node:tls'
 import { expect, onTestFinished, test } from 'vitest'
 import { approvePackage, bundledSource } from '../../db/exporters/packages.ts'
 import { preparePackage } from '../../exporters/packages/prepare.ts'
 import { givenLangfuse } from '../langfuse/given.ts'
+import { selfSigned } from '../support/certificate.ts'
 import { tempFolder } from '../support/cleanup.ts'
 import { bin, createLaptop, serve } from '../support/processes.ts'
 import { accepted, gate, numbered, range, relayPackage, startLiveWorld, startReceiver, writePackage } from './given.ts'
@@ -224,13 +225,9 @@ test('no command puts a key on a server that leaves exports to others, but a sid
 })
 
 test('Test connection names an untrusted certificate, and passes once the sidecar has the CA', async () => {
-  const ca = join(tempFolder(), 'ca.pem')
-  const request = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -keyout - -subj /CN=test'
-  const pem = execFileSync('openssl', [...request.split(' '), '-addext', 'subjectAltName=IP:127.0.0.1'], {
-    stdio: 'pipe',
-  })
-  writeFileSync(ca, pem)
-  const server = createSecureServer({ key: pem, cert: pem }, (socket) => socket.on('error', () => {}))
+  const { key, cert } = selfSigned()
+  const pem = { key: readFileSync(key), cert: readFileSync(cert) }
+  const server = createSecureServer(pem, (socket) => socket.on('error', () => {}))
   await once(server.listen(0, '127.0.0.1'), 'listening')
   onTestFinished(() => server.close())
   const { world, env, startSidecar } = await givenMachine()
@@ -238,7 +235,7 @@ test('Test connection names an untrusted certificate, and passes once the sideca
   const sidecar = await startSidecar()
   expect(await post('test')).toMatchObject({ ok: false, code: 'tls_untrusted' })
   await sidecar.stop()
-  env.NODE_EXTRA_CA_CERTS = ca
+  env.NODE_EXTRA_CA_CERTS = cert
   await startSidecar()
   expect(await post('test')).toMatchObject({ ok: true })
 })

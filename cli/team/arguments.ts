@@ -16,8 +16,10 @@ const lists = { person: 'people', device: 'devices', project: 'projects', destin
 /** The one that has this id or name. */
 export function pick<T extends Named & { person?: Named }>(kind: keyof typeof lists, all: T[], text: string): T {
   const found = all.filter((item) => isCalled(item, text))
-  if (!found[0])
-    throw new Failure('not_found', `There is no ${kind} "${text}". "planhouse ${lists[kind]} list" shows them.`)
+  if (!found[0]) {
+    const command = `planhouse ${lists[kind]} ${kind === 'destination' ? 'status' : 'list'}`
+    throw new Failure('not_found', `There is no ${kind} "${text}". "${command}" shows them.`)
+  }
   if (found.length === 1) return found[0]
   const choices = found.map(({ id, person }) => `\n  ${id}  ${person?.name ?? ''}`).join('')
   throw new Failure(

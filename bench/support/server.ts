@@ -1,8 +1,8 @@
 import { execFile, spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { type AddressInfo, createServer } from 'node:net'
 import { fileURLToPath } from 'node:url'
 import { promisify } from 'node:util'
+import getPort from 'get-port'
 import type { Sql } from '../../db/connection.ts'
 import { withDatabase } from '../../db/open.ts'
 import { atEnd, tempFolder } from './cleanup.ts'
@@ -64,13 +64,7 @@ export async function runCommand(args: string[], env: Environment = {}, cwd?: st
   return (await promisify(execFile)(process.execPath, [bin, ...args], options)).stdout
 }
 
-export async function freePort(): Promise<number> {
-  const server = createServer().listen(0, '127.0.0.1')
-  await once(server, 'listening')
-  const { port } = server.address() as AddressInfo
-  await once(server.close(), 'close')
-  return port
-}
+export const freePort = (): Promise<number> => getPort({ host: '127.0.0.1' })
 
 export async function residentMegabytes(pid: number): Promise<number> {
   const { stdout: kibibytes } = await promisify(execFile)('ps', ['-o', 'rss=', '-p', String(pid)])

@@ -1,11 +1,11 @@
 import { type ChildProcess, execFile, fork } from 'node:child_process'
 import { once } from 'node:events'
 import { mkdir } from 'node:fs/promises'
-import { type AddressInfo, createServer } from 'node:net'
 import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { promisify } from 'node:util'
+import getPort from 'get-port'
 import { Failure } from '../../protocol/errors.ts'
 import { type Environment, isInImage } from '../config/home.ts'
 import { readServing } from '../serve/local-server.ts'
@@ -34,7 +34,11 @@ export class Stage {
   }
 
   async serve(port?: string): Promise<void> {
-    const args = ['serve', '--port', port ?? (isInImage(process.env) ? '8080' : await freePort())]
+    const args = [
+      'serve',
+      '--port',
+      port ?? (isInImage(process.env) ? '8080' : String(await getPort({ host: '127.0.0.1' }))),
+    ]
     // The channel closes if this process is killed, and that ends the server too.
     const server = fork(this.#bin, args, { env: this.#env(this.folder), stdio: ['ignore', 'ignore', 'pipe', 'ipc'] })
     const complaint = text(server.stderr as NodeJS.ReadableStream)
@@ -79,12 +83,4 @@ export class Stage {
 
 function failureIn(stderr: string): Failure {
   return new Failure('demo_failed', stderr.replace(/^planhouse: /m, '').trim() || 'The server of the demo has stopped.')
-}
-
-async function freePort(): Promise<string> {
-  const server = createServer().listen(0, '127.0.0.1')
-  await once(server, 'listening')
-  const { port } = server.address() as AddressInfo
-  await once(server.close(), 'close')
-  return String(port)
 }

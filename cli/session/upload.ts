@@ -51,7 +51,7 @@ export async function discard(pending: PendingShare, space?: Space): Promise<voi
 }
 
 function isUncertain(error: unknown): boolean {
-  return hasCode(error, 'unreachable', 'unavailable', 'internal_error', 'rate_limited')
+  return hasCode(error, 'unreachable', 'unavailable', 'internal_error', 'rate_limited', 'request_timeout')
 }
 
 async function create({ server, requestId, request }: PendingShare): Promise<Space> {

@@ -160,6 +160,17 @@ describe('a large Session', () => {
     expect(await countSpaces(server)).toBe(1)
   })
 
+  test('sends a part again that came too slowly for the server', async () => {
+    const server = await serve()
+    const replies = [JSON.stringify({ error: 'request_timeout', message: 'Too slow.', status: 408 })]
+    const front = await gate(
+      server,
+      (request, response) => isPart(request, 2) && replies.length > 0 && response.writeHead(408).end(replies.pop()),
+    )
+    const { url } = await sharer(largeExample(200_000)).share(front)
+    expect([replies, (await (await openSession(url)).client.space()).latestRevision]).toEqual([[], 3])
+  })
+
   test('leaves nothing behind if a part is refused', async () => {
     const [server, ada] = [await serve(), sharer(largeExample(200_000))]
     const front = await gate(server, (request, response) => isPart(request, 2) && response.writeHead(413).end())

@@ -10,13 +10,12 @@ import {
   type Spend,
   type Summary,
 } from '../../protocol/usage/report.ts'
-import { gapNames, hasUsage, isBlank, isSpendUnknown } from '../../protocol/usage/shown.ts'
+import { formatDuration, gapNames, hasUsage, isBlank, isSpendUnknown } from '../../protocol/usage/shown.ts'
 import { table } from '../terminal.ts'
 
 type Format = (value: number) => string
 
 const whole = new Intl.NumberFormat('en').format
-const seconds = (ms: number): string => `${whole(Math.round(ms / 1000))} s`
 
 /** All money in a report has as many decimals, so that it lines up. Only a sum that would show as 0 gets more. */
 function moneyIn({ totals }: Summary): Format {
@@ -96,7 +95,7 @@ function totals(summary: Summary, usd: Format): string {
     sum('Estimated cost', totals.estimatedCostUsd, usd),
     // No response takes no time: a sum of 0 is a sum of no rows.
     totals.latencyMs.value > 0
-      ? sum('Model time', totals.latencyMs, seconds)
+      ? sum('Model time', totals.latencyMs, formatDuration)
       : line('Model time', 'unknown', totals.latencyMs.exclusions),
     count('Active days', totals.activeDays, totals.activeDaysExclusions),
     count('Published changes', totals.publishedChanges, totals.publishedChangesExclusions),
@@ -172,7 +171,7 @@ function coverage({ total: { coverage }, unselectedProjects }: Report): string {
     return days ? `On ${counted(days, 'day')} ${gapExplanations[reason]}.` : []
   })
   const counts: [string, number][] = [
-    ['Unfinished executions', coverage.incompleteOperations],
+    ['Unfinished executions, begun in or before these days', coverage.incompleteOperations],
     ['Projects that cannot be read', coverage.unavailableProjects],
     ['Projects on connected laptops that are not selected', unselectedProjects],
     ['Rows of the older format, which holds no usage', coverage.legacyRecords],

@@ -28,3 +28,8 @@ export function isBlank(summary: Summary): boolean {
 export function hasUsage({ tokens, reportedCostUsd, estimatedCostUsd, latencyMs }: Spend): boolean {
   return [tokens, reportedCostUsd, estimatedCostUsd, latencyMs].some(({ value, exclusions }) => value + exclusions > 0)
 }
+
+export function formatDuration(ms: number): string {
+  if (ms < 120_000) return `${Number((ms / 1000).toFixed(1))} s`
+  return ms < 7_200_000 ? `${Math.round(ms / 60_000)} min` : `${Math.round(ms / 3_600_000).toLocaleString('en')} h`
+}

@@ -67,7 +67,8 @@ export function FirstLaptop(): VNode {
           )}
           <p class="faint">
             wld records nothing until <code>"workflowMetrics": true</code> is in <code>~/.wld/settings.json</code>. The
-            report appears here as soon as the first row arrives.
+            report appears here as soon as the first row arrives. <code>planhouse collect service</code> keeps it
+            sending in the background.
           </p>
         </li>
       </ol>

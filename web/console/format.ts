@@ -23,11 +23,6 @@ export function formatUsd(value: number): string {
   return (value < 0.1 ? smallSums : cents).format(value)
 }
 
-export function formatDuration(ms: number): string {
-  if (ms < 120_000) return `${Number((ms / 1000).toFixed(1))} s`
-  return ms < 7_200_000 ? `${Math.round(ms / 60_000)} min` : `${formatCount(Math.round(ms / 3_600_000))} h`
-}
-
 export const formatShortDay = (date: string): string => shortDay.format(new Date(date))
 export const formatDay = (date: string): string => longDay.format(new Date(date))
 export const formatDays = (first: string, last: string): string => days.formatRange(new Date(first), new Date(last))

@@ -1,8 +1,8 @@
 import type { ComponentChildren, VNode } from 'preact'
 import type { Report, Spend } from '../../../protocol/usage/report.ts'
-import { hasUsage } from '../../../protocol/usage/shown.ts'
+import { formatDuration, hasUsage } from '../../../protocol/usage/shown.ts'
 import { Link } from '../address.tsx'
-import { counted, formatDuration, formatTokens, formatUsd } from '../format.ts'
+import { counted, formatTokens, formatUsd } from '../format.ts'
 import { Card, type Column, Table } from '../parts.tsx'
 import { Figure, Unknown } from './figures.tsx'
 

@@ -19,7 +19,7 @@ const remembered = {
   keys: 'name, secret from keys',
   people: 'id, name, created_at, removed_at from people',
   devices: 'id, person_id, name, is_local, connected_at, last_seen_at, revoked_at, is_waiting from devices',
-  projects: 'id, person_id, name, is_renamed, created_at, cleared_at from projects where cleared_at is not null',
+  projects: 'id, person_id, name, is_renamed, created_at, cleared_at from projects',
   histories: 'hash, project_id from histories',
   audit_entries: 'id, at, position, action, subject, channel, name, address from audit_entries',
 }
@@ -84,7 +84,10 @@ async function keepTeam(tx: Transaction): Promise<Pick<Kept, 'revokedDevices' | 
   return { revokedDevices: revoked.count, removedPeople: removed.count }
 }
 
-/** An upload drops rows from before its Project's clear. So a Project that the backup lacks is put back, empty. */
+/**
+ * A Project that the backup lacks is put back, empty: an upload drops rows from before its clear, and what it exported
+ * is found by its id.
+ */
 async function keepClears(tx: Transaction): Promise<number> {
   const cleared = await tx<{ id: string; clearedAt: Date }[]>`
     select id, former.cleared_at from former_projects as former join projects using (id)
@@ -98,6 +101,6 @@ async function keepClears(tx: Transaction): Promise<number> {
     select * from former_projects on conflict do nothing`
   await tx`
     insert into histories (hash, project_id)
-    select * from former_histories where project_id in (select id from former_projects) on conflict do nothing`
+    select * from former_histories on conflict do nothing`
   return cleared.length
 }

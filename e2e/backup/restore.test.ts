@@ -151,6 +151,23 @@ test('cleared rows come back neither from the backup nor by upload, and all othe
   expect(await tokens()).toEqual([1030, 10_000])
 })
 
+test('a Project that is newer than the backup keeps its id, also after a clear on its laptop', async () => {
+  const team = await givenServer()
+  const ada = await team.connectLaptop('Ada')
+  const file = await team.backUp()
+  const journal = ada.journalWith(1)
+  await collect(ada)
+  journal.clear()
+  journal.append(journal.usage(20))
+  await collect(ada)
+  const ids = async () => (await team.owner.json('projects', 'list')).map(({ id }) => id)
+  const before = await ids()
+
+  await team.restore(file)
+  await collect(ada)
+  expect([await ids(), await team.tokens()]).toEqual([before, 20])
+})
+
 test('a page that is open goes back in time with its Plan, and then follows it again', async () => {
   const team = await givenServer()
   const plan = await sharedPlan(team.server, 'The first text.')

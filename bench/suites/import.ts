@@ -11,7 +11,7 @@ import type { Row } from '../support/row.ts'
 import { type Environment, runCommand, startServer } from '../support/server.ts'
 
 export async function run(): Promise<Row[]> {
-  return [...(await measure(1000, 20_000)), ...(await measure(100_000, 2000))]
+  return [...(await measure(1000, 20_000)), ...(await measure(50_000, 2000))]
 }
 
 async function measure(spaces: number, planLength: number): Promise<Row[]> {

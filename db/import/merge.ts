@@ -50,15 +50,19 @@ async function updateSpaces(tx: Transaction): Promise<void> {
 }
 
 async function addRevisions(tx: Transaction, source: Source): Promise<number> {
-  const [{ before, count }] = await tx<[{ before: Record<string, number>; count: number }]>`
-    select json_object_agg(id, revisions_before) as before, coalesce(sum(latest_revision - revisions_before), 0) as count
-    from fates where fate in ('added', 'updated')`
+  const [{ count }] = await tx<[{ count: number }]>`
+    select coalesce(sum(latest_revision - revisions_before), 0) as count from fates where fate in ('added', 'updated')`
   if (count === 0) return 0
+  // New spaces are not listed, so that a first import holds nothing in memory for each.
+  const [{ lastSkipped }] = await tx<[{ lastSkipped: Record<string, number> | null }]>`
+    select json_object_agg(space_id, case when fate = 'updated' then revisions_before else last end) as last_skipped
+    from (select space_id, max(revision) as last from old_space_revisions group by space_id) old
+    left join fates on fates.id = space_id where fate is distinct from 'added'`
   await copyTable(tx, source, {
     from: 'space_revisions',
     to: 'revisions',
     columns: { space_id: uuid, revision: revisionNumber, payload_ciphertext: text, created_at: time },
-    only: (row) => Number(row.revision) > (before[String(row.space_id).toLowerCase()] ?? Number.POSITIVE_INFINITY),
+    only: (row) => Number(row.revision) > (lastSkipped?.[String(row.space_id).toLowerCase()] ?? 0),
   })
   return count
 }

@@ -81,7 +81,7 @@ export async function readSqlite<T>(file: SqliteFile, read: (sqlite: Database) =
   try {
     sqlite = new Database(join(folder, 'db'), { readOnly: true })
     // This build has no shared memory, and reads a `-wal` file only as its sole user.
-    sqlite.exec('pragma locking_mode = exclusive; pragma cache_size = -16000; select 1 from sqlite_schema')
+    sqlite.exec('pragma locking_mode = exclusive; select 1 from sqlite_schema')
     // SQLite now has both files open. Without a name, the copy cannot outlast this process, however that ends.
     await rm(folder, { recursive: true })
     const verdict = String(sqlite.get('pragma integrity_check(1)')?.integrity_check)

@@ -190,6 +190,7 @@ test('odd rows that the old server could serve lose no Plan', async () => {
   old.comment(odd, { id: 'first' })
   old.sql.exec('pragma foreign_keys = off')
   old.comment({ id: randomUUID() })
+  old.sql.run('delete from shared_spaces where id = ?', old.share().id)
   expect(await owner.json('import', old.close())).toMatchObject({ comments: 1 })
   expect((await reviewer(odd).get()).body).toMatchObject({
     planId: 'tab\there \\N é\n\ufffd end',

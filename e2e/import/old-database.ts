@@ -1,6 +1,6 @@
 // Writes a database as RunWield's Plan Server would have left it.
 import { randomBytes, randomUUID } from 'node:crypto'
-import sqlite, { type Database, type JSValue } from 'node-sqlite3-wasm'
+import sqlite, { type Database, type JSValue, type Statement } from 'node-sqlite3-wasm'
 import { secretHash } from '../../protocol/hashes.ts'
 
 export const longAgo = '2026-08-01T10:00:00.123Z'
@@ -24,6 +24,8 @@ export class OldDatabase {
   readonly path: string
   readonly sql: Database
   readonly #schema: number
+  /** A bench inserts a million rows. */
+  readonly #prepared = new Map<string, Statement>()
 
   constructor(path: string, schema = 3) {
     this.path = path
@@ -70,7 +72,7 @@ export class OldDatabase {
   }
 
   push({ id }: OldSpace, at = longAgo, ciphertext = noise(60)): string {
-    const { revision = null } = this.sql.get(
+    const { revision = null } = this.#run(
       'update shared_spaces set latest_revision = latest_revision + 1, updated_at = ? where id = ? returning latest_revision as revision',
       [at, id],
     ) as Row
@@ -91,12 +93,19 @@ export class OldDatabase {
   }
 
   close(): string {
+    for (const statement of this.#prepared.values()) statement.finalize()
     this.sql.close()
     return this.path
   }
 
   #insert(table: string, row: Row): void {
     const columns = Object.keys(row)
-    this.sql.run(`insert into ${table} (${columns}) values (${columns.map(() => '?')})`, Object.values(row))
+    this.#run(`insert into ${table} (${columns}) values (${columns.map(() => '?')})`, Object.values(row))
+  }
+
+  #run(query: string, values: JSValue[]): Row | undefined {
+    const statement = this.#prepared.get(query) ?? this.sql.prepare(query)
+    this.#prepared.set(query, statement)
+    return statement.all(values)[0] as Row | undefined
   }
 }

@@ -39,8 +39,9 @@ try {
   await collect()
   await exportAll(server)
 
-  // An earlier restore, after which the laptop sends a line again.
+  // An earlier restore, which drops a revoked link, and after which the laptop sends a line again.
   await json(server.env, 'backup', join(work, 'earlier'))
+  for (const change of ['--add', '--revoke']) await json(laptop, 'links', 'kept.md', change, 'Passing')
   appendFileSync(join(root, readdirSync(root).sort()[0] ?? '', 'metrics.jsonl'), 'a damaged line\n')
   await collect()
   await server.stop()

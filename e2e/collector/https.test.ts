@@ -1,20 +1,17 @@
-import { execFileSync } from 'node:child_process'
 import { once } from 'node:events'
 import { readFileSync } from 'node:fs'
 import { connect } from 'node:net'
-import { join } from 'node:path'
 import { pipeline } from 'node:stream'
 import { createServer } from 'node:tls'
 import { expect, test } from 'vitest'
-import { atEnd, tempFolder } from '../support/cleanup.ts'
+import { selfSigned } from '../support/certificate.ts'
+import { atEnd } from '../support/cleanup.ts'
 import { createLaptop } from '../support/processes.ts'
 import { givenTeam, withJournals } from './team.ts'
 
 /** A proxy on loopback that ends TLS, with a certificate for the name `localhost` alone. */
 async function httpsBefore(server) {
-  const [key, cert] = ['key.pem', 'cert.pem'].map((name) => join(tempFolder(), name))
-  const request = 'req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=localhost'.split(' ')
-  execFileSync('openssl', [...request, '-keyout', key, '-out', cert], { stdio: 'ignore' })
+  const { key, cert } = selfSigned('DNS:localhost')
   const proxy = createServer({ key: readFileSync(key), cert: readFileSync(cert) }, (socket) =>
     pipeline(socket, connect(server.env.PLANHOUSE_PORT, '127.0.0.1'), socket, () => {}),
   ).listen(0, '127.0.0.1')

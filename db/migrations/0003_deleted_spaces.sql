@@ -1,3 +1,0 @@
-CREATE TABLE "deleted_spaces" (
-	"id" uuid PRIMARY KEY NOT NULL
-);

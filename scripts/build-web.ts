@@ -8,8 +8,8 @@ import { selfContained } from './self-contained.ts'
 
 const askEarly = (): Plugin => runFirst(resolve('web/space/early.ts'))
 const pluginsOf: Record<string, () => Plugin[]> = {
-  'review.html': () => [askEarly()],
-  'session.html': () => [askEarly()],
+  'review.html': () => [askEarly(), compileEarly()],
+  'session.html': () => [askEarly(), compileEarly()],
   'session-export.html': () => [selfContained()],
 }
 
@@ -51,6 +51,22 @@ function runFirst(id: string): Plugin {
     transformIndexHtml(html, { bundle = {} }) {
       const chunk = Object.values(bundle).find((file) => file.type === 'chunk' && file.facadeModuleId === id)
       return html.replace('<script', `<script async type="module" src="./${chunk?.fileName}"></script>\n    <script`)
+    },
+  }
+}
+
+/** Chromium then compiles the script while it downloads, and not function by function before the first paint. */
+function compileEarly(): Plugin {
+  return {
+    name: 'compile-early',
+    generateBundle: {
+      // The hint must come first, and Vite puts code of its own before a banner.
+      order: 'post',
+      handler(_, bundle) {
+        for (const file of Object.values(bundle)) {
+          if (file.type === 'chunk' && file.isEntry) file.code = `//# allFunctionsCalledOnLoad\n${file.code}`
+        }
+      },
     },
   }
 }

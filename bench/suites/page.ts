@@ -17,7 +17,7 @@ export async function run(): Promise<Row[]> {
   const browser = await startBrowser()
   const usual = await reviewedPlan(server.url, 20_000, 10)
   const [tenth, large] = [await reviewedPlan(server.url, 50_000, 100), await reviewedPlan(server.url, 500_000, 1000)]
-  const rows = [await weight(usual), await coldLoad(browser, usual), await live(browser, usual)]
+  const rows = [await weight(usual), ...(await coldLoad(browser, usual)), await live(browser, usual)]
   const scaling = async (work: string, measure: (plan: ReviewedPlan) => Promise<number>): Promise<Row> => {
     const runs = await repeat(3, async () => ({ small: await measure(tenth), big: await measure(large) }))
     const yardstick = { name: 'A tenth of it', value: median(runs.map(({ small }) => small)) }
@@ -61,11 +61,15 @@ async function weight({ url }: ReviewedPlan): Promise<Row> {
 }
 
 /** The page paints nothing before its text, so its first contentful paint is that of the text. */
-async function coldLoad(browser: Browser, plan: ReviewedPlan): Promise<Row> {
+async function coldLoad(browser: Browser, plan: ReviewedPlan): Promise<Row[]> {
   const html = await inNewBrowser(browser, (page) => open(page, plan).then(() => page.innerHTML('article')))
   const body = brotliCompressSync(`<!doctype html><link rel="icon" href="data:,"><article>${html}</article>`)
   const headers = { 'content-type': 'text/html; charset=utf-8', 'content-encoding': 'br' }
-  const staticServer = createServer((_, response) => response.writeHead(200, headers).end(body))
+  const staticServer = createServer(({ url }, response) => {
+    // Our pages have this header, which makes Chromium start a new process for them.
+    const isolation = url === '/isolated' && { 'cross-origin-opener-policy': 'same-origin' }
+    response.writeHead(200, { ...headers, ...isolation }).end(body)
+  })
   await once(staticServer.listen(0, '127.0.0.1'), 'listening')
   atEnd(() => staticServer.close())
 
@@ -81,13 +85,22 @@ async function coldLoad(browser: Browser, plan: ReviewedPlan): Promise<Row> {
       return paint
     })
   const staticUrl = `http://127.0.0.1:${(staticServer.address() as AddressInfo).port}`
-  const runs = await repeat(9, async () => ({ plain: await firstPaint(staticUrl), ours: await firstPaint(plan.url) }))
-  return {
-    work: 'Review page: a 20 kB Plan visible, cold, at 10 Mbit/s and 40 ms',
-    result: ms(median(runs.map(({ ours }) => ours))),
-    yardstick: { name: 'A static page with the same text', value: median(runs.map(({ plain }) => plain)) },
-    target: { atMost: 3 },
-  }
+  const runs = await repeat(9, async () => ({
+    plain: await firstPaint(staticUrl),
+    isolated: await firstPaint(`${staticUrl}/isolated`),
+    ours: await firstPaint(plan.url),
+  }))
+  const medianOf = (page: keyof (typeof runs)[number]): number => median(runs.map((run) => run[page]))
+  const result = ms(medianOf('ours'))
+  return [
+    {
+      work: 'Review page: a 20 kB Plan visible, cold, at 10 Mbit/s and 40 ms',
+      result,
+      yardstick: { name: 'A static page with the same text', value: medianOf('plain') },
+      target: { atMost: 3 },
+    },
+    { work: 'The same', result, yardstick: { name: 'That page in a process of its own', value: medianOf('isolated') } },
+  ]
 }
 
 function typing(browser: Browser, plan: ReviewedPlan): Promise<Row> {

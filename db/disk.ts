@@ -10,7 +10,7 @@ import type { Log, Sql } from './connection.ts'
 
 const mebibyte = 1024 * 1024
 /** The private PostgreSQL's `max_wal_size`. */
-const maxLogBytes = 128 * mebibyte
+export const maxLogBytes = 128 * mebibyte
 /** Growth is refused with less than this free, counting what PostgreSQL's log has taken of its half. */
 const reserveBytes = 2 * maxLogBytes
 // PostgreSQL's log grows by files of this size.

@@ -1,3 +1,4 @@
+import { randomSecret } from '../../protocol/encryption.ts'
 import { rateBesideFloor } from '../plans/load.ts'
 import { call, createSpace, newComment } from '../plans/spaces.ts'
 import { repeat } from '../support/measure.ts'
@@ -6,6 +7,16 @@ import { startServer } from '../support/server.ts'
 
 /** wrk, with 32 connections, over 40 spaces. */
 export async function run(): Promise<Row[]> {
+  return [...(await rates()), await withMetrics()]
+}
+
+async function withMetrics(): Promise<Row> {
+  const { url } = await startServer({ PLANHOUSE_METRICS_TOKEN: randomSecret() })
+  const spaces = await repeat(40, () => createSpace(url))
+  return { work: 'Get a space, with `/metrics` on', ...(await rateBesideFloor(url, spaces)), target: { atLeast: 0.3 } }
+}
+
+async function rates(): Promise<Row[]> {
   const { url } = await startServer()
   const spaces = await repeat(40, () => createSpace(url, { comments: 50 }))
   const row = async (work: string, atLeast: number, path: string, body?: () => object): Promise<Row> => {

@@ -6,6 +6,7 @@ import { createInterface } from 'node:readline'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { Failure, hasCode } from '../../protocol/errors.ts'
 import type { Log } from '../connection.ts'
+import { maxLogBytes } from '../disk.ts'
 import type { Cluster } from './cluster.ts'
 import type { Lifeline } from './lifeline.ts'
 import { claimedPid, pidFileIn, provenPid } from './pid-file.ts'
@@ -39,8 +40,8 @@ export async function startPostmaster(cluster: Cluster, sockets: string, lifelin
     // A container's /dev/shm is 64 MB, or missing.
     dynamic_shared_memory_type: 'mmap',
     jit: 'off',
-    // Even a delete is logged, so the log must fit into the disk's reserve (db/disk.ts).
-    max_wal_size: '128MB',
+    // Even a delete is logged, so the log must fit into the disk's reserve.
+    max_wal_size: `${maxLogBytes}B`,
     // Errors are logged without their statement or row.
     log_error_verbosity: 'terse',
     log_min_error_statement: 'panic',

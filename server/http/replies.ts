@@ -15,9 +15,10 @@ export const jsonHeaders = { 'content-type': 'application/json', 'cache-control'
 export type JsonBytes = Buffer<ArrayBuffer>
 
 /** `body` is a value, or JSON that is already encoded. */
-export function jsonReply(status: number, body: object, extraHeaders?: Record<string, string>): Response {
+export function jsonReply(status: number, body: object | string, extraHeaders?: Record<string, string>): Response {
   const headers = extraHeaders ? { ...jsonHeaders, ...extraHeaders } : jsonHeaders
-  return new Response(Buffer.isBuffer(body) ? (body as JsonBytes) : JSON.stringify(body), { status, headers })
+  const isEncoded = typeof body === 'string' || Buffer.isBuffer(body)
+  return new Response(isEncoded ? (body as JsonBytes | string) : JSON.stringify(body), { status, headers })
 }
 
 export function refusalReply({ code, message, status, retryAfterSeconds }: Refusal): Response {

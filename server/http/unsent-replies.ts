@@ -16,9 +16,11 @@ const readerCounts = new Map<JsonBytes, number>()
 let unsentBytes = 0
 
 /** Returns `body` for `jsonReply`. If it is large, those who have left most of other replies unread may be cut off. */
-export function budgeted(response: ServerResponse, body: object): JsonBytes {
-  const bytes = Buffer.isBuffer(body) ? (body as JsonBytes) : Buffer.from(JSON.stringify(body))
-  if (bytes.length <= smallBytes || response.req.socket.destroyed) return bytes
+export function budgeted(response: ServerResponse, body: object): JsonBytes | string {
+  const json = Buffer.isBuffer(body) ? (body as JsonBytes) : JSON.stringify(body)
+  // A short text leaves in one write with the headers.
+  if (json.length <= smallBytes || response.req.socket.destroyed) return json
+  const bytes = typeof json === 'string' ? Buffer.from(json) : json
   if (!readerCounts.has(bytes) && unsentBytes + bytes.length > budgetBytes) makeRoom(bytes.length)
   unsent.set(response, bytes)
   countReader(bytes, 1)

@@ -23,11 +23,7 @@ export async function merge(tx: Transaction, source: Source, origin: string, row
   await tx`
     insert into imported_spaces (space_id, origin, updated_at) select id, ${origin}, updated_at from ${taken} order by id
     on conflict (space_id) do update set updated_at = excluded.updated_at`
-  // Only for new spaces, so that a link that was revoked here stays revoked.
-  await tx`
-    insert into links (id, space_id, scope, capability_hash, created_at)
-    select gen_random_uuid(), space_id, scope, capability_hash, old.created_at
-    from old_space_capabilities old join fates on fates.id = space_id where fate = 'added'`
+  await addLinksAndFreezes(tx)
   const revisions = await addRevisions(tx, source)
   const comments = await tx`
     insert into comments (id, space_id, revision, ciphertext, resolved, version, created_at, updated_at)
@@ -79,4 +75,21 @@ async function addReplayKeys(tx: Transaction): Promise<number> {
     select old.id, spaces.id from old_share_attempts old left join spaces on spaces.id = old.space_id
     on conflict do nothing`
   return added.count
+}
+
+/**
+ * Only for new spaces, so that a link that was revoked here stays revoked. A restore may have dropped an earlier import
+ * of one. Its links get the same ids each time, by which `absent_decisions` knows them.
+ */
+async function addLinksAndFreezes(tx: Transaction): Promise<void> {
+  await tx`
+    insert into links (id, space_id, scope, capability_hash, created_at, revoked_at)
+    select link.id, space_id, scope, capability_hash, old.created_at, decided.at
+    from old_space_capabilities old join fates on fates.id = space_id
+    cross join lateral (select left(encode(sha256((space_id || scope)::bytea), 'hex'), 32)::uuid as id) link
+    left join absent_decisions decided on decided.id = link.id
+    where fate = 'added'`
+  await tx`
+    update spaces set frozen_at = at, retained_until = null
+    from absent_decisions decided join fates using (id) where spaces.id = decided.id and fate = 'added'`
 }

@@ -32,6 +32,6 @@ export async function keysOf(sql: Queryable, tables: string[]): Promise<{ drops:
     select false, format('drop index %s', indexrelid::regclass), pg_get_indexdef(indexrelid)
     from own join pg_index on indrelid = id
     where not exists (select from pg_constraint where conindid = indexrelid and contype <> 'f')
-    order by 1`
+    order by 1, 2`
   return { drops: keys.map(({ drop }) => drop).reverse(), adds: keys.map(({ add }) => add) }
 }

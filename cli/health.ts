@@ -1,9 +1,9 @@
+import { send } from '../client/transport.ts'
 import { Failure } from '../protocol/errors.ts'
 import { type ConfigFlags, loadConfig } from './config/load.ts'
 import { directUrl, readServing } from './serve/local-server.ts'
 import { hasPulse } from './sidecar-pulse.ts'
 import type { Output } from './terminal.ts'
-import { send } from './transport.ts'
 
 export async function health(flags: ConfigFlags): Promise<Output> {
   const isAlive = await hasPulse()

@@ -23,6 +23,8 @@ const sources = [
   'db',
   'server',
   'exporters',
+  'agents',
+  'client',
   'collector',
   'langfuse-exporter',
   'cli',

@@ -1,22 +1,5 @@
-import { join } from 'node:path'
-import * as v from 'valibot'
+import type { Connection } from '../../client/connection.ts'
 import { Failure } from '../../protocol/errors.ts'
-import { Connected } from '../../protocol/team/connect.ts'
-import { readState, writeState } from '../state-file.ts'
-
-const Connection = v.object({ server: v.string(), ...Connected.entries })
-export type Connection = v.InferOutput<typeof Connection>
-
-const pathIn = (home: string): string => join(home, 'connection.json')
-
-/** What `planhouse connect` left. The token may go to that server and to no other. */
-export function readConnection(home: string): Promise<Connection | undefined> {
-  return readState(pathIn(home), Connection)
-}
-
-export function saveConnection(home: string, connection: Connection): Promise<void> {
-  return writeState(pathIn(home), connection)
-}
 
 /** The connection to a `serve` on this home, which needs no invite. */
 export async function connectToOwnServer(): Promise<Connection> {

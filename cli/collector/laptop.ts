@@ -1,12 +1,12 @@
 import { existsSync, realpathSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { join, resolve } from 'node:path'
+import { type Connection, readConnection } from '../../client/connection.ts'
 import { findJournals, journalAt, rowsFile } from '../../collector/journals.ts'
 import { listProjects, type Memory, type Project, toProject } from '../../collector/selection.ts'
 import { Failure } from '../../protocol/errors.ts'
 import { shellWord } from '../../protocol/team/shell-word.ts'
 import { findHome } from '../config/home.ts'
-import { type Connection, readConnection } from './connection.ts'
 import { memoryOnDisk } from './memory.ts'
 
 export interface From {

@@ -1,10 +1,10 @@
 import { rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import * as v from 'valibot'
+import { readState, writeState } from '../../client/state-file.ts'
 import { type Memory, Selection } from '../../collector/selection.ts'
 import { Cursor } from '../../collector/tail.ts'
 import { digest } from '../../protocol/hashes.ts'
-import { readState, writeState } from '../state-file.ts'
 
 const SelectionFile = v.object({ projects: Selection })
 

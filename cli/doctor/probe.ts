@@ -1,7 +1,7 @@
 import * as v from 'valibot'
+import { send } from '../../client/transport.ts'
 import type { Reply } from '../../protocol/plans/client.ts'
 import { Echo, probedHeaders } from '../../protocol/team/probes.ts'
-import { send } from '../transport.ts'
 
 export const probePatienceMs = 5000
 

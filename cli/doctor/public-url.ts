@@ -1,9 +1,9 @@
+import { send } from '../../client/transport.ts'
 import { hasCode, messageOf } from '../../protocol/errors.ts'
 import type { Reply } from '../../protocol/plans/client.ts'
 import { isLoopback } from '../../protocol/team/exposure.ts'
 import type { Echo } from '../../protocol/team/probes.ts'
 import { isInImage } from '../config/home.ts'
-import { send } from '../transport.ts'
 import { type Finding, failure, ok, skipped, warning } from './findings.ts'
 import { askEcho, type Echoed, type Probe, probePatienceMs, proberOf } from './probe.ts'
 

@@ -2,6 +2,7 @@ import { generateKeyPairSync } from 'node:crypto'
 import { existsSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import * as v from 'valibot'
+import { createState, readState } from '../../client/state-file.ts'
 import type { Sql } from '../../db/connection.ts'
 import { findPublicKey, publishKey } from '../../db/exporters/sidecar.ts'
 import { Failure } from '../../protocol/errors.ts'
@@ -9,7 +10,6 @@ import type { KeyPair } from '../../protocol/exporters/sealing.ts'
 import { shellWord } from '../../protocol/team/shell-word.ts'
 import type { Config } from '../config/load.ts'
 import { readServing } from '../serve/local-server.ts'
-import { createState, readState } from '../state-file.ts'
 
 const Half = v.pipe(v.string(), v.regex(/^[\w-]{43}$/))
 const KeyFile = v.object({ publicKey: Half, privateKey: Half })

@@ -2,10 +2,10 @@ import { createHash } from 'node:crypto'
 import { readdir, realpath, rm } from 'node:fs/promises'
 import { basename, dirname, join, resolve } from 'node:path'
 import * as v from 'valibot'
+import { createState, readState, writeState } from '../../client/state-file.ts'
 import type { PlanLink } from '../../protocol/plans/link.ts'
 import { NewSpace } from '../../protocol/plans/requests.ts'
 import { findHome } from '../config/home.ts'
-import { createState, readState, writeState } from '../state-file.ts'
 
 const common = {
   format: v.literal(1),

@@ -1,10 +1,10 @@
 import { parse } from 'node:path'
+import { readWholeFile } from '../../client/read-file.ts'
 import { Failure } from '../../protocol/errors.ts'
 import { digest } from '../../protocol/hashes.ts'
 import type { PlanPayload } from '../../protocol/plans/payload.ts'
 import { decodePlanFile, type PlanFile, toPayload } from '../../protocol/plans/plan-file.ts'
 import { formatBytes } from '../../protocol/sizes.ts'
-import { readWholeFile } from '../read-file.ts'
 
 // Encrypted, this is the largest request that any server can be set to take.
 const maxFileBytes = 75 * 1024 * 1024

@@ -1,3 +1,4 @@
+import { neverConnected, send } from '../../client/transport.ts'
 import { randomId } from '../../protocol/encryption.ts'
 import { Failure, hasCode, Refusal } from '../../protocol/errors.ts'
 import { createSpace } from '../../protocol/plans/client.ts'
@@ -8,7 +9,6 @@ import type { Space } from '../../protocol/plans/replies.ts'
 import { parseExpiry } from '../durations.ts'
 import { localTime } from '../team/format.ts'
 import { type Output, printNote, table } from '../terminal.ts'
-import { neverConnected, send } from '../transport.ts'
 import {
   type Binding,
   beginRecord,

@@ -1,8 +1,8 @@
+import { send } from '../../client/transport.ts'
 import { type Cipher, createCipher } from '../../protocol/encryption.ts'
 import { Failure, hasCode, messageOf } from '../../protocol/errors.ts'
 import { SpaceClient } from '../../protocol/plans/client.ts'
 import { looksLikeLink, type PlanLink, parseLink } from '../../protocol/plans/link.ts'
-import { send } from '../transport.ts'
 import { type Binding, bindingsOf, findRecord, linkOf } from './bindings.ts'
 
 /** The space that a command's FILE or LINK names. */

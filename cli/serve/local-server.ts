@@ -2,8 +2,8 @@ import { rm } from 'node:fs/promises'
 import { isIPv6 } from 'node:net'
 import { join } from 'node:path'
 import * as v from 'valibot'
+import { readState, writeState } from '../../client/state-file.ts'
 import { isWildcard } from '../config/settings.ts'
-import { readState, writeState } from '../state-file.ts'
 
 const Serving = v.object({
   /** The public URL. */

@@ -1,9 +1,9 @@
 import { isUtf8 } from 'node:buffer'
+import { readWholeFile } from '../../client/read-file.ts'
 import { Failure } from '../../protocol/errors.ts'
 import { outline } from '../../protocol/json-outline.ts'
 import { type Fields, fieldsOf, isFields } from '../../protocol/session/fields.ts'
 import { formatBytes } from '../../protocol/sizes.ts'
-import { readWholeFile } from '../read-file.ts'
 
 /** Even if nothing in it compresses, a file of this size fits the default quota of a space. */
 export const maxExportBytes = 128 * 1024 * 1024

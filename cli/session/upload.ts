@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises'
+import { send } from '../../client/transport.ts'
 import { Failure, hasCode, messageOf, Refusal } from '../../protocol/errors.ts'
 import { createSpace, SpaceClient } from '../../protocol/plans/client.ts'
 import type { Space } from '../../protocol/plans/replies.ts'
 import { type Binding, forgetRecord, type PendingShare, saveRecord } from '../plans/bindings.ts'
 import { deviceTokenFor } from '../plans/find-server.ts'
 import { printNote } from '../terminal.ts'
-import { send } from '../transport.ts'
 
 // Long enough for a server to restart, and for the minute of a write limit to pass.
 const pausesMs = { outage: [200, 1000, 3000], rateLimit: [5000, 15_000, 20_000, 25_000] }

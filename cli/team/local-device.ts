@@ -1,11 +1,11 @@
 import { hostname } from 'node:os'
 import * as v from 'valibot'
+import { send } from '../../client/transport.ts'
 import { Failure } from '../../protocol/errors.ts'
 import { type Connect, Connected } from '../../protocol/team/connect.ts'
 import { maxNameLength } from '../../protocol/team/names.ts'
 import { findHome, firstSet } from '../config/home.ts'
 import { readServing } from '../serve/local-server.ts'
-import { send } from '../transport.ts'
 
 /** Connects to the `serve` that runs on this home, if one does. Every call gives a token of the same device. */
 export async function connectLocally(): Promise<({ server: string } & Connected) | undefined> {

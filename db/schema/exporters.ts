@@ -6,7 +6,6 @@ import {
   check,
   index,
   integer,
-  jsonb,
   pgTable,
   primaryKey,
   serial,
@@ -16,7 +15,7 @@ import {
   uniqueIndex,
   uuid,
 } from 'drizzle-orm/pg-core'
-import { bytes, time } from './columns.ts'
+import { bytes, json, time } from './columns.ts'
 import { projects } from './usage.ts'
 
 /** One row, for all sidecars. */
@@ -36,7 +35,7 @@ export const exporters = pgTable('exporters', {
   version: text('version').notNull(),
   source: text('source').notNull(),
   digest: text('digest').notNull(),
-  credentials: jsonb('credentials').notNull(),
+  credentials: json<unknown>('credentials').notNull(),
   archive: bytes('archive').notNull(),
   approvedAt: time('approved_at').notNull(),
 })
@@ -73,7 +72,7 @@ export const destinations = pgTable(
     /** Rises with each new address, credential or resume, so that an older call's failure does not count. */
     revision: integer('revision').notNull().default(0),
     /** A `Trouble`, or null while all is well. */
-    trouble: jsonb('trouble'),
+    trouble: json<unknown>('trouble'),
     nextReadAt: time('next_read_at'),
     lastAttemptAt: time('last_attempt_at'),
   },
@@ -96,7 +95,7 @@ export const exportApprovals = pgTable(
     since: time('since'),
     queuedThroughBlock: bigint('queued_through_block', { mode: 'number' }).notNull(),
     /** By device: the last block before a clear on that laptop. */
-    voidThroughBlock: jsonb('void_through_block').notNull().default({}),
+    voidThroughBlock: json<unknown>('void_through_block').notNull().default({}),
   },
   (table) => [primaryKey({ columns: [table.destinationId, table.projectId] })],
 )
@@ -121,7 +120,7 @@ export const exportParcels = pgTable(
     wasSent: boolean('was_sent').notNull(),
     isSuspect: boolean('is_suspect').notNull(),
     returnsTo: integer('returns_to'),
-    names: jsonb('names'),
+    names: json<unknown>('names'),
     places: smallint('places').array().notNull(),
   },
   (table) => [
@@ -174,5 +173,5 @@ export const connectionTests = pgTable('connection_tests', {
   id: uuid('id').primaryKey().defaultRandom(),
   destinationId: destination(),
   isTaken: boolean('is_taken').notNull().default(false),
-  result: jsonb('result'),
+  result: json<unknown>('result'),
 })

@@ -3,6 +3,7 @@
 import * as v from 'valibot'
 import type { Named, Report } from '../usage/report.ts'
 import type { JournalState } from '../usage/uploads.ts'
+import type { Call, Done } from './calls.ts'
 import { Id, Name } from './names.ts'
 
 /** Every POST carries this header, with any value. Another site's page cannot add it. */
@@ -95,12 +96,6 @@ export interface ClearResult {
   rows: number
   /** Some of its rows were on their way to a destination, and cannot be recalled. */
   wasInFlight: boolean
-}
-
-type Done = { done: true }
-type Call<Reply, Schema extends v.GenericSchema | undefined = undefined> = {
-  body: Schema extends v.GenericSchema ? v.InferInput<Schema> : undefined
-  reply: Reply
 }
 
 export interface ConsoleApi {

@@ -2,6 +2,7 @@
 import * as v from 'valibot'
 import type { Scope } from '../plans/link.ts'
 import type { AuditPage } from './audit.ts'
+import type { Call, Done } from './calls.ts'
 import { Id } from './names.ts'
 
 /** All that the server knows of a Plan space. */
@@ -57,17 +58,15 @@ export const LinksRevocation = v.object({
   linkIds: v.union([v.literal('all'), v.array(Id)], 'must be "all" or a list of ids'),
 })
 
-type Call<Reply, Body = undefined> = { body: Body; reply: Reply }
-
 /** More of the console's API, all for owners. */
 export interface OversightApi {
   /** Takes a `SpacesQuery` as its query. */
   'GET /spaces': Call<SpacesOverview>
   'GET /spaces/:id/links': Call<{ links: LinkOverview[] }>
-  'POST /spaces/:id/freeze': Call<{ done: true }>
-  'POST /spaces/:id/unfreeze': Call<{ done: true }>
-  'POST /spaces/:id/revoke-links': Call<{ revoked: number }, v.InferInput<typeof LinksRevocation>>
-  'POST /spaces/:id/delete': Call<{ done: true }>
+  'POST /spaces/:id/freeze': Call<Done>
+  'POST /spaces/:id/unfreeze': Call<Done>
+  'POST /spaces/:id/revoke-links': Call<{ revoked: number }, typeof LinksRevocation>
+  'POST /spaces/:id/delete': Call<Done>
   /** Takes `topic` (an `AuditTopic`) and `before` (an entry's id) as its query. */
   'GET /audit': Call<AuditPage>
 }

@@ -1,21 +1,17 @@
-import type { Transaction } from '../../db/connection.ts'
 import { cancelDeviceExports } from '../../db/exporters/clears.ts'
 import { noteFastClock, noteLinesBack, noteLostLines } from '../../db/exporters/doubt.ts'
 import { wakeSidecars } from '../../db/exporters/sidecar.ts'
 import type { DeviceRow } from '../../db/team/devices.ts'
 import { findCursor, saveCursor } from '../../db/usage/journals.ts'
-import { growProject, type LockedProject, lockProject } from '../../db/usage/projects.ts'
-import { addBlock, rowsPerBlock, type StoredRow } from '../../db/usage/rows.ts'
-import { addBoundaries, addSpans, findDays, saveDays } from '../../db/usage/sums.ts'
-import { groupings } from '../../protocol/usage/groups.ts'
+import { lockProject } from '../../db/usage/projects.ts'
+import type { StoredRow } from '../../db/usage/rows.ts'
 import type { Uploaded } from '../../protocol/usage/uploads.ts'
 import type { Store } from '../context.ts'
+import { appendRows } from './append-rows.ts'
 import { claimRows } from './identity.ts'
 import { adoptJournal } from './journals.ts'
-import { addUp, isBoundary } from './rules/add-up.ts'
-import { Tally } from './tally.ts'
-import { findTied } from './tied-rows.ts'
-import { type CheckedUpload, isDamaged } from './upload-rows.ts'
+import { isBoundary } from './rules/add-up.ts'
+import type { CheckedUpload } from './upload-rows.ts'
 
 /** Stores the new rows of an upload and brings the Project's sums up to date, in one transaction. */
 export async function ingest(store: Store, device: DeviceRow, upload: CheckedUpload): Promise<Uploaded> {
@@ -34,7 +30,7 @@ export async function ingest(store: Store, device: DeviceRow, upload: CheckedUpl
     const rows = project.clearedAt ? sinceClear(unseen, project.clearedAt.toISOString()) : unseen
     if (rows.some(marksClear)) await cancelDeviceExports(tx, projectId, device.id, upload.replaces)
     if (aheadMs > 0) await noteFastClock(tx, upload.history, device.id, rows, aheadMs)
-    if (rows.length > 0) await Promise.all([wakeSidecars(tx), append(tx, project, device, rows)])
+    if (rows.length > 0) await Promise.all([wakeSidecars(tx), appendRows(tx, project, device, rows)])
 
     const throughLine = Math.max(cursor, upload.throughLine)
     await Promise.all([
@@ -55,45 +51,4 @@ function sinceClear(rows: StoredRow[], clearedAt: string): StoredRow[] {
   const kept = rows.filter((row) => row.ts > clearedAt || isBoundary(row))
   for (const row of kept) if (row.ts < clearedAt) row.ts = clearedAt
   return kept
-}
-
-async function append(tx: Transaction, project: LockedProject, device: DeviceRow, rows: StoredRow[]): Promise<void> {
-  const { ledger } = project
-  // A late row can change what earlier ones add. So those are taken back, and added again together with it.
-  const { earlier, tiesOfBlock } = await findTied(tx, ledger, rows)
-  const tally = new Tally(project.subjects)
-  tally.sign = -1
-  addUp(earlier, tally)
-  tally.sign = 1
-  addUp([...earlier, ...rows], tally)
-
-  const days = tally.appliedTo(await findDays(tx, ledger, tally.days))
-  const boundaries = rows
-    .filter(isBoundary)
-    .map(({ ts, line, enabled }) => ({ at: new Date(ts), line, enabled: enabled !== false }))
-  const sound = rows.filter((row) => !isDamaged(row))
-  let latest = ''
-  for (const { ts } of sound) if (ts > latest) latest = ts
-  const { subjects } = tally
-  await Promise.all([
-    saveDays(tx, ledger, days),
-    addSpans(tx, ledger, tally.spans),
-    addBoundaries(tx, ledger, boundaries),
-    growProject(tx, project.id, device.id, {
-      rows: sound.length,
-      damagedLines: rows.length - sound.length,
-      latestRow: latest ? new Date(latest) : null,
-      subjects: subjects.length > project.subjects.length ? subjects : null,
-    }),
-    ...blocksOf(rows).map((block) => addBlock(tx, { ledger, device: device.id }, block, tiesOfBlock(block))),
-  ])
-}
-
-/** A delivery can last weeks. In blocks of their own, its few rows are found without reading all that ran meanwhile. */
-function blocksOf(rows: StoredRow[]): StoredRow[][] {
-  return [rows.filter(groupings.delivery), rows.filter((row) => !groupings.delivery(row))].flatMap((part) =>
-    Array.from({ length: Math.ceil(part.length / rowsPerBlock) }, (_, index) =>
-      part.slice(index * rowsPerBlock, (index + 1) * rowsPerBlock),
-    ),
-  )
 }

@@ -47,19 +47,19 @@ export function addTeamCommands(program: Command, buildFolder: string): void {
     .addOption(new Option('--csv', 'print a line for each day and project').conflicts('json'))
 
   const people = program.command('people').description('list, rename or remove people')
-  add(people, 'list', 'list people and their devices', async () => (await modules.people()).list)
+  add(people, 'list', 'list people and their laptops', async () => (await modules.people()).list)
   add(people, 'rename <person> <name>', 'rename a person', async () => (await modules.people()).rename)
-  add(people, 'remove <person>', 'end their devices, links and sign-ins', async () => (await modules.people()).remove)
+  add(people, 'remove <person>', 'end their laptops, links and sign-ins', async () => (await modules.people()).remove)
     .option('--keep-history', 'their usage stays in the report')
     .addOption(new Option('--clear-history', 'their projects are cleared, for good').conflicts('keepHistory'))
 
   const devices = program.command('devices').description('list, revoke or confirm connected laptops')
-  add(devices, 'list', 'list devices', async () => (await modules.devices()).list)
-  add(devices, 'revoke <device>', "end a device's token at once", async () => (await modules.devices()).revoke)
+  add(devices, 'list', 'list laptops', async () => (await modules.devices()).list)
+  add(devices, 'revoke <device>', "end a laptop's token at once", async () => (await modules.devices()).revoke)
   add(
     devices,
     'confirm',
-    'let in the devices that wait after a restore',
+    'let in the laptops that wait after a restore',
     async () => (await modules.devices()).confirm,
   ).option(...yesOption)
 

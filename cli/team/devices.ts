@@ -1,7 +1,6 @@
 import { listDevices } from '../../db/team/devices.ts'
 import type { Store } from '../../server/context.ts'
-import { revokeDevice } from '../../server/team/changes.ts'
-import { confirmDevices } from '../../server/team/devices.ts'
+import { confirmDevices, revokeDevice } from '../../server/team/devices.ts'
 import { type Output, table } from '../terminal.ts'
 import { confirmUnlessYes, pick } from './arguments.ts'
 import { counted, localTime } from './format.ts'
@@ -9,7 +8,7 @@ import { nobodyYet } from './people.ts'
 
 export async function list({ sql }: Store): Promise<Output> {
   const devices = await listDevices(sql)
-  const heading = ['Device', 'Person', 'Last seen', 'Last row', 'Collector', 'Selected', 'Unselected', 'Id']
+  const heading = ['Laptop', 'Person', 'Last seen', 'Last row', 'Collector', 'Selected', 'Unselected', 'Id']
   const rows = devices.map((device) => [
     device.name,
     device.person.name,
@@ -25,10 +24,10 @@ export async function list({ sql }: Store): Promise<Output> {
 
 export async function confirm(store: Store, { yes }: { yes?: boolean }): Promise<Output> {
   const waiting = (await listDevices(store.sql)).filter(({ isWaiting }) => isWaiting)
-  if (waiting.length === 0) return { text: 'No device is waiting.', json: { confirmed: 0 } }
+  if (waiting.length === 0) return { text: 'No laptop is waiting.', json: { confirmed: 0 } }
   const rows = waiting.map(({ name, person, lastSeenAt, id }) => [name, person.name, localTime(lastSeenAt), id])
   await confirmUnlessYes(
-    `${table([['Device', 'Person', 'Last seen', 'Id'], ...rows])}\n` +
+    `${table([['Laptop', 'Person', 'Last seen', 'Id'], ...rows])}\n` +
       'Any that was revoked after the backup needs "planhouse devices revoke" first. Let all of these in?',
     yes,
   )
@@ -37,7 +36,7 @@ export async function confirm(store: Store, { yes }: { yes?: boolean }): Promise
     waiting.map(({ id }) => id),
   )
   return {
-    text: `Confirmed ${counted(confirmed, 'device')}. Their collectors go on by themselves.`,
+    text: `Confirmed ${counted(confirmed, 'laptop')}. Their collectors go on by themselves.`,
     json: { confirmed },
   }
 }
@@ -47,5 +46,5 @@ export async function revoke(store: Store, which: string): Promise<Output> {
   const candidates = (await listDevices(store.sql)).filter(({ id, revokedAt }) => !revokedAt || id === which)
   const { id, name, person } = pick('device', candidates, which)
   await revokeDevice(store, id)
-  return { text: `Revoked ${person.name}'s device ${name}. What it sent stays in the report.`, json: { id, name } }
+  return { text: `Revoked ${person.name}'s laptop ${name}. What it sent stays in the report.`, json: { id, name } }
 }

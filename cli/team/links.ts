@@ -1,3 +1,4 @@
+import { type IssuedLink, returningPersonNotice } from '../../protocol/team/console.ts'
 import { isLoopback } from '../../protocol/team/exposure.ts'
 import { issueLink } from '../../server/team/links.ts'
 import { type Output, printNote } from '../terminal.ts'
@@ -10,7 +11,7 @@ export async function login(store: ServerStore, flags: { viewer?: boolean; perso
   const personName = flags.person === undefined ? undefined : checkedName(flags.person)
   const link = await issueLink(store, store.publicUrl, { grants, personName })
   printNote(`This link signs one browser in as ${grants}. It works once, until ${localTime(link.expiresAt)}.`)
-  return { text: link.url, json: link }
+  return printed(link)
 }
 
 export async function invite(store: ServerStore, name: string | undefined): Promise<Output> {
@@ -23,5 +24,10 @@ export async function invite(store: ServerStore, name: string | undefined): Prom
   if (isLoopback(link.url)) {
     printNote('Only this machine can reach that address. For another laptop, set PLANHOUSE_PUBLIC_URL.')
   }
+  return printed(link)
+}
+
+function printed(link: IssuedLink): Output {
+  if (link.isForRemovedPerson) printNote(returningPersonNotice)
   return { text: link.url, json: link }
 }

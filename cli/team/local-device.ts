@@ -1,7 +1,6 @@
 import { hostname } from 'node:os'
-import * as v from 'valibot'
 import { send } from '../../client/transport.ts'
-import { Failure } from '../../protocol/errors.ts'
+import { readReply } from '../../protocol/plans/client.ts'
 import { type Connect, Connected } from '../../protocol/team/connect.ts'
 import { maxNameLength } from '../../protocol/team/names.ts'
 import { findHome, firstSet } from '../config/home.ts'
@@ -18,10 +17,5 @@ export async function connectLocally(): Promise<({ server: string } & Connected)
     personName: firstSet(process.env, ['USER', 'LOGNAME'])?.value.slice(0, maxNameLength) ?? 'Owner',
   }
   const response = await send(`${server}/api/collector/connect`, { method: 'POST', body: JSON.stringify(request) })
-  const reply = v.safeParse(Connected, await response.json().catch(() => undefined))
-  if (reply.success) return { server, ...reply.output }
-  throw new Failure(
-    'unreachable',
-    `${server} answered this machine with HTTP ${response.status}. Check that "planhouse serve" is running and ready.`,
-  )
+  return { server, ...(await readReply(server, response, Connected)) }
 }

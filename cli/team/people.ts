@@ -1,7 +1,9 @@
 import { listPeople } from '../../db/team/people.ts'
-import { projectsOfPerson } from '../../db/usage/clear.ts'
+import { projectsOfPerson } from '../../db/team/projects.ts'
 import { Failure } from '../../protocol/errors.ts'
 import { clearingLimits } from '../../protocol/team/console.ts'
+import type { Named } from '../../protocol/usage/report.ts'
+import { isCalled } from '../../server/team/names.ts'
 import type { Store } from '../../server/context.ts'
 import { peopleWithDevices, removePerson, renamePerson } from '../../server/team/people.ts'
 import { canAsk, type Output, table } from '../terminal.ts'
@@ -15,14 +17,20 @@ export async function list(store: Store): Promise<Output> {
     const connected = devices.filter(({ revokedAt }) => !revokedAt).map((device) => device.name)
     return [name, connected.join(', ') || '-', localTime(createdAt), id]
   })
-  const text = rows.length ? table([['Person', 'Devices', 'Added', 'Id'], ...rows]) : nobodyYet
+  const text = rows.length ? table([['Person', 'Laptops', 'Added', 'Id'], ...rows]) : nobodyYet
   return { text, json: people }
 }
 
 export const nobodyYet = 'No laptop is connected yet. "planhouse invite NAME" makes a link for one.'
 
+/** A removed person can be named too, unless a present one has that name. */
+async function pickPerson({ sql }: Store, who: string): Promise<Named> {
+  const people = await listPeople(sql)
+  return people.find((person) => !person.removedAt && isCalled(person, who)) ?? pick('person', people, who)
+}
+
 export async function rename(store: Store, who: string, newName: string): Promise<Output> {
-  const { id, name: oldName } = pick('person', await listPeople(store.sql), who)
+  const { id, name: oldName } = await pickPerson(store, who)
   const name = checkedName(newName)
   await renamePerson(store, id, name)
   return { text: `${oldName} is now called ${name}.`, json: { id, name } }
@@ -35,12 +43,12 @@ export async function remove(
   who: string,
   flags: { keepHistory?: boolean; clearHistory?: boolean },
 ): Promise<Output> {
-  const { id, name } = pick('person', await listPeople(store.sql), who)
+  const { id, name } = await pickPerson(store, who)
   const hasHistory = (await projectsOfPerson(store.sql, id)).length > 0
   const keepHistory = flags.keepHistory ?? (!flags.clearHistory && (!hasHistory || (await askWhetherToKeep(name))))
   const results = await removePerson(store, id, keepHistory)
   const history = keepHistory && hasHistory ? ['Their history stays in the report.'] : results.map(describeClear)
-  const text = [`Removed ${name}, and ended their devices, links and sign-ins.`, ...history, planLinksStay].join('\n')
+  const text = [`Removed ${name}, and ended their laptops, links and sign-ins.`, ...history, planLinksStay].join('\n')
   return { text, json: { id, name, results } }
 }
 
@@ -54,7 +62,7 @@ async function askWhetherToKeep(name: string): Promise<boolean> {
   const { isCancel, select } = await import('@clack/prompts')
   const keep = await select({
     output: process.stderr,
-    message: `Remove ${name}, and end their devices, links and sign-ins. What becomes of their usage?`,
+    message: `Remove ${name}, and end their laptops, links and sign-ins. What becomes of their usage?`,
     options: [
       { value: true, label: 'Keep it in the report' },
       { value: false, label: 'Clear it', hint: clearingLimits[0] },

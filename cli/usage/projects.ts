@@ -1,8 +1,8 @@
-import { listProjects } from '../../db/usage/projects.ts'
+import { listProjects } from '../../db/team/projects.ts'
 import { inFlightNotice } from '../../protocol/exporters/console.ts'
 import { type ClearResult, clearingLimits } from '../../protocol/team/console.ts'
 import type { Store } from '../../server/context.ts'
-import { renameProject } from '../../server/team/changes.ts'
+import { renameProject } from '../../server/team/projects.ts'
 import { clearProjects } from '../../server/usage/clear.ts'
 import { checkedName, confirmUnlessYes, pick } from '../team/arguments.ts'
 import { counted, localTime } from '../team/format.ts'
@@ -11,8 +11,7 @@ import { type Output, table } from '../terminal.ts'
 export async function list({ sql }: Store): Promise<Output> {
   const projects = await listProjects(sql)
   const rows = projects.map(({ id, name, person, rows, lastRowAt, clearedAt }) => [
-    ...[name, person.name, rows.toLocaleString('en')],
-    ...[localTime(lastRowAt), localTime(clearedAt), id],
+name, person.isRemoved ? `${person.name} (removed)` : person.name, rows.toLocaleString('en'), localTime(lastRowAt), localTime(clearedAt), id,
   ])
   const heading = ['Project', 'Person', 'Rows', 'Last row', 'Cleared', 'Id']
   return { text: rows.length ? table([heading, ...rows]) : noProjectYet, json: projects }

@@ -1,33 +1,37 @@
-import { type AuditAction, type AuditEntry, entriesKeptPerChannel, entriesPerPage } from '../../protocol/team/audit.ts'
+import { and, desc, eq, getTableColumns, inArray, max, sql as raw } from 'drizzle-orm'
+import { type AuditAction, entriesKeptPerChannel, entriesPerPage } from '../../protocol/team/audit.ts'
 import type { Queryable } from '../connection.ts'
+import { orm } from '../orm.ts'
+import { auditEntries } from '../schema/audit.ts'
 
-export type EntryRow = Omit<AuditEntry, 'at'> & { at: Date }
+export type EntryRow = Omit<typeof auditEntries.$inferSelect, 'position'>
 
 export async function insertEntry(tx: Queryable, entry: Omit<EntryRow, 'id'>): Promise<void> {
-  const { at, action, subject, channel, name, address } = entry
-  await tx`
-    insert into audit_entries (at, action, subject, channel, name, address)
-    values (${at}, ${action}, ${subject}, ${channel}, ${name}, ${address})`
+  await orm(tx).insert(auditEntries).values(entry)
 }
 
 /** `before` is the id of an entry, so that a page stays as it is while entries are added. */
 export async function pageOfEntries(
   sql: Queryable,
-  { actions, before }: { actions?: string[] | undefined; before?: string | undefined },
+  { actions, before }: { actions?: AuditAction[] | undefined; before?: string | undefined },
 ): Promise<{ entries: EntryRow[]; hasOlder: boolean }> {
-  const isWanted = actions ? sql`action = any(${actions}::text[])` : sql`true`
-  const isOlder = before
-    ? sql`(at, position) < (select at, position from audit_entries where id = ${before})`
-    : sql`true`
-  const rows = await sql<EntryRow[]>`
-    select id, at, action, subject, channel, name, address from audit_entries
-    where ${isWanted} and ${isOlder} order by at desc, position desc limit ${entriesPerPage + 1}`
+  const { position, ...shown } = getTableColumns(auditEntries)
+  const isOlder = before ? raw`(at, position) < (select at, position from ${auditEntries} where id = ${before})` : undefined
+  const rows = await orm(sql)
+    .select(shown)
+    .from(auditEntries)
+    .where(and(actions && inArray(shown.action, actions), isOlder))
+    .orderBy(desc(shown.at), desc(position))
+    .limit(entriesPerPage + 1)
   return { entries: rows.slice(0, entriesPerPage), hasOlder: rows.length > entriesPerPage }
 }
 
 export async function lastTimeOf(sql: Queryable, action: AuditAction): Promise<Date | null> {
-  const [{ at }] = await sql<[{ at: Date | null }]>`select max(at) as at from audit_entries where action = ${action}`
-  return at
+  const [last] = await orm(sql)
+    .select({ at: max(auditEntries.at) })
+    .from(auditEntries)
+    .where(eq(auditEntries.action, action))
+  return last?.at ?? null
 }
 
 export async function trimEntries(sql: Queryable): Promise<void> {

@@ -1,15 +1,16 @@
-// How an entry names what it tells of.
+import { eq, inArray } from 'drizzle-orm'
 import type { Queryable } from '../connection.ts'
+import { orm } from '../orm.ts'
+import { devices, people } from '../schema/team.ts'
+import { projects } from '../schema/usage.ts'
 
-/** As "name (person)". Unknown ids are left out. */
-export async function labelsOf(tx: Queryable, table: 'devices' | 'projects', ids: string[]): Promise<string[]> {
-  const rows = await tx<{ label: string }[]>`
-    select owned.name || ' (' || people.name || ')' as label
-    from ${tx(table)} as owned join people on people.id = person_id
-    where owned.id = any(${ids}::uuid[]) order by 1`
-  return rows.map(({ label }) => label)
-}
-
-export async function nameOfPerson(tx: Queryable, id: string | null): Promise<string | undefined> {
-  return (await tx<{ name: string }[]>`select name from people where id = ${id}`)[0]?.name
+/** Names devices or Projects for an audit entry, each as "name (person)". Unknown ids are left out. */
+export async function labelsOf(sql: Queryable, kind: 'devices' | 'projects', ids: string[]): Promise<string[]> {
+  const table = { devices, projects }[kind]
+  const rows = await orm(sql)
+    .select({ name: table.name, person: people.name })
+    .from(table)
+    .innerJoin(people, eq(people.id, table.personId))
+    .where(inArray(table.id, ids))
+  return rows.map(({ name, person }) => `${name} (${person})`).sort()
 }

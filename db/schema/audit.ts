@@ -1,7 +1,8 @@
 import { bigserial, index, pgTable, text, uuid } from 'drizzle-orm/pg-core'
+import type { Actor, AuditAction } from '../../protocol/team/audit.ts'
 import { time } from './columns.ts'
 
-/** It holds names and no references, so that an entry outlives what it tells of, and a restore can merge by id. */
+/** An entry holds names and no foreign keys, so that it outlives the people and things that it names. */
 export const auditEntries = pgTable(
   'audit_entries',
   {
@@ -9,9 +10,9 @@ export const auditEntries = pgTable(
     at: time('at').notNull(),
     /** Orders the entries of one millisecond. */
     position: bigserial('position', { mode: 'number' }),
-    action: text('action').notNull(),
+    action: text('action').$type<AuditAction>().notNull(),
     subject: text('subject').notNull(),
-    channel: text('channel').notNull(),
+    channel: text('channel').$type<Actor['channel']>().notNull(),
     name: text('name').notNull(),
     address: text('address'),
   },

@@ -1,8 +1,9 @@
 import { sql } from 'drizzle-orm'
 import { boolean, check, integer, pgTable, primaryKey, text, uniqueIndex, uuid } from 'drizzle-orm/pg-core'
+import type { Role } from '../../protocol/team/console.ts'
 import { bytes, time } from './columns.ts'
 
-/** Made once, by a migration, so that replicas agree. */
+/** The team's secret keys. A migration makes them, so that every server has the same. */
 export const keys = pgTable('keys', {
   name: text('name').primaryKey(),
   secret: bytes('secret').notNull(),
@@ -14,7 +15,7 @@ export const people = pgTable(
     id: uuid('id').primaryKey().defaultRandom(),
     name: text('name').notNull(),
     createdAt: time('created_at').notNull(),
-    /** The row stays, for the history that is kept. */
+    /** A removed person's row stays, because their usage may be kept and they may be invited again. */
     removedAt: time('removed_at'),
   },
   () => [uniqueIndex('people_by_name').on(sql`lower(name)`).where(sql`removed_at is null`)],
@@ -28,12 +29,12 @@ export const devices = pgTable(
     id: uuid('id').primaryKey().defaultRandom(),
     personId: person().notNull(),
     name: text('name').notNull(),
-    /** The server's own machine, which needs no invite. */
+    /** Whether this is the server's own machine, which needs no invite the first time. */
     isLocal: boolean('is_local').notNull(),
     connectedAt: time('connected_at').notNull(),
     lastSeenAt: time('last_seen_at').notNull(),
     revokedAt: time('revoked_at'),
-    /** A restore brought it back, and may have undone its revocation. It is let in once the owner confirms it. */
+    /** A restore may have undone this device's revocation, so it is refused until the owner confirms it. */
     isWaiting: boolean('is_waiting').notNull().default(false),
     lastRowAt: time('last_row_at'),
     collectorVersion: text('collector_version'),
@@ -59,7 +60,7 @@ export const oneTimeLinks = pgTable(
   'one_time_links',
   {
     id: uuid('id').primaryKey().defaultRandom(),
-    grants: text('grants').notNull(),
+    grants: text('grants').$type<Role | 'device'>().notNull(),
     personId: person(),
     madeBy: person('made_by'),
     createdAt: time('created_at').notNull(),
@@ -72,7 +73,7 @@ export const signIns = pgTable(
   'sign_ins',
   {
     id: uuid('id').primaryKey().defaultRandom(),
-    role: text('role').notNull(),
+    role: text('role').$type<Role>().notNull(),
     personId: person(),
     userAgent: text('user_agent').notNull(),
     createdAt: time('created_at').notNull(),

@@ -1,43 +1,62 @@
+import { and, eq, gt, inArray, isNull, sql as raw, type SQL } from 'drizzle-orm'
 import type { Device } from '../../protocol/team/console.ts'
 import type { Named } from '../../protocol/usage/report.ts'
 import type { Queryable } from '../connection.ts'
+import { orm } from '../orm.ts'
 import type { Dated } from '../rows.ts'
-import { personOf } from './people.ts'
+import { deviceAddresses, devices, people } from '../schema/team.ts'
+import { journals } from '../schema/usage.ts'
+import { namedPerson } from './people.ts'
 
+/** A device with the person whose it is. */
 export interface DeviceRow extends Named {
   person: Named
 }
 
-export interface LiveDevice extends DeviceRow {
-  isWaiting: boolean
-}
+export type StoredDevice = DeviceRow & Pick<typeof devices.$inferSelect, 'isWaiting' | 'revokedAt'>
 
-const columns = (sql: Queryable) => sql`id, name, ${personOf(sql, 'devices')} as person`
+const isLive = isNull(devices.revokedAt)
 
-/** There is one local device: adding a second gives the first. */
-export async function addDevice(
-  sql: Queryable,
-  device: { personId: string; name: string; isLocal: boolean },
-  now: Date,
-): Promise<DeviceRow> {
-  const [added] = await sql<[DeviceRow]>`
-    insert into devices (person_id, name, is_local, connected_at, last_seen_at)
-    values (${device.personId}, ${device.name}, ${device.isLocal}, ${now}, ${now})
-    on conflict (is_local) where is_local and revoked_at is null do update set last_seen_at = ${now}
-    returning ${columns(sql)}`
-  return added
-}
-
-export async function findLocalDevice(sql: Queryable): Promise<DeviceRow | undefined> {
-  return (await sql<DeviceRow[]>`select ${columns(sql)} from devices where is_local and revoked_at is null`)[0]
-}
-
-export async function findLiveDevice(sql: Queryable, id: string): Promise<LiveDevice | undefined> {
-  const [device] = await sql<LiveDevice[]>`
-    select ${columns(sql)}, is_waiting from devices where id = ${id} and revoked_at is null`
+async function findLatest(sql: Queryable, condition: SQL): Promise<StoredDevice | undefined> {
+  const { id, name, isWaiting, revokedAt } = devices
+  const [device] = await orm(sql)
+    .select({ id, name, isWaiting, revokedAt, person: namedPerson })
+    .from(devices)
+    .innerJoin(people, eq(people.id, devices.personId))
+    .where(condition)
+    .orderBy(raw`${revokedAt} desc nulls first`)
+    .limit(1)
   return device
 }
 
+export function findDevice(sql: Queryable, id: string): Promise<StoredDevice | undefined> {
+  return findLatest(sql, eq(devices.id, id))
+}
+
+/** Finds the device of the server's own machine, even if it is revoked. */
+export function findLocalDevice(sql: Queryable): Promise<StoredDevice | undefined> {
+  return findLatest(sql, eq(devices.isLocal, true))
+}
+
+/** Returns the new device's id. There is only one local device, so adding a second returns the first. */
+export async function addDevice(
+  sql: Queryable,
+  device: Pick<typeof devices.$inferInsert, 'personId' | 'name' | 'isLocal'>,
+  now: Date,
+): Promise<string> {
+  const [added] = await orm(sql)
+    .insert(devices)
+    .values({ ...device, connectedAt: now, lastSeenAt: now })
+    .onConflictDoUpdate({
+      target: devices.isLocal,
+      targetWhere: raw`is_local and revoked_at is null`,
+      set: { lastSeenAt: now },
+    })
+    .returning({ id: devices.id })
+  return added?.id as string
+}
+
+/** Every upload does this, so its three statements go in one round trip. */
 export async function noteCall(
   sql: Queryable,
   id: string,
@@ -54,34 +73,61 @@ export async function noteCall(
 }
 
 export async function isDeviceAddress(sql: Queryable, address: string, now: Date): Promise<boolean> {
-  const found = await sql`
-    select from device_addresses join devices on devices.id = device_id
-    where address = ${address} and trusted_until > ${now} and revoked_at is null and not is_waiting`
+  const isTrusted = and(eq(deviceAddresses.address, address), gt(deviceAddresses.trustedUntil, now))
+  const found = await orm(sql)
+    .select({ id: devices.id })
+    .from(deviceAddresses)
+    .innerJoin(devices, eq(devices.id, deviceAddresses.deviceId))
+    .where(and(isTrusted, isLive, eq(devices.isWaiting, false)))
   return found.length > 0
 }
 
-export async function listDevices(sql: Queryable): Promise<Dated<Device>[]> {
-  return sql`
-    select ${columns(sql)}, connected_at, last_seen_at, revoked_at, last_row_at, collector_version, unselected_projects,
-      is_waiting and revoked_at is null as is_waiting, (
-      select coalesce(json_agg(json_build_object('name', name, 'state', state, 'recording', recording) order by name), '[]')
-      from journals where device_id = devices.id and is_selected
-    ) as journals
-    from devices order by connected_at, id`
+export function listDevices(sql: Queryable): Promise<Dated<Device>[]> {
+  const { id, name, connectedAt, lastSeenAt, revokedAt, lastRowAt, collectorVersion, unselectedProjects } = devices
+  return orm(sql)
+    .select({
+      id,
+      name,
+      person: namedPerson,
+      connectedAt,
+      lastSeenAt,
+      revokedAt,
+      lastRowAt,
+      collectorVersion,
+      unselectedProjects,
+      isWaiting: raw<boolean>`${devices.isWaiting} and ${isLive}`,
+      journals: raw<Device['journals']>`(
+        select coalesce(json_agg(json_build_object(
+          'name', ${journals.name}, 'state', ${journals.state}, 'recording', ${journals.recording}
+        ) order by ${journals.name}), '[]')
+        from ${journals} where ${journals.deviceId} = ${id} and ${journals.isSelected}
+      )`,
+    })
+    .from(devices)
+    .innerJoin(people, eq(people.id, devices.personId))
+    .orderBy(connectedAt, id)
 }
 
-export async function setDeviceName(sql: Queryable, id: string, name: string): Promise<boolean> {
-  return (await sql`update devices set name = ${name} where id = ${id}`).count > 0
+export async function setDeviceName(sql: Queryable, id: string, name: string): Promise<void> {
+  await orm(sql).update(devices).set({ name }).where(eq(devices.id, id))
 }
 
 /** Lets in those of the devices that wait and are not revoked, and returns their ids. */
 export async function markConfirmed(sql: Queryable, ids: string[]): Promise<string[]> {
-  const confirmed = await sql<{ id: string }[]>`
-    update devices set is_waiting = false where id = any(${ids}::uuid[]) and is_waiting and revoked_at is null
-    returning id`
+  const confirmed = await orm(sql)
+    .update(devices)
+    .set({ isWaiting: false })
+    .where(and(inArray(devices.id, ids), eq(devices.isWaiting, true), isLive))
+    .returning({ id: devices.id })
   return confirmed.map(({ id }) => id)
 }
 
+/** False if the device is unknown or was revoked already. */
 export async function markRevoked(sql: Queryable, id: string, now: Date): Promise<boolean> {
-  return (await sql`update devices set revoked_at = coalesce(revoked_at, ${now}) where id = ${id}`).count > 0
+  const revoked = await orm(sql)
+    .update(devices)
+    .set({ revokedAt: now })
+    .where(and(eq(devices.id, id), isLive))
+    .returning({ id: devices.id })
+  return revoked.length > 0
 }

@@ -1,32 +1,38 @@
+import { and, desc, eq, gt, lte } from 'drizzle-orm'
 import type { OpenLink } from '../../protocol/team/console.ts'
 import type { Queryable } from '../connection.ts'
+import { orm } from '../orm.ts'
 import type { Dated } from '../rows.ts'
-import { personOf } from './people.ts'
+import { oneTimeLinks, people } from '../schema/team.ts'
+import { namedPerson } from './people.ts'
 
-export interface LinkRow {
-  grants: OpenLink['grants']
-  personId: string | null
-  madeBy: string | null
-  createdAt: Date
-  expiresAt: Date
+export type LinkRow = typeof oneTimeLinks.$inferSelect
+
+const isOpen = (id: string, now: Date) => and(eq(oneTimeLinks.id, id), gt(oneTimeLinks.expiresAt, now))
+
+export async function addLink(sql: Queryable, link: LinkRow): Promise<void> {
+  await orm(sql).insert(oneTimeLinks).values(link)
 }
 
-export async function addLink(sql: Queryable, link: LinkRow): Promise<string> {
-  const [{ id }] = await sql<[{ id: string }]>`
-    with expired as (delete from one_time_links where expires_at <= ${link.createdAt})
-    insert into one_time_links (grants, person_id, made_by, created_at, expires_at)
-    values (${link.grants}, ${link.personId}, ${link.madeBy}, ${link.createdAt}, ${link.expiresAt})
-    returning id`
-  return id
+export async function deleteExpiredLinks(sql: Queryable, now: Date): Promise<void> {
+  await orm(sql).delete(oneTimeLinks).where(lte(oneTimeLinks.expiresAt, now))
 }
 
-/** Of any number of callers, on any servers, one gets the link. */
+export async function findLink(sql: Queryable, id: string, now: Date): Promise<LinkRow | undefined> {
+  return (await orm(sql).select().from(oneTimeLinks).where(isOpen(id, now)))[0]
+}
+
+/** Deletes a link and returns it. Of any number of callers, on any servers, only one gets it. */
 export async function takeLink(sql: Queryable, id: string, now: Date): Promise<LinkRow | undefined> {
-  return (await sql<LinkRow[]>`delete from one_time_links where id = ${id} and expires_at > ${now} returning *`)[0]
+  return (await orm(sql).delete(oneTimeLinks).where(isOpen(id, now)).returning())[0]
 }
 
-export async function listLinks(sql: Queryable, now: Date): Promise<Dated<OpenLink>[]> {
-  return sql`
-    select id, grants, ${personOf(sql, 'one_time_links')} as person, created_at, expires_at
-    from one_time_links where expires_at > ${now} order by created_at desc`
+export function listLinks(sql: Queryable, now: Date): Promise<Dated<OpenLink>[]> {
+  const { id, grants, createdAt, expiresAt } = oneTimeLinks
+  return orm(sql)
+    .select({ id, grants, person: namedPerson, createdAt, expiresAt })
+    .from(oneTimeLinks)
+    .leftJoin(people, eq(people.id, oneTimeLinks.personId))
+    .where(gt(expiresAt, now))
+    .orderBy(desc(createdAt))
 }

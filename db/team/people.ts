@@ -1,49 +1,67 @@
-import { PostgresError } from 'postgres'
-import type { Person } from '../../protocol/team/console.ts'
-import type { Named } from '../../protocol/usage/report.ts'
+import { and, desc, eq, isNull, notExists, or, type SQL, sql as raw } from 'drizzle-orm'
 import type { Queryable, Transaction } from '../connection.ts'
-import type { Dated, Fragment } from '../rows.ts'
+import { orm } from '../orm.ts'
+import type { Fragment } from '../rows.ts'
+import { devices, oneTimeLinks, people, signIns } from '../schema/team.ts'
+import { projects } from '../schema/usage.ts'
 
-/** The person that a `person_id` column refers to, as a `Named`, or null. */
+export type PersonRow = typeof people.$inferSelect
+
+/** The columns of a person as replies show them. */
+export const namedPerson = { id: people.id, name: people.name }
+
+/** For raw queries: the person that a table's `person_id` refers to, as `{id, name}`, or null. */
 export function personOf(sql: Queryable, table: string): Fragment {
   return sql`(select json_build_object('id', id, 'name', name) from people where id = ${sql(table)}.person_id)`
 }
 
-/** Undefined if the name is taken. */
-export async function addPerson(sql: Queryable, name: string, now: Date): Promise<Named | undefined> {
-  const [person] = await sql<Named[]>`
-    insert into people (name, created_at) values (${name}, ${now}) on conflict do nothing returning id, name`
-  return person
+/** Includes the people who were removed. */
+export function listPeople(sql: Queryable): Promise<PersonRow[]> {
+  return orm(sql).select().from(people).orderBy(raw`lower(${people.name})`, people.createdAt)
 }
 
-/** It locks the person, so that a removal at the same moment cannot miss what the transaction gives them. */
-export async function findOrAddPerson(tx: Transaction, name: string, now: Date): Promise<Named> {
-  const [person] = await tx<[Named]>`
-    insert into people (name, created_at) values (${name}, ${now})
-    on conflict (lower(name)) where removed_at is null do update set name = people.name
-    returning id, name`
-  return person
+/** Whatever gives a person access or takes it away holds this lock, so that a removal misses nothing. */
+export function lockPerson(tx: Transaction, id: string): Promise<PersonRow | undefined> {
+  return lockFirst(tx, eq(people.id, id))
 }
 
-export async function listPeople(sql: Queryable): Promise<Dated<Omit<Person, 'devices'>>[]> {
-  return sql`select id, name, created_at from people where removed_at is null order by lower(name)`
+/** Finds and locks the person of this name, in any letter case. A present person comes before a removed one. */
+export function lockPersonNamed(tx: Transaction, name: string): Promise<PersonRow | undefined> {
+  return lockFirst(tx, raw`lower(${people.name}) = lower(${name})`)
 }
 
-export async function setPersonName(sql: Queryable, id: string, name: string): Promise<boolean | 'taken'> {
-  try {
-    return (await sql`update people set name = ${name} where id = ${id} and removed_at is null`).count > 0
-  } catch (error) {
-    if (error instanceof PostgresError && error.constraint_name === 'people_by_name') return 'taken'
-    throw error
-  }
+async function lockFirst(tx: Transaction, condition: SQL): Promise<PersonRow | undefined> {
+  const query = orm(tx).select().from(people).where(condition)
+  return (await query.orderBy(desc(people.removedAt)).limit(1).for('no key update'))[0]
 }
 
-/** Ends all that lets them in. False if there is no such person. */
-export async function markRemoved(tx: Transaction, id: string, now: Date): Promise<boolean> {
-  const removed = await tx`update people set removed_at = ${now} where id = ${id} and removed_at is null`
-  // First, so that it waits for a link that is being used, and the statements after it see what that made.
-  await tx`delete from one_time_links where ${id} in (person_id, made_by)`
-  await tx`update devices set revoked_at = ${now} where person_id = ${id} and revoked_at is null`
-  await tx`update sign_ins set ended_at = ${now} where person_id = ${id} and ended_at is null`
-  return removed.count > 0
+/** Undefined if a present person has that name. */
+export async function addPerson(sql: Queryable, name: string, createdAt: Date): Promise<PersonRow | undefined> {
+  return (await orm(sql).insert(people).values({ name, createdAt }).onConflictDoNothing().returning())[0]
+}
+
+export async function updatePerson(sql: Queryable, id: string, change: Partial<PersonRow>): Promise<void> {
+  await orm(sql).update(people).set(change).where(eq(people.id, id))
+}
+
+/** Ends every link, device and sign-in that lets this person in. */
+export async function endAccessOf(tx: Transaction, id: string, now: Date): Promise<void> {
+  const db = orm(tx)
+  await db.delete(oneTimeLinks).where(or(eq(oneTimeLinks.personId, id), eq(oneTimeLinks.madeBy, id)))
+  await db
+    .update(devices)
+    .set({ revokedAt: now })
+    .where(and(eq(devices.personId, id), isNull(devices.revokedAt)))
+  await db
+    .update(signIns)
+    .set({ endedAt: now })
+    .where(and(eq(signIns.personId, id), isNull(signIns.endedAt)))
+}
+
+/** Deletes a present person if they have no link, and have never connected, signed in or sent usage. */
+export async function deleteIfUnused(tx: Transaction, id: string): Promise<void> {
+  const db = orm(tx)
+  const references = [devices.personId, signIns.personId, projects.personId, oneTimeLinks.personId, oneTimeLinks.madeBy]
+  const unreferenced = references.map((column) => notExists(db.select().from(column.table).where(eq(column, id))))
+  await db.delete(people).where(and(eq(people.id, id), isNull(people.removedAt), ...unreferenced))
 }

@@ -1,45 +1,46 @@
-import type { Role, SignIn } from '../../protocol/team/console.ts'
-import { ignoreFullDisk, type Queryable } from '../connection.ts'
+import { and, desc, eq, gt, isNull, type SQL } from 'drizzle-orm'
+import type { SignIn } from '../../protocol/team/console.ts'
+import type { Queryable } from '../connection.ts'
+import { orm } from '../orm.ts'
 import type { Dated } from '../rows.ts'
-import { personOf } from './people.ts'
+import { people, signIns } from '../schema/team.ts'
+import { namedPerson } from './people.ts'
 
 export type SignInRow = Dated<SignIn>
 
-const columns = (sql: Queryable) =>
-  sql`id, role, ${personOf(sql, 'sign_ins')} as person, created_at, expires_at, last_seen_at, user_agent`
-const isLive = (sql: Queryable, now: Date) => sql`ended_at is null and expires_at > ${now}`
-
-export async function addSignIn(
-  sql: Queryable,
-  signIn: { role: Role; personId: string | null; userAgent: string; expiresAt: Date },
-  now: Date,
-): Promise<SignInRow> {
-  const [added] = await sql<[SignInRow]>`
-    insert into sign_ins (role, person_id, user_agent, created_at, last_seen_at, expires_at)
-    values (${signIn.role}, ${signIn.personId}, ${signIn.userAgent}, ${now}, ${now}, ${signIn.expiresAt})
-    returning ${columns(sql)}`
-  return added
+/** Lists the sign-ins that have neither ended nor expired, newest first. */
+export function listSignIns(sql: Queryable, now: Date, condition?: SQL): Promise<SignInRow[]> {
+  const { id, role, createdAt, expiresAt, lastSeenAt, userAgent } = signIns
+  return orm(sql)
+    .select({ id, role, person: namedPerson, createdAt, expiresAt, lastSeenAt, userAgent })
+    .from(signIns)
+    .leftJoin(people, eq(people.id, signIns.personId))
+    .where(and(isNull(signIns.endedAt), gt(expiresAt, now), condition))
+    .orderBy(desc(createdAt))
 }
 
-/** It notes the use at most once a minute, so that reading the console is seldom a write. */
 export async function findLiveSignIn(sql: Queryable, id: string, now: Date): Promise<SignInRow | undefined> {
-  const [signIn] = await sql<SignInRow[]>`select ${columns(sql)} from sign_ins where id = ${id} and ${isLive(sql, now)}`
-  if (signIn && +now - +signIn.lastSeenAt > 60_000) {
-    await sql`update sign_ins set last_seen_at = ${now} where id = ${id}`.catch(ignoreFullDisk)
-  }
-  return signIn
+  return (await listSignIns(sql, now, eq(signIns.id, id)))[0]
 }
 
-export async function listSignIns(sql: Queryable, now: Date): Promise<SignInRow[]> {
-  return sql`select ${columns(sql)} from sign_ins where ${isLive(sql, now)} order by created_at desc`
+export async function addSignIn(sql: Queryable, signIn: typeof signIns.$inferInsert): Promise<void> {
+  await orm(sql).insert(signIns).values(signIn)
 }
 
-export async function markEnded(sql: Queryable, id: string, now: Date): Promise<SignInRow | undefined> {
-  const [ended] = await sql<SignInRow[]>`
-    update sign_ins set ended_at = coalesce(ended_at, ${now}) where id = ${id} returning ${columns(sql)}`
-  return ended
+export async function markSeen(sql: Queryable, id: string, now: Date): Promise<void> {
+  await orm(sql).update(signIns).set({ lastSeenAt: now }).where(eq(signIns.id, id))
+}
+
+/** False if the sign-in is unknown or had ended already. */
+export async function markEnded(sql: Queryable, id: string, now: Date): Promise<boolean> {
+  const ended = await orm(sql)
+    .update(signIns)
+    .set({ endedAt: now })
+    .where(and(eq(signIns.id, id), isNull(signIns.endedAt)))
+    .returning({ id: signIns.id })
+  return ended.length > 0
 }
 
 export async function hasOwnerSignedIn(sql: Queryable): Promise<boolean> {
-  return (await sql`select from sign_ins where role = 'owner' limit 1`).length > 0
+  return (await orm(sql).select().from(signIns).where(eq(signIns.role, 'owner')).limit(1)).length > 0
 }

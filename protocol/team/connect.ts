@@ -10,6 +10,8 @@ export const Connect = v.object({
   deviceName: Name,
   /** Counts only if the invite names nobody, and then always makes a new Person. */
   personName: Name,
+  /** The token of this laptop's earlier connection, if it has one. That device is revoked. */
+  previousToken: v.optional(v.string('must be a string')),
 })
 export type Connect = v.InferOutput<typeof Connect>
 

@@ -15,7 +15,7 @@ export type Role = v.InferOutput<typeof Role>
 export const SignInRequest = v.object({ token: v.string('must be a string') })
 /** With a name, the sign-in is that Person's, who is added if new, and ends when they are removed. */
 export const NewLoginLink = v.object({ role: Role, personName: v.optional(Name) })
-/** With a name, the laptop joins that Person, who is added if new. Without, it makes a Person of its user's name. */
+/** With a name, the laptop joins that Person, who is added if new and returns if removed. Without, it makes a Person of its user's name. */
 export const NewInvite = v.object({ personName: v.optional(Name) })
 export const Rename = v.object({ name: Name })
 export const PersonRemoval = v.object({ keepHistory: v.boolean('must be true or false') })
@@ -45,6 +45,8 @@ export interface Me {
 export interface IssuedLink {
   url: string
   expiresAt: string
+  /** Whether using the link brings back a person who was removed. */
+  isForRemovedPerson: boolean
 }
 
 /** A link that is neither used nor expired. Its URL is shown only once, when it is made. */
@@ -80,8 +82,7 @@ export interface Person extends Named {
 }
 
 export interface Project extends Named {
-  /** Perhaps one who has been removed. */
-  person: Named
+  person: Named & { isRemoved: boolean }
   rows: number
   lastRowAt: string | null
   clearedAt: string | null
@@ -129,6 +130,9 @@ export interface ConsoleApi {
   /** All are cleared or, with a refusal, none. */
   'POST /projects/clear': Call<{ results: ClearResult[] }, typeof ProjectsClearing>
 }
+
+export const returningPersonNotice =
+  'A person of that name was removed. This link brings them back, with any usage that was kept. For someone else, use another name.'
 
 /** What an owner should know before clearing. */
 export const clearingLimits = [

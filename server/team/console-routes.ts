@@ -1,7 +1,7 @@
 import * as v from 'valibot'
 import { listLinks } from '../../db/team/links.ts'
 import { listSignIns, type SignInRow } from '../../db/team/sign-ins.ts'
-import { listProjects } from '../../db/usage/projects.ts'
+import { listProjects } from '../../db/team/projects.ts'
 import { Refusal } from '../../protocol/errors.ts'
 import type { ExportsApi } from '../../protocol/exporters/console.ts'
 import * as api from '../../protocol/team/console.ts'
@@ -15,12 +15,13 @@ import { jsonReply } from '../http/replies.ts'
 import type { HttpContext } from '../http/route.ts'
 import { clearProjects } from '../usage/clear.ts'
 import { buildReport } from '../usage/report.ts'
-import { renameDevice, renameProject, revokeDevice } from './changes.ts'
-import { confirmDevices } from './devices.ts'
+import { renameProject } from './projects.ts'
+import { confirmDevices, renameDevice, revokeDevice } from './devices.ts'
 import { issueLink, withdrawLink } from './links.ts'
 import { oversightAnswers } from './oversight-answers.ts'
 import { peopleWithDevices, removePerson, renamePerson } from './people.ts'
-import { actorOf, endSignIn, refuseCrossSite, requireSignIn, signInByLink, signInCookie } from './sign-ins.ts'
+import { refuseCrossSite, signInCookie, tokenInCookie } from './sign-in-cookie.ts'
+import { actorOf, endSignIn, signInByLink, signInOfToken } from './sign-ins.ts'
 
 type Name = keyof api.ConsoleApi | keyof ExportsApi | keyof OversightApi
 
@@ -46,9 +47,12 @@ export function consoleRoutes(context: Context, site: { publicUrl: string; versi
   const addressOf = (c: HttpContext): string | null =>
     clientAddress(c.env.incoming, context.policy().trustedProxies)?.toString() ?? null
 
+  const signInOf = (c: HttpContext): Promise<SignInRow | undefined> =>
+    signInOfToken(context, tokenInCookie(c, site.publicUrl))
+
   const forRole = (role: api.Role) => (name: Name, answer: (call: Call) => object | Promise<object>) =>
     endpoint(name, async (c) => {
-      const signIn = await requireSignIn(context, site.publicUrl, c.env.incoming, role)
+      const signIn = requireRole(await signInOf(c), role)
       const id = c.req.param('id')
       if (id !== undefined && !v.is(Id, id)) throw gone()
       const store = { sql, now, actor: actorOf(signIn, addressOf(c)) }
@@ -65,7 +69,7 @@ export function consoleRoutes(context: Context, site: { publicUrl: string; versi
   return [
     endpoint('POST /sign-in', async (c) => {
       const request = await readBody(c.env.incoming, api.SignInRequest, maxBodyBytes)
-      const browser = { userAgent: c.req.header('user-agent'), address: addressOf(c) }
+      const browser = { userAgent: c.req.header('user-agent') ?? '', address: addressOf(c), previous: await signInOf(c) }
       const { signIn, token } = await signInByLink(context, request.token, browser)
       return jsonReply(200, me(signIn), signInCookie(site.publicUrl, token))
     }),
@@ -112,11 +116,17 @@ function endpoint(name: Name, answer: (c: HttpContext) => Promise<object>): Endp
     method,
     path: `/api/console${path}`,
     async handle(c) {
-      refuseCrossSite(c.env.incoming)
+      refuseCrossSite(c)
       const reply = await answer(c)
       return reply instanceof Response ? reply : jsonReply(200, reply)
     },
   }
+}
+
+function requireRole(signIn: SignInRow | undefined, role: api.Role): SignInRow {
+  if (!signIn) throw new Refusal('unauthorized', 'You are not signed in. "planhouse login" on the server makes a link.')
+  if (role === 'owner' && signIn.role !== role) throw new Refusal('forbidden', 'This takes an owner. You are a viewer.')
+  return signIn
 }
 
 const gone = (): Refusal => new Refusal('not_found', 'That no longer exists. Reload the page.')

@@ -1,12 +1,13 @@
-import { nameOfPerson } from '../../db/audit/labels.ts'
+import { randomUUID } from 'node:crypto'
 import type { Transaction } from '../../db/connection.ts'
-import { addLink, type LinkRow, takeLink } from '../../db/team/links.ts'
-import { findOrAddPerson } from '../../db/team/people.ts'
+import { addLink, deleteExpiredLinks, findLink, type LinkRow, takeLink } from '../../db/team/links.ts'
+import { deleteIfUnused, lockPerson, type PersonRow } from '../../db/team/people.ts'
 import { Refusal } from '../../protocol/errors.ts'
 import type { IssuedLink } from '../../protocol/team/console.ts'
 import { formatOneTimeLink, type LinkPurpose, lifetimesMs } from '../../protocol/team/links.ts'
 import { audit } from '../audit/record.ts'
 import type { Store } from '../context.ts'
+import { findOrAddPerson, reinstate } from './people.ts'
 import { idInToken, signToken } from './tokens.ts'
 
 interface LinkRequest {
@@ -16,18 +17,27 @@ interface LinkRequest {
   madeBy?: string | undefined
 }
 
+export interface TakenLink {
+  grants: LinkRow['grants']
+  /** Whom the link was made for, locked. */
+  person: PersonRow | undefined
+}
+
 export async function issueLink(store: Store, server: string, request: LinkRequest): Promise<IssuedLink> {
   const { grants, personName, madeBy = null } = request
   const purpose = grants === 'device' ? 'invite' : 'login'
+  const id = randomUUID()
   const createdAt = store.now()
   const expiresAt = new Date(createdAt.getTime() + lifetimesMs[purpose])
-  const id = await store.sql.begin(async (tx) => {
-    const personId = personName ? (await findOrAddPerson(tx, personName, createdAt)).id : null
+  await deleteExpiredLinks(store.sql, createdAt)
+  const isForRemovedPerson = await store.sql.begin(async (tx) => {
+    const person = personName ? await findOrAddPerson(tx, personName, createdAt) : undefined
     await audit(tx, store, grants === 'device' ? 'invited' : 'sign_in_link_made', describeLink(grants, personName))
-    return addLink(tx, { grants, personId, madeBy, createdAt, expiresAt })
+    await addLink(tx, { id, grants, personId: person?.id ?? null, madeBy, createdAt, expiresAt })
+    return Boolean(person?.removedAt)
   })
   const token = await signToken(store, purpose, id, expiresAt)
-  return { url: formatOneTimeLink({ server, purpose, token }), expiresAt: expiresAt.toISOString() }
+  return { url: formatOneTimeLink({ server, purpose, token }), expiresAt: expiresAt.toISOString(), isForRemovedPerson }
 }
 
 function describeLink(grants: LinkRow['grants'], personName: string | undefined): string {
@@ -35,12 +45,22 @@ function describeLink(grants: LinkRow['grants'], personName: string | undefined)
   return `for ${personName ?? 'anyone'}, as ${grants}`
 }
 
-/** False if the link is used, expired or unknown. */
+/** Locks the person before their link, in the order that a removal does. Undefined if the link is not open. */
+async function take(tx: Transaction, id: string, now: Date): Promise<TakenLink | undefined> {
+  const personId = (await findLink(tx, id, now))?.personId
+  const person = personId ? await lockPerson(tx, personId) : undefined
+  const link = await takeLink(tx, id, now)
+  return link && { grants: link.grants, person }
+}
+
+/** A person whom only this link had added goes with it. False if the link is used, expired or unknown. */
 export function withdrawLink(store: Store, id: string): Promise<boolean> {
   return store.sql.begin(async (tx) => {
-    const link = await takeLink(tx, id, store.now())
-    if (link) await audit(tx, store, 'link_withdrawn', describeLink(link.grants, await nameOfPerson(tx, link.personId)))
-    return link !== undefined
+    const link = await take(tx, id, store.now())
+    if (!link) return false
+    if (link.person) await deleteIfUnused(tx, link.person.id)
+    await audit(tx, store, 'link_withdrawn', describeLink(link.grants, link.person?.name))
+    return true
   })
 }
 
@@ -54,14 +74,16 @@ export async function redeemLink<T>(
   store: Store,
   purpose: LinkPurpose,
   token: string,
-  grant: (tx: Transaction, link: LinkRow) => Promise<T>,
+  grant: (tx: Transaction, link: TakenLink) => Promise<T>,
 ): Promise<T> {
   const refusal = new Refusal('unauthorized', refusals[purpose])
   const id = await idInToken(store, purpose, token)
   if (!id) throw refusal
   return store.sql.begin(async (tx) => {
-    const link = await takeLink(tx, id, store.now())
+    const link = await take(tx, id, store.now())
     if (!link) throw refusal
+    // A removal deletes the person's links, so an owner made this one afterwards.
+    if (link.person?.removedAt) await reinstate(tx, link.person)
     return grant(tx, link)
   }) as Promise<T>
 }

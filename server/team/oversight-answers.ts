@@ -2,7 +2,7 @@ import * as v from 'valibot'
 import { pageOfEntries } from '../../db/audit/entries.ts'
 import { overviewOfLinks, overviewOfSpaces } from '../../db/team/spaces.ts'
 import { Refusal } from '../../protocol/errors.ts'
-import { type AuditTopic, auditActions } from '../../protocol/team/audit.ts'
+import { type AuditAction, type AuditTopic, auditActions } from '../../protocol/team/audit.ts'
 import { Id } from '../../protocol/team/names.ts'
 import { LinksRevocation, type OversightApi, SpacesQuery } from '../../protocol/team/spaces.ts'
 import type { Context } from '../context.ts'
@@ -37,7 +37,7 @@ export function oversightAnswers(context: Context): Record<keyof OversightApi, (
     'POST /spaces/:id/delete': ({ store, id }) => deleteSpace(store, id).then(done),
     'GET /audit': async (call) => {
       const { topic, before } = queryOf(call, AuditQuery)
-      return pageOfEntries(sql, { actions: topic && Object.keys(auditActions[topic]), before })
+      return pageOfEntries(sql, { actions: topic && (Object.keys(auditActions[topic]) as AuditAction[]), before })
     },
   }
 }

@@ -1,10 +1,19 @@
-import { nameOfPerson } from '../../db/audit/labels.ts'
+import type { Transaction } from '../../db/connection.ts'
 import type { Dated } from '../../db/rows.ts'
 import { listDevices } from '../../db/team/devices.ts'
-import { listPeople, markRemoved, setPersonName } from '../../db/team/people.ts'
-import { projectsOfPerson } from '../../db/usage/clear.ts'
+import {
+  addPerson,
+  endAccessOf,
+  listPeople,
+  lockPerson,
+  lockPersonNamed,
+  type PersonRow,
+  updatePerson,
+} from '../../db/team/people.ts'
+import { projectsOfPerson } from '../../db/team/projects.ts'
 import { Refusal } from '../../protocol/errors.ts'
 import type { ClearResult, Device, Person } from '../../protocol/team/console.ts'
+import { maxNameLength } from '../../protocol/team/names.ts'
 import { audit } from '../audit/record.ts'
 import type { Store } from '../context.ts'
 import { finishClears, hideProject } from '../usage/clear.ts'
@@ -13,26 +22,54 @@ export type PersonWithDevices = Dated<Omit<Person, 'devices'>> & { devices: Date
 
 export async function peopleWithDevices({ sql }: Store): Promise<PersonWithDevices[]> {
   const [people, devices] = await Promise.all([listPeople(sql), listDevices(sql)])
-  return people.map((person) => ({ ...person, devices: devices.filter((device) => device.person.id === person.id) }))
+  return people
+    .filter(({ removedAt }) => !removedAt)
+    .map(({ id, name, createdAt }) => ({ id, name, createdAt, devices: devices.filter((it) => it.person.id === id) }))
+}
+
+/** A name stays with its person after a removal, so that one person's usage is never split between two rows. */
+export async function findOrAddPerson(tx: Transaction, name: string, now: Date): Promise<PersonRow> {
+  return (await lockPersonNamed(tx, name)) ?? (await addPerson(tx, name, now)) ?? findOrAddPerson(tx, name, now)
+}
+
+/** Adds a new person whatever the name is, so that a laptop cannot join someone by claiming their name. */
+export async function addNewcomer(tx: Transaction, name: string, now: Date): Promise<PersonRow> {
+  for (let number = 1; ; number++) {
+    const numbered = number === 1 ? name : `${name.slice(0, maxNameLength - 8)} (${number})`
+    const person = !(await lockPersonNamed(tx, numbered)) && (await addPerson(tx, numbered, now))
+    if (person) return person
+  }
+}
+
+/** Brings a removed person back, with the history that was kept. Their earlier devices and sign-ins stay ended. */
+export async function reinstate(tx: Transaction, { id }: PersonRow): Promise<void> {
+  await updatePerson(tx, id, { removedAt: null })
 }
 
 /** False if there is no such person. */
 export function renamePerson(store: Store, id: string, name: string): Promise<boolean> {
   return store.sql.begin(async (tx) => {
-    const oldName = await nameOfPerson(tx, id)
-    const result = await setPersonName(tx, id, name)
-    if (result === 'taken') throw new Refusal('conflict', 'Another person has that name. Choose a different one.')
-    if (result) await audit(tx, store, 'person_renamed', `${oldName} to ${name}`)
-    return result
+    const person = await lockPerson(tx, id)
+    if (!person) return false
+    const holder = await lockPersonNamed(tx, name)
+    if (holder && holder.id !== id) {
+      const who = holder.removedAt ? 'A removed person' : 'Another person'
+      throw new Refusal('conflict', `${who} has that name. Choose a different one.`)
+    }
+    await updatePerson(tx, id, { name })
+    await audit(tx, store, 'person_renamed', `${person.name} to ${name}`)
+    return true
   })
 }
 
-/** The removal and the clears are one transaction: afterwards there is no person to try again on. */
+/** It also takes a person who is removed already, to clear the history that was kept or end a new invite. */
 export async function removePerson(store: Store, id: string, keepHistory: boolean): Promise<ClearResult[]> {
   const hidden = await store.sql.begin(async (tx) => {
-    if (!(await markRemoved(tx, id, store.now()))) throw new Refusal('not_found', 'There is no such person.')
-    const history = keepHistory ? 'history kept' : 'history cleared'
-    await audit(tx, store, 'person_removed', `${await nameOfPerson(tx, id)}, ${history}`)
+    const person = await lockPerson(tx, id)
+    if (!person) throw new Refusal('not_found', 'There is no such person.')
+    await updatePerson(tx, id, { removedAt: person.removedAt ?? store.now() })
+    await endAccessOf(tx, id, store.now())
+    await audit(tx, store, 'person_removed', `${person.name}, ${keepHistory ? 'history kept' : 'history cleared'}`)
     const results: ClearResult[] = []
     for (const projectId of keepHistory ? [] : await projectsOfPerson(tx, id)) {
       results.push(await hideProject(tx, store, projectId))

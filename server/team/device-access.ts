@@ -1,0 +1,48 @@
+// Whether a request comes from a connected laptop.
+import type { IncomingMessage } from 'node:http'
+import { ignoreFullDisk } from '../../db/connection.ts'
+import { type DeviceRow, findDevice, isDeviceAddress, noteCall, type StoredDevice } from '../../db/team/devices.ts'
+import { Refusal } from '../../protocol/errors.ts'
+import { dayMs } from '../../protocol/usage/dates.ts'
+import type { Context, Store } from '../context.ts'
+import { clientAddress } from '../http/networks.ts'
+import { idInToken } from './tokens.ts'
+
+async function callingDevice(store: Store, request: IncomingMessage): Promise<StoredDevice | undefined> {
+  const id = await idInToken(store, 'device', /^bearer\s+(\S+)$/i.exec(request.headers.authorization ?? '')?.[1])
+  const device = id ? await findDevice(store.sql, id) : undefined
+  return device?.revokedAt ? undefined : device
+}
+
+/** Asks the database every time, so that revoking a device stops it at once. */
+export async function requireDevice(context: Context, request: IncomingMessage): Promise<DeviceRow> {
+  const device = await callingDevice(context, request)
+  if (!device) {
+    throw new Refusal(
+      'unauthorized',
+      'This laptop is revoked, or was never connected to this server. Ask the owner for an invite, and run "planhouse connect".',
+    )
+  }
+  if (device.isWaiting) {
+    // A collector takes this code to mean an outage, so it keeps its place and tries again.
+    throw new Refusal(
+      'unavailable',
+      'The server was restored from a backup, and this laptop waits until its owner runs "planhouse devices confirm".',
+    )
+  }
+  await noteDeviceCall(context, device.id, request)
+  return device
+}
+
+export function noteDeviceCall({ sql, now, policy }: Context, id: string, request: IncomingMessage): Promise<void> {
+  const at = now()
+  const address = clientAddress(request, policy().trustedProxies)?.toString()
+  return noteCall(sql, id, { at, address, trustedUntil: new Date(at.getTime() + dayMs) }).catch(ignoreFullDisk)
+}
+
+/** Whether the request bears a device's token, or comes from where a device has called from within a day. */
+export async function isFromDevice(context: Context, request: IncomingMessage): Promise<boolean> {
+  if ((await callingDevice(context, request))?.isWaiting === false) return true
+  const address = clientAddress(request, context.policy().trustedProxies)
+  return address !== undefined && isDeviceAddress(context.sql, address.toString(), context.now())
+}

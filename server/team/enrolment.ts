@@ -1,0 +1,62 @@
+// How a laptop becomes a device of the team.
+import { hash } from 'node:crypto'
+import type { Transaction } from '../../db/connection.ts'
+import { addDevice, type DeviceRow, findLocalDevice } from '../../db/team/devices.ts'
+import type { PersonRow } from '../../db/team/people.ts'
+import { Refusal } from '../../protocol/errors.ts'
+import type { Connect, Connected } from '../../protocol/team/connect.ts'
+import { audit } from '../audit/record.ts'
+import type { Store } from '../context.ts'
+import { endDevice } from './devices.ts'
+import { redeemLink } from './links.ts'
+import { addNewcomer, findOrAddPerson } from './people.ts'
+import { idInToken, signToken } from './tokens.ts'
+
+/** `localInvite` is in the server's home, where only its own user can read it. It can be used again and again. */
+export async function connectDevice(store: Store, request: Connect, localInvite: string): Promise<Connected> {
+  // Comparing hashes keeps the time taken from telling how much of a guess was right.
+  const isLocal = hash('sha256', request.invite) === hash('sha256', localInvite)
+  const { id, name, person } = await (isLocal ? enrolLocal(store, request) : enrolInvited(store, request))
+  return { token: await signToken(store, 'device', id), device: { id, name }, person }
+}
+
+async function enrolInvited(store: Store, request: Connect): Promise<DeviceRow> {
+  const previousId = await idInToken(store, 'device', request.previousToken)
+  return redeemLink(store, 'invite', request.invite, async (tx, link) => {
+    const person = link.person ?? (await addNewcomer(tx, request.personName, store.now()))
+    if (previousId) await endDevice(tx, asLaptopOf(store, person), previousId)
+    return enrol(tx, store, person, { name: request.deviceName, isLocal: false })
+  })
+}
+
+/** The server's own machine enrols itself only once, or a revocation would last just until its next `collect`. */
+async function enrolLocal(store: Store, { deviceName, personName }: Connect): Promise<DeviceRow> {
+  const device = await findLocalDevice(store.sql)
+  if (device?.revokedAt) throw needsInvite('This machine was revoked')
+  if (device) return device
+  return store.sql.begin(async (tx) => {
+    const person = await findOrAddPerson(tx, personName, store.now())
+    if (person.removedAt) throw needsInvite(`${person.name} was removed from the team`)
+    return enrol(tx, store, person, { name: deviceName, isLocal: true })
+  })
+}
+
+function needsInvite(cause: string): Refusal {
+  const remedy = 'To connect it again, make a link with "planhouse invite NAME" and give it to "planhouse connect".'
+  return new Refusal('unauthorized', `${cause}, so the server takes no usage from here. ${remedy}`)
+}
+
+async function enrol(
+  tx: Transaction,
+  store: Store,
+  person: PersonRow,
+  device: { name: string; isLocal: boolean },
+): Promise<DeviceRow> {
+  const id = await addDevice(tx, { ...device, personId: person.id }, store.now())
+  await audit(tx, asLaptopOf(store, person), 'device_connected', device.name)
+  return { id, name: device.name, person: { id: person.id, name: person.name } }
+}
+
+function asLaptopOf(store: Store, { name }: PersonRow): Store {
+  return { ...store, actor: { channel: 'laptop', name, address: null } }
+}

@@ -14,9 +14,15 @@ type Space = Dated<api.SpaceOverview>
 
 function spacesTable(spaces: Space[]): string {
   const rows = spaces.map((it) => [
-    it.id, it.frozenAt ? 'frozen' : it.closedAt ? 'closed' : 'open', formatBytes(it.bytes),
-    String(it.revisions), String(it.comments), String(it.links),
-    localTime(it.createdAt), localTime(it.updatedAt), localTime(it.expiresAt),
+    it.id,
+    it.frozenAt ? 'frozen' : it.closedAt ? 'closed' : 'open',
+    formatBytes(it.bytes),
+    String(it.revisions),
+    String(it.comments),
+    String(it.links),
+    localTime(it.createdAt),
+    localTime(it.updatedAt),
+    localTime(it.expiresAt),
   ])
   return table([
     ['Space', 'State', 'Size', 'Revisions', 'Comments', 'Links', 'Shared', 'Last write', 'Expires'],
@@ -51,8 +57,11 @@ export async function show(store: Store, which: string): Promise<Output> {
   const space = await find(store, which)
   const links = await overviewOfLinks(store.sql, space.id)
   const rows = links.map((it) => [
-    it.id, it.scope, it.isOriginal ? 'with the space' : localTime(it.createdAt),
-    String(it.comments), localTime(it.revokedAt),
+    it.id,
+    it.scope,
+    it.isOriginal ? 'with the space' : localTime(it.createdAt),
+    String(it.comments),
+    localTime(it.revokedAt),
   ])
   const text = `${spacesTable([space])}\n\n${table([['Link', 'Role', 'Made', 'Comments', 'Revoked'], ...rows])}`
   return { text, json: { space, links } }

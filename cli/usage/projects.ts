@@ -11,7 +11,12 @@ import { type Output, table } from '../terminal.ts'
 export async function list({ sql }: Store): Promise<Output> {
   const projects = await listProjects(sql)
   const rows = projects.map(({ id, name, person, rows, lastRowAt, clearedAt }) => [
-name, person.isRemoved ? `${person.name} (removed)` : person.name, rows.toLocaleString('en'), localTime(lastRowAt), localTime(clearedAt), id,
+    name,
+    person.isRemoved ? `${person.name} (removed)` : person.name,
+    rows.toLocaleString('en'),
+    localTime(lastRowAt),
+    localTime(clearedAt),
+    id,
   ])
   const heading = ['Project', 'Person', 'Rows', 'Last row', 'Cleared', 'Id']
   return { text: rows.length ? table([heading, ...rows]) : noProjectYet, json: projects }

@@ -16,7 +16,9 @@ export async function pageOfEntries(
   { actions, before }: { actions?: AuditAction[] | undefined; before?: string | undefined },
 ): Promise<{ entries: EntryRow[]; hasOlder: boolean }> {
   const { position, ...shown } = getTableColumns(auditEntries)
-  const isOlder = before ? raw`(at, position) < (select at, position from ${auditEntries} where id = ${before})` : undefined
+  const isOlder = before
+    ? raw`(at, position) < (select at, position from ${auditEntries} where id = ${before})`
+    : undefined
   const rows = await orm(sql)
     .select(shown)
     .from(auditEntries)

@@ -1,4 +1,4 @@
-import { and, desc, eq, isNull, notExists, or, type SQL, sql as raw } from 'drizzle-orm'
+import { and, desc, eq, isNull, notExists, or, sql as raw, type SQL } from 'drizzle-orm'
 import type { Queryable, Transaction } from '../connection.ts'
 import { orm } from '../orm.ts'
 import type { Fragment } from '../rows.ts'

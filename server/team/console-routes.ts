@@ -1,7 +1,7 @@
 import * as v from 'valibot'
 import { listLinks } from '../../db/team/links.ts'
-import { listSignIns, type SignInRow } from '../../db/team/sign-ins.ts'
 import { listProjects } from '../../db/team/projects.ts'
+import { listSignIns, type SignInRow } from '../../db/team/sign-ins.ts'
 import { Refusal } from '../../protocol/errors.ts'
 import type { ExportsApi } from '../../protocol/exporters/console.ts'
 import * as api from '../../protocol/team/console.ts'
@@ -15,11 +15,11 @@ import { jsonReply } from '../http/replies.ts'
 import type { HttpContext } from '../http/route.ts'
 import { clearProjects } from '../usage/clear.ts'
 import { buildReport } from '../usage/report.ts'
-import { renameProject } from './projects.ts'
 import { confirmDevices, renameDevice, revokeDevice } from './devices.ts'
 import { issueLink, withdrawLink } from './links.ts'
 import { oversightAnswers } from './oversight-answers.ts'
 import { peopleWithDevices, removePerson, renamePerson } from './people.ts'
+import { renameProject } from './projects.ts'
 import { refuseCrossSite, signInCookie, tokenInCookie } from './sign-in-cookie.ts'
 import { actorOf, endSignIn, signInByLink, signInOfToken } from './sign-ins.ts'
 
@@ -69,7 +69,11 @@ export function consoleRoutes(context: Context, site: { publicUrl: string; versi
   return [
     endpoint('POST /sign-in', async (c) => {
       const request = await readBody(c.env.incoming, api.SignInRequest, maxBodyBytes)
-      const browser = { userAgent: c.req.header('user-agent') ?? '', address: addressOf(c), previous: await signInOf(c) }
+      const browser = {
+        userAgent: c.req.header('user-agent') ?? '',
+        address: addressOf(c),
+        previous: await signInOf(c),
+      }
       const { signIn, token } = await signInByLink(context, request.token, browser)
       return jsonReply(200, me(signIn), signInCookie(site.publicUrl, token))
     }),

@@ -5,7 +5,7 @@ import { markConfirmed, markRevoked, setDeviceName } from '../../db/team/devices
 import { audit } from '../audit/record.ts'
 import type { Store } from '../context.ts'
 
-export { noteDeviceCall, requireDevice, isFromDevice } from './device-access.ts'
+export { isFromDevice, noteDeviceCall, requireDevice } from './device-access.ts'
 export { connectDevice } from './enrolment.ts'
 
 /** False if there is no such device. Revoking it a second time changes nothing. */

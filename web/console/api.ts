@@ -31,5 +31,13 @@ export async function call<R extends Route>(route: R, details: Details<R> = {}):
   )
   if (response.status === 401 && route !== 'POST /sign-in') dispatchEvent(new Event(signedOutEvent))
   // The server that built this page also made the reply, so its shape needs no second check.
-  return readReply(location.origin, response, v.custom<Api[R]['reply']>(Boolean))
+  return readReply(location.origin, response, v.custom<Api[R]['reply']>(Boolean)).catch(spellOutField)
+}
+
+/** The API names a field that it refuses as its JSON does, such as "personName". A form shows "Person name". */
+function spellOutField(error: Error): never {
+  error.message = error.message.replace(/^"(?:\w+\.)*([a-z])(\w*)"/, (_, initial: string, rest: string) => {
+    return initial.toUpperCase() + rest.replace(/[A-Z]/g, ' $&').toLowerCase()
+  })
+  throw error
 }

@@ -38,7 +38,11 @@ function Gate(): VNode {
   )
   const [isSignedOut, setSignedOut] = useState(false)
   useEffect(() => {
-    const signOut = (): void => setSignedOut(true)
+    const signOut = (): void => {
+      // The tab may be keeping an invite.
+      sessionStorage.clear()
+      setSignedOut(true)
+    }
     addEventListener(signedOutEvent, signOut)
     return () => removeEventListener(signedOutEvent, signOut)
   }, [])

@@ -1,16 +1,20 @@
 // The pages that need no sign-in.
 import type { ComponentChildren, VNode } from 'preact'
+import { useEffect } from 'preact/hooks'
 import { messageOf } from '../../protocol/errors.ts'
+import { signInLabel } from '../../protocol/team/audit.ts'
 import { formatOneTimeLink, lifetimesMs, type OneTimeLink, parseOneTimeLink } from '../../protocol/team/links.ts'
 import { dayMs } from '../../protocol/usage/dates.ts'
 import { CopyField } from '../ui/copy-field.tsx'
 import { Brand } from '../ui/icon.tsx'
+import { recall, remember } from '../ui/storage.ts'
 import { UnprotectedNotice } from '../ui/unprotected.tsx'
 import { useAction } from '../ui/use-action.tsx'
 import { go } from './address.tsx'
 import { call } from './api.ts'
 import { ConnectCommand } from './connect-command.tsx'
 import { InstallCommand } from './install-command.tsx'
+import { useLoad } from './use-load.tsx'
 
 function Sheet({ title, children }: { title: string; children: ComponentChildren }): VNode {
   return (
@@ -23,7 +27,11 @@ function Sheet({ title, children }: { title: string; children: ComponentChildren
   )
 }
 
+/** A sign-in link opens in a tab of its own, so the view that was asked for before it waits in storage. */
+const wantedViewKey = 'console-view'
+
 export function SignedOut(): VNode {
+  useEffect(() => void remember(wantedViewKey, location.search || undefined), [])
   return (
     <Sheet title="You are not signed in">
       <p>The console has no passwords. Ask an owner for a sign-in link, or make one on the server:</p>
@@ -48,8 +56,12 @@ export function LinkPage(): VNode {
 /** Waits for a click: some previews and mail scanners run a page's scripts, and would use the link up. */
 function SignIn({ link }: { link: OneTimeLink }): VNode {
   const { run, isBusy, failure } = useAction()
+  const present = useLoad(() => call('GET /me')).value?.signIn
   const signIn = async (): Promise<void> => {
     await call('POST /sign-in', { body: { token: link.token } })
+    const wanted = new URLSearchParams(recall(wantedViewKey))
+    remember(wantedViewKey)
+    history.replaceState(null, '', location.search || `?${wanted}`)
     go({}, 'replaceState')
   }
   return (
@@ -58,12 +70,18 @@ function SignIn({ link }: { link: OneTimeLink }): VNode {
         This link works once. This browser then stays signed in for {lifetimesMs.signIn / dayMs} days, or until you sign
         out.
       </p>
+      {present && (
+        <p class="notice warn">
+          This browser is already signed in as {signInLabel(present)}, with the role {present.role}. Using the link ends
+          that sign-in, and the link may give other rights. To keep both, open it in a private window.
+        </p>
+      )}
       {failure}
       <div class="row">
         <button type="button" class="primary" disabled={isBusy} onClick={() => run(signIn)}>
           Sign in
         </button>
-        {failure && <a href={location.pathname}>Go on without this link</a>}
+        {(failure || present) && <a href={location.pathname}>Go on without this link</a>}
       </div>
     </Sheet>
   )

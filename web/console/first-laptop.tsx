@@ -11,9 +11,24 @@ import { useLoad } from './use-load.tsx'
 
 export const watchingMs = 2000
 
+const inviteKey = 'planhouse:first-invite'
+
+/** The server shows an invite only once, so this tab keeps it for as long as the server lists it as unused. */
+function useInvite(): [IssuedLink | undefined, (invite: IssuedLink) => void] {
+  const [made, setMade] = useState<IssuedLink>()
+  const links = useLoad(() => call('GET /links')).value?.links
+  const kept: IssuedLink | null = JSON.parse(sessionStorage.getItem(inviteKey) ?? 'null')
+  const isUnused = links?.some(({ expiresAt }) => expiresAt === kept?.expiresAt)
+  const keep = (invite: IssuedLink): void => {
+    setMade(invite)
+    sessionStorage.setItem(inviteKey, JSON.stringify(invite))
+  }
+  return [made ?? (kept && isUnused ? kept : undefined), keep]
+}
+
 /** What an owner sees until the first row arrives. It follows along as each step is done. */
 export function FirstLaptop(): VNode {
-  const [invite, setInvite] = useState<IssuedLink>()
+  const [invite, setInvite] = useInvite()
   const people = useLoad(() => call('GET /people'), '', watchingMs)
   const device = people.value?.people.flatMap((it) => it.devices).find((it) => !it.revokedAt)
   const unreadable = device?.journals.flatMap((it) => (it.state === 'readable' ? [] : it.name)) ?? []

@@ -19,7 +19,7 @@ export function Form({ action, isDangerous, onSubmit, onCancel, children }: Form
     void run(() => onSubmit(Object.fromEntries(fields.map(([name, value]) => [name, String(value)]))))
   }
   return (
-    <form class="stack" onSubmit={submit}>
+    <form class="stack" aria-busy={isBusy} onSubmit={submit}>
       {children}
       {failure}
       <div class="row">
@@ -27,9 +27,14 @@ export function Form({ action, isDangerous, onSubmit, onCancel, children }: Form
           {action}
         </button>
         {onCancel && (
-          <button type="button" onClick={onCancel}>
+          <button type="button" disabled={isBusy} onClick={onCancel}>
             Cancel
           </button>
+        )}
+        {isBusy && (
+          <span class="loading" role="status">
+            Working…
+          </span>
         )}
       </div>
     </form>

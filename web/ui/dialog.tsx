@@ -1,5 +1,5 @@
 import { type ComponentChildren, render, type VNode } from 'preact'
-import { useLayoutEffect, useRef } from 'preact/hooks'
+import { useEffect, useLayoutEffect, useRef } from 'preact/hooks'
 import { Icon } from './icon.tsx'
 
 interface DialogProps {
@@ -8,7 +8,10 @@ interface DialogProps {
   children: ComponentChildren
 }
 
-/** Modal for as long as it is rendered. */
+/**
+ * A dialog is modal for as long as it is rendered. It stays open while something in it is marked `aria-busy`, because
+ * closing it would look as if that work had been called off.
+ */
 export function Dialog({ title, onClose, children }: DialogProps): VNode {
   const dialog = useRef<HTMLDialogElement>(null)
   useLayoutEffect(() => {
@@ -17,12 +20,22 @@ export function Dialog({ title, onClose, children }: DialogProps): VNode {
     // The browser gives the focus back only to a dialog that closes, not to one that is removed.
     return () => queueMicrotask(() => opener instanceof HTMLElement && opener.focus({ preventScroll: true }))
   }, [])
+  useEffect(() => {
+    // Back changes the screen that the dialog was about.
+    addEventListener('popstate', onClose)
+    return () => removeEventListener('popstate', onClose)
+  }, [onClose])
+  const closeUnlessBusy = (): void => {
+    // A page cannot refuse a second Escape, so the dialog is opened again.
+    if (dialog.current?.querySelector('[aria-busy="true"]')) dialog.current.showModal()
+    else onClose()
+  }
   return (
-    <dialog ref={dialog} aria-label={title} onClose={onClose}>
+    <dialog ref={dialog} aria-label={title} onClose={closeUnlessBusy}>
       <div class="stack">
         <div class="row">
           <h2 class="grow">{title}</h2>
-          <button type="button" class="quiet" aria-label="Close" onClick={onClose}>
+          <button type="button" class="quiet" aria-label="Close" onClick={closeUnlessBusy}>
             <Icon name="cross" />
           </button>
         </div>

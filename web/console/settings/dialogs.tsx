@@ -7,6 +7,7 @@ import {
   type IssuedLink,
   type Person,
   type Role,
+  returningPersonNotice,
 } from '../../../protocol/team/console.ts'
 import { CopyField } from '../../ui/copy-field.tsx'
 import { Dialog } from '../../ui/dialog.tsx'
@@ -99,11 +100,12 @@ function NewLink({ label, link }: { label: string; link: IssuedLink }): VNode {
       <p class="hint">
         It works once, until <Time iso={link.expiresAt} />, and is shown only now.
       </p>
+      {link.isForRemovedPerson && <p class="notice warn">{returningPersonNotice}</p>}
     </>
   )
 }
 
-export function RemovePersonDialog({ person, onClose }: Closing & { person: Person }): VNode {
+export function RemovePersonDialog({ person, isSelf, onClose }: Closing & { person: Person; isSelf: boolean }): VNode {
   const [results, setResults] = useState<ClearResult[]>()
   const remove = async ({ history }: Record<string, string>): Promise<void> => {
     const reply = await call('POST /people/:id/remove', { id: person.id, body: { keepHistory: history === 'keep' } })
@@ -116,9 +118,14 @@ export function RemovePersonDialog({ person, onClose }: Closing & { person: Pers
         <ClearResults results={results} onClose={onClose} />
       ) : (
         <Form action="Remove" isDangerous onSubmit={remove} onCancel={onClose}>
+          {isSelf && (
+            <p class="notice warn">
+              This is you. This browser will be signed out, and needs a new sign-in link to return.
+            </p>
+          )}
           <p>
-            Their devices, invites and sign-ins end at once. Their links to Plans keep working: freeze those under Plan
-            spaces. What becomes of their usage?
+            Their laptops, invites and sign-ins end at once. Their links to Plans keep working: freeze those under
+            Spaces. What becomes of their usage?
           </p>
           <Option name="history" value="keep" title="Keep their history">
             Past reports stay as they are.
@@ -132,10 +139,18 @@ export function RemovePersonDialog({ person, onClose }: Closing & { person: Pers
   )
 }
 
-export function ClearDialog({ projects, onClose }: Closing & { projects: Map<string, string> }): VNode {
+interface ClearProps extends Closing {
+  /** Labels by id. */
+  projects: Map<string, string>
+  onCleared(): void
+}
+
+export function ClearDialog({ projects, onCleared, onClose }: ClearProps): VNode {
   const [results, setResults] = useState<ClearResult[]>()
-  const clear = async (): Promise<void> =>
+  const clear = async (): Promise<void> => {
     setResults((await call('POST /projects/clear', { body: { projectIds: [...projects.keys()] } })).results)
+    onCleared()
+  }
   return (
     <Dialog
       title={results ? 'Clear history: results' : `Clear the history of ${counted(projects.size, 'project')}?`}

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact'
-import type { Device } from '../../../protocol/team/console.ts'
+import type { Device, Me } from '../../../protocol/team/console.ts'
 import { call } from '../api.ts'
 import { confirmThen } from '../confirm-then.ts'
 import { counted } from '../format.ts'
@@ -8,10 +8,10 @@ import { useLoad } from '../use-load.tsx'
 import { InviteDialog, RemovePersonDialog, RenameDialog, useDialog } from './dialogs.tsx'
 import { useSearch } from './search.tsx'
 
-export function People(): VNode {
+export function People({ me }: { me: Me }): VNode {
   const { value, notice, reload } = useLoad(() => call('GET /people'), '', 10_000)
   const [dialog, open] = useDialog(reload)
-  const [search, finds] = useSearch('Find a person or device')
+  const [search, finds] = useSearch('Find a person or laptop')
   const people = value?.people ?? []
   const shown = people.filter((it) => finds(it.name, ...it.devices.map((device) => device.name)))
   const revoke = ({ id, name }: Device): void =>
@@ -25,7 +25,7 @@ export function People(): VNode {
   const waiting = people.flatMap((it) => it.devices).filter((it) => it.isWaiting)
   const confirm = (): void =>
     confirmThen(reload, {
-      title: `Let ${counted(waiting.length, 'device')} in?`,
+      title: `Let ${counted(waiting.length, 'laptop')} in?`,
       consequence: 'They can send rows and share Plans again. Revoke first any that was revoked after the backup.',
       action: 'Let them in',
       work: () => call('POST /devices/confirm', { body: { deviceIds: waiting.map((it) => it.id) } }),
@@ -57,7 +57,7 @@ export function People(): VNode {
       {waiting.length > 0 && (
         <div class="notice warn row" role="status">
           <span>
-            This server was restored from a backup, which knows of no later revocation. Check the devices marked as
+            This server was restored from a backup, which knows of no later revocation. Check the laptops marked as
             waiting, and revoke any that must stay out.
           </span>
           <button type="button" onClick={confirm}>
@@ -86,13 +86,17 @@ export function People(): VNode {
                   verb="Remove"
                   object={person.name}
                   isDangerous
-                  onClick={() => open((close) => <RemovePersonDialog person={person} onClose={close} />)}
+                  onClick={() =>
+                    open((close) => (
+                      <RemovePersonDialog person={person} isSelf={person.id === me.signIn.person?.id} onClose={close} />
+                    ))
+                  }
                 />
               </span>
             }
           >
             <Table
-              label={`Devices of ${person.name}`}
+              label={`Laptops of ${person.name}`}
               columns={columns}
               rows={person.devices}
               keyOf={(it) => it.id}
@@ -109,7 +113,7 @@ export function People(): VNode {
 
 const deviceColumns: Column<Device>[] = [
   {
-    title: 'Device',
+    title: 'Laptop',
     cell: ({ name, revokedAt, isWaiting }) => (
       <>
         {name} {revokedAt && <span class="badge bad">revoked</span>}

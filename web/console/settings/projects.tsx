@@ -18,15 +18,7 @@ export function Projects(): VNode {
   const toggle = (id: string): void =>
     setTickedIds(ticked.has(id) ? tickedIds.filter((it) => it !== id) : [...tickedIds, id])
   const clear = (): void =>
-    open((close) => (
-      <ClearDialog
-        projects={ticked}
-        onClose={() => {
-          setTickedIds([])
-          close()
-        }}
-      />
-    ))
+    open((close) => <ClearDialog projects={ticked} onCleared={() => setTickedIds([])} onClose={close} />)
   const columns: Column<Project>[] = [
     {
       title: 'Project',
@@ -37,7 +29,14 @@ export function Projects(): VNode {
         </label>
       ),
     },
-    { title: 'Person', cell: (it) => it.person.name },
+    {
+      title: 'Person',
+      cell: ({ person }) => (
+        <span>
+          {person.name} {person.isRemoved && <span class="badge">removed</span>}
+        </span>
+      ),
+    },
     { title: 'Rows', class: 'figure', cell: (it) => formatCount(it.rows) },
     { title: 'Last row', class: 'figure', cell: (it) => <When iso={it.lastRowAt} otherwise="none" /> },
     { title: 'Cleared', class: 'figure', cell: (it) => <When iso={it.clearedAt} /> },

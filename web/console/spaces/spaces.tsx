@@ -20,9 +20,17 @@ export function Spaces(): VNode {
   const id = spaceIdIn(param('space') ?? '')
   const only = chosen('only', filters) === 'frozen' ? 'frozen' : undefined
   const query = { order: chosen('order', orders), page: String(page), only, id }
-  const { value, notice, reload } = useLoad(() => call('GET /spaces', { query }), JSON.stringify(query))
+  const { value, isStale, notice, reload } = useLoad(() => call('GET /spaces', { query }), JSON.stringify(query))
   const [dialog, open] = useDialog(reload)
+  // Text in the finder that is no link or id stays out of the address, since it may hold a key.
+  const [typed, setTyped] = useState('')
+  const isUnrecognised = !id && typed.trim() !== ''
   const showLinks = (space: SpaceOverview): void => open((onClose) => <LinksDialog id={space.id} onClose={onClose} />)
+  const whyEmpty = (): string => {
+    if (isUnrecognised) return 'That is not a whole link or id. The server knows no titles to search.'
+    if (isStale) return 'Loading…'
+    return value?.matching ? 'None on this page.' : `There is no ${id ? 'such ' : ''}${only ?? ''} space.`
+  }
   return (
     <>
       <div>
@@ -44,19 +52,19 @@ export function Spaces(): VNode {
           title={`${counted(value.count, 'space')}, using ${formatBytes(value.bytes)} of ${formatBytes(value.maxBytes)}`}
         >
           <div class="row filters">
-            <Finder id={id} />
+            <Finder text={id ?? typed} onOtherText={setTyped} />
             <Switch label="Show" name="only" choices={filters} also={{ page: undefined }} />
             <Switch label="Order" name="order" choices={orders} also={{ page: undefined }} />
           </div>
           <Table
             label="Plan spaces"
             columns={columnsOf(reload, showLinks)}
-            rows={value.spaces}
+            rows={isUnrecognised || isStale ? [] : value.spaces}
             keyOf={(it) => it.id}
-            empty={value.matching > 0 ? 'None on this page.' : `There is no ${id ? 'such ' : ''}${only ?? ''} space.`}
+            empty={whyEmpty()}
             stacks
           />
-          <Pages page={page} count={value.matching} />
+          {!isUnrecognised && <Pages page={page} count={value.matching} />}
         </Card>
       )}
       {dialog}
@@ -65,12 +73,11 @@ export function Spaces(): VNode {
 }
 
 /** A pasted link gives way to its id at once, so that its key is neither sent nor left on the screen. */
-function Finder({ id }: { id: string | undefined }): VNode {
-  const [typed, setTyped] = useState('')
+function Finder({ text, onOtherText }: { text: string; onOtherText(text: string): void }): VNode {
   const find = (field: HTMLInputElement): void => {
     const space = spaceIdIn(field.value)
     if (space) field.value = space
-    setTyped(space ? '' : field.value)
+    onOtherText(space ? '' : field.value)
     go({ space, page: undefined, ...(space && { only: undefined }) }, 'replaceState')
   }
   return (
@@ -81,7 +88,7 @@ function Finder({ id }: { id: string | undefined }): VNode {
       placeholder="Paste a link or id to find its space"
       autocomplete="off"
       spellcheck={false}
-      value={id ?? typed}
+      value={text}
       onInput={(event) => find(event.currentTarget)}
     />
   )

@@ -39,13 +39,18 @@ export function canAsk(): boolean {
   return Boolean(process.stdin.isTTY && process.stderr.isTTY)
 }
 
-/** Goes on only after "y" or "yes". */
-export async function confirm(question: string): Promise<void> {
+/** Returns the trimmed answer, which is empty if the input ends first. */
+export async function ask(question: string): Promise<string> {
   const { createInterface } = await import('node:readline')
   const prompt = createInterface({ input: process.stdin, output: process.stderr })
   const answer = await new Promise<string>((resolve) => {
-    prompt.on('close', () => resolve('')).question(`${inert(question)} [y/N] `, resolve)
+    prompt.on('close', () => resolve('')).question(inert(question), resolve)
   })
   prompt.close()
-  if (!/^y(es)?$/i.test(answer.trim())) throw new Failure('declined', 'Stopped. Nothing was changed.')
+  return answer.trim()
+}
+
+/** Goes on only after "y" or "yes". */
+export async function confirm(question: string): Promise<void> {
+  if (!/^y(es)?$/i.test(await ask(`${question} [y/N] `))) throw new Failure('declined', 'Stopped. Nothing was changed.')
 }

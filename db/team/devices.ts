@@ -1,7 +1,7 @@
 import { and, eq, gt, inArray, isNull, sql as raw, type SQL } from 'drizzle-orm'
 import type { Device } from '../../protocol/team/console.ts'
 import type { Named } from '../../protocol/usage/report.ts'
-import type { Queryable } from '../connection.ts'
+import type { Queryable, Transaction } from '../connection.ts'
 import { orm } from '../orm.ts'
 import type { Dated } from '../rows.ts'
 import { deviceAddresses, devices, people } from '../schema/team.ts'
@@ -38,22 +38,20 @@ export function findLocalDevice(sql: Queryable): Promise<StoredDevice | undefine
   return findLatest(sql, eq(devices.isLocal, true))
 }
 
-/** Returns the new device's id. There is only one local device, so adding a second returns the first. */
+export async function lockLocalDevice(tx: Transaction): Promise<void> {
+  await tx`select pg_advisory_xact_lock(hashtext('planhouse local device'))`
+}
+
+/** Does nothing if that id exists, or if the device is local and a live local one exists. */
 export async function addDevice(
   sql: Queryable,
-  device: Pick<typeof devices.$inferInsert, 'personId' | 'name' | 'isLocal'>,
+  device: Pick<typeof devices.$inferSelect, 'id' | 'personId' | 'name' | 'isLocal'>,
   now: Date,
-): Promise<string> {
-  const [added] = await orm(sql)
+): Promise<void> {
+  await orm(sql)
     .insert(devices)
     .values({ ...device, connectedAt: now, lastSeenAt: now })
-    .onConflictDoUpdate({
-      target: devices.isLocal,
-      targetWhere: raw`is_local and revoked_at is null`,
-      set: { lastSeenAt: now },
-    })
-    .returning({ id: devices.id })
-  return added?.id as string
+    .onConflictDoNothing()
 }
 
 /** Every upload does this, so its three statements go in one round trip. */

@@ -35,18 +35,35 @@ async function lockFirst(tx: Transaction, condition: SQL): Promise<PersonRow | u
   return (await query.orderBy(desc(people.removedAt)).limit(1).for('no key update'))[0]
 }
 
-/** Undefined if a present person has that name. */
-export async function addPerson(sql: Queryable, name: string, createdAt: Date): Promise<PersonRow | undefined> {
-  return (await orm(sql).insert(people).values({ name, createdAt }).onConflictDoNothing().returning())[0]
+/** Undefined if a present person has that name, or any person that id. */
+export async function addPerson(
+  sql: Queryable,
+  name: string,
+  createdAt: Date,
+  id?: string,
+): Promise<PersonRow | undefined> {
+  return (await orm(sql).insert(people).values({ id, name, createdAt }).onConflictDoNothing().returning())[0]
 }
 
-export async function updatePerson(sql: Queryable, id: string, change: Partial<PersonRow>): Promise<void> {
-  await orm(sql).update(people).set(change).where(eq(people.id, id))
+export async function setPersonName(sql: Queryable, id: string, name: string): Promise<void> {
+  await orm(sql).update(people).set({ name }).where(eq(people.id, id))
 }
 
-/** Ends every link, device and sign-in that lets this person in. */
-export async function endAccessOf(tx: Transaction, id: string, now: Date): Promise<void> {
+/** Their earlier devices and sign-ins stay ended. Nothing changes if a present person has taken their name. */
+export async function markReinstated(tx: Transaction, id: string): Promise<void> {
+  await tx`
+    update people set removed_at = null where id = ${id} and not exists (
+      select from people as present where lower(present.name) = lower(people.name) and present.removed_at is null
+    )`
+}
+
+/** Also ends every link, device and sign-in that lets this person in. */
+export async function markRemoved(tx: Transaction, id: string, now: Date): Promise<void> {
   const db = orm(tx)
+  await db
+    .update(people)
+    .set({ removedAt: now })
+    .where(and(eq(people.id, id), isNull(people.removedAt)))
   await db.delete(oneTimeLinks).where(or(eq(oneTimeLinks.personId, id), eq(oneTimeLinks.madeBy, id)))
   await db
     .update(devices)

@@ -1,6 +1,8 @@
 // What an owner does to devices.
+
 import { labelsOf } from '../../db/audit/labels.ts'
 import type { Transaction } from '../../db/connection.ts'
+import { recordDecision } from '../../db/decisions.ts'
 import { markConfirmed, markRevoked, setDeviceName } from '../../db/team/devices.ts'
 import { audit } from '../audit/record.ts'
 import type { Store } from '../context.ts'
@@ -15,7 +17,10 @@ export function revokeDevice(store: Store, id: string): Promise<boolean> {
 
 export async function endDevice(tx: Transaction, store: Store, id: string): Promise<boolean> {
   const [label] = await labelsOf(tx, 'devices', [id])
-  if (await markRevoked(tx, id, store.now())) await audit(tx, store, 'device_revoked', label)
+  if (await markRevoked(tx, id, store.now())) {
+    await recordDecision(tx, store.now(), { kind: 'device_revoked', subject: id })
+    await audit(tx, store, 'device_revoked', label)
+  }
   return label !== undefined
 }
 
@@ -33,7 +38,13 @@ export function renameDevice(store: Store, id: string, name: string): Promise<bo
 /** It takes the ids that the owner was shown, and says how many of those were waiting. */
 export function confirmDevices(store: Store, ids: string[]): Promise<number> {
   return store.sql.begin(async (tx) => {
-    const labels = await labelsOf(tx, 'devices', await markConfirmed(tx, ids))
+    const confirmed = await markConfirmed(tx, ids)
+    await recordDecision(
+      tx,
+      store.now(),
+      confirmed.map((subject) => ({ kind: 'device_confirmed', subject })),
+    )
+    const labels = await labelsOf(tx, 'devices', confirmed)
     if (labels.length > 0) await audit(tx, store, 'devices_confirmed', labels.join(', '))
     return labels.length
   })

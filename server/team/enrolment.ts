@@ -1,7 +1,9 @@
 // How a laptop becomes a device of the team.
-import { hash } from 'node:crypto'
+
+import { hash, randomUUID } from 'node:crypto'
 import type { Transaction } from '../../db/connection.ts'
-import { addDevice, type DeviceRow, findLocalDevice } from '../../db/team/devices.ts'
+import { recordDecision } from '../../db/decisions.ts'
+import { addDevice, type DeviceRow, findLocalDevice, lockLocalDevice } from '../../db/team/devices.ts'
 import type { PersonRow } from '../../db/team/people.ts'
 import { Refusal } from '../../protocol/errors.ts'
 import type { Connect, Connected } from '../../protocol/team/connect.ts'
@@ -30,11 +32,13 @@ async function enrolInvited(store: Store, request: Connect): Promise<DeviceRow> 
 }
 
 /** The server's own machine enrols itself only once, or a revocation would last just until its next `collect`. */
-async function enrolLocal(store: Store, { deviceName, personName }: Connect): Promise<DeviceRow> {
-  const device = await findLocalDevice(store.sql)
-  if (device?.revokedAt) throw needsInvite('This machine was revoked')
-  if (device) return device
+function enrolLocal(store: Store, { deviceName, personName }: Connect): Promise<DeviceRow> {
   return store.sql.begin(async (tx) => {
+    // Two commands may be enrolling this machine at the same moment.
+    await lockLocalDevice(tx)
+    const device = await findLocalDevice(tx)
+    if (device?.revokedAt) throw needsInvite('This machine was revoked')
+    if (device) return device
     const person = await findOrAddPerson(tx, personName, store.now())
     if (person.removedAt) throw needsInvite(`${person.name} was removed from the team`)
     return enrol(tx, store, person, { name: deviceName, isLocal: true })
@@ -52,7 +56,10 @@ async function enrol(
   person: PersonRow,
   device: { name: string; isLocal: boolean },
 ): Promise<DeviceRow> {
-  const id = await addDevice(tx, { ...device, personId: person.id }, store.now())
+  const id = randomUUID()
+  await addDevice(tx, { ...device, id, personId: person.id }, store.now())
+  const owner = { personId: person.id, personName: person.name }
+  await recordDecision(tx, store.now(), { kind: 'device_connected', subject: id, ...device, ...owner })
   await audit(tx, asLaptopOf(store, person), 'device_connected', device.name)
   return { id, name: device.name, person: { id: person.id, name: person.name } }
 }

@@ -1,13 +1,14 @@
 import { randomUUID } from 'node:crypto'
 import type { Transaction } from '../../db/connection.ts'
+import { recordDecision } from '../../db/decisions.ts'
 import { addLink, deleteExpiredLinks, findLink, type LinkRow, takeLink } from '../../db/team/links.ts'
-import { deleteIfUnused, lockPerson, type PersonRow } from '../../db/team/people.ts'
+import { deleteIfUnused, lockPerson, markReinstated, type PersonRow } from '../../db/team/people.ts'
 import { Refusal } from '../../protocol/errors.ts'
 import type { IssuedLink } from '../../protocol/team/console.ts'
 import { formatOneTimeLink, type LinkPurpose, lifetimesMs } from '../../protocol/team/links.ts'
 import { audit } from '../audit/record.ts'
 import type { Store } from '../context.ts'
-import { findOrAddPerson, reinstate } from './people.ts'
+import { findOrAddPerson } from './people.ts'
 import { idInToken, signToken } from './tokens.ts'
 
 interface LinkRequest {
@@ -82,8 +83,11 @@ export async function redeemLink<T>(
   return store.sql.begin(async (tx) => {
     const link = await take(tx, id, store.now())
     if (!link) throw refusal
-    // A removal deletes the person's links, so an owner made this one afterwards.
-    if (link.person?.removedAt) await reinstate(tx, link.person)
+    // A removal deletes the person's links, so an owner made this one afterwards to bring them back.
+    if (link.person?.removedAt) {
+      await markReinstated(tx, link.person.id)
+      await recordDecision(tx, store.now(), { kind: 'person_reinstated', subject: link.person.id })
+    }
     return grant(tx, link)
   }) as Promise<T>
 }

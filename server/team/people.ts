@@ -1,14 +1,15 @@
 import type { Transaction } from '../../db/connection.ts'
+import { recordDecision } from '../../db/decisions.ts'
 import type { Dated } from '../../db/rows.ts'
 import { listDevices } from '../../db/team/devices.ts'
 import {
   addPerson,
-  endAccessOf,
   listPeople,
   lockPerson,
   lockPersonNamed,
+  markRemoved,
   type PersonRow,
-  updatePerson,
+  setPersonName,
 } from '../../db/team/people.ts'
 import { projectsOfPerson } from '../../db/team/projects.ts'
 import { Refusal } from '../../protocol/errors.ts'
@@ -41,11 +42,6 @@ export async function addNewcomer(tx: Transaction, name: string, now: Date): Pro
   }
 }
 
-/** Brings a removed person back, with the history that was kept. Their earlier devices and sign-ins stay ended. */
-export async function reinstate(tx: Transaction, { id }: PersonRow): Promise<void> {
-  await updatePerson(tx, id, { removedAt: null })
-}
-
 /** False if there is no such person. */
 export function renamePerson(store: Store, id: string, name: string): Promise<boolean> {
   return store.sql.begin(async (tx) => {
@@ -56,7 +52,7 @@ export function renamePerson(store: Store, id: string, name: string): Promise<bo
       const who = holder.removedAt ? 'A removed person' : 'Another person'
       throw new Refusal('conflict', `${who} has that name. Choose a different one.`)
     }
-    await updatePerson(tx, id, { name })
+    await setPersonName(tx, id, name)
     await audit(tx, store, 'person_renamed', `${person.name} to ${name}`)
     return true
   })
@@ -67,8 +63,8 @@ export async function removePerson(store: Store, id: string, keepHistory: boolea
   const hidden = await store.sql.begin(async (tx) => {
     const person = await lockPerson(tx, id)
     if (!person) throw new Refusal('not_found', 'There is no such person.')
-    await updatePerson(tx, id, { removedAt: person.removedAt ?? store.now() })
-    await endAccessOf(tx, id, store.now())
+    await markRemoved(tx, id, store.now())
+    await recordDecision(tx, store.now(), { kind: 'person_removed', subject: id })
     await audit(tx, store, 'person_removed', `${person.name}, ${keepHistory ? 'history kept' : 'history cleared'}`)
     const results: ClearResult[] = []
     for (const projectId of keepHistory ? [] : await projectsOfPerson(tx, id)) {

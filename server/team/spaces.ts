@@ -1,5 +1,7 @@
 // What an owner can do to a space without its key, from the console or the command line.
+
 import type { Transaction } from '../../db/connection.ts'
+import { recordDecision } from '../../db/decisions.ts'
 import { listLinks } from '../../db/plans/links.ts'
 import { deleteSpaces, lockSpaces, type SpaceRow, saveSpaces } from '../../db/plans/spaces.ts'
 import { releaseStorage } from '../../db/plans/storage.ts'
@@ -38,7 +40,9 @@ export function setFrozen(store: Store, id: string, isFrozen: boolean): Promise<
     const changed = { ...space, frozenAt: isFrozen ? store.now() : null, retainedUntil: null }
     await saveFreeze(tx, changed)
     await announce(tx, changed)
-    await audit(tx, store, isFrozen ? 'space_frozen' : 'space_unfrozen', space.id)
+    const kind = isFrozen ? 'space_frozen' : 'space_unfrozen'
+    await recordDecision(tx, store.now(), { kind, subject: space.id })
+    await audit(tx, store, kind, space.id)
     return true
   })
 }
@@ -63,6 +67,11 @@ export function revokeLinks(store: Store, id: string, selection: Selection): Pro
     if (live.length === 0) return 0
     const liveIds = live.map((link) => link.id)
     await markLinksRevoked(tx, liveIds, store.now())
+    await recordDecision(
+      tx,
+      store.now(),
+      liveIds.map((subject) => ({ kind: 'link_revoked', subject })),
+    )
     await announce(tx, space)
     const which = (['maintainer', 'reviewer'] as const).flatMap((scope) => {
       const count = live.filter((link) => link.scope === scope).length

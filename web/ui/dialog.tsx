@@ -1,5 +1,5 @@
 import { type ComponentChildren, render, type VNode } from 'preact'
-import { useEffect, useLayoutEffect, useRef } from 'preact/hooks'
+import { useLayoutEffect, useRef } from 'preact/hooks'
 import { Icon } from './icon.tsx'
 
 interface DialogProps {
@@ -20,7 +20,7 @@ export function Dialog({ title, onClose, children }: DialogProps): VNode {
     // The browser gives the focus back only to a dialog that closes, not to one that is removed.
     return () => queueMicrotask(() => opener instanceof HTMLElement && opener.focus({ preventScroll: true }))
   }, [])
-  useEffect(() => {
+  useLayoutEffect(() => {
     // Back changes the screen that the dialog was about.
     addEventListener('popstate', onClose)
     return () => removeEventListener('popstate', onClose)

@@ -43,6 +43,7 @@ const omitsBuildTools = isAfterInstall && !hasBuildTools
 
 if (omitsBuildTools && !isBuildStale()) process.exit()
 installPackages()
+if (purpose === 'packages') process.exit()
 for (const program of programsFor[purpose] ?? []) if (!isInstalled(program)) install(program)
 if (purpose === 'build' || isBuildStale()) run('node --import tsx scripts/build.ts')
 if (omitsBuildTools) run(`npm prune --omit=dev --no-save ${npmFlags}`)

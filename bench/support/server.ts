@@ -1,8 +1,8 @@
-import { execFile, spawn } from 'node:child_process'
-import { once } from 'node:events'
+import { execFile } from 'node:child_process'
 import { fileURLToPath } from 'node:url'
 import { promisify } from 'node:util'
 import getPort from 'get-port'
+import { launch, outputOf, whenServing } from '../../cli/launch.ts'
 import type { Sql } from '../../db/connection.ts'
 import { withDatabase } from '../../db/open.ts'
 import { atEnd, tempFolder } from './cleanup.ts'
@@ -36,32 +36,22 @@ export async function startServer(overrides: Environment = {}, flags: string[] =
   const home = overrides.PLANHOUSE_HOME ?? tempFolder()
   const port = overrides.PLANHOUSE_PORT ?? String(await freePort())
   const env = { ...raisedLimits, ...overrides, PLANHOUSE_HOME: home, PLANHOUSE_PORT: port }
-  const child = spawn(process.execPath, [bin, 'serve', ...flags], {
-    env: { PATH: process.env.PATH, ...env },
-    stdio: ['ignore', 'pipe', 'inherit'],
-  })
-  const ended = once(child, 'exit')
-  const stop = async (): Promise<void> => {
-    child.kill()
-    await ended
-  }
+  const server = launch(bin, ['serve', ...flags], { env: { HOME: home, ...env } })
+  const stop = async (): Promise<void> => void (await server.stop())
   atEnd(stop)
-  await new Promise<void>((resolve, reject) => {
-    child.stdout.setEncoding('utf8').on('data', (lines: string) => {
-      if (lines.includes('is serving at')) resolve()
-      if (/"level":"(warn|error)"/.test(lines)) process.stderr.write(lines)
-    })
-    ended.then(() => reject(new Error('planhouse serve ended before it was ready')))
+  server.child.stderr.pipe(process.stderr)
+  server.child.stdout.on('data', (lines: string) => {
+    if (/"level":"(warn|error)"/.test(lines)) process.stderr.write(lines)
   })
+  await whenServing(server)
   const place = { url: overrides.DATABASE_URL, home, migrationsFolder }
   const withSql: BenchServer['withSql'] = (work) => withDatabase(place, work)
-  return { url: `http://127.0.0.1:${port}`, home, env, pid: child.pid ?? 0, withSql, stop }
+  return { url: `http://127.0.0.1:${port}`, home, env, pid: server.child.pid ?? 0, withSql, stop }
 }
 
 /** Runs the built bin and returns its stdout. It rejects if the command fails. */
-export async function runCommand(args: string[], env: Environment = {}, cwd?: string): Promise<string> {
-  const options = { cwd, env: { PATH: process.env.PATH, ...env }, maxBuffer: 2 ** 30 }
-  return (await promisify(execFile)(process.execPath, [bin, ...args], options)).stdout
+export function runCommand(args: string[], env: Environment = {}, cwd?: string): Promise<string> {
+  return outputOf(launch(bin, args, { cwd, env: { HOME: env.PLANHOUSE_HOME ?? tempFolder(), ...env } }))
 }
 
 export const freePort = (): Promise<number> => getPort({ host: '127.0.0.1' })

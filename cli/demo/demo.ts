@@ -6,30 +6,30 @@ import { Failure } from '../../protocol/errors.ts'
 import { shellWord } from '../../protocol/team/shell-word.ts'
 import { stopSignal } from '../serve/stop-signal.ts'
 import { printNote, printResult } from '../terminal.ts'
+import { Machines } from './machines.ts'
 import { reviewPlan } from './review.ts'
 import { shareSession } from './session.ts'
-import { Stage } from './stage.ts'
 import { collectUsage } from './usage.ts'
 
 /** Fills a new server through the commands that people use, and runs it until Ctrl-C. Nothing of it stays. */
 export async function demo(options: { port?: string; json?: boolean }, buildFolder: string): Promise<void> {
   const signal = stopSignal('SIGHUP')
   const stopped = once(signal, 'abort')
-  const stage = new Stage(await mkdtemp(join(tmpdir(), 'planhouse-demo-')), buildFolder, signal)
+  const machines = new Machines(await mkdtemp(join(tmpdir(), 'planhouse-demo-')), buildFolder, signal)
   try {
     printNote('Starting a throwaway server, and filling it with made-up work…')
-    await stage.serve(options.port)
-    const [plan, sessionUrl] = await Promise.all([reviewPlan(stage), shareSession(stage), collectUsage(stage)])
-    const { url: consoleUrl } = await stage.onServer<{ url: string }>('login')
-    const links = { ...plan, sessionUrl, consoleUrl, home: stage.folder }
+    await machines.serve(options.port)
+    const [plan, sessionUrl] = await Promise.all([reviewPlan(machines), shareSession(machines), collectUsage(machines)])
+    const { url: consoleUrl } = await machines.onServer<{ url: string }>('login')
+    const links = { ...plan, sessionUrl, consoleUrl, home: machines.folder }
     printResult({ json: links, text: tour(links) }, options.json ?? false)
-    await Promise.race([stopped, stage.serverEnded])
+    await Promise.race([stopped, machines.serverEnded])
     if (!signal.aborted) throw new Failure('demo_ended', 'The server of the demo has stopped. Run the demo again.')
   } catch (error) {
     if (!signal.aborted) throw error
   } finally {
-    await stage.stop()
-    await rm(stage.folder, { recursive: true, force: true })
+    await machines.stop()
+    await rm(machines.folder, { recursive: true, force: true })
   }
 }
 

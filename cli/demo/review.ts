@@ -13,17 +13,17 @@ import {
 } from '../../protocol/review/compose.ts'
 import { parseDocument } from '../../protocol/review/document.ts'
 import { openLink } from '../plans/target.ts'
+import type { Machines } from './machines.ts'
 import { firstRevision, secondRevision } from './made-up-plan.ts'
-import type { Stage } from './stage.ts'
 
 type PlanLinks = Record<'reviewerUrl' | 'maintainerUrl', string>
 
 /** A Plan in its second revision, with one thread resolved, some carried over and one new. */
-export async function reviewPlan(stage: Stage): Promise<PlanLinks> {
-  const laptop = await stage.laptop('author')
+export async function reviewPlan(machines: Machines): Promise<PlanLinks> {
+  const laptop = await machines.laptop('author')
   const file = join(laptop.folder, 'plan.md')
   await writeFile(file, firstRevision)
-  const { reviewerUrl, maintainerUrl } = await laptop.run<PlanLinks>('share', file, '--server', stage.url)
+  const { reviewerUrl, maintainerUrl } = await laptop.run<PlanLinks>('share', file, '--server', machines.url)
   const takeSeats = (): Promise<[Reader, Reader]> =>
     Promise.all([read(reviewerUrl, 'Made-up reviewer'), read(maintainerUrl, 'Made-up maintainer')])
 

@@ -1,7 +1,7 @@
 import { join } from 'node:path'
 import { dayMs } from '../../protocol/usage/dates.ts'
+import type { Machines } from './machines.ts'
 import { MadeUpJournal } from './made-up-journal.ts'
-import type { Stage } from './stage.ts'
 
 const checkoutsOf = {
   'Made-up developer A': ['made-up-shop', 'made-up-billing'],
@@ -13,12 +13,12 @@ const days = 60
 const hourMs = dayMs / 24
 
 /** Three people connect a laptop each, and send what it recorded. */
-export async function collectUsage(stage: Stage): Promise<void> {
+export async function collectUsage(machines: Machines): Promise<void> {
   const sending = Object.entries(checkoutsOf).map(async ([person, checkouts], personIndex) => {
-    const laptop = await stage.laptop(person)
+    const laptop = await machines.laptop(person)
     const root = join(laptop.folder, 'journals')
     for (const [index, name] of checkouts.entries()) record(root, name, 10 * personIndex + index, Date.now())
-    const { url } = await stage.onServer<{ url: string }>('invite', person)
+    const { url } = await machines.onServer<{ url: string }>('invite', person)
     await laptop.run('connect', url, '--device', 'made-up-laptop')
     await laptop.run('collect', '--once', '--all', '--from', root)
   })

@@ -1,11 +1,10 @@
 // Installs Planhouse as users do, with the machine's own npm settings and cache, and runs what was installed.
-import { execFile, spawn } from 'node:child_process'
-import { once } from 'node:events'
+import { execFile } from 'node:child_process'
 import { cpSync, writeFileSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { promisify } from 'node:util'
-import { vi } from 'vitest'
+import { launch, outputOf, whenServing } from '../../cli/launch.ts'
 import { atEnd, tempFolder } from '../support/cleanup.ts'
 import { createDatabase } from '../support/database.ts'
 import { freePort } from '../support/processes.ts'
@@ -21,6 +20,8 @@ const npmEnv = { ...inherited, npm_config_prefer_offline: 'true', npm_config_aud
 export async function installGlobally(line) {
   const prefix = tempFolder()
   await run('sh', ['-c', line], { cwd: prefix, env: { ...npmEnv, npm_config_prefix: prefix } })
+  // Tests start the bin through Node, so this is what shows that a shell can start it.
+  await run(join(prefix, 'bin/planhouse'), ['--version'])
   return { bin: join(prefix, 'bin/planhouse'), folder: join(prefix, 'lib/node_modules/planhouse') }
 }
 
@@ -48,25 +49,16 @@ export async function installFromGit() {
 /** A shell with that bin and a home of its own. */
 export function shellWith({ bin }, extraEnv = {}) {
   const home = tempFolder()
-  const env = { PATH: process.env.PATH, HOME: home, PLANHOUSE_HOME: join(home, '.planhouse'), ...extraEnv }
-  const json = async (...args) => JSON.parse((await run(bin, [...args, '--json'], { cwd: home, env })).stdout)
+  const env = { HOME: home, PLANHOUSE_HOME: join(home, '.planhouse'), ...extraEnv }
+  const json = async (...args) => JSON.parse(await outputOf(launch(bin, [...args, '--json'], { cwd: home, env })))
   return { home, env, json }
 }
 
 export async function serveWith(installed, extraEnv) {
   const port = String(await freePort())
   const owner = shellWith(installed, { PLANHOUSE_PORT: port, DATABASE_URL: await createDatabase(), ...extraEnv })
-  const child = spawn(installed.bin, ['serve'], { cwd: owner.home, env: owner.env, stdio: ['ignore', 'ignore', 2] })
-  const ended = once(child, 'close')
-  atEnd(() => child.kill() && ended)
-  const url = `http://127.0.0.1:${port}`
-  await vi.waitUntil(
-    () =>
-      fetch(`${url}/readyz`).then(
-        ({ ok }) => ok,
-        () => false,
-      ),
-    60_000,
-  )
-  return { url, owner }
+  const server = launch(installed.bin, ['serve'], { cwd: owner.home, env: owner.env })
+  atEnd(server.stop)
+  await whenServing(server)
+  return { url: `http://127.0.0.1:${port}`, owner }
 }

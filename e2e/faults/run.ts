@@ -1,7 +1,7 @@
 // `npm run faults [-- --short] [--seed N] [FILE…]`: runs e2e/faults at full size, and prints what it counted.
 import { parseArgs } from 'node:util'
 import { startVitest, type TestCase } from 'vitest/node'
-import { table } from '../cli/terminal.ts'
+import { table } from '../../cli/terminal.ts'
 
 const { values, positionals } = parseArgs({
   options: { short: { type: 'boolean' }, seed: { type: 'string', default: '1' } },

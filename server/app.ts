@@ -3,7 +3,6 @@ import { type ErrorCode, Refusal } from '../protocol/errors.ts'
 import type { Context } from './context.ts'
 import { probeRoutes } from './doctor/probes.ts'
 import { healthRoutes } from './health.ts'
-import { openApiDocument } from './http/openapi.ts'
 import { jsonReply, refusalFor, refusalReply, securityHeaders } from './http/replies.ts'
 import type { Env } from './http/route.ts'
 import { throttled } from './http/throttled-log.ts'
@@ -32,7 +31,7 @@ export interface App {
   close(): void
 }
 
-// Refusals that the owner can lift, and so should hear of.
+// The owner can lift these limits, so the log tells them when one refuses a request.
 const limitCodes: ErrorCode[] = ['creation_refused', 'rate_limited', 'quota_exceeded', 'storage_full', 'wrong_path']
 
 export function createApp(context: Context, site: Site, metrics?: Metrics): App {
@@ -52,12 +51,15 @@ export function createApp(context: Context, site: Site, metrics?: Metrics): App 
   ].map((endpoint) => metrics?.requests.named(endpoint) ?? endpoint)
   const pageRoutes = pages(site.webFolder, prefix)
 
-  // No middleware: Hono calls a lone handler directly, and reads are mostly overhead.
+  // The API has no middleware, because Hono calls a lone handler directly, and a cached read is mostly such overhead.
   const app = new Hono<Env>({ strict: false })
   // A proxy may or may not strip the public URL's path.
   for (const base of new Set([prefix, ''])) {
     for (const { method, path, handle } of endpoints) app.on(method, base + path, handle)
-    app.get(`${base}/openapi.json`, () => jsonReply(200, openApiDocument(routes, site.publicUrl, site.version)))
+    app.get(`${base}/openapi.json`, async () => {
+      const { openApiDocument } = await import('./http/openapi.ts')
+      return jsonReply(200, await openApiDocument(routes, site.publicUrl, site.version))
+    })
     app.get(`${base}/config.schema.json`, () => jsonReply(200, site.configSchema))
     app.route(base || '/', pageRoutes)
   }

@@ -79,8 +79,9 @@ describe('security headers', () => {
 test('the OpenAPI document describes the routes that are served', async () => {
   const { body: document } = await request(`${server.url}/openapi.json`)
   expect(document).toMatchObject({ openapi: '3.1.0', servers: [{ url: 'https://tools.example/team/plans' }] })
-  const { requestBody, responses, security } = document.paths['/api/spaces/{spaceId}/revisions'].post
+  const { parameters, requestBody, responses, security } = document.paths['/api/spaces/{spaceId}/revisions'].post
   expect(security).toEqual([{ capability: ['maintainer'] }])
+  expect(parameters).toMatchObject([{ name: 'spaceId', in: 'path', required: true }])
   expect(requestBody.content['application/json'].schema).toMatchObject({
     required: ['payloadCiphertext'],
     properties: { payloadCiphertext: { type: 'string' }, expectedRevision: { type: 'integer', minimum: 1 } },

@@ -1,17 +1,22 @@
-import { rmSync, writeFileSync } from 'node:fs'
+import { readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'vitest'
 import { version } from '../../package.json'
+import { installLine } from '../../protocol/team/install.ts'
 import { oldDatabase } from '../import/given.ts'
 import { givenLangfuse } from '../langfuse/given.ts'
 import { newPage } from '../support/browser.ts'
+import { serve } from '../support/processes.ts'
 import { fixture } from '../usage/fixtures.ts'
-import { installFromGit, installGlobally, packCheckout, serveWith, shellWith } from './installed.ts'
+import { installFromGit, installGlobally, npmOfVersion, packCheckout, serveWith, shellWith } from './installed.ts'
 
 // npm may have to download every package, and from git it also builds.
 const timeout = 600_000
 // The other install may be taking both cores.
 const patiently = { timeout: 60_000, interval: 250 }
+
+// npm 12 needs Node 22 or later.
+const newerNode = process.env.TEST_SECOND_NODE
 
 async function expectToShare(shell, url, expect) {
   const page = await newPage()
@@ -29,9 +34,22 @@ async function expectToWork(installed, expect) {
 
   await owner.json('collect', '--once', '--all', '--from', fixture('journal').path)
   await owner.json(
-    ...['destinations', 'add', 'team', '--exporter', 'langfuse', '--external-project', langfuse.project.id],
-    ...['--endpoint', langfuse.url, '--local-endpoint', '--all-projects', '--include-history'],
-    ...['--credential', 'publicKey=publicKey', '--credential', 'secretKey=secretKey'],
+    'destinations',
+    'add',
+    'team',
+    '--exporter',
+    'langfuse',
+    '--external-project',
+    langfuse.project.id,
+    '--endpoint',
+    langfuse.url,
+    '--local-endpoint',
+    '--all-projects',
+    '--include-history',
+    '--credential',
+    'publicKey=publicKey',
+    '--credential',
+    'secretKey=secretKey',
   )
   // Waiting here starts no processes, as asking for the status does.
   await expect.poll(() => langfuse.requests.map(({ kind }) => kind), patiently).toContain('send')
@@ -46,7 +64,8 @@ async function expectToWork(installed, expect) {
 test.concurrent("as a project's dependency from git, it serves, shares, collects and exports", { timeout }, async ({
   expect,
 }) => {
-  await expectToWork(await installFromGit(), expect)
+  const npm = newerNode && (await npmOfVersion(12, newerNode))
+  await expectToWork(await installFromGit(npm), expect)
 })
 
 test.concurrent("from npm pack's tarball it does too, and an invite's two lines set up a laptop", { timeout }, async ({
@@ -70,4 +89,11 @@ test.concurrent("from npm pack's tarball it does too, and an invite's two lines 
   ])
   await expectToShare(laptop, url, expect)
   expect(page.problems).toEqual([])
+})
+
+test.for([10, 11, 12])("an invite's install line works on npm %i", { timeout }, async (major, { expect, skip }) => {
+  skip(major === 12 && !newerNode, 'TEST_SECOND_NODE names no Node for it')
+  const [{ url }, npm] = await Promise.all([serve(), npmOfVersion(major, major === 12 ? newerNode : undefined)])
+  const installed = await installGlobally(installLine(url), npm)
+  expect(JSON.parse(readFileSync(join(installed.folder, 'package.json'), 'utf8')).version).toBe(version)
 })

@@ -4,9 +4,12 @@ import { shellWord } from './shell-word.ts'
 /** Where a server offers the npm package of its own version. */
 export const tarballPath = '/planhouse.tgz'
 
-/** None of the packages needs an install script, so none gets to run one. */
+/**
+ * None of the packages needs an install script, so none gets to run one. npm 12 installs from a URL only when allowed,
+ * and `root` allows just this one. Earlier versions take or ignore that flag.
+ */
 export function installLine(server: string): string {
-  return `npm install --global --ignore-scripts ${shellWord(server + tarballPath)}`
+  return `npm install --global --ignore-scripts --allow-remote=root ${shellWord(server + tarballPath)}`
 }
 
 export const plainHttpRisk =

@@ -1,20 +1,23 @@
 import ms, { type StringValue } from 'ms'
 import { Failure } from '../protocol/errors.ts'
 
-/** "90s", "30m", "7 days". A bare number is refused: it could be any unit. */
+/** Reads a duration such as "90s", "30m" or "7 days". A bare number is refused, because it could be any unit. */
 function milliseconds(text: string): number | undefined {
   const value = /^\d[\d.]* ?[a-z]+$/i.test(text) ? ms(text as StringValue) : 0
   return value > 0 ? value : undefined
 }
 
-/** As `timeout(1)` does, it takes a bare number for seconds. */
+/** Reads a timeout. A bare number means seconds, as it does for `timeout(1)`. */
 export function parseTimeout(text: string): number {
   const value = milliseconds(/^[\d.]+$/.test(text) ? `${text}s` : text.trim())
   if (!value) throw new Failure('bad_option', `--timeout takes a duration such as 90s, 30m or 2h, not "${text}".`)
   return value
 }
 
-/** "never", a duration from now, or an ISO date or time. One without a zone is local, and a date lasts to its end. */
+/**
+ * Reads "never", a duration from now, or an ISO date or time. A time without a zone is local, and a date lasts to its
+ * end.
+ */
 export function parseExpiry(input: string, now: Date): Date | undefined {
   const text = input.trim()
   if (/^never$/i.test(text)) return undefined

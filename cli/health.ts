@@ -15,7 +15,7 @@ export async function health(flags: ConfigFlags): Promise<Output> {
 /** Asks the server on this machine directly: a proxy at its public URL could answer for another replica. */
 async function serverHealth(flags: ConfigFlags): Promise<Output> {
   const { home, values } = loadConfig(process.env, flags)
-  // `serve` may have had flags that this command has not.
+  // The running server's own address comes first, because `serve` may have been given flags that this command lacks.
   const serving = flags.host || flags.port || flags.config ? undefined : await readServing(home.value)
   const url = serving?.directUrl ?? directUrl(values)
   const { status } = await send(`${url}/readyz`, {})

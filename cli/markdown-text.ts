@@ -1,4 +1,4 @@
-// Other people's words inside Markdown that we write. They cannot end their block or pass for our structure.
+// Escapes other people's words for the Markdown that we write, so that they cannot pass for our own structure.
 import { oneLine } from './terminal.ts'
 
 export function escaped(text: string): string {

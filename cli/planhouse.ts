@@ -5,7 +5,7 @@ import { Failure, hasCode } from '../protocol/errors.ts'
 import { createProgram } from './program.ts'
 import { printNote } from './terminal.ts'
 
-// `planhouse pull … | head` is no error.
+// A reader that closes the pipe early, as in `planhouse pull … | head`, is not an error.
 process.stdout.on('error', (error) => process.exit(hasCode(error, 'EPIPE') ? undefined : 1))
 
 createProgram(dirname(fileURLToPath(import.meta.url)))

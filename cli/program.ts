@@ -10,7 +10,7 @@ import { addSpaceCommands } from './spaces/commands.ts'
 import { addTeamCommands } from './team/commands.ts'
 import { inert } from './terminal.ts'
 
-/** Every command. Each imports its code only when it runs, so that start-up stays near Node's own. */
+/** Declares every command. Each imports its code only when it runs, so that start-up stays near Node's own. */
 export function createProgram(buildFolder: string): Command {
   const program = new Command('planhouse')
     .description('A team server for the RunWield coding agent, and end-to-end-encrypted review of any Markdown file.')

@@ -6,7 +6,7 @@ import { isInImage } from './config/home.ts'
 
 const pulseMs = 10_000
 
-// Not in the home, which other containers may share.
+// The file is not in the home, because other containers may share that.
 const pulseFile = (): string => join(tmpdir(), 'planhouse-sidecar-pulse')
 
 /**
@@ -15,7 +15,7 @@ const pulseFile = (): string => join(tmpdir(), 'planhouse-sidecar-pulse')
  */
 export function keepPulse(sql: Sql): void {
   if (!isInImage(process.env)) return
-  // A failure shows as a pulse that has stopped.
+  // A failure needs no handling: the file's time stops moving, and the health check sees that.
   const beat = (): Promise<void> =>
     ping(sql)
       .then(() => writeFile(pulseFile(), ''))
@@ -24,7 +24,7 @@ export function keepPulse(sql: Sql): void {
   setInterval(beat, pulseMs).unref()
 }
 
-/** Undefined unless this is the container of a sidecar. */
+/** Returns undefined unless this is a sidecar's own container. */
 export async function hasPulse(): Promise<boolean | undefined> {
   const file = isInImage(process.env) ? await stat(pulseFile()).catch(() => undefined) : undefined
   return file && Date.now() - file.mtimeMs < 3 * pulseMs

@@ -7,7 +7,7 @@ export interface Output {
   exitCode?: number
 }
 
-// Control codes other than tab and newline, and the marks that reorder what follows them.
+// These are the control codes other than tab and newline, and the Unicode marks that reorder what follows them.
 const unsafe = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu
 
 /** Spells out what a terminal would act on. The spelling is also a JSON escape, so JSON keeps its value. */
@@ -50,7 +50,7 @@ export async function ask(question: string): Promise<string> {
   return answer.trim()
 }
 
-/** Goes on only after "y" or "yes". */
+/** Throws unless the user answers "y" or "yes". */
 export async function confirm(question: string): Promise<void> {
   if (!/^y(es)?$/i.test(await ask(`${question} [y/N] `))) throw new Failure('declined', 'Stopped. Nothing was changed.')
 }

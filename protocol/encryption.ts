@@ -14,12 +14,12 @@ export interface Cipher {
   decryptBytes(ciphertext: string): Promise<Bytes>
 }
 
-/** 32 random bytes as base64url: a content key, a capability or an author's secret. */
+/** Returns 32 random bytes as base64url, for a content key, a capability or an author's secret. */
 export function randomSecret(): string {
   return fromUint8Array(crypto.getRandomValues(new Uint8Array(32)), true)
 }
 
-/** A UUID v4. Browsers withhold `crypto.randomUUID` from pages served over plain HTTP. */
+/** Makes a UUID v4. Browsers withhold `crypto.randomUUID` from pages served over plain HTTP. */
 export function randomId(): string {
   const nibbles = crypto.getRandomValues(new Uint8Array(36))
   return 'xxxxxxxx-xxxx-4xxx-yxxx-xxxxxxxxxxxx'.replace(/[xy]/g, (slot, index: number) => {

@@ -30,7 +30,7 @@ export const errorStatuses = {
 
 export type ErrorCode = keyof typeof errorStatuses
 
-/** A server's "no", on either side of the wire. */
+/** A request that the server refuses. The server throws it, and clients rebuild it from the reply. */
 export class Refusal extends Failure {
   declare readonly code: ErrorCode
   readonly status: number

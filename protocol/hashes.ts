@@ -1,7 +1,7 @@
 import { sha256 } from '@noble/hashes/sha2.js'
 import { fromUint8Array } from 'js-base64'
 
-/** base64url of the SHA-256 of a text. */
+/** Returns the SHA-256 of a text, as base64url. */
 export function digest(text: string): string {
   return fromUint8Array(sha256(new TextEncoder().encode(text)), true)
 }

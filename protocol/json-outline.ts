@@ -1,4 +1,4 @@
-/** The shape of JSON text, from its brackets and commas alone. */
+/** Measures JSON text from its brackets and commas, so that a limit can be checked before parsing it. */
 export function outline(text: string): { values: number; documents: number; isOpen: boolean } {
   let [values, documents, depth] = [0, 0, 0]
   for (let at = 0; at < text.length; at++) {

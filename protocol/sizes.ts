@@ -1,4 +1,4 @@
-/** "512 bytes", "16 KiB", "5.2 MiB". */
+/** Writes a size such as "512 bytes", "16 KiB" or "5.2 MiB". */
 export function formatBytes(bytes: number): string {
   const units = ['bytes', 'KiB', 'MiB', 'GiB', 'TiB']
   const power = Math.min(units.length - 1, Math.floor(Math.log2(Math.max(bytes, 1)) / 10))

@@ -9,7 +9,7 @@ rmSync('dist', { recursive: true, force: true })
 await buildWeb('dist/web')
 await buildExporter('dist/langfuse-exporter')
 cpSync('db/migrations', 'dist/migrations', { recursive: true, filter: (path) => !path.endsWith('_snapshot.json') })
-// Last, because its time tells whether the build is whole and current.
+// The bin is built last, because its modification time tells whether the build is whole and current.
 await build({
   configFile: false,
   logLevel: 'warn',

@@ -20,7 +20,7 @@ function page(title: string, parts: string[]): string {
   return `${[`# ${title}`, notice, ...parts].join('\n\n')}\n`
 }
 
-/** With its columns lined up, as the formatter wants it. */
+/** Writes a Markdown table with its columns lined up, as the formatter wants it. */
 function table(heads: string[], rows: string[][]): string {
   const body = rows.map((cells) => cells.map((cell) => cell.replaceAll('|', '\\|')))
   const widths = heads.map((head, column) => Math.max(head.length, ...body.map((cells) => cells[column]?.length ?? 0)))

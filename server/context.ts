@@ -3,7 +3,7 @@ import type { Actor } from '../protocol/team/audit.ts'
 import type { Route } from './http/route.ts'
 import type { Policy } from './policy.ts'
 
-/** What the rules that commands share with the server work with. */
+/** What a use case needs, whether the server or a command calls it. */
 export interface Store {
   sql: Sql
   now(): Date
@@ -11,7 +11,7 @@ export interface Store {
   actor?: Actor
 }
 
-/** What the rules of a running server work with. */
+/** What a use case needs in a running server. */
 export interface Context extends Store {
   log: Log
   policy(): Policy

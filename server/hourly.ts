@@ -3,7 +3,9 @@ import { messageOf } from '../protocol/errors.ts'
 
 const hour = 3_600_000
 
-/** Does a chore now and each hour, never twice at once. `what` completes "Could not…". Returns how to stop. */
+/**
+ * Does a chore now and each hour, never twice at once. `what` completes "Could not…". Returns a function that stops it.
+ */
 export function hourly(log: Log, what: string, chore: (stopping: AbortSignal) => Promise<void>): () => Promise<void> {
   const stopping = new AbortController()
   const run = (): Promise<void> =>

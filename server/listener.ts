@@ -20,18 +20,18 @@ export interface Listener {
   close(): Promise<void>
 }
 
-// A usual start takes less, so that a restart delays a request and does not fail it.
+// A usual start takes less than this, so a restart delays a request and does not fail it.
 const startupPatienceMs = 2000
-// Within the ten seconds that container engines allow, with time left to stop the database.
+// Container engines allow ten seconds to stop, and the database needs some of them.
 const drainMs = 7000
 const timeLimits = {
-  // Longer than the 60 s for which common proxies keep an idle connection, or they would reuse one as it closes.
+  // Common proxies keep an idle connection for 60 s. With a shorter limit here, they could reuse one just as it closes.
   keepAliveTimeout: 65_000,
   headersTimeout: 10_000,
   requestTimeout: 300_000,
   connectionsCheckingInterval: 1000,
 }
-// Ends a client that has stopped reading its reply. Event streams have a heartbeat well within it.
+// A client that stops reading its reply is cut off after this long. Event streams send a heartbeat well within it.
 const silenceMs = 60_000
 
 /** Takes the port before the database is up, so that a port in use is found first and callers meet no dead port. */
@@ -63,7 +63,7 @@ export async function listen(
     if (request.method === 'POST') void answered.finally(() => releaseBody(request))
   }
   const server = createServer({ ...timeLimits, requireHostHeader: false }, answer).setTimeout(silenceMs)
-  // Node's own answers to these, and to a missing Host, would lack our headers.
+  // We answer these cases and a missing Host ourselves, because Node's own answers would lack our security headers.
   server.on('checkExpectation', answer).on('clientError', refuseMalformed)
   const sockets = new Set<Socket>()
   server.on('connection', (socket) => {
@@ -101,7 +101,9 @@ export async function listen(
 
 const queuedOn = new WeakMap<Socket, Set<ServerResponse>>()
 
-/** Node never closes a reply that still waits behind another when their connection ends. What it holds would leak. */
+/**
+ * Node never closes a pipelined response that is still queued when its connection ends, which would leak what it holds.
+ */
 function closeWithConnection(response: ServerResponse, socket: Socket): void {
   const queued = queuedOn.get(socket) ?? new Set()
   if (!queuedOn.has(socket)) {

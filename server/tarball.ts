@@ -22,7 +22,7 @@ export function tarballOf(packageFolder: string): () => Promise<Response> {
 async function pack(cwd: string): Promise<Buffer<ArrayBuffer>> {
   const { create } = await import('tar/create')
   const { files } = JSON.parse(await readFile(join(cwd, 'package.json'), 'utf8'))
-  // No owners and no times, so that each server of one build sends the same bytes.
+  // The archive has no owners or times, so that each server of one build sends the same bytes.
   const options = { cwd, prefix: 'package', gzip: true, portable: true, noMtime: true, strict: true }
   return buffer(create(options, ['package.json', 'LICENSE', ...files]))
 }

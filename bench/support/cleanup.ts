@@ -4,18 +4,18 @@ import { join } from 'node:path'
 
 const undoSteps: (() => unknown)[] = []
 
-/** Runs when the suite ends, fails or is interrupted. */
+/** Runs `undo` when the bench suite or the test file ends, whether or not it failed. */
 export function atEnd(undo: () => unknown): void {
   undoSteps.push(undo)
 }
 
-/** Newest first: a server stops before its folder goes. */
+/** The newest step runs first, so that a server stops before its folder goes. */
 export async function cleanUp(): Promise<void> {
   for (const undo of undoSteps.splice(0).reverse()) await undo()
 }
 
 export function tempFolder(): string {
-  const folder = mkdtempSync(join(tmpdir(), 'planhouse-bench-'))
+  const folder = mkdtempSync(join(tmpdir(), 'planhouse-test-'))
   atEnd(() => rmSync(folder, { recursive: true, force: true }))
   return folder
 }

@@ -22,7 +22,7 @@ export interface Config {
   sources: Record<SettingKey, string>
 }
 
-/** Later wins: defaults, the file, the environment, flags. A bad value stops it even where a later one would win. */
+/** Flags override the environment, which overrides the file. A bad value is an error even where it is overridden. */
 export function loadConfig(env: Environment, flags: ConfigFlags = {}): Config {
   const home = findHome(env)
   const path = resolve(flags.config ?? join(home.value, 'config.jsonc'))
@@ -71,7 +71,9 @@ function rejectUnknownKeys(keys: string[], path: string): void {
   throw new Failure('bad_config', `${path}: unknown key "${unknown}". Did you mean "${nearestKey(unknown)}"?`)
 }
 
-/** Only near misses: platforms such as Kubernetes add PLANHOUSE_ variables of their own. */
+/**
+ * Reports only names that look like a typo, because platforms such as Kubernetes add PLANHOUSE_ variables of their own.
+ */
 function rejectMisspeltVariables(env: Environment): void {
   const known = [...settingKeys.map(variableOf), 'PLANHOUSE_HOME']
   for (const name of Object.keys(env)) {

@@ -10,11 +10,11 @@ export interface Setting<T> {
   default: T
   /** Variables of RunWield's Plan Server that mean the same. The first that is set counts. */
   aliases?: string[]
-  /** Its variable, where that is not PLANHOUSE_ and the key. */
+  /** The setting's variable, where that is not PLANHOUSE_ followed by the key. */
   variable?: string
-  /** Masked wherever it is shown. Its variable with _FILE at the end names a file that holds it. */
+  /** A secret is masked wherever it is shown. Its variable with _FILE at the end names a file that holds it. */
   secret?: boolean
-  /** A reload leaves it as it was. */
+  /** Whether the setting changes only at a restart, and not at a reload. */
   needsRestart?: boolean
 }
 
@@ -79,7 +79,7 @@ export function isWildcard(host: string): boolean {
 
 const setting = <T>(declaration: Setting<T>): Setting<T> => declaration
 
-/** Every setting, once. The JSON Schema, the reference page and `config get` come from here. */
+/** Declares every setting once. The JSON Schema, the reference page and `config get` come from here. */
 export const settings = {
   host: setting({
     ...text('must be a host name or an IP address', (value) => isIP(value) > 0 || /^[\w.-]+$/.test(value)),

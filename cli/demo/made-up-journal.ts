@@ -8,10 +8,12 @@ export interface JournalShape {
   /** Journals with different seeds share no id. The same seed gives the same rows. */
   seed: number
   startsAt: number
-  /** The most turns in an execution, and tool calls in a turn. Fewer make more usage and executions for each row. */
+  /**
+   * The most turns in an execution, and the most tool calls in a turn. Lower numbers give more executions for each row.
+   */
   turns: number
   calls: number
-  /** Otherwise two deliveries in three stay ongoing for good, which is the most work for a report. */
+  /** Unless this is set, two deliveries in three stay ongoing for good, which is the most work for a report. */
   publishesMost?: boolean
 }
 
@@ -29,7 +31,7 @@ const tools = ['read', 'bash', 'edit', 'write', 'grep', 'find', 'ls', 'memory', 
 export class MadeUpJournal {
   readonly file: string
   rows = 0
-  /** Of finished executions, each usage counted once. */
+  /** The tokens of finished executions, with each usage counted once. */
   tokens = 0
   readonly #shape: JournalShape
   readonly #always: Fields
@@ -61,7 +63,7 @@ export class MadeUpJournal {
     return this.#time
   }
 
-  /** One execution, and sometimes a command before it and a delivery after it. */
+  /** Writes one execution, sometimes with a command before it and a delivery after it. */
   work(notBefore: number): void {
     this.#time = Math.max(this.#time, notBefore)
     if (this.#below(4) === 0) this.#command()

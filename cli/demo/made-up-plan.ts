@@ -1,4 +1,4 @@
-// Model-composed, like all that the demo shows.
+// This Plan is model-composed, like all that the demo shows.
 
 export const firstRevision = `---
 classification: FEATURE

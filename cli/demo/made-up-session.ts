@@ -1,4 +1,4 @@
-// Model-composed, like all that the demo shows.
+// This Session is model-composed, like all that the demo shows.
 import type { Fields } from '../../protocol/session/fields.ts'
 
 const agent = (displayName: string): Fields => ({

@@ -45,7 +45,7 @@ export async function list(store: Store, flags: { order?: string; page?: string;
 
 async function find({ sql, now }: Store, which: string): Promise<Space> {
   const id = api.spaceIdIn(which)
-  // What was given is not quoted: it may hold a key.
+  // The message does not quote the argument, because it may hold a key.
   if (!id)
     throw new Failure('bad_option', 'Give the id of a space, or a link to it. "planhouse spaces list" shows ids.')
   const [space] = (await overviewOfSpaces(sql, { id, order: 'largest', page: 1 }, now())).spaces

@@ -13,7 +13,7 @@ export function checkedName(text: string): string {
 
 const lists = { person: 'people', device: 'devices', project: 'projects', destination: 'destinations' }
 
-/** The one that has this id or name. */
+/** Finds the single person, device or Project that has this id or name. */
 export function pick<T extends Named & { person?: Named }>(kind: keyof typeof lists, all: T[], text: string): T {
   const found = all.filter((item) => isCalled(item, text))
   if (!found[0]) {

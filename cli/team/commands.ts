@@ -3,7 +3,7 @@ import { withResult, yesOption } from '../command-options.ts'
 import type { Output } from '../terminal.ts'
 import type { ServerStore } from './store.ts'
 
-/** Gets the database, then the command's arguments, then its options. */
+/** An action receives the database, then the command's arguments, then its options. */
 type Run = (store: ServerStore, ...values: never[]) => Promise<Output>
 
 const modules = {
@@ -14,7 +14,7 @@ const modules = {
   report: () => import('../usage/report.ts'),
 }
 
-/** Returns how to add a command that works on the server's database. */
+/** Returns a function that adds a command which works on the server's database. */
 export function storeCommands(buildFolder: string) {
   return (parent: Command, usage: string, description: string, load: () => Promise<Run>): Command => {
     const command = parent.command(usage).description(description)

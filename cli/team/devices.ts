@@ -42,7 +42,7 @@ export async function confirm(store: Store, { yes }: { yes?: boolean }): Promise
 }
 
 export async function revoke(store: Store, which: string): Promise<Output> {
-  // A laptop that was connected again has the name of its revoked self.
+  // A laptop that was connected again shares its name with its revoked earlier device.
   const candidates = (await listDevices(store.sql)).filter(({ id, revokedAt }) => !revokedAt || id === which)
   const { id, name, person } = pick('device', candidates, which)
   await revokeDevice(store, id)

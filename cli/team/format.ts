@@ -1,6 +1,6 @@
 export { counted } from '../../protocol/counted.ts'
 
-/** To the minute, in this machine's zone. */
+/** Writes a time to the minute, in this machine's zone. */
 export function localTime(time: Date | string | null): string {
   return time ? new Date(time).toLocaleString('sv-SE', { dateStyle: 'short', timeStyle: 'short' }) : '-'
 }

@@ -8,7 +8,7 @@ import { deviceAddresses, devices, people } from '../schema/team.ts'
 import { journals } from '../schema/usage.ts'
 import { namedPerson } from './people.ts'
 
-/** A device with the person whose it is. */
+/** A device together with its person. */
 export interface DeviceRow extends Named {
   person: Named
 }
@@ -54,7 +54,7 @@ export async function addDevice(
     .onConflictDoNothing()
 }
 
-/** Every upload does this, so its three statements go in one round trip. */
+/** Runs on every upload, so its three statements go in one round trip. */
 export async function noteCall(
   sql: Queryable,
   id: string,
@@ -110,7 +110,7 @@ export async function setDeviceName(sql: Queryable, id: string, name: string): P
   await orm(sql).update(devices).set({ name }).where(eq(devices.id, id))
 }
 
-/** Lets in those of the devices that wait and are not revoked, and returns their ids. */
+/** Confirms those of the devices that are waiting and not revoked, and returns their ids. */
 export async function markConfirmed(sql: Queryable, ids: string[]): Promise<string[]> {
   const confirmed = await orm(sql)
     .update(devices)
@@ -120,7 +120,7 @@ export async function markConfirmed(sql: Queryable, ids: string[]): Promise<stri
   return confirmed.map(({ id }) => id)
 }
 
-/** False if the device is unknown or was revoked already. */
+/** Returns false if the device is unknown or was revoked already. */
 export async function markRevoked(sql: Queryable, id: string, now: Date): Promise<boolean> {
   const revoked = await orm(sql)
     .update(devices)

@@ -35,7 +35,7 @@ async function lockFirst(tx: Transaction, condition: SQL): Promise<PersonRow | u
   return (await query.orderBy(desc(people.removedAt)).limit(1).for('no key update'))[0]
 }
 
-/** Undefined if a present person has that name, or any person that id. */
+/** Returns undefined if a present person already has that name, or any person has that id. */
 export async function addPerson(
   sql: Queryable,
   name: string,
@@ -49,7 +49,9 @@ export async function setPersonName(sql: Queryable, id: string, name: string): P
   await orm(sql).update(people).set({ name }).where(eq(people.id, id))
 }
 
-/** Their earlier devices and sign-ins stay ended. Nothing changes if a present person has taken their name. */
+/**
+ * Brings a removed person back, unless a present one has taken their name. Their old devices and sign-ins stay ended.
+ */
 export async function markReinstated(tx: Transaction, id: string): Promise<void> {
   await tx`
     update people set removed_at = null where id = ${id} and not exists (
@@ -57,7 +59,7 @@ export async function markReinstated(tx: Transaction, id: string): Promise<void>
     )`
 }
 
-/** Also ends every link, device and sign-in that lets this person in. */
+/** Marks the person as removed, and ends every link, device and sign-in that lets them in. */
 export async function markRemoved(tx: Transaction, id: string, now: Date): Promise<void> {
   const db = orm(tx)
   await db

@@ -31,7 +31,7 @@ export async function markSeen(sql: Queryable, id: string, now: Date): Promise<v
   await orm(sql).update(signIns).set({ lastSeenAt: now }).where(eq(signIns.id, id))
 }
 
-/** False if the sign-in is unknown or had ended already. */
+/** Returns false if the sign-in is unknown or had ended already. */
 export async function markEnded(sql: Queryable, id: string, now: Date): Promise<boolean> {
   const ended = await orm(sql)
     .update(signIns)

@@ -1,6 +1,6 @@
 import type { SignIn } from './console.ts'
 
-/** What the audit list records, by the part of the console's filter that shows it. */
+/** The actions that the audit list records, grouped by the topics of the console's filter. */
 export const auditActions = {
   access: {
     signed_in: 'Signed in',
@@ -50,13 +50,13 @@ export type AuditAction = { [Topic in AuditTopic]: keyof (typeof auditActions)[T
 
 export interface Actor {
   channel: 'console' | 'command' | 'laptop'
-  /** As it was then: a person, a role, or an account of the server's machine. */
+  /** The actor's name at that time: a person, a role, or an account on the server's machine. */
   name: string
-  /** The network address, unless it was a command. */
+  /** The network address that the request came from. A command has none. */
   address: string | null
 }
 
-/** Sign-ins that are nobody's are told apart by the start of their id. */
+/** Sign-ins without a person are told apart by the start of their id. */
 export function signInLabel({ id, role, person }: Pick<SignIn, 'id' | 'role' | 'person'>): string {
   return person?.name ?? `${role === 'owner' ? 'Owner' : 'Viewer'} ${id.slice(0, 4)}`
 }
@@ -65,16 +65,16 @@ export interface AuditEntry extends Actor {
   id: string
   at: string
   action: AuditAction
-  /** What it was done to, in words. */
+  /** The thing that was acted on, in words. */
   subject: string
 }
 
-/** Newest first. */
+/** One page of the audit list, newest entry first. */
 export interface AuditPage {
   entries: AuditEntry[]
   hasOlder: boolean
 }
 
 export const entriesPerPage = 50
-/** Counted apart, so that a busy laptop cannot push out what an owner did. */
+/** The limit holds for each channel, so that a busy laptop cannot push out what an owner did. */
 export const entriesKeptPerChannel = 100_000

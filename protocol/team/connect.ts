@@ -8,7 +8,7 @@ import { Name } from './names.ts'
 export const Connect = v.object({
   invite: v.string('must be a string'),
   deviceName: Name,
-  /** Counts only if the invite names nobody, and then always makes a new Person. */
+  /** The laptop's user name. It is used only if the invite names nobody, and always makes a new Person. */
   personName: Name,
   /** The token of this laptop's earlier connection, if it has one. That device is revoked. */
   previousToken: v.optional(v.string('must be a string')),
@@ -18,7 +18,7 @@ export type Connect = v.InferOutput<typeof Connect>
 const named = v.object({ id: v.string(), name: v.string() })
 
 export const Connected = v.object({
-  /** For `Authorization: Bearer` on the other collector routes. It lasts until the device is revoked; then they are 401. */
+  /** The bearer token for the other collector routes, which answer 401 once the device is revoked. */
   token: v.string(),
   device: named,
   person: named,

@@ -15,7 +15,10 @@ export type Role = v.InferOutput<typeof Role>
 export const SignInRequest = v.object({ token: v.string('must be a string') })
 /** With a name, the sign-in is that Person's, who is added if new, and ends when they are removed. */
 export const NewLoginLink = v.object({ role: Role, personName: v.optional(Name) })
-/** With a name, the laptop joins that Person, who is added if new and returns if removed. Without, it makes a Person of its user's name. */
+/**
+ * With a name, the laptop joins that Person, who is added if new and returns if removed. Without one, a new Person is
+ * named after the laptop's user.
+ */
 export const NewInvite = v.object({ personName: v.optional(Name) })
 export const Rename = v.object({ name: Name })
 export const PersonRemoval = v.object({ keepHistory: v.boolean('must be true or false') })
@@ -31,13 +34,13 @@ export interface SignIn {
   createdAt: string
   expiresAt: string
   lastSeenAt: string
-  /** As the browser gave it when it signed in. */
+  /** The User-Agent header that the browser sent when it signed in. */
   userAgent: string
 }
 
 export interface Me {
   signIn: SignIn
-  /** The public URL. */
+  /** The server's public URL. */
   serverUrl: string
   version: string
 }
@@ -64,11 +67,11 @@ export interface Device extends Named {
   connectedAt: string
   lastSeenAt: string
   revokedAt: string | null
-  /** After a restore, until the owner confirms it. */
+  /** A restore can make a device wait until the owner confirms it. */
   isWaiting: boolean
   /** The time of the latest row that it has sent. */
   lastRowAt: string | null
-  /** These two are null until its collector has run. */
+  /** This field and the next are null until the device's collector has run. */
   collectorVersion: string | null
   unselectedProjects: number | null
   /** The selected journals, as it last reported them. */
@@ -77,7 +80,7 @@ export interface Device extends Named {
 
 export interface Person extends Named {
   createdAt: string
-  /** Revoked ones too. */
+  /** The person's devices, including revoked ones. */
   devices: Device[]
 }
 
@@ -90,17 +93,17 @@ export interface Project extends Named {
 
 export interface ClearResult {
   projectId: string
-  /** Null if there is no such Project. */
+  /** The name is null if there is no such Project. */
   name: string | null
-  /** `hidden`: out of every report, and the server goes on removing the rows. */
+  /** `hidden` means that the rows are out of every report, and that the server is still deleting them. */
   result: 'cleared' | 'hidden' | 'not_found'
   rows: number
-  /** Some of its rows were on their way to a destination, and cannot be recalled. */
+  /** Whether some of its rows were already on their way to a destination, and cannot be recalled. */
   wasInFlight: boolean
 }
 
 export interface ConsoleApi {
-  /** For anyone: uses up a sign-in link, and sets the cookie. */
+  /** Anyone may call this. It uses up a sign-in link, and sets the cookie. */
   'POST /sign-in': Call<Me, typeof SignInRequest>
 
   // For viewers and owners.
@@ -118,16 +121,16 @@ export interface ConsoleApi {
   'POST /links/invite': Call<IssuedLink, typeof NewInvite>
   'POST /links/:id/withdraw': Call<Done>
   'GET /people': Call<{ people: Person[] }>
-  /** 409 if another Person has the name. */
+  /** Answers 409 if another Person has the name. */
   'POST /people/:id/rename': Call<Done, typeof Rename>
   /** Ends their devices, links and sign-ins. */
   'POST /people/:id/remove': Call<{ results: ClearResult[] }, typeof PersonRemoval>
   'POST /devices/:id/rename': Call<Done, typeof Rename>
   'POST /devices/:id/revoke': Call<Done>
-  /** Lets in those that wait after a restore. */
+  /** Confirms devices that wait after a restore. */
   'POST /devices/confirm': Call<{ confirmed: number }, typeof DevicesConfirming>
   'POST /projects/:id/rename': Call<Done, typeof Rename>
-  /** All are cleared or, with a refusal, none. */
+  /** Clears all of the Projects or, if it refuses, none. */
   'POST /projects/clear': Call<{ results: ClearResult[] }, typeof ProjectsClearing>
 }
 

@@ -16,7 +16,7 @@ export const plainHttpRisk =
   'Over plain HTTP, anyone on the network could swap that package for code of their own. Unless you trust the ' +
   "network, get the file from the server's owner in another way, and install that."
 
-/** For the end of a message. */
+/** Tells how to install, as the end of a longer message. */
 export function installAdvice(server: string): string {
   return `  ${installLine(server)}${isExposed(server) ? `\n${plainHttpRisk}` : ''}`
 }

@@ -14,7 +14,7 @@ const hour = 3_600_000
 export const lifetimesMs = {
   login: 24 * hour,
   invite: 7 * 24 * hour,
-  /** From the moment of signing in. Use does not extend it. */
+  /** A sign-in lasts this long from the moment of signing in. Using it does not extend it. */
   signIn: 30 * 24 * hour,
 }
 

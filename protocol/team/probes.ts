@@ -2,7 +2,7 @@
 import * as v from 'valibot'
 import { csrfHeader } from './console.ts'
 
-/** The request headers that something here depends on, with a value for the probe to send. */
+/** The request headers that Planhouse needs a proxy to pass on, each with a value for the probe to send. */
 export const probedHeaders = {
   authorization: 'Bearer probe',
   cookie: 'probe=1',
@@ -12,15 +12,15 @@ export const probedHeaders = {
 
 /** A request as it arrived, and the settings of the server that it arrived at. */
 export const Echo = v.object({
-  /** New in every reply, so that a cached one shows. */
+  /** This differs in every reply, which shows whether a proxy caches them. */
   nonce: v.string(),
-  /** Those of `probedHeaders` that came as they were sent. */
+  /** The names of the `probedHeaders` that arrived unchanged. */
   headers: v.array(v.string()),
   connection: v.nullable(v.string()),
   forwardedFor: v.nullable(v.string()),
   peer: v.nullable(v.string()),
   isPeerTrusted: v.boolean(),
-  /** Whom the guard takes the caller for, and whether that address may create spaces. */
+  /** The address that the server takes for the caller's, and whether that address may create spaces. */
   address: v.nullable(v.string()),
   mayCreate: v.boolean(),
   publicUrl: v.string(),

@@ -11,7 +11,7 @@ export interface SpaceOverview {
   bytes: number
   revisions: number
   comments: number
-  /** Those that are not revoked. */
+  /** How many links are not revoked. */
   links: number
   createdAt: string
   updatedAt: string
@@ -24,7 +24,7 @@ export const spacesPerPage = 50
 export const spaceOrders = ['largest', 'oldest', 'newest'] as const
 
 export const SpacesQuery = v.object({
-  /** Age is by the last write. */
+  /** `oldest` and `newest` go by the time of the last write. */
   order: v.optional(v.picklist(spaceOrders, 'must be largest, oldest or newest'), 'largest'),
   page: v.optional(v.pipe(v.string(), v.regex(/^[1-9]\d{0,6}$/, 'counts from 1'), v.transform(Number)), '1'),
   only: v.optional(v.literal('frozen', 'must be frozen')),
@@ -33,20 +33,20 @@ export const SpacesQuery = v.object({
 export type SpacesQuery = v.InferOutput<typeof SpacesQuery>
 
 export interface SpacesOverview {
-  /** These three are of all spaces. */
+  /** `count`, `bytes` and `maxBytes` describe all spaces, whatever the query. */
   count: number
   bytes: number
   maxBytes: number
-  /** How many the query selects, and one page of them. */
+  /** How many spaces the query selects. `spaces` is one page of them. */
   matching: number
   spaces: SpaceOverview[]
 }
 
-/** Its label is encrypted, so the owner tells links apart by these. */
+/** A link's label is encrypted, so the owner tells links apart by these facts. */
 export interface LinkOverview {
   id: string
   scope: Scope
-  /** One of the two that the space was shared with. */
+  /** Whether this is one of the two links that the space was shared with. */
   isOriginal: boolean
   comments: number
   createdAt: string
@@ -54,11 +54,11 @@ export interface LinkOverview {
 }
 
 export const LinksRevocation = v.object({
-  /** `all` includes a link that is made this moment. */
+  /** `all` also covers a link that is being made at this moment. */
   linkIds: v.union([v.literal('all'), v.array(Id)], 'must be "all" or a list of ids'),
 })
 
-/** More of the console's API, all for owners. */
+/** The routes of the console for spaces and the audit list. Only owners may call them. */
 export interface OversightApi {
   /** Takes a `SpacesQuery` as its query. */
   'GET /spaces': Call<SpacesOverview>

@@ -5,7 +5,10 @@ import type { Store } from '../context.ts'
 
 const maxSubjectLength = 1000
 
-/** Give it the transaction of the change, so that neither is stored without the other. No secret goes in `subject`. */
+/**
+ * Adds an audit entry in the change's own transaction, so that both are stored or neither. `subject` must hold no
+ * secret.
+ */
 export function audit(
   tx: Queryable,
   { actor = commandUser(), now }: Pick<Store, 'actor' | 'now'>,

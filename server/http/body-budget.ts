@@ -3,30 +3,31 @@ import type { IncomingMessage } from 'node:http'
 import { type Holding, heaviestCallerFirst } from './callers.ts'
 
 const mebibyte = 1024 * 1024
-// On its way to the database a body is copied several times, so this is a small share of the memory.
+// A body is copied several times on its way to the database, so the budget is a small share of the memory.
 const budgetBytes = 32 * mebibyte
-// Uploads wait for their turn when they have arrived, and a collector tries again. The rest is kept for Plans.
+// Usage uploads get only part of the budget, because a collector tries again. The rest is kept for Plans.
 const uploadBudgetBytes = 24 * mebibyte
-// A comment or a usual Plan. These go last, and a mebibyte of them may always arrive.
+// A comment or a usual Plan is below this size. Such bodies are refused last, and never while they total under a
+// mebibyte.
 const smallBytes = 64 * 1024
-// What a piece costs to keep, however short it is.
-const leastPieceBytes = 512
+// Keeping a chunk costs about this much, however short it is.
+const leastChunkBytes = 512
 
 export interface Body extends Holding {
   limit: number
   isUpload: boolean
-  /** Set while it arrives. It must end in `releaseBody`. */
-  giveWay: (() => void) | undefined
+  /** Refuses the request and calls `releaseBody`. It is unset once the whole body has arrived. */
+  evict: (() => void) | undefined
 }
 
-/** Oldest first. */
+/** The bodies that hold memory now, oldest first. */
 const bodies = new Map<IncomingMessage, Body>()
 let [heldBytes, uploadBytes] = [0, 0]
 
-/** Counts a piece of a body. Others, or this one, may have to give way. */
-export function holdPiece(body: Body, length: number): void {
+/** Counts a chunk of a body. If that passes the budget, this body or others are refused. */
+export function holdChunk(body: Body, length: number): void {
   bodies.set(body.request, body)
-  charge(body, Math.max(length, leastPieceBytes))
+  charge(body, Math.max(length, leastChunkBytes))
   if (uploadBytes > uploadBudgetBytes) makeRoomAmongUploads()
   if (heldBytes > budgetBytes) makeRoom()
 }
@@ -45,7 +46,7 @@ function charge(body: Body, bytes: number): void {
 
 function makeRoomAmongUploads(): void {
   for (const upload of inOrderOfRefusal([...bodies.values()].filter(({ isUpload }) => isUpload))) {
-    if (uploadBytes > uploadBudgetBytes) upload.giveWay?.()
+    if (uploadBytes > uploadBudgetBytes) upload.evict?.()
   }
 }
 
@@ -61,14 +62,14 @@ function makeRoom(): void {
       if (smallArriving <= mebibyte) continue
       smallArriving -= body.bytes
     }
-    body.giveWay?.()
+    body.evict?.()
   }
 }
 
 const isSmall = ({ bytes }: Body): boolean => bytes <= smallBytes
 
-/** Of one caller's, the oldest go first. Refusing the newest would let senders who never finish keep the rest out. */
+/** A caller's oldest bodies are refused first. Otherwise senders who never finish could keep everyone else out. */
 function inOrderOfRefusal(some: Body[]): Body[] {
-  const arriving = some.filter(({ giveWay }) => giveWay)
+  const arriving = some.filter(({ evict }) => evict)
   return heaviestCallerFirst([...arriving.filter((body) => !isSmall(body)), ...arriving.filter(isSmall)])
 }

@@ -2,10 +2,10 @@
 import type { IncomingMessage } from 'node:http'
 import { Refusal } from '../../protocol/errors.ts'
 import { formatBytes } from '../../protocol/sizes.ts'
-import { type Body, holdPiece, releaseBody } from './body-budget.ts'
+import { type Body, holdChunk, releaseBody } from './body-budget.ts'
 import { unavailable } from './replies.ts'
 
-// On average since the start, so that a phone may lose its signal for a while.
+// The speed is averaged since the start of the request, so that a phone may lose its signal for a while.
 const slowest = { bytes: 10_000, inMs: 10_000 }
 
 export const tooSlow = (): Refusal =>
@@ -24,7 +24,7 @@ export function readBytes(request: IncomingMessage, limit: number, advice: strin
 
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = []
-    const body: Body = { request, bytes: 0, limit, isUpload: kind === 'upload', giveWay }
+    const body: Body = { request, bytes: 0, limit, isUpload: kind === 'upload', evict }
     let [size, dueBytes] = [0, 0]
     const pace = setInterval(() => {
       dueBytes += slowest.bytes
@@ -35,11 +35,11 @@ export function readBytes(request: IncomingMessage, limit: number, advice: strin
       size += chunk.length
       chunks.push(chunk)
       if (size > limit) refuse(tooLarge())
-      else holdPiece(body, chunk.length)
+      else holdChunk(body, chunk.length)
     }
     function stop(): void {
       clearInterval(pace)
-      body.giveWay = undefined
+      body.evict = undefined
       request.off('data', take).off('end', finish).off('close', abandon)
     }
     function finish(): void {
@@ -54,7 +54,7 @@ export function readBytes(request: IncomingMessage, limit: number, advice: strin
     function abandon(): void {
       refuse(brokeOff())
     }
-    function giveWay(): void {
+    function evict(): void {
       refuse(unavailable('The server is taking in too many large requests at once.'))
     }
     request.on('data', take).on('end', finish).on('close', abandon)

@@ -27,7 +27,7 @@ export function checkedJson<T>(bytes: Buffer, schema: v.GenericSchema<unknown, T
 
 const decoder = new TextDecoder()
 
-// Parsed, a value can take fifty times its bytes. The fullest upload has about half as many.
+// A parsed value can take fifty times its bytes. The fullest usage upload has about half this many values.
 const maxValues = 500_000
 
 function parseJson(bytes: Buffer): unknown {

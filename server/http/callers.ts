@@ -1,4 +1,4 @@
-// Who a request is from, for the limits that each caller must not be able to use up for the others.
+// Tells callers apart, so that no caller can use up a shared limit for the others.
 import type { IncomingMessage } from 'node:http'
 import type { Socket } from 'node:net'
 import { type Address, clientAddress, isWithin } from './networks.ts'
@@ -12,7 +12,7 @@ export function callerOf(address: Address | undefined): string {
   return `${address.toNormalizedString().split(':', 4).join(':')}::/64`
 }
 
-/** Memory is the process's, but whom to trust is a setting of the server that took the connection. */
+/** The memory budgets belong to the process, but each connection has the trusted proxies of the server that took it. */
 export const trustedProxiesOn = new WeakMap<Socket, () => readonly string[]>()
 
 const known = new WeakMap<IncomingMessage, string>()
@@ -29,7 +29,7 @@ export interface Holding {
   bytes: number
 }
 
-/** The order in which to give up memory: that of the caller who holds most goes first. Ties keep their order. */
+/** Sorts requests so that those of the caller who holds the most memory come first. Equal ones keep their order. */
 export function heaviestCallerFirst<T extends Holding>(holdings: T[]): T[] {
   const totals = new Map<string, number>()
   const totalOf = ({ request }: T): number => totals.get(callerBehind(request)) ?? 0

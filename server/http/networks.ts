@@ -7,10 +7,17 @@ export type Address = ipaddr.IPv4 | ipaddr.IPv6
 const namedNetworks: Record<string, string[]> = {
   anywhere: ['0.0.0.0/0', '::/0'],
   loopback: ['127.0.0.0/8', '::1/128'],
-  // With loopback, link-local, and the shared range that tailnets use.
+  // This includes loopback, link-local, and the shared range that tailnets use.
   private: [
-    ...['127.0.0.0/8', '10.0.0.0/8', '172.16.0.0/12', '192.168.0.0/16', '169.254.0.0/16', '100.64.0.0/10'],
-    ...['::1/128', 'fc00::/7', 'fe80::/10'],
+    '127.0.0.0/8',
+    '10.0.0.0/8',
+    '172.16.0.0/12',
+    '192.168.0.0/16',
+    '169.254.0.0/16',
+    '100.64.0.0/10',
+    '::1/128',
+    'fc00::/7',
+    'fe80::/10',
   ],
   none: [],
 }

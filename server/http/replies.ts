@@ -1,7 +1,7 @@
 import { isDiskFull, isOutage, type Log } from '../../db/connection.ts'
 import { messageOf, Refusal } from '../../protocol/errors.ts'
 
-/** On every reply. A page widens the policy as far as it needs to. */
+/** Every reply has these headers. A page widens the policy as far as it needs to. */
 export const securityHeaders = {
   'content-security-policy': "default-src 'none'; frame-ancestors 'none'",
   'referrer-policy': 'no-referrer',
@@ -46,7 +46,7 @@ export function refusalFor(error: unknown, log: Log): Refusal {
     log.warn({ cause: messageOf(error) }, 'The database is not answering')
     return unavailable('The server cannot use its database right now.')
   }
-  // The stack only: an error's other fields can hold the values of a row.
+  // Only the stack is logged, because an error's other fields can hold the values of a row.
   log.error({ stack: error instanceof Error ? error.stack : String(error) }, 'A request failed')
   return new Refusal('internal_error', 'The server failed on this request. Its log has the cause.')
 }

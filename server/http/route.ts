@@ -11,9 +11,9 @@ export interface Route {
   method: 'GET' | 'POST'
   path: string
   summary: string
-  /** The capability that it takes, if any. */
+  /** The capability that the route needs, if any. */
   scope?: Scope
-  /** Whether it takes a device's token. */
+  /** Whether the route takes a device's token. */
   isForDevices?: boolean
   parameters?: { name: string; in: 'header' | 'query'; required: boolean; description: string }[]
   body?: GenericSchema

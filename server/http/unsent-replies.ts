@@ -4,18 +4,21 @@ import { heaviestCallerFirst } from './callers.ts'
 import type { JsonBytes } from './replies.ts'
 
 const budgetBytes = 64 * 1024 * 1024
-// Where a raised limit allows Plans of that order, a few can still be read at once.
+// If the owner allows very large Plans, the budget grows so that this many can still be read at once.
 const leastReplies = 3
-// The kernel takes this much at once.
+// The kernel buffers a reply of this size at once, so it holds none of our memory.
 const smallBytes = 64 * 1024
 
-/** Oldest first. */
+/** The large replies that are still being sent, oldest first. */
 const unsent = new Map<ServerResponse, JsonBytes>()
 /** A cached reply counts once, however many wait for it. */
 const readerCounts = new Map<JsonBytes, number>()
 let unsentBytes = 0
 
-/** Returns `body` for `jsonReply`. If it is large, those who have left most of other replies unread may be cut off. */
+/**
+ * Encodes `body` for `jsonReply`. To make room for a large one, it may cut off the callers who have left the most
+ * unread.
+ */
 export function budgeted(response: ServerResponse, body: object): JsonBytes | string {
   const json = Buffer.isBuffer(body) ? (body as JsonBytes) : JSON.stringify(body)
   // A short text leaves in one write with the headers.

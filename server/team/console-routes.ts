@@ -28,9 +28,9 @@ type Name = keyof api.ConsoleApi | keyof ExportsApi | keyof OversightApi
 export interface Call {
   c: HttpContext
   signIn: SignInRow
-  /** For changes: the audit list names this sign-in. */
+  /** Changes go through this store, so that the audit list names the sign-in. */
   store: Store
-  /** From the path. */
+  /** The `:id` in the route's path. */
   id: string
   body<T>(schema: v.GenericSchema<unknown, T>): Promise<T>
 }

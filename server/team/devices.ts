@@ -10,7 +10,7 @@ import type { Store } from '../context.ts'
 export { isFromDevice, noteDeviceCall, requireDevice } from './device-access.ts'
 export { connectDevice } from './enrolment.ts'
 
-/** False if there is no such device. Revoking it a second time changes nothing. */
+/** Returns false if there is no such device. Revoking it a second time changes nothing. */
 export function revokeDevice(store: Store, id: string): Promise<boolean> {
   return store.sql.begin((tx) => endDevice(tx, store, id))
 }
@@ -24,7 +24,7 @@ export async function endDevice(tx: Transaction, store: Store, id: string): Prom
   return label !== undefined
 }
 
-/** False if there is no such device. */
+/** Returns false if there is no such device. */
 export function renameDevice(store: Store, id: string, name: string): Promise<boolean> {
   return store.sql.begin(async (tx) => {
     const [label] = await labelsOf(tx, 'devices', [id])
@@ -35,7 +35,7 @@ export function renameDevice(store: Store, id: string, name: string): Promise<bo
   })
 }
 
-/** It takes the ids that the owner was shown, and says how many of those were waiting. */
+/** Confirms only the devices that the owner was shown, and returns how many of them were waiting. */
 export function confirmDevices(store: Store, ids: string[]): Promise<number> {
   return store.sql.begin(async (tx) => {
     const confirmed = await markConfirmed(tx, ids)

@@ -20,7 +20,7 @@ interface LinkRequest {
 
 export interface TakenLink {
   grants: LinkRow['grants']
-  /** Whom the link was made for, locked. */
+  /** The person whom the link was made for. Their row is locked. */
   person: PersonRow | undefined
 }
 
@@ -46,7 +46,7 @@ function describeLink(grants: LinkRow['grants'], personName: string | undefined)
   return `for ${personName ?? 'anyone'}, as ${grants}`
 }
 
-/** Locks the person before their link, in the order that a removal does. Undefined if the link is not open. */
+/** Locks the person before their link, as a removal does. Returns undefined if the link is not open. */
 async function take(tx: Transaction, id: string, now: Date): Promise<TakenLink | undefined> {
   const personId = (await findLink(tx, id, now))?.personId
   const person = personId ? await lockPerson(tx, personId) : undefined
@@ -54,7 +54,7 @@ async function take(tx: Transaction, id: string, now: Date): Promise<TakenLink |
   return link && { grants: link.grants, person }
 }
 
-/** A person whom only this link had added goes with it. False if the link is used, expired or unknown. */
+/** Also deletes a person whom only this link added. Returns false if the link is used, expired or unknown. */
 export function withdrawLink(store: Store, id: string): Promise<boolean> {
   return store.sql.begin(async (tx) => {
     const link = await take(tx, id, store.now())

@@ -42,7 +42,7 @@ export async function addNewcomer(tx: Transaction, name: string, now: Date): Pro
   }
 }
 
-/** False if there is no such person. */
+/** Returns false if there is no such person. */
 export function renamePerson(store: Store, id: string, name: string): Promise<boolean> {
   return store.sql.begin(async (tx) => {
     const person = await lockPerson(tx, id)
@@ -58,7 +58,7 @@ export function renamePerson(store: Store, id: string, name: string): Promise<bo
   })
 }
 
-/** It also takes a person who is removed already, to clear the history that was kept or end a new invite. */
+/** Removes a person. Repeating it for a removed one can still clear their history or end a new invite. */
 export async function removePerson(store: Store, id: string, keepHistory: boolean): Promise<ClearResult[]> {
   const hidden = await store.sql.begin(async (tx) => {
     const person = await lockPerson(tx, id)

@@ -3,7 +3,7 @@ import { setProjectName } from '../../db/team/projects.ts'
 import { audit } from '../audit/record.ts'
 import type { Store } from '../context.ts'
 
-/** False if there is no such Project. */
+/** Returns false if there is no such Project. */
 export function renameProject(store: Store, id: string, name: string): Promise<boolean> {
   return store.sql.begin(async (tx) => {
     const [label] = await labelsOf(tx, 'projects', [id])

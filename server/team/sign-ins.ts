@@ -48,7 +48,7 @@ export async function signInByLink(
 
 type Ending = 'signed_out' | 'sign_in_ended'
 
-/** False if there is no such sign-in, or it has ended. */
+/** Returns false if there is no such sign-in, or it has ended. */
 export function endSignIn(store: Store, id: string, action: Ending): Promise<boolean> {
   return store.sql.begin(async (tx) => {
     const signIn = await findLiveSignIn(tx, id, store.now())

@@ -16,7 +16,7 @@ import { hasExpired } from '../plans/space-rules.ts'
 export const noSuchSpace = (): Refusal =>
   new Refusal('not_found', 'This server has no such space. It may have been deleted, or have expired.')
 
-/** Holds the lock that every write through a link takes, so none lands on the old terms once this has returned. */
+/** Takes the same lock as writes through a link, so that no such write can slip past the owner's change. */
 function edit<T>({ sql, now }: Store, id: string, work: (tx: Transaction, space: SpaceRow) => Promise<T>): Promise<T> {
   return sql.begin('isolation level read committed', async (tx) => {
     const [space] = await lockSpaces(tx, [id])
@@ -25,14 +25,14 @@ function edit<T>({ sql, now }: Store, id: string, work: (tx: Transaction, space:
   }) as Promise<T>
 }
 
-/** Open pages hear of it. It is no write by the space's people, so its time of last write stays. */
+/** Tells open pages of the change. The time of the last write stays, because no participant wrote. */
 async function announce(tx: Transaction, space: SpaceRow): Promise<void> {
   await saveSpaces(tx, [{ ...space, version: space.version + 1 }])
 }
 
 /**
  * Freezing takes the retention term away, and the server's hourly sweep gives an unfrozen space a whole new one.
- * An expiry that the sharer chose stays: they were promised it. False if the space was already as asked.
+ * An expiry that the sharer chose stays, because they were promised it. Returns false if nothing changed.
  */
 export function setFrozen(store: Store, id: string, isFrozen: boolean): Promise<boolean> {
   return edit(store, id, async (tx, space) => {
@@ -47,7 +47,7 @@ export function setFrozen(store: Store, id: string, isFrozen: boolean): Promise<
   })
 }
 
-/** With neither, every link. */
+/** Selects links by id or by scope. With neither, it selects every link. */
 interface Selection {
   linkIds?: string[] | undefined
   scope?: Scope | undefined
@@ -58,7 +58,7 @@ export function isSelectedBy({ linkIds, scope }: Selection): (link: { id: string
   return (link) => (wanted?.has(link.id) ?? true) && link.scope === (scope ?? link.scope)
 }
 
-/** Unlike a maintainer, the owner may revoke the last one. Returns how many were live. */
+/** Unlike a maintainer, the owner may revoke the last maintainer link. Returns how many links were live. */
 export function revokeLinks(store: Store, id: string, selection: Selection): Promise<number> {
   return edit(store, id, async (tx, space) => {
     const chosen = (await listLinks(tx, space.id)).filter(isSelectedBy(selection))

@@ -6,7 +6,7 @@ import { tokenKey } from '../../db/team/keys.ts'
 import type { LinkPurpose } from '../../protocol/team/links.ts'
 import type { Store } from '../context.ts'
 
-/** A token for one use is refused for every other. */
+/** A token that was signed for one purpose is refused for every other. */
 type TokenUse = LinkPurpose | 'console' | 'device'
 
 export async function signToken({ sql }: Store, use: TokenUse, id: string, expiresAt?: Date): Promise<string> {
@@ -15,7 +15,7 @@ export async function signToken({ sql }: Store, use: TokenUse, id: string, expir
   return token.sign(await tokenKey(sql))
 }
 
-/** Undefined if the token is missing, forged, expired or for another use. */
+/** Returns undefined if the token is missing, forged, expired or signed for another purpose. */
 export async function idInToken({ sql, now }: Store, use: TokenUse, token?: string): Promise<string | undefined> {
   if (!token) return undefined
   try {

@@ -9,7 +9,7 @@ export function param(name: string): string | undefined {
   return new URLSearchParams(location.search).get(name) || undefined
 }
 
-/** The parameter if it is one of the choices, else the first of them. */
+/** Returns the parameter if it is one of the choices, and otherwise the first choice. */
 export function chosen<T extends string>(name: string, choices: Record<T, unknown>): T {
   const keys = Object.keys(choices) as T[]
   return keys.find((key) => key === param(name)) ?? (keys[0] as T)
@@ -24,7 +24,7 @@ export function addressWith(changes: Changes): string {
   return location.pathname + (String(query) && `?${query}`)
 }
 
-/** Also drops the fragment, and with it any token. */
+/** Changes the address. This also drops the fragment, and with it any token. */
 export function go(changes: Changes, how: 'pushState' | 'replaceState' = 'pushState'): void {
   history[how](null, '', addressWith(changes))
   dispatchEvent(new PopStateEvent('popstate'))
@@ -45,7 +45,7 @@ interface LinkProps {
   to: Changes
   class?: string
   isCurrent?: boolean
-  /** For a link that changes what the whole page is about. */
+  /** Set this for a link that changes what the whole page is about. */
   toTop?: boolean
   children: ComponentChildren
 }
@@ -67,9 +67,9 @@ export function Link({ to, class: className, isCurrent, toTop, children }: LinkP
 interface SwitchProps {
   label: string
   name: string
-  /** Labels by value. The first is the default. */
+  /** The label of each value. The first value is the default. */
   choices: Record<string, string>
-  /** What else changes with it. */
+  /** Other parameters that change along with this one. */
   also?: Changes
 }
 

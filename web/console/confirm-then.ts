@@ -9,7 +9,7 @@ interface Step {
   work(): Promise<unknown>
 }
 
-/** Asks, does the work, and shows the list as it then stands. */
+/** Asks for confirmation, does the work, and loads the list again. */
 export function confirmThen(reload: () => void, { title, consequence, action, work }: Step): void {
   confirmAction(title, consequence, action)
     .then((isConfirmed) => isConfirmed && work().finally(reload))

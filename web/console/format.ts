@@ -27,7 +27,7 @@ export const formatShortDay = (date: string): string => shortDay.format(new Date
 export const formatDay = (date: string): string => longDay.format(new Date(date))
 export const formatDays = (first: string, last: string): string => days.formatRange(new Date(first), new Date(last))
 
-/** "3 hours ago", "in 7 days". */
+/** Writes a time such as "3 hours ago" or "in 7 days". */
 export function formatRelative(iso: string, now: number): string {
   const minutes = (Date.parse(iso) - now) / 60_000
   if (Math.abs(minutes) < 1) return 'just now'

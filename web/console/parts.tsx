@@ -5,7 +5,7 @@ import { formatCount, formatRelative } from './format.ts'
 
 interface CardProps {
   title: string
-  /** Beside the title. */
+  /** Controls that stand beside the title. */
   aside?: ComponentChildren
   children: ComponentChildren
 }
@@ -31,7 +31,7 @@ export interface Column<T> {
 
 interface TableProps<T> {
   label: string
-  /** The first names its row. */
+  /** The first cell is the row's heading. */
   columns: Column<T>[]
   rows: T[]
   keyOf(row: T): string
@@ -93,7 +93,7 @@ export function When({ iso, otherwise = 'never' }: { iso: string | null; otherwi
 
 interface RowButtonProps {
   verb: string
-  /** What it acts on, for those who cannot see the row. */
+  /** Names what the button acts on, for screen readers. */
   object: string
   isDangerous?: boolean
   onClick(): void

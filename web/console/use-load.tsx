@@ -3,11 +3,11 @@ import { useEffect, useState } from 'preact/hooks'
 import { messageOf } from '../../protocol/errors.ts'
 
 export interface Loaded<T> {
-  /** Stays while the next one loads, so that the page does not jump. */
+  /** The last value stays while the next one loads, so that the page does not jump. */
   value: T | undefined
   /** Whether `value` is still that of an earlier key. */
   isStale: boolean
-  /** That it is loading for the first time, or why it failed; ready to render. */
+  /** A notice to render while the first load runs, or after a failure. */
   notice: VNode | undefined
   reload(): void
 }
@@ -23,7 +23,7 @@ export function useLoad<T>(load: () => Promise<T>, key = '', everyMs = 60_000): 
     load()
       .then(
         (value) => isWanted && setState({ key, value }),
-        // Figures of other filters must not stand under these.
+        // After a failure, a value that was loaded for other filters must not stay on screen.
         (error) => isWanted && setState((last) => ({ ...(last.key === key && last), key, failure: messageOf(error) })),
       )
       .then(() => {

@@ -108,15 +108,15 @@ export function Access({ me }: { me: Me }): VNode {
 
 function personOf(it: SignIn | OpenLink): VNode {
   if (it.person) return <span>{it.person.name}</span>
-  // A sign-in is called as the audit list calls it.
+  // A sign-in has the same name here as in the audit list.
   return <span class="faint">{'role' in it ? signInLabel(it) : 'not named'}</span>
 }
 
-// In this order, since each also claims to be those after it.
+// The order matters, because each browser's User-Agent also names those after it.
 const browsers = { Edge: 'Edg', Firefox: 'Firefox', Chrome: 'Chrome', Safari: 'Safari' }
 const systems = { Android: 'Android', iPhone: 'iPhone', Mac: 'Mac OS', Windows: 'Windows', Linux: 'Linux' }
 
-/** Enough to recognise one's own. The whole text is in the tooltip. */
+/** Shortens a User-Agent to what people need to recognise their own. The whole text is in the tooltip. */
 function browserOf(userAgent: string): string {
   const [browser = 'A browser', system] = [browsers, systems].map(
     (marks) => Object.entries(marks).find(([, mark]) => userAgent.includes(mark))?.[0],

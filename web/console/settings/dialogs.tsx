@@ -140,7 +140,7 @@ export function RemovePersonDialog({ person, isSelf, onClose }: Closing & { pers
 }
 
 interface ClearProps extends Closing {
-  /** Labels by id. */
+  /** The label of each Project, by its id. */
   projects: Map<string, string>
   onCleared(): void
 }

@@ -72,7 +72,7 @@ export function Spaces(): VNode {
   )
 }
 
-/** A pasted link gives way to its id at once, so that its key is neither sent nor left on the screen. */
+/** A pasted link is replaced by its id at once, so that its key is neither sent nor left on the screen. */
 function Finder({ text, onOtherText }: { text: string; onOtherText(text: string): void }): VNode {
   const find = (field: HTMLInputElement): void => {
     const space = spaceIdIn(field.value)

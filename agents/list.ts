@@ -1,1 +1,4 @@
-export {}
+import type { Agent } from './agent.ts'
+import { wld } from './wld/agent.ts'
+
+export const agents: Agent[] = [wld]

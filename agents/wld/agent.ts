@@ -1,0 +1,5 @@
+import type { Agent } from '../agent.ts'
+
+export const wld: Agent = {
+  name: 'wld',
+}

@@ -120,6 +120,59 @@ test.each([
   ['the Plan is emptied', 'Drain «the queue».', ''],
 ])('a comment is outdated, not misplaced, when %s', (_, before, after) => expectCarried(before, after))
 
+const table = (...rows) =>
+  `|${'a|'.repeat(rows[0].split('|').length)}\n|${'-|'.repeat(rows[0].split('|').length)}\n|${rows.join('|\n|')}|`
+
+test.each([
+  ['the next row is edited', ['SMS|«30s»|on', 'Email|30s|on'], ['E-mail|30s|on']],
+  ['a new row takes its place', ['SMS|«30s»|on', 'Email|60s|on'], ['Push|30s|on', 'Email|60s|on']],
+  ['the next row gets its value', ['SMS|«30s»|on', 'Email|60s|on'], ['Email|30s|on']],
+  ['the rows are numbered again', ['1|SMS|«30s»', '2|Email|30s', '3|Fax|5s'], ['1|Email|30s', '2|Fax|5s']],
+  ['the next row gets its first cell', ['done|SMS|«30s»', 'open|Email|30s'], ['done|Email|30s']],
+  ['two cells name a row', ['eu|live|«30s»|3', 'eu|test|30s|3'], ['eu|demo|30s|3', 'eu|test|30s|3']],
+  [
+    'a new row ends in the same long phrase',
+    ['SMS|«30s»|backs off with jitter until the gateway answers again'],
+    ['Push|30s|backs off with jitter until the gateway answers again'],
+  ],
+])('a comment in a deleted table row is outdated when %s', (_, before, after) =>
+  expectCarried(table(...before), table(...after)),
+)
+
+test.each([
+  ['the row above it goes', ['1|SMS|60s|on', '2|Email|«30s»|on'], ['1|Email|«30s»|on']],
+  ['a column is added', ['SMS|«30s»|on', 'Email|60s|off'], ['SMS|«30s»|on|Ada', 'Email|60s|off|Ben']],
+  ['it takes a value that another row has', ['SMS|«30s»|on', 'Email|30s|off'], ['SMS|«30s»|off', 'Email|30s|off']],
+  ['its own first cell is reworded', ['«Text messages to staff»|30s'], ['«Text message to staff»|30s']],
+])('a comment stays in its table row when %s', (_, before, after) => expectCarried(table(...before), table(...after)))
+
+test('through any edits of a table, a comment is never in another row', () => {
+  const value = fc.constantFrom('30s', '30s', '60s')
+  const values = fc.tuple(value, value)
+  const row = fc.record({ before: fc.option(values), after: fc.oneof(fc.constantFrom('same', null), values) })
+  fc.assert(
+    fc.property(fc.array(row, { minLength: 2, maxLength: 6 }), (rows) => {
+      const named = (side) =>
+        rows.flatMap((each, index) => (side(each) ? [`worker-${index}`, ...side(each)].join('|') : []))
+      const [from, to] = [({ before }) => before, ({ before, after }) => (after === 'same' ? before : after)].map(
+        (side) => parseDocument(table('first|0|0', ...named(side))),
+      )
+      const nameAt = ({ text }, { start }) =>
+        text
+          .slice(0, start)
+          .match(/worker-\d/g)
+          ?.at(-1)
+      const carrier = new Carrier(from, to)
+      for (const { index } of from.text.matchAll(/\d0s/g)) {
+        const span = { start: index, end: index + 3 }
+        const found = carrier.carry(span)
+        if (found) expect(nameAt(to, found)).toBe(nameAt(from, span))
+      }
+    }),
+    { numRuns: 300 },
+  )
+})
+
 test("comments on wld's first revision are found in its second", () => {
   const [from, to] = capturedPlans.map(({ plaintext }) => parseDocument(plaintext.body))
   const carrier = new Carrier(from, to)

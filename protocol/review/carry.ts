@@ -1,6 +1,7 @@
 import search from 'approx-string-match'
 import { type Alignment, align, type Disputes } from './align.ts'
 import type { PlanDocument, Span } from './document.ts'
+import { isSameRow } from './table-rows.ts'
 import { flatText, occurrences, splitsWord } from './text-search.ts'
 
 const contextLength = 32
@@ -26,17 +27,25 @@ interface Change {
 
 /** Finds the words of one revision again in another. Where it is in doubt, it finds nothing. */
 export class Carrier {
+  readonly #documents: [from: PlanDocument, to: PlanDocument]
   readonly #from: string
   readonly #to: string
   readonly #alignment: Alignment & Disputes
 
   constructor(from: PlanDocument, to: PlanDocument) {
+    this.#documents = [from, to]
     this.#from = flatText(from)
     this.#to = flatText(to)
     this.#alignment = align(from, to)
   }
 
   carry(span: Span): Span | undefined {
+    const [from, to] = this.#documents
+    const found = this.#find(span)
+    return found && isSameRow(from, span, to, found) ? found : undefined
+  }
+
+  #find(span: Span): Span | undefined {
     const images = this.#alignment.forward.subarray(span.start, span.end)
     const [start, end] = [images[0] ?? -1, (images.at(-1) ?? -1) + 1]
     const kept = count(images, (image) => image >= start && image < end)

@@ -3,13 +3,14 @@ import { type CommentRow, findCommentsByRequest, insertComments } from '../../db
 import { Refusal } from '../../protocol/errors.ts'
 import type { Comment } from '../../protocol/plans/replies.ts'
 import type { NewComment } from '../../protocol/plans/requests.ts'
+import { rowBytes } from '../../protocol/plans/storage.ts'
 import type { Context } from '../context.ts'
 import { type Access, hashSecret } from './access.ts'
 import { groupCommitted } from './batching.ts'
 import { commentRoom } from './comment-room.ts'
 import { requireRevision } from './revisions.ts'
 import { editSpaces, type SpaceEdit } from './space-edit.ts'
-import { bytesOf, requireOpen, rowBytes } from './space-rules.ts'
+import { bytesOf, requireOpen } from './space-rules.ts'
 import { isLive, type LiveCommentRow, toComment } from './wire.ts'
 
 interface Post {

@@ -9,9 +9,10 @@ import { type OpenTransaction, transact } from '../../db/plans/transaction.ts'
 import { Refusal } from '../../protocol/errors.ts'
 import type { Space } from '../../protocol/plans/replies.ts'
 import type { NewSpace } from '../../protocol/plans/requests.ts'
+import { rowBytes } from '../../protocol/plans/storage.ts'
 import type { Context } from '../context.ts'
 import { diskFull } from '../http/replies.ts'
-import { bytesOf, explainStorageFull, hasExpired, recordWrite, rowBytes } from './space-rules.ts'
+import { bytesOf, explainStorageFull, hasExpired, recordWrite } from './space-rules.ts'
 import { toSpace } from './wire.ts'
 
 const uuidV4 = /^[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}$/

@@ -5,7 +5,7 @@ import type { Context } from '../context.ts'
 import { callerOf } from '../http/callers.ts'
 import { clientAddress, isWithin } from '../http/networks.ts'
 import type { Policy } from '../policy.ts'
-import { isFromDevice } from '../team/devices.ts'
+import { isFromDevice } from '../team/device-access.ts'
 
 /** Creating needs no capability, so it is limited by where the request comes from. */
 export async function checkCreation(context: Context, request: IncomingMessage): Promise<void> {

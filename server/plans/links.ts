@@ -3,10 +3,11 @@ import { insertLink, listLinks, markLinkRevoked } from '../../db/plans/links.ts'
 import { Refusal } from '../../protocol/errors.ts'
 import type { Link } from '../../protocol/plans/replies.ts'
 import type { NewLink } from '../../protocol/plans/requests.ts'
+import { rowBytes } from '../../protocol/plans/storage.ts'
 import type { Context } from '../context.ts'
 import type { Access } from './access.ts'
 import { editSpace } from './space-edit.ts'
-import { bytesOf, rowBytes } from './space-rules.ts'
+import { bytesOf } from './space-rules.ts'
 import { toLink } from './wire.ts'
 
 const maxLinksPerSpace = 500

@@ -2,10 +2,11 @@ import { insertRevision } from '../../db/plans/revisions.ts'
 import { Refusal } from '../../protocol/errors.ts'
 import type { Revision } from '../../protocol/plans/replies.ts'
 import type { NewRevision } from '../../protocol/plans/requests.ts'
+import { rowBytes } from '../../protocol/plans/storage.ts'
 import type { Context } from '../context.ts'
 import type { Access } from './access.ts'
 import { editSpace } from './space-edit.ts'
-import { bytesOf, requireOpen, rowBytes } from './space-rules.ts'
+import { bytesOf, requireOpen } from './space-rules.ts'
 import { toRevision } from './wire.ts'
 
 export function requireRevision(revision: number, { latestRevision }: { latestRevision: number }): void {

@@ -11,9 +11,6 @@ export interface Growth {
   revisions?: number
 }
 
-/** Charged for each row beside its text, to cover its other columns and its index entries. */
-export const rowBytes = 512
-
 export function bytesOf(...texts: string[]): number {
   return texts.reduce((sum, text) => sum + Buffer.byteLength(text), 0)
 }

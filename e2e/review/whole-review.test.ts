@@ -35,7 +35,7 @@ test('two browsers and the CLI go from share to approval, and the server sees no
   expect(first.comments.map(({ payload }) => pageCommentFaults(payload))).toEqual([[], [], [], [], []])
   const [question, answer, suggestion, , verdict] = first.comments.map(({ payload }) => plannerView(payload))
   expect(question).toContain('retries a failure')
-  expect(answer).toMatch(/Reply to comment [\w-]{36}, where Ada wrote: "Will five tries outlast an outage\?"/)
+  expect(answer).toMatch(/Reply to comment [\w-]{36} by Ada\.\n\nNo\. I will back off/)
   expect(suggestion).toContain('replace the selected text with:\nsee, filter and replay')
   expect(verdict).toContain('Changes requested on revision 1.')
 

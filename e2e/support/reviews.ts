@@ -22,6 +22,21 @@ export function written(subject, { by = 'Ada', text = 'Why?', latestRevision = 1
   return composeComment(subject, { displayName: by, text, latestRevision, now: new Date(0) })
 }
 
+/** A reply as version 0.1 stored it, with the words that it answers. */
+export function quotingReply({ id, payload: { displayName, body, originalText } }, text, by = 'Ben') {
+  return {
+    schemaVersion: 1,
+    type: 'global_comment',
+    displayName: by,
+    createdAt: new Date(0).toISOString(),
+    originalText,
+    anchor: null,
+    replyTo: id,
+    parent: { displayName, excerpt: body },
+    body: `Reply to comment ${id}, where ${displayName} wrote: "${body}"\n\n${text}`,
+  }
+}
+
 let clock = 0
 
 /** A payload as a reader gets it after JSON and a server. Each is a millisecond newer than the last. */

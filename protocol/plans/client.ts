@@ -1,8 +1,12 @@
+import { createParser } from 'eventsource-parser'
 import * as v from 'valibot'
 import { type ErrorCode, errorStatuses, Failure, Refusal } from '../errors.ts'
 import type { PlanLink } from './link.ts'
 import * as replies from './replies.ts'
 import type { CommentEdit, NewComment, NewLink, NewRevision, NewSpace } from './requests.ts'
+
+/** The highest version that a space can have, and that `since` may name. */
+export const highestVersion = 10 ** 15 - 1
 
 /** The part of a `Response` that clients use. */
 export type Reply = Pick<Response, 'ok' | 'status' | 'body' | 'json'> & { headers: Pick<Headers, 'get'> }
@@ -48,8 +52,8 @@ export class SpaceClient {
 
   /** The links of the space, and which of them is this one. */
   links(): Promise<Pick<replies.Changes, 'linkId' | 'links'>> {
-    // No comment has changed after a version this high.
-    return this.changes(10 ** 14)
+    // No comment can have changed after the highest version, so the reply holds none.
+    return this.changes(highestVersion)
   }
 
   async revision(number: number): Promise<replies.Revision> {
@@ -109,14 +113,12 @@ export class SpaceClient {
     const response = await this.#request('/events', undefined, signal)
     if (!response.ok || !response.body) throw await failureOf(this.#link.server, response)
     const reader = response.body.pipeThrough(new TextDecoderStream()).getReader()
-    let partial = ''
+    const parser = createParser({ onEvent: ({ data }) => onVersion(Number(data)) })
     for (;;) {
       const silence = setTimeout(() => reader.cancel().catch(() => {}), heartbeatMs * 2.5)
       const { done, value } = await reader.read().finally(() => clearTimeout(silence))
       if (done) return
-      const lines = (partial + value).split('\n')
-      partial = lines.pop() ?? ''
-      for (const line of lines) if (line.startsWith('data:')) onVersion(Number(line.slice('data:'.length)))
+      parser.feed(value)
     }
   }
 
@@ -131,7 +133,7 @@ export class SpaceClient {
   }
 }
 
-/** How often an event stream speaks when nothing happens. Stock nginx drops one that is silent for 60 s. */
+/** How often an event stream repeats the version when nothing happens. Stock nginx drops one that is silent for 60 s. */
 export const heartbeatMs = 15_000
 
 function requestInit(headers: Record<string, string>, body?: object): RequestInit {
@@ -154,7 +156,10 @@ async function failureOf(server: string, response: Reply): Promise<Failure> {
   if (response.status === 413) {
     return new Refusal('request_too_large', `A proxy in front of ${server} refused this much. Raise its body limit.`)
   }
-  if ([502, 503, 504].includes(response.status)) {
+  if (response.status === 429) {
+    return new Refusal('rate_limited', `A proxy in front of ${server} takes no more requests now. Try again shortly.`)
+  }
+  if (response.status >= 500) {
     return new Refusal('unavailable', `${server} is down or restarting (HTTP ${response.status}). Try again shortly.`)
   }
   return notAPlanServer(server, response)

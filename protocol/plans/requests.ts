@@ -1,24 +1,24 @@
 import * as v from 'valibot'
+import { isRealDate } from '../usage/field-kinds.ts'
 import { uuidPattern } from './link.ts'
 
 const text = v.pipe(
   v.string('must be a string'),
   v.trim(),
   v.nonEmpty('must not be blank'),
-  // PostgreSQL refuses the one and would silently replace the other.
+  // PostgreSQL refuses NUL, and half a character would be replaced without a word.
   v.check((value) => !value.includes('\0') && !/\p{Surrogate}/u.test(value), 'must not hold NUL or half a character'),
 )
-// For what is sent again with every reading of its space.
+// These values are sent again with every reading of their space, so they must stay small.
 const shortText = v.pipe(text, v.maxLength(8192, 'must be at most 8,192 characters'))
 const ciphertext = v.pipe(text, v.description('base64url of a 12-byte IV, AES-256-GCM ciphertext and a 16-byte tag'))
 const capabilityHash = v.pipe(shortText, v.description('"sha256:" and the base64url SHA-256 of the capability'))
 const authorSecret = v.pipe(text, v.description('Whoever presents it again may edit or delete the comment'))
+const uuid = v.pipe(v.string('must be a string'), v.regex(new RegExp(uuidPattern.source), 'must be a lower-case UUID'))
 const scope = v.picklist(['reviewer', 'maintainer'], 'must be "reviewer" or "maintainer"')
 
 function isRealTime(time: string): boolean {
-  const day = time.slice(0, 10)
-  // Date takes 30 February for a day in March.
-  return new Date(time).getUTCFullYear() < 10_000 && new Date(day).toJSON()?.startsWith(day)
+  return isRealDate(time.slice(0, 10)) && new Date(time).getUTCFullYear() < 10_000
 }
 
 const plaintextKeys = ['body', 'author', 'authorName', 'displayName', 'originalText', 'context', 'anchor', 'anchors']
@@ -57,21 +57,31 @@ export const NewRevision = v.object({
 })
 export type NewRevision = v.InferOutput<typeof NewRevision>
 
-export const NewComment = v.object({
+const CommentContent = v.object({
   ...noPlaintext,
   ciphertext,
-  requestId: v.optional(
+  replyTo: v.optional(
+    v.pipe(uuid, v.description("The first comment of this one's thread, which is then listed on this one's revision")),
+  ),
+  isReminder: v.optional(
     v.pipe(
-      v.string('must be a string'),
-      v.regex(new RegExp(uuidPattern.source), 'must be a lower-case UUID'),
-      v.description('A post that repeats this id gets the first comment back and adds none'),
+      v.boolean('must be true or false'),
+      v.description('Whether this reply only points to its thread. It is then deleted with the rest of that thread'),
     ),
+  ),
+})
+export type CommentContent = v.InferOutput<typeof CommentContent>
+
+export const NewComment = v.object({
+  ...CommentContent.entries,
+  requestId: v.optional(
+    v.pipe(uuid, v.description('A post that repeats this id gets the first comment back and adds none')),
   ),
   authorSecret: v.optional(authorSecret),
 })
 export type NewComment = v.InferOutput<typeof NewComment>
 
-export const CommentEdit = v.object({ ...noPlaintext, ciphertext, authorSecret })
+export const CommentEdit = v.object({ ...CommentContent.entries, authorSecret })
 export type CommentEdit = v.InferOutput<typeof CommentEdit>
 
 export const CommentRemoval = v.object({ authorSecret: v.optional(authorSecret) })

@@ -1,13 +1,15 @@
 import * as v from 'valibot'
 import type { Cipher } from '../encryption.ts'
+import { uuidPattern } from '../plans/link.ts'
 import type { Comment } from '../plans/replies.ts'
+import type { CommentContent } from '../plans/requests.ts'
 
 const filled = v.pipe(
   v.string(),
   v.check((text) => text.trim() !== ''),
 )
 const count = v.pipe(v.number(), v.integer(), v.minValue(0))
-/** wld ignores these keys, so one that is malformed is dropped and the comment stays. */
+/** A key that wld ignores. If its value is malformed, the key is dropped and the comment stays readable. */
 const extra = <T extends v.GenericSchema>(schema: T) => v.fallback(v.optional(schema), undefined)
 
 /** What a comment decrypts to. A payload passes this exactly when wld's pull can read it. */
@@ -29,23 +31,23 @@ export const CommentPayload = v.object({
     }),
   ),
 
-  /** The revision that the author was reading, which `position` and `anchor` refer to. */
+  /** The revision that `position` and `anchor` refer to: the one that the thread's first author was reading. */
   seenRevision: extra(count),
-  /** Set if a newer revision existed by then. */
+  /** Set if a newer revision existed when the comment was written. */
   onOlderRevision: extra(v.literal(true)),
-  /** Of `originalText` in the rendered text of the whole Plan. */
+  /** Where `originalText` stands in the rendered text of the whole Plan. */
   position: extra(v.object({ unit: v.literal('utf16'), start: count, end: count })),
   /** The server's id of the thread's first comment. */
   replyTo: extra(v.string()),
-  /** That comment, for a reader who does not get the earlier revision. */
-  parent: extra(v.object({ displayName: v.string(), excerpt: v.string() })),
+  /** Who wrote that comment. Only replies that version 0.1 wrote have an `excerpt` of it. */
+  parent: extra(v.object({ displayName: v.string(), excerpt: v.optional(v.string()) })),
   stillOpen: extra(v.literal(true)),
   suggestion: extra(v.object({ replacement: v.string() })),
   /** `hash` is the `digest` of that revision's `payloadCiphertext`. */
   verdict: extra(v.object({ decision: v.picklist(['approve', 'request_changes']), revision: count, hash: v.string() })),
 })
 export type CommentPayload = v.InferOutput<typeof CommentPayload>
-export type Decision = NonNullable<CommentPayload['verdict']>['decision']
+export type VerdictDecision = NonNullable<CommentPayload['verdict']>['decision']
 
 export interface ReadableComment extends Comment {
   payload: CommentPayload
@@ -60,13 +62,23 @@ export interface UnreadableComment extends Comment {
 
 export type DecryptedComment = ReadableComment | UnreadableComment
 
+/**
+ * What the server is sent of a comment. A reply names its thread in the clear, so that the server can hand wld the
+ * thread's own comments, as they are by then, and no copy of them is needed.
+ */
+export async function encryptComment(cipher: Cipher, payload: CommentPayload): Promise<CommentContent> {
+  const replyTo = payload.replyTo?.match(uuidPattern)?.[0].toLowerCase()
+  const isReminder = replyTo && payload.stillOpen && payload.body === leadOf(payload) ? true : undefined
+  return { ciphertext: await cipher.encrypt(payload), replyTo, isReminder }
+}
+
 export async function decryptComment(cipher: Cipher, comment: Comment): Promise<DecryptedComment> {
   const plaintext = await cipher.decrypt(comment.ciphertext).catch(() => undefined)
   if (plaintext === undefined) return { ...comment, reason: "It does not decrypt with this Plan's key." }
   const result = v.safeParse(CommentPayload, plaintext)
   if (!result.success) return { ...comment, reason: 'It is empty, or in a format that this version does not know.' }
   const payload = result.output
-  // Only sentences that the structure accounts for are cut, so no body can say more to an agent than to a reader.
+  // Only the sentences that the other keys account for are cut, so a body cannot hide words from a reader.
   const lead = leadOf(payload)
   const text =
     lead && `${payload.body}\n\n`.startsWith(`${lead}\n\n`) ? payload.body.slice(lead.length + 2) : payload.body
@@ -78,13 +90,16 @@ export function withBody(payload: Omit<CommentPayload, 'body'>, text: string): C
   return { ...payload, body: [leadOf(payload), text.trim()].filter(Boolean).join('\n\n') }
 }
 
+function citation({ displayName, excerpt }: NonNullable<CommentPayload['parent']>): string {
+  return excerpt === undefined ? ` by ${displayName}.` : `, where ${displayName} wrote: "${excerpt}"`
+}
+
+/** The sentences that spell out a comment's structure, before the author's own words. */
 function leadOf(payload: Omit<CommentPayload, 'body'>): string {
   const { onOlderRevision, seenRevision, replyTo, parent, stillOpen, suggestion, verdict } = payload
   const sentences = [
     onOlderRevision && `Written while reading revision ${seenRevision}.`,
-    replyTo &&
-      parent &&
-      `${stillOpen ? 'Still open:' : 'Reply to'} comment ${replyTo}, where ${parent.displayName} wrote: "${parent.excerpt}"`,
+    replyTo && parent && `${stillOpen ? 'Still open:' : 'Reply to'} comment ${replyTo}${citation(parent)}`,
     suggestion &&
       (suggestion.replacement
         ? `Suggestion: replace the selected text with:\n${suggestion.replacement}`

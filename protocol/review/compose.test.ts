@@ -3,6 +3,7 @@ import { expect, test } from 'vitest'
 import { capture, capturedComments, capturedPlans } from '../../e2e/support/captured-plan.ts'
 import { received, spanOf, written } from '../../e2e/support/reviews.ts'
 import { commentFaults, pageCommentFaults, plannerView } from '../../e2e/support/wld-rules.ts'
+import { encryptComment } from './comment.ts'
 import { aboutPlan, aboutSelection, aboutThread, aboutVerdict } from './compose.ts'
 import { parseDocument } from './document.ts'
 
@@ -73,7 +74,7 @@ test("every comment that can be composed passes wld's pull and RunWield's page, 
 test("wld's planner, which sees no extra key, is told what each kind of comment means", async () => {
   const first = await received(written(onWords, { by: 'Mei', text: 'Too slow.' }))
   const view = (subject, options) => plannerView(written(subject, options))
-  for (const part of [first.id, 'Mei', 'Too slow.', 'every ten seconds', 'Agreed.']) {
+  for (const part of [first.id, 'Mei', 'every ten seconds', 'Agreed.']) {
     expect(view(aboutThread(first), { text: 'Agreed.', latestRevision: 2 })).toContain(part)
   }
   expect(view({ ...aboutThread(first), stillOpen: true })).toMatch(/still open/i)
@@ -82,6 +83,22 @@ test("wld's planner, which sees no extra key, is told what each kind of comment 
   expect(view(aboutVerdict('approve', 2, 'hash'))).toMatch(/approved revision 2/i)
   expect(view(aboutVerdict('request_changes', 2, 'hash'))).toMatch(/changes requested/i)
   expect(view(onWords, { latestRevision: 2 })).toContain('revision 1')
+})
+
+test('a reply holds none of the words that it answers', async () => {
+  const first = await received(written({ ...onWords, suggestion: { replacement: 'hunter2' } }, { text: 'Or hunter2.' }))
+  for (const stillOpen of [undefined, true]) {
+    expect(JSON.stringify(written({ ...aboutThread(first), stillOpen }))).not.toContain('hunter2')
+  }
+})
+
+test('the server is told the thread of a reply, and whether it has no words of its own', async () => {
+  const id = '0b0e7c1a-58f5-4f6e-9c57-3d2f6f0a9b11'
+  const reply = aboutThread(await received(written(onWords), { id }))
+  const sent = (subject, text) => encryptComment({ encrypt: async () => 'secret' }, written(subject, { text }))
+  expect(await sent(onWords, 'Why?')).toEqual({ ciphertext: 'secret' })
+  expect(await sent({ ...reply, stillOpen: true }, 'Really.')).toEqual({ ciphertext: 'secret', replyTo: id })
+  expect(await sent({ ...reply, stillOpen: true }, '')).toEqual({ ciphertext: 'secret', replyTo: id, isReminder: true })
 })
 
 test('a body cannot say more to an agent than a reader is shown', async () => {

@@ -1,11 +1,11 @@
-import { type CommentPayload, type Decision, type ReadableComment, withBody } from './comment.ts'
+import { type CommentPayload, type ReadableComment, type VerdictDecision, withBody } from './comment.ts'
 import { blockAt, type PlanDocument, type Span } from './document.ts'
+import { quoteOf, revisionSeenIn } from './threads.ts'
 
 /** The keys of a payload that say what a comment is about. */
 export type Subject = Omit<CommentPayload, 'schemaVersion' | 'displayName' | 'body' | 'createdAt' | 'onOlderRevision'>
 
 const contextLength = 32
-const excerptLength = 2000
 const global = { type: 'global_comment', originalText: '', anchor: null } as const
 
 export function aboutPlan(revision: number): Subject {
@@ -31,18 +31,20 @@ export function aboutSelection(document: PlanDocument, revision: number, { start
   }
 }
 
-/** A reply goes on the latest revision, where wld may not see its thread, so it repeats the quote and the question. */
+/**
+ * A reply holds none of the words that it answers, since their author may edit or delete them. It does hold the
+ * thread's place in the Plan, so that the thread stays there if its first comment is deleted.
+ */
 export function aboutThread(first: ReadableComment): Subject {
-  const { displayName, originalText = '', replyTo, parent } = first.payload
-  if (replyTo && parent) return { ...global, originalText, replyTo, parent }
-  return { ...global, originalText, replyTo: first.id, parent: { displayName, excerpt: excerptOf(first) } }
+  const { displayName, position, anchor, seenRevision, replyTo, parent } = first.payload
+  const originalText = quoteOf({ first })
+  // wld shows its agent the whole anchor, so the anchor is left out where the position says it all.
+  const place = { ...global, originalText, position, anchor: originalText && !position ? (anchor ?? null) : null }
+  if (replyTo && parent) return { ...place, seenRevision, replyTo, parent }
+  return { ...place, seenRevision: revisionSeenIn(first), replyTo: first.id, parent: { displayName } }
 }
 
-export function excerptOf({ payload: { body } }: ReadableComment): string {
-  return body.length > excerptLength ? `${wholeCharacters(body.slice(0, excerptLength))}…` : body
-}
-
-export function aboutVerdict(decision: Decision, revision: number, hash: string): Subject {
+export function aboutVerdict(decision: VerdictDecision, revision: number, hash: string): Subject {
   return { ...aboutPlan(revision), verdict: { decision, revision, hash } }
 }
 
@@ -54,9 +56,12 @@ interface Writing {
 }
 
 export function composeComment(subject: Subject, { displayName, text, latestRevision, now }: Writing): CommentPayload {
-  const isLate = !subject.verdict && subject.seenRevision !== undefined && subject.seenRevision < latestRevision
+  const { verdict, replyTo, seenRevision = latestRevision } = subject
+  const isLate = !verdict && !replyTo && seenRevision < latestRevision
+  // A draft or an edited reply from version 0.1 loses its excerpt here.
+  const parent = subject.parent && { displayName: subject.parent.displayName }
   const author = { schemaVersion: 1, displayName: displayName.trim(), createdAt: now.toISOString() } as const
-  return withBody({ ...author, ...subject, onOlderRevision: isLate || undefined }, text)
+  return withBody({ ...author, ...subject, parent, onOlderRevision: isLate || undefined }, text)
 }
 
 function wholeCharacters(text: string): string {

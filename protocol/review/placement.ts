@@ -23,9 +23,9 @@ export class Placer {
   place(thread: Thread, origin: PlanDocument | undefined): Placement {
     const { payload } = thread.first
     if (!payload || !quoteOf(thread).trim()) return { kind: 'general' }
-    // A reply that outlived its thread has the quote alone, which may be from a revision before its own.
-    if (payload.replyTo && thread.revision > 1 && quoteOf(thread).length < distinctiveLength)
-      return { kind: 'outdated' }
+    // A reply from version 0.1 has its thread's quote, and does not say which revision that is from.
+    const isOriginUnknown = payload.replyTo && !payload.seenRevision && thread.revision > 1
+    if (isOriginUnknown && quoteOf(thread).length < distinctiveLength) return { kind: 'outdated' }
     const there = origin && locate(origin, payload)
     if (!there) return { kind: 'outdated' }
     if (origin === this.#target) return { kind: 'placed', span: there, isReworded: false }

@@ -1,9 +1,9 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { marked, received, written } from '../../e2e/support/reviews.ts'
+import { marked, quotingReply, received, written } from '../../e2e/support/reviews.ts'
 import { aboutPlan, aboutSelection, aboutThread, aboutVerdict } from './compose.ts'
 import { Placer } from './placement.ts'
-import { belongsOn, buildThreads } from './threads.ts'
+import { belongsOn, buildThreads, hasOutdatedQuote } from './threads.ts'
 
 const post = (subject, fields) => received(written(subject), fields)
 const { document, span } = marked('Drain it from a worker «every ten seconds» until it is empty.')
@@ -32,9 +32,40 @@ test('a thread begins on the revision that its author was reading, which cannot 
   expect([1, 2, 3].map((revision) => belongsOn(threads[1], revision))).toEqual([false, true, true])
 })
 
-test('a verdict is not carried forward', async () => {
-  const [thread] = buildThreads([await post(aboutVerdict('approve', 1, 'hash'))])
-  expect([1, 2].map((revision) => belongsOn(thread, revision))).toEqual([true, false])
+test('a verdict is carried forward only with a note', async () => {
+  const verdict = (text) => received(written(aboutVerdict('approve', 1, 'hash'), { text }))
+  const [bare, noted] = buildThreads([await verdict(''), await verdict('Mind the rollback.')])
+  expect([1, 2].map((revision) => belongsOn(bare, revision))).toEqual([true, false])
+  expect([1, 2].map((revision) => belongsOn(noted, revision))).toEqual([true, true])
+})
+
+test('a comment that the server lists under two revisions is one thread', async () => {
+  const first = await post(aboutPlan(1))
+  expect(buildThreads([first, { ...first }])).toHaveLength(1)
+})
+
+test('a thread stays on its words when its first comment is deleted, through replies to replies too', async () => {
+  const old = marked('We retry, and we «retry» once more.')
+  const now = marked('A preface.\n\nWe retry, and we «retry» once more.')
+  const { position, seenRevision, ...fromWld } = aboutSelection(old.document, 1, old.span)
+  for (const subject of [{ ...fromWld, position, seenRevision }, fromWld]) {
+    const reply = await post(aboutThread(await post(subject)), { revision: 2 })
+    for (const survivor of [reply, await post(aboutThread(reply), { revision: 2 })]) {
+      const [thread] = buildThreads([survivor])
+      expect(thread.revision).toBe(1)
+      expect(new Placer(now.document).place(thread, old.document)).toMatchObject({ span: now.span })
+    }
+  }
+})
+
+test('a reply from version 0.1 gives only its own words, and is known once its quote is out of date', async () => {
+  const first = await received(written(aboutPlan(1), { text: 'Use hunter2.' }))
+  const reply = await received(quotingReply(first, 'No.'))
+  const edited = await received(written(aboutPlan(1), { text: 'Use the vault.' }), first)
+  const outdated = (...comments) => hasOutdatedQuote(reply, buildThreads(comments)[0])
+  expect(reply.text).toBe('No.')
+  expect([outdated(first, reply), outdated(edited, reply), outdated(reply)]).toEqual([false, true, true])
+  expect(JSON.stringify(written(aboutThread(reply)))).not.toContain('hunter2')
 })
 
 test('whatever comments claim to answer, and in any order, each is in one thread and each thread has its own id', async () => {
@@ -67,9 +98,11 @@ test('a thread is general, placed, reworded or outdated', async () => {
   expect(new Placer(document).place(inline, undefined)).toEqual({ kind: 'outdated' })
 })
 
-test("a later reply to a deleted comment does not take another sentence's use of a short quote", async () => {
+test("a reply from version 0.1 to a deleted comment does not take another sentence's use of a short quote", async () => {
   const old = marked('We «retry» once.')
-  const reply = await post(aboutThread(await post(aboutSelection(old.document, 1, old.span))), { revision: 2 })
+  const reply = await received(quotingReply(await post(aboutSelection(old.document, 1, old.span)), 'No.'), {
+    revision: 2,
+  })
   const now = marked('Users may retry by hand.').document
   expect(new Placer(now).place(buildThreads([reply])[0], now)).toEqual({ kind: 'outdated' })
 })

@@ -9,16 +9,20 @@ export interface Thread {
   revision: number
 }
 
-export function inServerOrder(a: DecryptedComment, b: DecryptedComment): number {
-  const [left, right] = a.createdAt === b.createdAt ? [a.id, b.id] : [a.createdAt, b.createdAt]
-  return left < right ? -1 : 1
+/** Sorts comments oldest first, and keeps one of each: the server may list a comment under several revisions. */
+export function inServerOrder(comments: Iterable<DecryptedComment>): DecryptedComment[] {
+  const byId = new Map([...comments].map((comment) => [comment.id, comment]))
+  return [...byId.values()].sort((a, b) => {
+    const isOlder = a.createdAt === b.createdAt ? a.id < b.id : a.createdAt < b.createdAt
+    return isOlder ? -1 : 1
+  })
 }
 
 /** Groups the comments of all revisions, oldest first. A reply whose thread is gone starts that thread again. */
 export function buildThreads(comments: Iterable<DecryptedComment>): Thread[] {
   const threads: Thread[] = []
   const threadOf = new Map<string, Thread>()
-  const sorted = [...comments].sort(inServerOrder)
+  const sorted = inServerOrder(comments)
   const ids = new Set(sorted.map(({ id }) => id))
   for (const comment of sorted) {
     const replyTo = comment.payload?.replyTo
@@ -26,8 +30,8 @@ export function buildThreads(comments: Iterable<DecryptedComment>): Thread[] {
     if (thread && comment.payload) {
       thread.replies.push(comment)
     } else {
-      const revision = Math.min(comment.payload?.seenRevision || comment.revision, comment.revision)
-      thread = { id: replyTo && !ids.has(replyTo) ? replyTo : comment.id, first: comment, replies: [], revision }
+      const id = replyTo && !ids.has(replyTo) ? replyTo : comment.id
+      thread = { id, first: comment, replies: [], revision: revisionSeenIn(comment) }
       threads.push(thread)
       threadOf.set(thread.id, thread)
     }
@@ -36,13 +40,38 @@ export function buildThreads(comments: Iterable<DecryptedComment>): Thread[] {
   return threads
 }
 
+/** The revision that a comment's place refers to. It cannot be later than the one that the comment is stored on. */
+export function revisionSeenIn({ payload, revision }: DecryptedComment): number {
+  return Math.min(payload?.seenRevision || revision, revision)
+}
+
 /** The words that a thread is on; empty if it is about the whole Plan. */
-export function quoteOf({ first: { payload } }: Thread): string {
+export function quoteOf({ first: { payload } }: Pick<Thread, 'first'>): string {
   return payload && (payload.type === 'comment' || payload.replyTo) ? (payload.originalText ?? '') : ''
 }
 
-/** Threads go on to later revisions. A verdict does not, unless people went on talking about it. */
+/** A verdict that nobody has replied to is listed with the verdicts, and is not counted as an open comment. */
+export function isLoneVerdict({ first, replies }: Thread): boolean {
+  return Boolean(first.payload?.verdict) && replies.length === 0
+}
+
+/** Whether anyone wrote anything in a thread. Only a verdict with neither a note nor a reply has no words. */
+export function hasWords(thread: Thread): boolean {
+  return !isLoneVerdict(thread) || Boolean(thread.first.payload && thread.first.text)
+}
+
+/** A thread with words goes on to every later revision. A verdict without any stays on its own. */
 export function belongsOn(thread: Thread, revision: number): boolean {
-  const staysBehind = thread.first.payload?.verdict && thread.replies.length === 0
-  return staysBehind ? thread.revision === revision : thread.revision <= revision
+  return hasWords(thread) ? thread.revision <= revision : thread.revision === revision
+}
+
+/**
+ * Whether a reply holds words that the comment it answers no longer has, because that was edited or deleted. Only
+ * replies that version 0.1 wrote can: they quote that comment, up to its first 2,000 characters.
+ */
+export function hasOutdatedQuote({ payload }: DecryptedComment, { first }: Pick<Thread, 'first'>): boolean {
+  const excerpt = payload?.parent?.excerpt
+  if (excerpt === undefined) return false
+  const body = first.id === payload?.replyTo ? first.payload?.body : undefined
+  return excerpt.endsWith('…') ? !body?.startsWith(excerpt.slice(0, -1)) : body !== excerpt
 }

@@ -37,8 +37,7 @@ export function CommentView({ comment, via, showsParent }: CommentProps): VNode 
       {!payload && <p class="notice warn">{comment.reason}</p>}
       {showsParent && payload?.parent && (
         <p class="hint excerpt">
-          In reply to <bdi>{clipped(payload.parent.displayName, maxNameLength)}</bdi>: “
-          <bdi>{clipped(payload.parent.excerpt)}</bdi>”
+          In reply to <bdi>{clipped(payload.parent.displayName, maxNameLength)}</bdi>, whose comment was deleted
         </p>
       )}
       {payload?.verdict && <VerdictBadge verdict={payload.verdict} />}

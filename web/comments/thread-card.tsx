@@ -1,6 +1,6 @@
 import type { VNode } from 'preact'
 import type { DecryptedComment, ReadableComment } from '../../protocol/review/comment.ts'
-import { aboutThread, excerptOf } from '../../protocol/review/compose.ts'
+import { aboutThread } from '../../protocol/review/compose.ts'
 import { quoteOf } from '../../protocol/review/threads.ts'
 import type { Draft } from '../space/drafts.ts'
 import type { Visit } from '../space/visit.tsx'
@@ -50,7 +50,6 @@ export function ThreadCard({ visit, placed, revision, drafts, isChosen, onChoose
     const draft = drafts.find(({ editOf }) => editOf === comment.id)
     if (draft) return composer(draft)
     const isMine = comment.authorId === identity.id
-    const answersFirst = comment !== first && first.payload && comment.payload?.parent?.excerpt === excerptOf(first)
     return (
       <div key={comment.id} class="comment">
         <div class="own-actions">
@@ -62,7 +61,7 @@ export function ThreadCard({ visit, placed, revision, drafts, isChosen, onChoose
         <CommentView
           comment={comment}
           via={space.links.find(({ id }) => id === comment.linkId)?.label}
-          showsParent={!answersFirst}
+          showsParent={comment === first}
         />
       </div>
     )

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact'
-import type { Decision } from '../../protocol/review/comment.ts'
+import type { VerdictDecision } from '../../protocol/review/comment.ts'
 import { aboutVerdict } from '../../protocol/review/compose.ts'
 import type { Discussion } from '../comments/use-discussion.ts'
 import { Icon } from '../ui/icon.tsx'
@@ -30,7 +30,7 @@ export function NextStep({ discussion, view }: { discussion: Discussion; view: V
       </span>
     )
   }
-  const decide = (decision: Decision) => (): void =>
+  const decide = (decision: VerdictDecision) => (): void =>
     discussion.write(aboutVerdict(decision, revision.number, revision.hash()))
   return (
     <>

@@ -1,8 +1,7 @@
-import { readdirSync, readFileSync } from 'node:fs'
-import { readFile } from 'node:fs/promises'
+import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { serveStatic } from '@hono/node-server/serve-static'
 import { Hono, type MiddlewareHandler } from 'hono'
-import { getMimeType } from 'hono/utils/mime'
 import { tarballPath } from '../protocol/team/install.ts'
 import { securityHeaders } from './http/replies.ts'
 import type { Env } from './http/route.ts'
@@ -29,53 +28,54 @@ const pageHeaders = {
   'x-robots-tag': 'noindex',
 }
 
-// The frame that draws diagrams. It has no origin, so it cannot read the page's key, and it may load only our scripts.
-const frameHeaders = {
-  ...pageHeaders,
-  'content-security-policy':
-    "default-src 'none'; script-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'self'; sandbox allow-scripts",
-  'x-frame-options': 'SAMEORIGIN',
+/**
+ * The frame that draws diagrams is sandboxed, so it cannot read the page's key, and it may load only our scripts.
+ * WebKit matches nothing to 'self' in a sandbox, and behind a proxy only the page knows our origin, so the page names it.
+ */
+function frameHeaders(origin = ''): Record<string, string> {
+  const scripts = /^https?:\/\/[a-z\d.-]+(?::\d+)?$/.test(origin) ? `'self' ${origin}` : "'self'"
+  return {
+    ...pageHeaders,
+    'content-security-policy': `default-src 'none'; script-src ${scripts}; base-uri 'none'; form-action 'none'; frame-ancestors 'self'; sandbox allow-scripts`,
+    'x-frame-options': 'SAMEORIGIN',
+  }
 }
 
-const encodings = [
-  { name: 'br', suffix: '.br' },
-  { name: 'gzip', suffix: '.gz' },
-]
+const assetHeaders = {
+  ...securityHeaders,
+  // An asset's name holds a hash of its content.
+  'cache-control': 'public, max-age=31536000, immutable',
+  vary: 'accept-encoding',
+  // To the sandboxed frame, every origin is foreign.
+  'access-control-allow-origin': '*',
+}
 
 /** The built pages, their assets and the package that holds them. `prefix` is the public URL's path. */
 export function pages(webFolder: string, prefix: string): Hono<Env> {
-  const assets = new Set(readdirSync(join(webFolder, 'assets')))
-  const page = (name: string, root: string, headers: Record<string, string> = pageHeaders): (() => Response) => {
-    const html = readFileSync(join(webFolder, name), 'utf8').replaceAll('"./assets/', `"${root}/assets/`)
-    return () => new Response(html, { headers })
+  // Assets have relative addresses where they can, so that a page also works behind a proxy that adds a path.
+  const read = (name: string, root: string): string =>
+    readFileSync(join(webFolder, name), 'utf8').replaceAll('"./assets/', `"${root}/assets/`)
+  const page = (name: string, root: string): (() => Response) => {
+    const html = read(name, root)
+    return () => new Response(html, { headers: pageHeaders })
   }
-  return (
-    new Hono<Env>({ strict: false })
-      .get('/', page('home.html', prefix || '.'))
-      .get('/diagram', page('diagram.html', '.', frameHeaders))
-      .get('/console', withoutSlash, page('console.html', '.'))
-      // Relative where it can be, so that it also works behind a proxy whose path nobody told us.
-      .get('/p/:spaceId', withoutSlash, page('review.html', '..'))
-      .get('/s/:spaceId', withoutSlash, page('session.html', '..'))
-      .get(tarballPath, tarballOf(join(webFolder, '..', '..')))
-      .get('/assets/:name', async (c) => {
-        const name = c.req.param('name')
-        if (!assets.has(name)) return c.notFound()
-        const accepted = c.req.header('accept-encoding')?.split(/\s*,\s*/) ?? []
-        const encoding = encodings.find((it) => accepted.includes(it.name) && assets.has(name + it.suffix))
-        const headers = {
-          ...securityHeaders,
-          'content-type': getMimeType(name) ?? 'application/octet-stream',
-          // The name holds a hash of the content.
-          'cache-control': 'public, max-age=31536000, immutable',
-          vary: 'accept-encoding',
-          // For the diagram frame, to which every origin is foreign.
-          'access-control-allow-origin': '*',
-          ...(encoding && { 'content-encoding': encoding.name }),
-        }
-        return new Response(await readFile(join(webFolder, 'assets', name + (encoding?.suffix ?? ''))), { headers })
-      })
-  )
+  const frame = read('diagram.html', '.')
+  const assets = serveStatic({
+    root: join(webFolder, 'assets'),
+    rewriteRequestPath: (_, c) => c.req.param('name') ?? '',
+    precompressed: true,
+    onFound(_, c) {
+      for (const [name, value] of Object.entries(assetHeaders)) c.header(name, value)
+    },
+  })
+  return new Hono<Env>({ strict: false })
+    .get('/', page('home.html', prefix || '.'))
+    .get('/diagram', (c) => new Response(frame, { headers: frameHeaders(c.req.query('origin')) }))
+    .get('/console', withoutSlash, page('console.html', '.'))
+    .get('/p/:spaceId', withoutSlash, page('review.html', '..'))
+    .get('/s/:spaceId', withoutSlash, page('session.html', '..'))
+    .get(tarballPath, tarballOf(join(webFolder, '..', '..')))
+    .get('/assets/:name', assets)
 }
 
 /** A slash at the end would move what the page's relative addresses lead to. */

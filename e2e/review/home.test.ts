@@ -1,5 +1,5 @@
 import { beforeAll, expect, test } from 'vitest'
-import { newPage } from '../support/browser.ts'
+import { expectAccessible, newPage } from '../support/browser.ts'
 import { serve } from '../support/processes.ts'
 import { pullAsWld } from '../support/wld-rules.ts'
 import { button } from './actions.ts'
@@ -63,4 +63,66 @@ test('the creation guard holds for the browser, and the text stays', async () =>
   await button(page, 'Encrypt and share').click()
   expect(await page.getByRole('alert').textContent()).toContain('PLANHOUSE_CREATE_FROM')
   expect(await page.getByRole('textbox').inputValue()).toBe('# Mine')
+})
+
+const maintainerLinks = (page) =>
+  page.locator('input[aria-label^="Maintainer link"]').evaluateAll((fields) => fields.map(({ value }) => value))
+
+async function share(page, text) {
+  const before = (await maintainerLinks(page)).length
+  await page.getByLabel('Paste Markdown').fill(text)
+  await button(page, 'Encrypt and share').click()
+  await expect.poll(() => maintainerLinks(page)).toHaveLength(before + 1)
+  return (await maintainerLinks(page))[0]
+}
+
+test('a maintainer link outlasts a dropped file, another share and a closed tab, until it is forgotten', async () => {
+  const page = await home()
+  const first = await share(page, '# First')
+  await drop(page, 'second.md', Buffer.from('# Second'))
+  await expect.poll(() => page.getByLabel('Paste Markdown').inputValue()).toBe('# Second')
+  expect(await page.getByRole('textbox', { name: 'Maintainer link' }).inputValue()).toBe(first)
+  const second = await share(page, '# Second')
+  await page.close()
+
+  const later = await page.context().newPage()
+  await later.goto(shared.server.url)
+  await expect.poll(() => maintainerLinks(later)).toEqual([second, first])
+  await expectAccessible(later)
+  await button(later, 'Forget these links').click()
+  await button(later.getByRole('dialog'), 'Forget').click()
+  await expect.poll(() => maintainerLinks(later)).toEqual([first])
+  expect(await later.evaluate(() => JSON.stringify(localStorage))).not.toContain(/key=([\w-]+)/.exec(second)[1])
+})
+
+test('where the browser stores nothing, the page asks before it is left with a maintainer link', async () => {
+  const page = await home()
+  await page.evaluate(() => {
+    Storage.prototype.setItem = () => {
+      throw new DOMException('The storage is full', 'QuotaExceededError')
+    }
+  })
+  const link = await share(page, '# Mine')
+  await page.getByText('this browser cannot store it').waitFor()
+  const asked = page.waitForEvent('dialog')
+  await page.close({ runBeforeUnload: true })
+  await (await asked).dismiss()
+  expect(await maintainerLinks(page)).toEqual([link])
+})
+
+test("a dropped file's name titles its text when that is edited, and not other text that replaces it", async () => {
+  const page = await home()
+  const box = page.getByLabel('Paste Markdown')
+  const dropNotes = async () => {
+    await drop(page, 'notes.md', Buffer.from('No heading.'))
+    await expect.poll(() => box.inputValue()).toBe('No heading.')
+  }
+  await dropNotes()
+  expect((await pullAsWld(await share(page, 'Other words.'))).plan.title).toBe('Untitled Plan')
+  await dropNotes()
+  await box.press('End')
+  await box.press('!')
+  await button(page, 'Encrypt and share').click()
+  await expect.poll(() => maintainerLinks(page)).toHaveLength(2)
+  expect((await pullAsWld((await maintainerLinks(page))[0])).plan.title).toBe('notes')
 })

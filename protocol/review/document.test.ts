@@ -14,6 +14,17 @@ test('the text is what a reader sees, a block a line', () => {
   expect(text).toBe('A b\nc d\nf\ng\nh &\ni\nk\n')
 })
 
+test('a byte order mark does not hide the first heading', () => {
+  expect(parseDocument('\ufeff# Title').headings).toMatchObject([{ level: 1, text: 'Title' }])
+})
+
+test('front matter that was left in the body is shown as code, on its own lines', () => {
+  const document = parseDocument('---\r\nglobs: **/*.ts\r\nauthors: @a, @b\r\n---\r\n# Title')
+  expect(document.text).toBe('globs: **/*.ts\nauthors: @a, @b\nTitle\n')
+  expect(document.blocks).toMatchObject([{ line: 2, element: { tag: 'pre' } }, { line: 5 }])
+  expect(parseDocument('---\nStatus: draft\n\nText\n\n---').blocks[0].element.tag).toBe('p')
+})
+
 test('a bare www address is a link, and a file name is not', () => {
   const links = elementsOf(parseDocument('See (www.example.com/a?b=1), README.md and www.').root)
   expect(links.flatMap(({ attributes }) => attributes.href ?? [])).toEqual(['http://www.example.com/a?b=1'])

@@ -48,11 +48,17 @@ markdown.disable('strip_references').core.ruler.before('footnote_tail', 'unused_
   })
 })
 
+// Front matter that is not valid YAML stays in the body, where it would read as a rule and one long heading.
+const frontMatter = /^([\r\n]*)---[ \t]*(\r?\n[\w"'$.-]+ ?:.*(?:\r?\n.+){0,1000}?\r?\n)---[ \t]*(?![^\r\n])/
+
 /** Markdown that would cost far more than its length, or lose words, comes back as one code block of its source. */
-export function tokenize(source: string): Token[] {
+export function tokenize(text: string): Token[] {
+  // Another client may have sent its file's byte order mark, behind which a heading would be plain text.
+  const source = text.replace(/^\ufeff/, '')
+  const fenced = source.replace(frontMatter, '$1~~~~~~~~yaml$2~~~~~~~~')
   try {
     const hasFootnotes = source.includes(']:')
-    if (!hasFootnotes || source.split('[^').length - 1 <= maxFootnoteMarks) return markdown.parse(source, {})
+    if (!hasFootnotes || source.split('[^').length - 1 <= maxFootnoteMarks) return markdown.parse(fenced, {})
   } catch (error) {
     if (!(error instanceof Excessive)) throw error
   }

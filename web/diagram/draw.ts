@@ -2,9 +2,7 @@ import { messageOf } from '../../protocol/errors.ts'
 import { create, inScroller } from '../markdown/render.ts'
 import type { Drawing } from './frame.ts'
 
-const patienceMs = 20_000
-// A diagram that would have to shrink further scrolls sideways.
-const leastScale = 0.6
+const timeoutMs = 20_000
 
 let frame: Promise<HTMLIFrameElement> | undefined
 let queue: Promise<unknown> = Promise.resolve()
@@ -22,9 +20,9 @@ export function drawDiagram(figure: HTMLElement, source: string): void {
     }
     // As an image, an SVG runs no script and loads nothing.
     const src = `data:image/svg+xml,${encodeURIComponent(drawing.svg)}`
-    const { width, height } = drawing
+    const { width, height, legibleWidth } = drawing
     const picture = create('img', { src, width, height, alt: 'Diagram; its source follows' })
-    picture.style.setProperty('--legible-width', `${width * leastScale}px`)
+    picture.style.setProperty('--legible-width', `${legibleWidth}px`)
     figure.prepend(inScroller(picture))
   })
 }
@@ -38,7 +36,7 @@ async function draw(source: string): Promise<Drawing> {
       opened.remove()
       frame = undefined
       resolve({ error: 'It took too long.' })
-    }, patienceMs)
+    }, timeoutMs)
     port1.onmessage = ({ data }) => {
       clearTimeout(timer)
       resolve(data)
@@ -49,8 +47,9 @@ async function draw(source: string): Promise<Drawing> {
 }
 
 function openFrame(): Promise<HTMLIFrameElement> {
-  // Without "allow-same-origin" it cannot read this page, its address or its storage.
-  const element = create('iframe', { src: '../diagram', hidden: true, title: 'Diagram renderer' })
+  const src = `../diagram?origin=${encodeURIComponent(location.origin)}`
+  const element = create('iframe', { src, hidden: true, title: 'Diagram renderer' })
+  // Without "allow-same-origin" the frame cannot read this page, its address or its storage.
   element.sandbox.add('allow-scripts')
   document.body.append(element)
   return new Promise((resolve) => element.addEventListener('load', () => resolve(element)))

@@ -1,4 +1,5 @@
 import { render, type VNode } from 'preact'
+import { useState } from 'preact/hooks'
 import { isExposed } from '../../protocol/team/exposure.ts'
 import { installLine, plainHttpRisk } from '../../protocol/team/install.ts'
 import '../ui/theme.css'
@@ -6,10 +7,16 @@ import './home.css'
 import { Brand } from '../ui/icon.tsx'
 import { UnprotectedNotice } from '../ui/unprotected.tsx'
 import { ShareForm } from './share-form.tsx'
+import { keptPlans, SharedPlanCard } from './shared-plans.tsx'
 
 const server = location.origin + location.pathname.replace(/\/+$/, '')
 
 function Home(): VNode {
+  const [plans, setPlans] = useState(keptPlans)
+  const refresh = (): void => setPlans(keptPlans())
+  const cards = plans.map((plan, index) => (
+    <SharedPlanCard key={plan.link.spaceId} plan={plan} isOpen={index === 0} onForgotten={refresh} />
+  ))
   return (
     <>
       <header class="home-bar row">
@@ -22,10 +29,12 @@ function Home(): VNode {
         <h1>Get a Plan reviewed. The server reads none of it.</h1>
         <p class="lede">
           This is your team's Planhouse. Share a Plan or any Markdown, and reviewers comment and approve from a link,
-          with no account. It is encrypted before it leaves your machine, and the key is only in the link.
+          with no account. It is encrypted before it leaves your laptop, and the key is only in the link.
         </p>
         <UnprotectedNotice />
-        <ShareForm server={server} />
+        {cards[0]}
+        <ShareForm server={server} onShared={refresh} />
+        {cards.slice(1)}
         <div class="ways">
           <section>
             <h2>From the RunWield coding agent</h2>

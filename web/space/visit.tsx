@@ -1,6 +1,6 @@
 import { render, type VNode } from 'preact'
 import { type Cipher, createCipher } from '../../protocol/encryption.ts'
-import { SpaceClient, type Transport } from '../../protocol/plans/client.ts'
+import { SpaceClient } from '../../protocol/plans/client.ts'
 import { parseLink } from '../../protocol/plans/link.ts'
 import type { Revision } from '../../protocol/plans/replies.ts'
 import { send } from '../ui/transport.ts'
@@ -34,7 +34,7 @@ export function visitLink<Content>(read: ReadLatest<Content>, page: (visit: Visi
 
 async function begin<Content>(read: ReadLatest<Content>): Promise<[Visit, Content]> {
   const link = parseLink(location.href)
-  const client = new SpaceClient(earlyOrSend(), link)
+  const client = new SpaceClient(send, link)
   const cipher = await createCipher(link.key)
   const [space, drafts] = [new OpenSpace(link, client, cipher), new Drafts(link.spaceId, cipher)]
   // The text is parsed while the comments are still on their way.
@@ -46,14 +46,4 @@ async function begin<Content>(read: ReadLatest<Content>): Promise<[Visit, Conten
   const identity = new Identity(link.spaceId)
   const [content] = await loading
   return [{ space, drafts, identity }, content]
-}
-
-function earlyOrSend(): Transport {
-  // Set even if it stays empty, which tells early.ts that it is too late.
-  window.earlyReplies ??= new Map()
-  return async (url, init) => {
-    const early = window.earlyReplies?.get(url)
-    window.earlyReplies?.delete(url)
-    return (await early) ?? send(url, init)
-  }
 }

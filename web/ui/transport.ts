@@ -14,3 +14,10 @@ export const send: Transport = async (url, init) => {
     clearTimeout(timer)
   }
 }
+
+/** Runs an `import()`, with a failure in plain words. A browser may not try a failed import again until a reload. */
+export function loadModule<Module>(load: () => Promise<Module>): Promise<Module> {
+  return load().catch(() => {
+    throw new Failure('unreachable', 'The server cannot be reached. When it is back, reload this page and try again.')
+  })
+}

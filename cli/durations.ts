@@ -1,5 +1,6 @@
 import ms, { type StringValue } from 'ms'
 import { Failure } from '../protocol/errors.ts'
+import { isRealDate } from '../protocol/real-date.ts'
 
 /** Reads a duration such as "90s", "30m" or "7 days". A bare number is refused, because it could be any unit. */
 function milliseconds(text: string): number | undefined {
@@ -23,8 +24,7 @@ export function parseExpiry(input: string, now: Date): Date | undefined {
   if (/^never$/i.test(text)) return undefined
   const duration = milliseconds(text)
   const [, day, time = '23:59:59'] = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d.*))?$/i.exec(text) ?? []
-  // Date would turn 30 February into March.
-  const isRealDay = day && new Date(day).toJSON()?.startsWith(day)
+  const isRealDay = day && isRealDate(day)
   const expiry = new Date(duration ? now.getTime() + duration : isRealDay ? `${day}T${time}` : Number.NaN)
   if (!(expiry.getFullYear() <= 9999)) {
     throw new Failure(

@@ -4,7 +4,7 @@ import { Refusal } from '../protocol/errors.ts'
 import { readReply, type Transport } from '../protocol/plans/client.ts'
 import { type Connect, Connected } from '../protocol/team/connect.ts'
 import { protocolHeader, protocols } from '../protocol/usage/agreement.ts'
-import { jsonOf, type WrittenRows } from '../protocol/usage/packed-rows.ts'
+import type { PackedRows } from '../protocol/usage/packed-rows.ts'
 import {
   type DeviceStatus,
   type Forget,
@@ -62,7 +62,7 @@ export class CollectorClient {
 export type Packed = Buffer<ArrayBuffer>
 
 /** Apart from sending, so that one upload is packed while the server stores the last. */
-export function pack(head: Omit<Upload, 'layouts' | 'rows'>, rows: WrittenRows): Packed {
-  const upload = Buffer.concat(jsonOf(rows, head))
+export function pack(head: Omit<Upload, 'layouts' | 'rows'>, rows: PackedRows): Packed {
+  const upload = JSON.stringify({ ...head, ...rows })
   return brotliCompressSync(upload, { params: { [constants.BROTLI_PARAM_QUALITY]: 1 } })
 }

@@ -96,5 +96,5 @@ async function prepareStretch(
   const replaces = from?.history === cursor.history ? undefined : from?.history
   const stretch = { replaces, clock: Date.now(), afterLine: linesBefore, throughLine: cursor.lines }
   const packed = cursor.lines > linesBefore ? pack({ ...journal, ...stretch, damaged }, rows) : undefined
-  return { ...reading, rows: rows.count, damaged: damaged.length, packed }
+  return { ...reading, rows: rows.rows.length, damaged: damaged.length, packed }
 }

@@ -6,7 +6,7 @@ import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { asLines, createJournal, hashOf } from '../e2e/collector/journal-writer.ts'
 import { digest } from '../protocol/hashes.ts'
-import { jsonOf, unpackRows } from '../protocol/usage/packed-rows.ts'
+import { unpackRows } from '../protocol/usage/packed-rows.ts'
 import { maxLineBytes } from './lines.ts'
 import { lastRowTimeOf, readBatch } from './tail.ts'
 
@@ -20,9 +20,7 @@ function tailOf(writer, options) {
       const reading = await readBatch(writer.journal(), place.cursor, limits)
       if (reading.kind !== 'read') return { ...reading, ...seen }
       place.cursor = reading.cursor
-      seen.tokens.push(
-        ...unpackRows(JSON.parse(Buffer.concat(jsonOf(reading.rows)))).flatMap((row) => row.inputTokens ?? []),
-      )
+      seen.tokens.push(...unpackRows(reading.rows).flatMap((row) => row.inputTokens ?? []))
       seen.damaged.push(...reading.damaged.map((it) => it.line))
       if (reading.isAtEnd) return { ...reading, ...seen, hasTornTail: reading.size > reading.cursor.offset }
     }

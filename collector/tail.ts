@@ -6,7 +6,7 @@ import pLimit from 'p-limit'
 import * as v from 'valibot'
 import { Failure, hasCode, messageOf } from '../protocol/errors.ts'
 import { time } from '../protocol/usage/field-kinds.ts'
-import { isSound, RowPacker, type WrittenRows } from '../protocol/usage/packed-rows.ts'
+import { isSound, type PackedRows, RowPacker } from '../protocol/usage/packed-rows.ts'
 import type { DamagedLine } from '../protocol/usage/uploads.ts'
 import { type Journal, rowsFile } from './journals.ts'
 import { type Line, linesFrom, windowBytes } from './lines.ts'
@@ -44,7 +44,7 @@ export interface ReadOptions {
 export interface Batch {
   kind: 'read'
   /** Only what may leave the laptop. */
-  rows: WrittenRows
+  rows: PackedRows
   damaged: DamagedLine[]
   linesBefore: number
   cursor: Cursor
@@ -98,7 +98,7 @@ async function readRows(
   const packer = new RowPacker()
   const damaged: DamagedLine[] = []
   const found = (isAtEnd: boolean) => ({
-    rows: packer.written,
+    rows: packer.packed,
     damaged,
     place: { ...place, lastRowAt: time(lastTs) },
     isAtEnd,

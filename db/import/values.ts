@@ -1,7 +1,9 @@
 // SQLite lets any column hold anything. Each kind here turns a value into a field of PostgreSQL's COPY.
+
 import { isUtf8 } from 'node:buffer'
 import { hash } from 'node:crypto'
 import { uuidPattern } from '../../protocol/plans/link.ts'
+import { isRealDate } from '../../protocol/real-date.ts'
 
 export interface Kind {
   type: string
@@ -60,19 +62,20 @@ export function oneOf(type: string, ...words: string[]): Kind {
   return { type, expected: words.join(' or '), toField: (value) => words.find((word) => word === String(value)) }
 }
 
-const timePattern = /^([1-9]\d{3}-\d\d-(\d\d))(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[+-]\d\d:?\d\d)?)?$/i
-// As the old server writes times, on a day that every month has. These need no Date, which is slow.
-const usualTime = /^2\d{3}-(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d\.\d{3}Z$/
+const timePattern = /^([1-9]\d{3}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[+-]\d\d:?\d\d)?)?$/i
+// The old server writes times in this form. They need no Date, which is slow.
+const usualTime = /^2\d{3}-\d\d-\d\dT(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d\.\d{3}Z$/
 
 /** ISO 8601, or the spellings of SQLite's date functions, in which a time without a zone is UTC. */
 export const time: Kind = {
   type: 'timestamptz',
   expected: 'a time',
   toField(value) {
-    if (usualTime.test(String(value))) return String(value)
-    const [, day, dayOfMonth, clock = '00:00', zone = 'Z'] = timePattern.exec(String(value)) ?? []
-    // Date takes 30 February for a day in March.
-    if (!day || new Date(day).getUTCDate() !== Number(dayOfMonth)) return undefined
+    const text = String(value)
+    if (!isRealDate(text.slice(0, 10))) return undefined
+    if (usualTime.test(text)) return text
+    const [, day, clock = '00:00', zone = 'Z'] = timePattern.exec(text) ?? []
+    if (!day) return undefined
     const instant = new Date(`${day}T${clock}${zone.toUpperCase()}`)
     return instant.getUTCFullYear() < 10_000 ? instant.toISOString() : undefined
   },

@@ -1,15 +1,15 @@
 import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib'
-import { jsonOf, RowPacker, viewRows } from '../../protocol/usage/packed-rows.ts'
-import type { RowView } from '../../protocol/usage/row-view.ts'
+import { RowPacker, unpackRows } from '../../protocol/usage/packed-rows.ts'
+import type { Row } from '../../protocol/usage/rows.ts'
 import type { Transaction } from '../connection.ts'
 import type { Fragment } from '../rows.ts'
 
-export interface StoredRow extends RowView {
+export interface StoredRow extends Row {
   /** The id of the device that first sent it. */
   device: string
 }
 
-export function sentBy(device: string, rows: RowView[]): StoredRow[] {
+export function sentBy(device: string, rows: Row[]): StoredRow[] {
   for (const row of rows as StoredRow[]) row.device = device
   return rows as StoredRow[]
 }
@@ -31,12 +31,12 @@ const hashesOf = (tx: Transaction, ties: string[]): Fragment =>
 export async function addBlock(
   tx: Transaction,
   { ledger, device }: { ledger: number; device: string },
-  rows: RowView[],
+  rows: Row[],
   ties: string[],
 ): Promise<void> {
   const packer = new RowPacker()
-  for (const row of rows) packer.addView(row)
-  const bytes = brotliCompressSync(Buffer.concat(jsonOf(packer.written)), fastest)
+  for (const row of rows) packer.add(row, row.line)
+  const bytes = brotliCompressSync(JSON.stringify(packer.packed), fastest)
   await tx`
     with block as (insert into usage_blocks (ledger, device_id, rows) values (${ledger}, ${device}, ${bytes}) returning id)
     insert into usage_ties (ledger, tie, block) select ${ledger}, hash, id from block, ${hashesOf(tx, ties)}`
@@ -85,6 +85,6 @@ async function readBlocks(tx: Transaction, ledger: number, which: Fragment): Pro
   return blocks.map(({ id, device, rows }) => ({
     id,
     device,
-    rows: sentBy(device, viewRows(JSON.parse(brotliDecompressSync(rows).toString()))),
+    rows: sentBy(device, unpackRows(JSON.parse(brotliDecompressSync(rows).toString()))),
   }))
 }

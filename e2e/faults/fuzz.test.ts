@@ -18,7 +18,7 @@ import { toSession } from '../../protocol/session/convert.ts'
 import { readSession } from '../../protocol/session/model.ts'
 import { openManifest, unpackItems } from '../../protocol/session/wire.ts'
 import { formatOneTimeLink, parseOneTimeLink } from '../../protocol/team/links.ts'
-import { jsonOf, unpackRows } from '../../protocol/usage/packed-rows.ts'
+import { unpackRows } from '../../protocol/usage/packed-rows.ts'
 import { createJournal } from '../collector/journal-writer.ts'
 import { fixture } from '../usage/fixtures.ts'
 import { startTeam, uploadOf } from '../usage/team.ts'
@@ -80,7 +80,7 @@ test('damaged journals', patient, ({ task }) => {
     })
     expect(cursor.offset).toBe(bytes.lastIndexOf('\n') + 1)
     // The server's allow-list passes all that the collector's does.
-    expect(unpackRows(JSON.parse(Buffer.concat(jsonOf(rows))))).toHaveLength(rows.count)
+    expect(unpackRows(JSON.parse(JSON.stringify(rows)))).toHaveLength(rows.rows.length)
     return damaged.length > 0 && 'refused'
   })
 })

@@ -9,7 +9,7 @@ import { openDatabase } from '../../db/open.ts'
 import { digest } from '../../protocol/hashes.ts'
 import { csrfHeader } from '../../protocol/team/console.ts'
 import { parseOneTimeLink } from '../../protocol/team/links.ts'
-import { jsonOf, RowPacker } from '../../protocol/usage/packed-rows.ts'
+import { RowPacker } from '../../protocol/usage/packed-rows.ts'
 import { startServer } from '../../server/start.ts'
 import { issueLink } from '../../server/team/links.ts'
 import { tempFolder } from '../support/cleanup.ts'
@@ -114,7 +114,7 @@ export function uploadOf(journal, afterLine = 0, throughLine = journal.lines.len
     if (!isSent(line) || packer.add(journal.lines[line - 1], line) !== 'damaged') continue
     damaged.push({ line, after: journal.lines.slice(0, line).findLast((it) => it.ts)?.ts })
   }
-  return JSON.parse(Buffer.concat(jsonOf(packer.written, { ...identityOf(journal), afterLine, throughLine, damaged })))
+  return { ...identityOf(journal), afterLine, throughLine, damaged, ...packer.packed }
 }
 
 export const boundary = (extra) => ({

@@ -1,5 +1,5 @@
 import * as v from 'valibot'
-import { isRealDate } from '../usage/field-kinds.ts'
+import { isRealDate } from '../real-date.ts'
 import { uuidPattern } from './link.ts'
 
 const text = v.pipe(

@@ -1,13 +1,13 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { msOf, time } from './field-kinds.ts'
-import { jsonOf, RowPacker, unpackRows, viewRows } from './packed-rows.ts'
+import { time } from './field-kinds.ts'
+import { isSound, RowPacker, unpackRows } from './packed-rows.ts'
 import { allowedEvent, kinds } from './rows.ts'
 import { uploadLimits } from './uploads.ts'
 
 const ts = '2026-11-01T12:00:00.000Z'
 const usage = { v: 2, ts, event: 'model_usage', eventId: 'a' }
-const textOf = (packer) => Buffer.concat(jsonOf(packer.written)).toString()
+const textOf = (packer) => JSON.stringify(packer.packed)
 
 function packed(...lines) {
   const packer = new RowPacker()
@@ -15,12 +15,12 @@ function packed(...lines) {
   return JSON.parse(textOf(packer))
 }
 
-const leaving = (...lines) => unpackRows(packed(...lines))
+const leaving = (...lines) => unpackRows(packed(...lines)).map((row) => ({ ...row }))
 
 /** What the server reads back from a block of the rows in an upload. */
 function stored(upload) {
   const packer = new RowPacker()
-  for (const row of viewRows(structuredClone(upload))) packer.addView(row)
+  for (const row of unpackRows(upload)) packer.add(row, row.line)
   return unpackRows(JSON.parse(textOf(packer)))
 }
 
@@ -37,7 +37,7 @@ test('free text leaves in no field, known or unknown, of any row', () => {
   ]) {
     packer.add({ ...fields, coverage: { usage: text, [text]: text }, eventId: 'a', v, event, ts }, 1)
   }
-  expect(packer.written.count).toBe(4)
+  expect(packer.packed.rows).toHaveLength(4)
   expect(textOf(packer)).not.toContain('secret')
 })
 
@@ -56,6 +56,7 @@ test('a line without a time or an id is damage, and one of a later version or ev
     { ...usage, event: 'new' },
   ]
   expect(lines.map((line) => new RowPacker().add(line, 1))).toEqual([...Array(4).fill('damaged'), 'unknown', 'unknown'])
+  expect(lines.map(isSound)).toEqual([...Array(4).fill(false), true, true])
 })
 
 test('other spellings of a time give the same time, and one that is ambiguous or not real gives none', () => {
@@ -135,10 +136,21 @@ test('each value that the allow-list passes is written as JSON would write it', 
   )
 })
 
-test('a time is read to the millisecond', () => {
-  const dates = fc.date({ min: new Date(0), max: new Date('9999-12-31'), noInvalidDate: true })
-  fc.assert(fc.property(dates, (date) => msOf(date.toISOString()) === date.getTime()))
+test.each([
+  'claude-sonnet-4-5@20250929',
+  'opus[1m]',
+  'arn:aws:bedrock:us-east-1:123456789012:inference-profile/us.anthropic.claude-opus-4-1-20250805-v1:0',
+  '@cf/meta/llama-3.1-8b-instruct',
+  '01-ai/Yi-34B-Chat',
+  'llama3.1:8b-instruct-q4_K_M',
+])('the model %s keeps its name', (model) => {
+  expect(leaving({ ...usage, model, provider: '302ai' })).toMatchObject([{ model, provider: '302ai' }])
 })
+
+test.each(['/models/a.gguf', '~/models/a.gguf', '../a', 'C:\\models', 'two words', 'a\n', 'a'.repeat(129)])(
+  'a path or free text such as %j does not leave as a model',
+  (model) => expect(leaving({ ...usage, model })[0]).not.toHaveProperty('model'),
+)
 
 test('a full upload of the longest rows is within the limit of bytes', () => {
   const longest = allowedEvent(2, 'model_usage').fields.map((field) => kinds[field]('a'.repeat(128)) ?? 'x'.repeat(26))

@@ -1,8 +1,6 @@
-// Rows as they travel and are stored. Field names are said once, and a text that repeats is not said again: that
-// leaves a third of the bytes to parse, and of the texts to check. Packing and unpacking both apply the allow-list.
-import { ArrayWriter } from './array-writer.ts'
+// The form in which rows travel and are stored. Field names are given once for each event, and a repeated text is
+// replaced by a mark, which leaves a third of the bytes to parse. Packing and unpacking both apply the allow-list.
 import { type Kind, time } from './field-kinds.ts'
-import { fields, type Places, plainRow, type RowView, viewOf } from './row-view.ts'
 import { allowedEvent, type Field, kinds, type Row } from './rows.ts'
 
 export interface PackedRows {
@@ -11,189 +9,133 @@ export interface PackedRows {
   rows: unknown[][]
 }
 
-/** `PackedRows`, with the rows as JSON already. */
-export interface WrittenRows {
-  layouts: PackedRows['layouts']
-  /** The items of the array, in pieces. */
-  json: Uint8Array[]
-  count: number
-}
-
-// No field is ever negative.
+// The marks are negative numbers, which no field can hold.
 const absent = -1
-/** The field has the last text that was given for it, in a row of any layout. */
-const ditto = -2
+/** The field has the same text as in the last row that gave one, whatever that row's layout. */
+const repeated = -2
 
 const headLength = 3
 const maxFields = 100
 
-/** A field, and the last text in it. */
+/** A field, with the last text that it held. */
 interface Column {
   field: Field
-  /** Its place in `fields`. */
-  index: number
   kind: Kind<unknown>
-  last: string | undefined
+  lastText: string | undefined
 }
 
-const indexOfField = new Map<unknown, number>(fields.map((field, index) => [field, index]))
-
-class Columns {
-  readonly #made: Column[] = []
-
-  /** Undefined for a field that the allow-list does not know. */
-  of(name: unknown): Column | undefined {
-    const index = indexOfField.get(name)
-    if (index === undefined) return undefined
-    this.#made[index] ??= { field: name as Field, index, kind: kinds[name as Field], last: undefined }
-    return this.#made[index]
-  }
+function newColumns(): Map<unknown, Column> {
+  const fields = Object.keys(kinds) as Field[]
+  return new Map(fields.map((field) => [field, { field, kind: kinds[field], lastText: undefined }]))
 }
 
-/** Whether a parsed line is a row at all, of a kind that may leave or of another. */
+/** Whether a parsed line is a row at all, even one of a version or event that is not on the allow-list. */
 export function isSound(parsed: unknown): boolean {
-  return new RowPacker().add(parsed, 1) !== 'damaged'
+  const { v, event, ts, eventId } = (parsed ?? {}) as Record<string, unknown>
+  return typeof event === 'string' && time(ts) !== undefined && !lacksId(v, event, eventId)
 }
 
-interface PackingLayout {
-  columns: Column[]
-  /** The row that is being packed. */
-  values: unknown[]
+/** Without an id, a repeated row could not be told from new usage. */
+function lacksId(v: unknown, event: string, eventId: unknown): boolean {
+  return v === 2 && kinds.eventId(eventId) === undefined && allowedEvent(v, event) !== undefined
 }
 
 export class RowPacker {
-  readonly #listed: PackedRows['layouts'] = []
-  readonly #layouts = [1, 2].map(() => new Map<string, PackingLayout>())
-  readonly #columns = new Columns()
-  readonly #rows = new ArrayWriter()
+  readonly packed: PackedRows = { layouts: [], rows: [] }
+  readonly #columns = newColumns()
+  readonly #layouts = { 1: new Map<string, PackingLayout>(), 2: new Map<string, PackingLayout>() }
 
-  get written(): WrittenRows {
-    return { layouts: this.#listed, json: this.#rows.pieces, count: this.#rows.count }
-  }
-
-  /** Adds what may leave of a parsed journal line. `unknown` is a sound row of a version or event that is not listed. */
+  /** Adds the allowed fields of a parsed journal line. `unknown` is a sound row of an unlisted version or event. */
   add(parsed: unknown, line: number): 'added' | 'unknown' | 'damaged' {
-    if (typeof parsed !== 'object' || parsed === null) return 'damaged'
-    const source = parsed as Record<string, unknown>
+    const source = (parsed ?? {}) as Record<string, unknown>
     const { v, event } = source
     const ts = time(source.ts)
     if (typeof event !== 'string' || !ts) return 'damaged'
-    const layout = v === 1 || v === 2 ? this.#begin(v, event, line, ts) : undefined
+    const layout = (v === 1 || v === 2) && (this.#layouts[v].get(event) ?? this.#addLayout(v, event))
     if (!layout) return 'unknown'
-    const { columns, values } = layout
-    for (let index = 0; index < columns.length; index++) {
-      const column = columns[index] as Column
-      const value = pack(source[column.field], column, column.kind)
-      // Without an id, a repeat could not be told from new usage. It is the first field, so no other has been touched.
-      if (value === absent && column.field === 'eventId') return 'damaged'
-      values[headLength + index] = value
-    }
-    this.#rows.add(values)
+    if (lacksId(v, event, source.eventId)) return 'damaged'
+    const values: unknown[] = [layout.index, line, ts]
+    for (const column of layout.columns) values.push(pack(source[column.field], column))
+    this.packed.rows.push(values)
     return 'added'
   }
 
-  /** Adds a row that has passed the allow-list already. */
-  addView(row: RowView): void {
-    const { columns, values } = this.#begin(row.v, row.event, row.line, row.ts) as PackingLayout
-    for (let index = 0; index < columns.length; index++) {
-      const column = columns[index] as Column
-      values[headLength + index] = pack(row.field(column.index), column)
-    }
-    this.#rows.add(values)
-  }
-
-  #begin(v: Row['v'], event: string, line: number, ts: string): PackingLayout | undefined {
-    const layout = this.#layouts[v - 1]?.get(event) ?? this.#addLayout(v, event)
-    if (!layout) return undefined
-    layout.values[1] = line
-    layout.values[2] = ts
-    return layout
-  }
-
-  #addLayout(v: Row['v'], given: string): PackingLayout | undefined {
-    const allowed = allowedEvent(v, given)
+  #addLayout(v: Row['v'], event: string): PackingLayout | undefined {
+    const allowed = allowedEvent(v, event)
     if (!allowed) return undefined
-    const index = this.#listed.push({ v, ...allowed }) - 1
-    const columns = allowed.fields.flatMap((field) => this.#columns.of(field) ?? [])
-    const layout = { columns, values: [index, 0, '', ...columns.map(() => absent)] }
-    this.#layouts[v - 1]?.set(given, layout)
+    const index = this.packed.layouts.push({ v, ...allowed }) - 1
+    const layout = { index, columns: allowed.fields.flatMap((field) => this.#columns.get(field) ?? []) }
+    this.#layouts[v].set(event, layout)
     return layout
   }
 }
 
-function pack(given: unknown, column: Column, check?: Kind<unknown>): unknown {
+interface PackingLayout {
+  index: number
+  columns: Column[]
+}
+
+function pack(given: unknown, column: Column): unknown {
   if (given === undefined) return absent
-  if (typeof given === 'string' && given === column.last) return ditto
-  const value = check ? check(given) : given
-  if (typeof value === 'string') column.last = value
+  if (given === column.lastText) return repeated
+  const value = column.kind(given)
+  if (typeof value === 'string') column.lastText = value
   return value === undefined ? absent : value
 }
 
-const encoder = new TextEncoder()
-
-/** The JSON of `PackedRows` and of what `head` has beside them, in pieces. */
-export function jsonOf({ layouts, json }: WrittenRows, head: object = {}): Uint8Array[] {
-  const opening = `${JSON.stringify({ ...head, layouts }).slice(0, -1)},"rows":[`
-  return [encoder.encode(opening), ...json, encoder.encode(']}')]
+/** V8 turns an object literal that gains many fields into a hash table. An instance of a class has room for them. */
+class UnpackedRow {
+  [field: string]: unknown
 }
 
-type Unchecked = Record<keyof PackedRows, unknown[]>
-
-/**
- * The rows that the allow-list passes. What is in the two arrays can be anything: a bad row is left out. Each row's
- * array is overwritten, to become its view's values.
- */
-export function viewRows(packed: Unchecked): RowView[] {
-  const known = new Columns()
-  const layouts = packed.layouts.map((layout) => readLayout(layout, known))
-  const rows: RowView[] = []
+/** Returns the rows that pass the allow-list. The two arrays may hold anything; a bad row is left out. */
+export function unpackRows(packed: Record<keyof PackedRows, unknown[]>): Row[] {
+  const columns = newColumns()
+  const layouts = packed.layouts.map((layout) => readLayout(layout, columns))
+  const rows: Row[] = []
   for (const values of packed.rows) {
-    const layout = Array.isArray(values) && typeof values[0] === 'number' ? layouts[values[0]] : undefined
-    const row = layout && viewRow(values as unknown[], layout)
+    const layout = Array.isArray(values) && typeof values[0] === 'number' && layouts[values[0]]
+    const row = layout && unpackRow(values, layout)
     if (row) rows.push(row)
   }
   return rows
 }
 
-/** The same rows as plain objects, to be shown. */
-export function unpackRows({ layouts, rows }: Unchecked): Row[] {
-  return viewRows(structuredClone({ layouts, rows })).map(plainRow)
+interface UnpackingLayout {
+  v: unknown
+  /** Undefined if the event is not allowed. Its rows are still read, because later rows can repeat their texts. */
+  event: string | undefined
+  slots: { place: number; column: Column; isAllowed: boolean }[]
 }
 
-interface Layout {
-  /** Undefined if the event may not leave. Its rows are read all the same, for later ones can repeat their texts. */
-  places: Places | undefined
-  columns: (Column | undefined)[]
-}
-
-function readLayout(given: unknown, known: Columns): Layout {
-  const { v, event, fields: names } = (given ?? {}) as Record<string, unknown>
-  const columns = (Array.isArray(names) ? names.slice(0, maxFields) : []).map((name) => known.of(name))
+function readLayout(given: unknown, columns: Map<unknown, Column>): UnpackingLayout {
+  const { v, event, fields } = (given ?? {}) as Record<string, unknown>
   const allowed = (v === 1 || v === 2) && typeof event === 'string' ? allowedEvent(v, event) : undefined
-  if (!allowed) return { places: undefined, columns }
-  const ofField = new Uint8Array(fields.length)
-  for (const [place, column] of columns.entries()) {
-    if (column && allowed.fields.includes(column.field)) ofField[column.index] = headLength + place
-  }
-  return { places: { v: v as Row['v'], event: allowed.event, fields: allowed.fields, ofField }, columns }
+  const slots = (Array.isArray(fields) ? fields.slice(0, maxFields) : []).flatMap((field, index) => {
+    const column = columns.get(field)
+    return column ? { place: headLength + index, column, isAllowed: allowed?.fields.includes(field) ?? false } : []
+  })
+  return { v, event: allowed?.event, slots }
 }
 
-function viewRow(values: unknown[], { places, columns }: Layout): RowView | undefined {
-  for (let index = 0; index < columns.length; index++) {
-    values[headLength + index] = unpack(values[headLength + index], columns[index])
+function unpackRow(values: unknown[], { v, event, slots }: UnpackingLayout): Row | undefined {
+  const row = new UnpackedRow()
+  row.line = values[1]
+  row.v = v
+  row.ts = time(values[2])
+  row.event = event
+  for (const { place, column, isAllowed } of slots) {
+    const value = unpack(values[place], column)
+    if (isAllowed && value !== undefined) row[column.field] = value
   }
-  const line = values[1]
-  const ts = time(values[2])
-  if (!places || !ts || !Number.isInteger(line)) return undefined
-  values[0] = undefined
-  const row = viewOf(line as number, ts, places, values)
-  return row.v === 1 || row.eventId ? row : undefined
+  const isValid = event && row.ts && Number.isInteger(row.line) && (v === 1 || row.eventId)
+  return isValid ? (row as Row) : undefined
 }
 
-function unpack(given: unknown, column: Column | undefined): unknown {
-  if (!column || given === undefined) return undefined
-  if (typeof given === 'number' && given < 0) return given === ditto ? column.last : undefined
+function unpack(given: unknown, column: Column): unknown {
+  if (given === undefined) return undefined
+  if (typeof given === 'number' && given < 0) return given === repeated ? column.lastText : undefined
   const value = column.kind(given)
-  if (typeof given === 'string') column.last = value as string | undefined
+  if (typeof given === 'string') column.lastText = value as string | undefined
   return value
 }

@@ -1,6 +1,6 @@
-// The allow-list: all that may leave a laptop. The collector applies it, and the server again, for it trusts no device.
+// The allow-list of all that may leave a laptop. The collector applies it, and so does the server, which trusts no one.
 // A field is here only if the report or an exporter reads it.
-import { amount, count, coverage, flag, hash, id, instant, name, oneOf, time } from './field-kinds.ts'
+import { amount, count, coverage, flag, hash, id, instant, modelName, name, oneOf, time } from './field-kinds.ts'
 
 const availability = oneOf('complete', 'partial', 'unavailable')
 
@@ -10,6 +10,7 @@ export const kinds = {
   cwdHash: hash,
   executionId: id,
   parentExecutionId: id,
+  managedSessionId: id,
   sessionId: id,
   turnId: id,
   callId: id,
@@ -22,8 +23,8 @@ export const kinds = {
   historyEpoch: id,
 
   agent: name,
-  provider: name,
-  model: name,
+  provider: modelName,
+  model: modelName,
   backend: name,
   dispatchKind: name,
   toolName: name,
@@ -75,19 +76,58 @@ export const kinds = {
   planKind: oneOf('PLANNED_CHANGE', 'PROJECT', 'QUICK_FIX', 'OPERATION'),
   phase: oneOf('mechanical', 'semantic', 'delivery', 'planning', 'start', 'opened', 'dispatched', 'finish', 'rejected'),
   outcome: oneOf(
-    ...(['succeeded', 'failed', 'canceled', 'rejected', 'interrupted', 'success', 'error', 'incomplete'] as const),
-    ...(['ongoing', 'approved', 'feedback'] as const),
+    'succeeded',
+    'failed',
+    'canceled',
+    'rejected',
+    'interrupted',
+    'success',
+    'error',
+    'incomplete',
+    'ongoing',
+    'approved',
+    'feedback',
   ),
   reason: oneOf(
-    ...['completed', 'returned_error', 'execution_error', 'execution_canceled', 'execution_settled', 'canceled'],
-    ...['runaway_loop_guard', 'failed', 'aborted', 'rejected', 'unknown', 'manual', 'threshold', 'overflow'],
-    ...['auth_failed', 'non_zero_exit', 'malformed_stream', 'bridge_startup_failed', 'empty_result', 'not_found'],
-    ...['invalid_arguments', 'gate_closed', 'unavailable'],
-    ...['incomplete_append', 'interior_corruption', 'legacy_shared_journal', 'damaged_line'],
+    'completed',
+    'returned_error',
+    'execution_error',
+    'execution_canceled',
+    'execution_settled',
+    'canceled',
+    'runaway_loop_guard',
+    'failed',
+    'aborted',
+    'rejected',
+    'unknown',
+    'manual',
+    'threshold',
+    'overflow',
+    'auth_failed',
+    'non_zero_exit',
+    'malformed_stream',
+    'bridge_startup_failed',
+    'empty_result',
+    'not_found',
+    'invalid_arguments',
+    'gate_closed',
+    'unavailable',
+    'incomplete_append',
+    'interior_corruption',
+    'legacy_shared_journal',
+    'damaged_line',
   ),
   category: oneOf(
-    ...['routing', 'planning', 'model_selection', 'execution', 'model_usage', 'tool_usage', 'context', 'command'],
-    ...['validation', 'recovery'],
+    'routing',
+    'planning',
+    'model_selection',
+    'execution',
+    'model_usage',
+    'tool_usage',
+    'context',
+    'command',
+    'validation',
+    'recovery',
   ),
 }
 
@@ -109,29 +149,67 @@ const context: Field[] = ['agent', 'provider', 'model', 'backend']
 const workflow: Field[] = [...references, 'operationId', 'outcome']
 
 const version2: Record<string, Field[]> = {
-  execution_started: [...references, ...context, 'dispatchKind', 'executionKind', 'mode', 'userInitiated'],
+  execution_started: [
+    ...references,
+    ...context,
+    'managedSessionId',
+    'dispatchKind',
+    'executionKind',
+    'mode',
+    'userInitiated',
+  ],
   execution_finished: [...references, 'backend', 'outcome', 'reason', 'elapsedMs', 'callCount', 'coverage'],
   response_latency: [...context, 'totalLatencyMs'],
   model_usage: [
     ...references,
     ...context,
-    ...(['turnId', 'sourceId', 'startedAt', 'usageKind', 'aggregationBasis', 'inputCacheBasis'] as const),
-    ...(['inputTokens', 'outputTokens', 'cacheReadTokens', 'cacheWriteTokens', 'reasoningTokens'] as const),
-    ...(['costAmount', 'costCurrency', 'costSource', 'costAvailability'] as const),
-    ...(['measurementAvailability', 'unavailableReason'] as const),
+    'managedSessionId',
+    'turnId',
+    'sourceId',
+    'startedAt',
+    'usageKind',
+    'aggregationBasis',
+    'inputCacheBasis',
+    'inputTokens',
+    'outputTokens',
+    'cacheReadTokens',
+    'cacheWriteTokens',
+    'reasoningTokens',
+    'costAmount',
+    'costCurrency',
+    'costSource',
+    'costAvailability',
+    'measurementAvailability',
+    'unavailableReason',
   ],
   tool_call_started: ['callId', 'toolName'],
   tool_call_finished: [
     ...references,
-    ...(['callId', 'toolName', 'outcome', 'reason', 'durationMs'] as const),
-    ...(['resultBytes', 'resultTokens', 'imageCount', 'truncated', 'isError'] as const),
+    'callId',
+    'toolName',
+    'outcome',
+    'reason',
+    'durationMs',
+    'resultBytes',
+    'resultTokens',
+    'imageCount',
+    'truncated',
+    'isError',
   ],
   command_started: ['commandId', 'command'],
   command_finished: ['commandId', 'outcome'],
   validation_attempt: [
     ...workflow,
-    ...(['attempt', 'phase', 'findingCount', 'advisoryCount', 'initialFindingCount', 'missedOriginalCount'] as const),
-    ...(['repairRegressionCount', 'unclassifiedNewCount', 'existingStillOpenCount', 'fixConfirmedCount'] as const),
+    'attempt',
+    'phase',
+    'findingCount',
+    'advisoryCount',
+    'initialFindingCount',
+    'missedOriginalCount',
+    'repairRegressionCount',
+    'unclassifiedNewCount',
+    'existingStillOpenCount',
+    'fixConfirmedCount',
   ],
   repair_round: [...workflow, 'roundId'],
   repair_round_finished: [...workflow, 'phase'],
@@ -142,13 +220,28 @@ const version2: Record<string, Field[]> = {
   implementation_finished: workflow,
 }
 
-/** Of these only the envelope leaves: it tells how far a journal reaches, and on which days an execution ran. */
+/** Of these events only the common fields leave the laptop. They tell on which days an execution ran. */
 const envelopeOnly = [
-  ...['retry_started', 'retry_finished', 'implementation_checkpoint_failed', 'operation_completed_observed'],
-  ...['quick_fix_completed_observed', 'feature_project_outcome', 'tool_exposure_summary', 'tool_exposure'],
-  ...['tool_operation', 'native_tool_observed', 'context_snapshot', 'compaction_started', 'compaction_finished'],
-  ...['command_dispatched', 'mechanical_validation_finished', 'execution_context_resolution', 'review_complete'],
-  ...['guided_review_generation_result', 'ai_review_generation_result', 'operational_recovery'],
+  'retry_started',
+  'retry_finished',
+  'implementation_checkpoint_failed',
+  'operation_completed_observed',
+  'quick_fix_completed_observed',
+  'feature_project_outcome',
+  'tool_exposure_summary',
+  'tool_exposure',
+  'tool_operation',
+  'native_tool_observed',
+  'context_snapshot',
+  'compaction_started',
+  'compaction_finished',
+  'command_dispatched',
+  'mechanical_validation_finished',
+  'execution_context_resolution',
+  'review_complete',
+  'guided_review_generation_result',
+  'ai_review_generation_result',
+  'operational_recovery',
 ]
 
 export interface AllowedEvent {
@@ -168,9 +261,19 @@ const controlEvents = byEvent([
   ['measurement_gap', ['reason']],
 ])
 
-/** Under what name, and with which fields, a row of this event may leave. Undefined if it may not. */
+/** Returns the name and the fields with which a row of this event may leave the laptop, or undefined if it may not. */
 export function allowedEvent(v: Row['v'], event: string): AllowedEvent | undefined {
   if (v === 2) return version2Events.get(event)
   const name = /^[a-z][a-z0-9_]{0,80}$/.test(event) ? event : 'other'
   return controlEvents.get(event) ?? { event: name, fields: ['category', 'historyEpoch'] }
+}
+
+/** Whether the row says that recording began, or was turned on or off. */
+export function isBoundary(row: Row): boolean {
+  return row.event === 'collection_epoch' || row.event === 'history_epoch'
+}
+
+/** The server stores a damaged line as a gap row with this reason. */
+export function isDamaged(row: Row): boolean {
+  return row.v === 1 && row.reason === 'damaged_line'
 }

@@ -4,10 +4,10 @@ import { growProject, type LockedProject } from '../../db/usage/projects.ts'
 import { addBlock, rowsPerBlock, type StoredRow } from '../../db/usage/rows.ts'
 import { addBoundaries, addSpans, findDays, saveDays } from '../../db/usage/sums.ts'
 import { groupings } from '../../protocol/usage/groups.ts'
+import { isDamaged } from '../../protocol/usage/rows.ts'
 import { addUp, isBoundary } from './rules/add-up.ts'
 import { Tally } from './tally.ts'
 import { findTied } from './tied-rows.ts'
-import { isDamaged } from './upload-rows.ts'
 
 /** Stores rows that are new to the team, and brings the sums of their locked Project up to date. */
 export async function appendRows(

@@ -1,6 +1,6 @@
 import { Refusal } from '../../protocol/errors.ts'
+import { isRealDate } from '../../protocol/real-date.ts'
 import { addDays, calendarOf, dayMs, daysBetween } from '../../protocol/usage/dates.ts'
-import { isRealDate } from '../../protocol/usage/field-kinds.ts'
 import { maxReportDays, type ReportQuery } from '../../protocol/usage/report.ts'
 import { quarterMs } from './day-sums.ts'
 

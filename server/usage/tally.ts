@@ -1,6 +1,5 @@
 import type { StoredRow } from '../../db/usage/rows.ts'
 import type { PackedDay, Span } from '../../db/usage/sums.ts'
-import { msOf } from '../../protocol/usage/field-kinds.ts'
 import { addAmount, addPacked, cellOf, type DaySums, pack, quarterMs, quartersPerDay } from './day-sums.ts'
 import { type Cost, entryOf, exclusionsOf, type Figure, type MeasureName, partsOfCost, slotOf } from './figures.ts'
 import { maxSubjects, unnamed } from './subjects.ts'
@@ -12,7 +11,7 @@ export const never = 2 ** 31 - 1
 
 /** When a row counts: usage belongs to the moment that it ended, however late it was written. */
 export function timeOf(row: StoredRow): number {
-  return row.completedAt ?? msOf(row.endedAt ?? row.ts)
+  return row.completedAt ?? Date.parse(row.endedAt ?? row.ts)
 }
 
 const quarterOf = (when: StoredRow | typeof never): number =>

@@ -1,7 +1,6 @@
 import { type StoredRow, sentBy } from '../../db/usage/rows.ts'
 import { time } from '../../protocol/usage/field-kinds.ts'
-import { type PackedRows, viewRows } from '../../protocol/usage/packed-rows.ts'
-import type { Row } from '../../protocol/usage/rows.ts'
+import { type PackedRows, unpackRows } from '../../protocol/usage/packed-rows.ts'
 import type { DamagedLine, Upload } from '../../protocol/usage/uploads.ts'
 
 // Before every period, and before every clear.
@@ -15,8 +14,8 @@ export interface CheckedUpload extends Omit<Upload, 'layouts' | 'rows' | 'damage
 }
 
 export function checkUpload({ layouts, rows: packed, damaged, ...stretch }: Upload, device: string): CheckedUpload {
-  const rows = viewRows({ layouts, rows: packed })
-    .concat(viewRows(asGapRows(damaged)))
+  const rows = unpackRows({ layouts, rows: packed })
+    .concat(unpackRows(asGapRows(damaged)))
     .filter(({ line }) => line > stretch.afterLine && line <= stretch.throughLine)
   return { ...stretch, rows: sentBy(device, rows), refused: packed.length + damaged.length - rows.length }
 }
@@ -27,8 +26,4 @@ function asGapRows(damaged: DamagedLine[]): PackedRows {
     layouts: [{ v: 1, event: 'measurement_gap', fields: ['reason'] }],
     rows: damaged.map((item) => [0, item?.line, time(item?.after) ?? noTime, 'damaged_line']),
   }
-}
-
-export function isDamaged(row: Row): boolean {
-  return row.v === 1 && row.reason === 'damaged_line'
 }

@@ -1,7 +1,7 @@
 // The part of decisions.ts that is about Plan spaces.
 import type { Transaction } from '../connection.ts'
 import { deleteSpaces } from '../plans/spaces.ts'
-import { chargeStorage, releaseStorage } from '../plans/storage.ts'
+import { chargeStorage } from '../plans/storage.ts'
 
 export interface KeptOfPlans {
   deletedSpaces: number
@@ -38,7 +38,7 @@ export async function keepPlanDecisions(tx: Transaction, rowBytes: number): Prom
 async function keepDeletedSpaces(tx: Transaction): Promise<number> {
   const spaces = await tx<{ id: string }[]>`select id from spaces join former_deleted_spaces using (id)`
   const ids = spaces.map(({ id }) => id)
-  await releaseStorage(tx, await deleteSpaces(tx, ids))
+  await deleteSpaces(tx, ids, new Date())
   await tx`insert into deleted_spaces (id) select id from former_deleted_spaces on conflict do nothing`
   return ids.length
 }

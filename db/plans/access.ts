@@ -1,13 +1,14 @@
 import type { Scope } from '../../protocol/plans/link.ts'
 import type { Sql } from '../connection.ts'
 
+/** What a request presents to get at a space. */
 export interface Claim {
   spaceId: string
   capabilityHash: string
 }
 
-/** `version` is null if the space is gone; `linkId` and `scope` if the capability is wrong or revoked. */
-export interface ClaimResult {
+/** `version` is null if the space is gone. `linkId` and `scope` are null if the capability is wrong or revoked. */
+interface ClaimResult {
   version: number | null
   latestRevision: number | null
   linkId: string | null

@@ -1,75 +1,87 @@
+import { and, eq, gt, inArray, isNotNull, lt, or, sql as raw, type SQL } from 'drizzle-orm'
 import type { Queryable } from '../connection.ts'
+import { orm } from '../orm.ts'
+import { comments } from '../schema/plans.ts'
 import type { Statement } from './transaction.ts'
 
-export interface CommentRow {
-  id: string
-  spaceId: string
-  revision: number
-  /** Null once deleted. */
-  ciphertext: string | null
-  resolved: boolean
-  linkId: string | null
-  authorId: string | null
-  requestId: string | null
-  version: number
-  createdAt: Date
-  updatedAt: Date
-  editedAt: Date | null
-}
+export type CommentRow = typeof comments.$inferSelect
+export type LiveCommentRow = CommentRow & { ciphertext: string }
 
+const isNotDeleted = isNotNull(comments.ciphertext)
+const threadId = raw`coalesce(${comments.replyTo}, ${comments.id})`
+
+/** One prepared statement serves any number of rows, which the builder's `values` would not. */
 export function insertComments(tx: Queryable, rows: CommentRow[]): Statement {
   const column = <K extends keyof CommentRow>(key: K): CommentRow[K][] => rows.map((row) => row[key])
   return tx`
     insert into comments (
-      id, space_id, revision, ciphertext, link_id, author_id, request_id, version, created_at, updated_at, resolved
+      id, space_id, revision, ciphertext, link_id, author_id, request_id, reply_to, is_reminder, version,
+      created_at, updated_at, resolved
     )
-    select *, created_at, false from unnest(
+    select *, false from unnest(
       ${column('id')}::uuid[], ${column('spaceId')}::uuid[], ${column('revision')}::int[],
       ${column('ciphertext')}::text[], ${column('linkId')}::uuid[], ${column('authorId')}::text[],
-      ${column('requestId')}::uuid[], ${column('version')}::bigint[], ${column('createdAt')}::timestamptz[]
-    ) as added (id, space_id, revision, ciphertext, link_id, author_id, request_id, version, created_at)`
+      ${column('requestId')}::uuid[], ${column('replyTo')}::uuid[], ${column('isReminder')}::boolean[],
+      ${column('version')}::bigint[], ${column('createdAt')}::timestamptz[], ${column('updatedAt')}::timestamptz[]
+    )`
 }
 
-export function saveComment(tx: Queryable, row: CommentRow): Statement {
-  return tx`
-    update comments set
-      ciphertext = ${row.ciphertext}, resolved = ${row.resolved}, version = ${row.version},
-      updated_at = ${row.updatedAt}, edited_at = ${row.editedAt}
-    where id = ${row.id}`
-}
-
-export async function findComment(tx: Queryable, spaceId: string, id: string): Promise<CommentRow | undefined> {
-  return (await tx<CommentRow[]>`select * from comments where id = ${id} and space_id = ${spaceId}`)[0]
-}
-
-export async function findCommentsByRequest(
+export function findCommentsByRequest(
   tx: Queryable,
   wanted: { spaceId: string; requestId: string }[],
-): Promise<CommentRow[]> {
+): Statement<CommentRow> {
   const [spaceIds, requestIds] = [wanted.map((row) => row.spaceId), wanted.map((row) => row.requestId)]
-  return tx<CommentRow[]>`
+  return tx`
     select comments.* from unnest(${spaceIds}::uuid[], ${requestIds}::uuid[]) as wanted (space_id, request_id),
     lateral (
       select * from comments where space_id = wanted.space_id and request_id = wanted.request_id limit 1
     ) comments`
 }
 
-export async function listComments(sql: Queryable, spaceId: string, revision: number): Promise<CommentRow[]> {
-  return sql<CommentRow[]>`
-    select * from comments where space_id = ${spaceId} and revision = ${revision} and ciphertext is not null
-    order by created_at, id`
+export async function updateComments(tx: Queryable, ids: string[], change: Partial<CommentRow>): Promise<void> {
+  await orm(tx).update(comments).set(change).where(inArray(comments.id, ids))
+}
+
+function selectComments(sql: Queryable, spaceId: string, condition: SQL | undefined): Promise<CommentRow[]> {
+  return orm(sql)
+    .select()
+    .from(comments)
+    .where(and(eq(comments.spaceId, spaceId), condition))
+    .orderBy(comments.createdAt, comments.id)
+}
+
+function selectLive(sql: Queryable, spaceId: string, condition: SQL | undefined): Promise<LiveCommentRow[]> {
+  return selectComments(sql, spaceId, and(isNotDeleted, condition)) as Promise<LiveCommentRow[]>
+}
+
+export async function findComment(tx: Queryable, spaceId: string, id: string): Promise<LiveCommentRow | undefined> {
+  return (await selectLive(tx, spaceId, eq(comments.id, id)))[0]
+}
+
+export function listThread(tx: Queryable, { spaceId, id, replyTo }: CommentRow): Promise<LiveCommentRow[]> {
+  return selectLive(tx, spaceId, eq(threadId, replyTo ?? id))
+}
+
+/** Lists the comments of a revision, and the earlier comments of each thread that has a reply among them. */
+export function listComments(sql: Queryable, spaceId: string, revision: number): Promise<LiveCommentRow[]> {
+  const isOnRevision = eq(comments.revision, revision)
+  const repliedTo = orm(sql)
+    .select({ id: comments.replyTo })
+    .from(comments)
+    .where(and(eq(comments.spaceId, spaceId), isOnRevision, isNotDeleted))
+  return selectLive(sql, spaceId, or(isOnRevision, and(lt(comments.revision, revision), inArray(threadId, repliedTo))))
+}
+
+/** Lists the comments that were added, changed or deleted after a version of their space. */
+export function listChangedComments(sql: Queryable, spaceId: string, since: number): Promise<CommentRow[]> {
+  return selectComments(sql, spaceId, gt(comments.version, since))
 }
 
 export async function commentBytesOf(tx: Queryable, spaceIds: string[]): Promise<Map<string, number>> {
-  const sums = await tx<{ spaceId: string; bytes: number | null }[]>`
-    select space_id, sum(octet_length(ciphertext)) as bytes from comments
-    where space_id = any(${spaceIds}::uuid[]) group by space_id`
-  return new Map(sums.map(({ spaceId, bytes }) => [spaceId, bytes ?? 0]))
-}
-
-/** Deleted ones too. */
-export async function listChangedComments(sql: Queryable, spaceId: string, since: number): Promise<CommentRow[]> {
-  return sql<
-    CommentRow[]
-  >`select * from comments where space_id = ${spaceId} and version > ${since} order by created_at, id`
+  const sums = await orm(tx)
+    .select({ spaceId: comments.spaceId, bytes: raw<number>`sum(octet_length(${comments.ciphertext}))` })
+    .from(comments)
+    .where(and(inArray(comments.spaceId, spaceIds), isNotDeleted))
+    .groupBy(comments.spaceId)
+  return new Map(sums.map(({ spaceId, bytes }) => [spaceId, bytes]))
 }

@@ -1,31 +1,30 @@
-import type { Scope } from '../../protocol/plans/link.ts'
+import { desc, eq, inArray } from 'drizzle-orm'
 import type { Queryable } from '../connection.ts'
+import { recordDecision } from '../decisions.ts'
+import { orm } from '../orm.ts'
+import { links } from '../schema/plans.ts'
 import type { Statement } from './transaction.ts'
 
-export interface LinkRow {
-  id: string
-  spaceId: string
-  scope: Scope
-  capabilityHash: string
-  labelCiphertext: string | null
-  createdAt: Date
-  revokedAt: Date | null
+export type LinkRow = typeof links.$inferSelect
+
+export async function insertLinks(tx: Queryable, rows: (typeof links.$inferInsert)[]): Promise<void> {
+  await orm(tx).insert(links).values(rows)
 }
 
-export function insertLink(tx: Queryable, row: LinkRow): Statement {
-  return tx`
-    insert into links (id, space_id, scope, capability_hash, label_ciphertext, created_at)
-    values (${row.id}, ${row.spaceId}, ${row.scope}, ${row.capabilityHash}, ${row.labelCiphertext}, ${row.createdAt})`
-}
-
-export async function listLinks(sql: Queryable, spaceId: string): Promise<LinkRow[]> {
-  return sql<LinkRow[]>`select * from links where space_id = ${spaceId} order by created_at, scope desc, id`
+export function listLinks(sql: Queryable, spaceId: string): Promise<LinkRow[]> {
+  return orm(sql)
+    .select()
+    .from(links)
+    .where(eq(links.spaceId, spaceId))
+    .orderBy(links.createdAt, desc(links.scope), links.id)
 }
 
 export function revokedAmong(tx: Queryable, ids: string[]): Statement<{ id: string }> {
   return tx`select id from links where id = any(${ids}::uuid[]) and revoked_at is not null`
 }
 
-export function markLinkRevoked(tx: Queryable, id: string, at: Date): Statement {
-  return tx`update links set revoked_at = ${at} where id = ${id}`
+export async function markLinksRevoked(tx: Queryable, ids: string[], at: Date): Promise<void> {
+  await orm(tx).update(links).set({ revokedAt: at }).where(inArray(links.id, ids))
+  const decisions = ids.map((subject) => ({ kind: 'link_revoked', subject }) as const)
+  await recordDecision(tx, at, decisions)
 }

@@ -1,19 +1,20 @@
+import { and, gt, isNull, sql as raw } from 'drizzle-orm'
 import type { Sql } from '../connection.ts'
+import { orm } from '../orm.ts'
+import { spaces } from '../schema/plans.ts'
 import { deleteSpaces } from './spaces.ts'
-import { releaseStorage } from './storage.ts'
 
-// Small steps keep each statement within its time limit, and leave room for requests.
-const deletionStepBytes = 64 * 1024 * 1024
-// So that a step holds at most 128 spaces.
-const leastBytesASpace = deletionStepBytes / 128
-const updateStep = 5000
+// Work is done in steps, so that each statement stays within its time limit and requests get their turn.
+const bytesPerDeletion = 64 * 1024 * 1024
+const spacesPerDeletion = 128
+const spacesPerUpdate = 5000
 
 export async function deleteExpiredSpaces(sql: Sql, now: Date, signal?: AbortSignal): Promise<number> {
   const steps = await sql<{ ids: string[] }[]>`
     select array_agg(id::text) as ids from (
-      select id, sum(greatest(stored_bytes, ${leastBytesASpace})) over (order by id) as bytes_so_far
+      select id, sum(greatest(stored_bytes, ${bytesPerDeletion / spacesPerDeletion})) over (order by id) as bytes_so_far
       from spaces where least(retained_until, fixed_expires_at) <= ${now}
-    ) expired group by div(bytes_so_far, ${deletionStepBytes})`
+    ) expired group by div(bytes_so_far, ${bytesPerDeletion})`
   let deleted = 0
   for (const { ids } of steps) {
     if (signal?.aborted) break
@@ -22,7 +23,7 @@ export async function deleteExpiredSpaces(sql: Sql, now: Date, signal?: AbortSig
         select id from spaces where id = any(${ids}::uuid[]) and least(retained_until, fixed_expires_at) <= ${now}
         order by id for update`
       const stillExpired = locked.map(({ id }) => id)
-      await releaseStorage(tx, await deleteSpaces(tx, stillExpired))
+      await deleteSpaces(tx, stillExpired, now)
       return locked.length
     })
   }
@@ -30,18 +31,24 @@ export async function deleteExpiredSpaces(sql: Sql, now: Date, signal?: AbortSig
 }
 
 /**
- * With a term, gives it to every unfrozen space that has none; without, takes every term away. A space whose term
- * has run out stays gone: wld may already have been told so.
+ * Gives every unfrozen space that has no term the term `until`, or takes every term away if that is null. A term
+ * that has run out is left alone, because wld may already have been told that its space is gone.
  */
 export async function applyRetention(sql: Sql, now: Date, until: Date | null): Promise<void> {
-  const affected = until ? sql`retained_until is null and frozen_at is null` : sql`retained_until > ${now}`
-  const ids = (await sql<{ id: string }[]>`select id from spaces where ${affected}`).map(({ id }) => id)
-  for (let start = 0; start < ids.length; start += updateStep) {
-    await sql`
-      update spaces set retained_until = ${until}, version = version + 1
-      where id = any(array(
-        select id from spaces where id = any(${ids.slice(start, start + updateStep)}::uuid[]) and ${affected}
-        order by id for no key update
-      ))`
+  const { id, version, retainedUntil, frozenAt } = spaces
+  const isAffected = until ? and(isNull(retainedUntil), isNull(frozenAt)) : gt(retainedUntil, now)
+  const ids = (await orm(sql).select({ id }).from(spaces).where(isAffected)).map((space) => space.id)
+  for (let start = 0; start < ids.length; start += spacesPerUpdate) {
+    const isInStep = raw`${id} = any(${raw.param(ids.slice(start, start + spacesPerUpdate))}::uuid[])`
+    const locked = orm(sql)
+      .select({ id })
+      .from(spaces)
+      .where(and(isInStep, isAffected))
+      .orderBy(id)
+      .for('no key update')
+    await orm(sql)
+      .update(spaces)
+      .set({ retainedUntil: until, version: raw`${version} + 1` })
+      .where(raw`${id} = any(array${locked})`)
   }
 }

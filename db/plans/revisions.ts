@@ -1,19 +1,15 @@
+import { and, eq } from 'drizzle-orm'
 import type { Queryable } from '../connection.ts'
-import type { Statement } from './transaction.ts'
+import { orm } from '../orm.ts'
+import { revisions } from '../schema/plans.ts'
 
-export interface RevisionRow {
-  spaceId: string
-  revision: number
-  createdAt: Date
-  payloadCiphertext: string
-}
+export type RevisionRow = typeof revisions.$inferSelect
 
-export function insertRevision(tx: Queryable, row: RevisionRow): Statement {
-  return tx`
-    insert into revisions (space_id, revision, payload_ciphertext, created_at)
-    values (${row.spaceId}, ${row.revision}, ${row.payloadCiphertext}, ${row.createdAt})`
+export async function insertRevision(tx: Queryable, row: RevisionRow): Promise<void> {
+  await orm(tx).insert(revisions).values(row)
 }
 
 export async function findRevision(sql: Queryable, spaceId: string, number: number): Promise<RevisionRow | undefined> {
-  return (await sql<RevisionRow[]>`select * from revisions where space_id = ${spaceId} and revision = ${number}`)[0]
+  const isWanted = and(eq(revisions.spaceId, spaceId), eq(revisions.revision, number))
+  return (await orm(sql).select().from(revisions).where(isWanted))[0]
 }

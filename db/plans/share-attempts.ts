@@ -1,16 +1,16 @@
+import { eq } from 'drizzle-orm'
 import type { Queryable } from '../connection.ts'
-import type { Statement } from './transaction.ts'
+import { orm } from '../orm.ts'
+import { shareAttempts } from '../schema/plans.ts'
 
-/** Makes requests with the same key take turns. */
-export function lockShareAttempt(tx: Queryable, id: string): Statement {
-  return tx`select pg_advisory_xact_lock(hashtextextended(${id}, 0))`
+type ShareAttempt = typeof shareAttempts.$inferSelect
+
+/** Waits for any other transaction that has the same Idempotency-Key, and then finds what an earlier one stored. */
+export async function lockShareAttempt(tx: Queryable, id: string): Promise<ShareAttempt | undefined> {
+  await tx`select pg_advisory_xact_lock(hashtextextended(${id}, 0))`
+  return (await orm(tx).select().from(shareAttempts).where(eq(shareAttempts.id, id)))[0]
 }
 
-/** What an earlier request with this key made, if there was one. A null id: it is gone. */
-export async function findShareAttempt(tx: Queryable, id: string): Promise<{ spaceId: string | null } | undefined> {
-  return (await tx<{ spaceId: string | null }[]>`select space_id from share_attempts where id = ${id}`)[0]
-}
-
-export function insertShareAttempt(tx: Queryable, id: string, spaceId: string): Statement {
-  return tx`insert into share_attempts (id, space_id) values (${id}, ${spaceId})`
+export async function insertShareAttempt(tx: Queryable, attempt: ShareAttempt): Promise<void> {
+  await orm(tx).insert(shareAttempts).values(attempt)
 }

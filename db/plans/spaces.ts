@@ -1,20 +1,11 @@
 import type { Queryable, Sql } from '../connection.ts'
+import { recordDecision } from '../decisions.ts'
+import { orm } from '../orm.ts'
+import { spaces } from '../schema/plans.ts'
+import { chargeStorage } from './storage.ts'
 import type { Statement } from './transaction.ts'
 
-export interface SpaceRow {
-  id: string
-  planId: string
-  latestRevision: number
-  version: number
-  commentCount: number
-  storedBytes: number
-  createdAt: Date
-  updatedAt: Date
-  closedAt: Date | null
-  frozenAt: Date | null
-  retainedUntil: Date | null
-  fixedExpiresAt: Date | null
-}
+export type SpaceRow = typeof spaces.$inferSelect
 
 const changeChannel = 'space_changed'
 
@@ -29,15 +20,8 @@ export async function findSpaces(sql: Queryable, ids: readonly string[]): Promis
     from spaces where id = any(${ids}::uuid[])`
 }
 
-export function insertSpace(tx: Queryable, space: SpaceRow): Statement {
-  return tx`
-    insert into spaces (
-      id, plan_id, latest_revision, version, comment_count, stored_bytes,
-      created_at, updated_at, retained_until, fixed_expires_at
-    ) values (
-      ${space.id}, ${space.planId}, ${space.latestRevision}, ${space.version}, ${space.commentCount},
-      ${space.storedBytes}, ${space.createdAt}, ${space.updatedAt}, ${space.retainedUntil}, ${space.fixedExpiresAt}
-    )`
+export async function insertSpace(tx: Queryable, space: SpaceRow): Promise<void> {
+  await orm(tx).insert(spaces).values(space)
 }
 
 /** Locks in id order, so that two writers of several spaces cannot deadlock. */
@@ -46,8 +30,8 @@ export function lockSpaces(tx: Queryable, ids: string[]): Statement<SpaceRow> {
 }
 
 /** Saves locked spaces and tells every server that watches them. */
-export function saveSpaces(tx: Queryable, spaces: SpaceRow[]): Statement {
-  const column = <K extends keyof SpaceRow>(key: K): SpaceRow[K][] => spaces.map((space) => space[key])
+export function saveSpaces(tx: Queryable, rows: SpaceRow[]): Statement {
+  const column = <K extends keyof SpaceRow>(key: K): SpaceRow[K][] => rows.map((row) => row[key])
   return tx`
     update spaces set
       latest_revision = next.latest_revision, version = next.version, comment_count = next.comment_count,
@@ -62,16 +46,18 @@ export function saveSpaces(tx: Queryable, spaces: SpaceRow[]): Statement {
     returning pg_notify(${changeChannel}, spaces.id::text)`
 }
 
-/** Deletes locked spaces with all that they hold, and returns the bytes that this frees. */
-export async function deleteSpaces(tx: Queryable, ids: string[]): Promise<number> {
+/** Deletes locked spaces with all that they hold, and gives their bytes back. */
+export async function deleteSpaces(tx: Queryable, ids: string[], at: Date): Promise<void> {
   const deleted = await tx<{ storedBytes: number }[]>`
     with deleted as (delete from spaces where id = any(${ids}::uuid[]) returning id, stored_bytes),
     remembered as (insert into deleted_spaces select id from deleted on conflict do nothing)
     select stored_bytes, pg_notify(${changeChannel}, id::text) from deleted`
-  return deleted.reduce((sum, space) => sum + space.storedBytes, 0)
+  const decisions = ids.map((subject) => ({ kind: 'space_deleted', subject }) as const)
+  await recordDecision(tx, at, decisions)
+  await chargeStorage(tx, -deleted.reduce((sum, space) => sum + space.storedBytes, 0), 0)
 }
 
-/** `onListening` also runs after a lost connection is back: changes in between were missed. */
+/** `onListening` runs again whenever a lost connection is back, so that the caller can catch up on what it missed. */
 export async function listenForChanges(
   sql: Sql,
   onChange: (spaceId: string) => void,

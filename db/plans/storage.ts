@@ -1,10 +1,12 @@
 import { PostgresError } from 'postgres'
 import type { Queryable } from '../connection.ts'
+import { orm } from '../orm.ts'
+import { planStorage } from '../schema/plans.ts'
 import type { Statement } from './transaction.ts'
 
 /**
- * Adds to the bytes of all Plans. Past the limit it writes the null that the column refuses, so that the commit sent
- * with it does not happen. Every writer waits for this one row until its commit, so it comes last.
+ * Adds to the bytes of all Plans, or gives some back. Past the limit it writes null, which the column refuses, so a
+ * commit in the same batch fails too. Call it last in a transaction: every writer waits for this one row.
  */
 export function chargeStorage(tx: Queryable, bytes: number, limit: number): Statement {
   return tx`
@@ -12,13 +14,8 @@ export function chargeStorage(tx: Queryable, bytes: number, limit: number): Stat
     set bytes = case when ${bytes}::bigint <= 0 or bytes + ${bytes} <= ${limit} then bytes + ${bytes} end`
 }
 
-export async function releaseStorage(tx: Queryable, bytes: number): Promise<void> {
-  await chargeStorage(tx, -bytes, 0)
-}
-
 export async function storedBytes(sql: Queryable): Promise<number> {
-  const [row] = await sql`select bytes from plan_storage`
-  return Number(row?.bytes ?? 0)
+  return (await orm(sql).select().from(planStorage))[0]?.bytes ?? 0
 }
 
 export function isStorageFull(error: unknown): boolean {

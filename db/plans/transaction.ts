@@ -5,15 +5,14 @@ import type { Queryable, Sql } from '../connection.ts'
 export type Statement<Row extends object = postgres.Row> = postgres.PendingQuery<Row[]>
 
 export interface OpenTransaction {
-  /** For a query whose answer is needed now. */
   tx: Queryable
-  /** For the rest. They go out with the commit, and not at all if the work throws. */
+  /** Sends these statements in one batch with the commit. They are not sent if the work throws. */
   atCommit(...statements: Statement[]): void
 }
 
 /**
  * A transaction in two round trips, where `sql.begin` takes four: one begins it and runs `opening`, the other
- * writes and commits. Waiting for the database costs a small write more than its work does.
+ * writes and commits. For a small write, the round trips cost more than the work.
  */
 export async function transact<Opening extends Parameters<Queryable['batch']>[0], T>(
   sql: Sql,
@@ -29,7 +28,7 @@ export async function transact<Opening extends Parameters<Queryable['batch']>[0]
     await tx.batch([...writes, tx`commit`])
     return result
   } catch (error) {
-    // This fails only with the connection, which ends the transaction too.
+    // A rollback fails only if the connection is lost, and that ends the transaction too.
     await tx`rollback`.catch(() => {})
     throw error
   } finally {

@@ -18,7 +18,7 @@ const ownedBySpace = () =>
     .notNull()
     .references(() => spaces.id, { onDelete: 'cascade' })
 
-// Only the id is indexed, so that the update behind every write stays inside its page.
+// Every write updates its space. Only the id is indexed, so that PostgreSQL need not update an index for that.
 export const spaces = pgTable('spaces', {
   id: uuid('id').primaryKey(),
   planId: text('plan_id').notNull(),
@@ -30,7 +30,7 @@ export const spaces = pgTable('spaces', {
   createdAt: time('created_at').notNull(),
   updatedAt: time('updated_at').notNull(),
   closedAt: time('closed_at'),
-  /** Set by the owner. While it is, no link can change the space, and `retainedUntil` is null. */
+  /** When the server's owner froze the space. While this is set, no link can change the space, and `retainedUntil` is null. */
   frozenAt: time('frozen_at'),
   retainedUntil: time('retained_until'),
   fixedExpiresAt: time('fixed_expires_at'),
@@ -41,7 +41,7 @@ export const links = pgTable(
   {
     id: uuid('id').primaryKey(),
     spaceId: ownedBySpace(),
-    scope: text('scope').notNull(),
+    scope: text('scope', { enum: ['reviewer', 'maintainer'] }).notNull(),
     capabilityHash: text('capability_hash').notNull(),
     /** Null on the two links that the space was made with. */
     labelCiphertext: text('label_ciphertext'),
@@ -83,6 +83,10 @@ export const comments = pgTable(
     createdAt: time('created_at').notNull(),
     updatedAt: time('updated_at').notNull(),
     editedAt: time('edited_at'),
+    /** The first comment of this one's thread, as its author names it. */
+    replyTo: uuid('reply_to'),
+    /** Whether this reply has no words of its own, and only says that its thread is still open. */
+    isReminder: boolean('is_reminder').notNull().default(false),
   },
   (table) => [
     index('comments_by_change').on(table.spaceId, table.version),

@@ -43,7 +43,3 @@ export async function overviewOfLinks(sql: Queryable, spaceId: string): Promise<
 export async function saveFreeze(tx: Transaction, { id, frozenAt }: SpaceRow): Promise<void> {
   await tx`update spaces set frozen_at = ${frozenAt} where id = ${id}`
 }
-
-export async function markLinksRevoked(tx: Transaction, ids: string[], now: Date): Promise<void> {
-  await tx`update links set revoked_at = ${now} where id = any(${ids}::uuid[])`
-}

@@ -98,6 +98,75 @@ describe('comments', () => {
   })
 })
 
+describe('replies', () => {
+  const texts = async (who, revision) => (await who.comments(revision)).map(({ ciphertext }) => ciphertext)
+
+  test('a reply brings its thread to its own revision, with the words that the thread has now', async () => {
+    const { reviewer, maintainer } = await share(server)
+    const { id } = await reviewer.comment({ ciphertext: 'redis', authorSecret: 'mine' })
+    await reviewer.comment({ ciphertext: 'other' })
+    await reviewer.comment({ ciphertext: 'why', replyTo: id })
+    await maintainer.push()
+    const reply = await reviewer.comment({ ciphertext: 'still', replyTo: id })
+    expect(await texts(reviewer, 2)).toEqual(['redis', 'why', 'still'])
+    await reviewer.post(`/comments/${id}/edit`, { ciphertext: 'postgres', authorSecret: 'mine' })
+    expect(await texts(reviewer, 2)).toEqual(['postgres', 'why', 'still'])
+    expect(await texts(reviewer, 1)).toEqual(['postgres', 'other', 'why'])
+    await maintainer.post(`/comments/${id}/delete`)
+    expect(await texts(reviewer, 2)).toEqual(['why', 'still'])
+    await maintainer.post(`/comments/${reply.id}/delete`)
+    expect(await texts(reviewer, 2)).toEqual([])
+  })
+
+  test('a reminder goes with the last words of its thread, unless it was given words of its own', async () => {
+    const { reviewer, maintainer } = await share(server)
+    const { id } = await reviewer.comment()
+    const remind = () => reviewer.comment({ replyTo: id, isReminder: true, authorSecret: 'mine' })
+    const [withdrawn, reworded, bare] = [await remind(), await remind(), await remind()]
+    await reviewer.post(`/comments/${reworded.id}/edit`, { ciphertext: 'mine', authorSecret: 'mine' })
+    for (const comment of [withdrawn, { id }]) await maintainer.post(`/comments/${comment.id}/delete`)
+    expect(await texts(reviewer, 1)).toEqual(['mine', bare.ciphertext])
+    const since = await reviewer.version()
+    await maintainer.post(`/comments/${reworded.id}/delete`)
+    expect((await reviewer.get(`/changes?since=${since}`)).body.deletedCommentIds).toEqual([reworded.id, bare.id])
+  })
+
+  test("a reply cannot bring in another Plan's comment", async () => {
+    const [plan, other] = await times(2, () => share(server))
+    const { id } = await other.reviewer.comment()
+    await plan.maintainer.push()
+    const reply = await plan.reviewer.comment({ replyTo: id })
+    expect(await plan.reviewer.comments(2)).toEqual([reply])
+    expect(await outcomeOf(plan.reviewer.post('/comments', { ciphertext: 'x', replyTo: 'no' }))).toBe('400 bad_request')
+  })
+})
+
+test('each decision that a restore must replay is recorded once, and a refused one is not', async () => {
+  const { space, reviewer, maintainer } = await share(server)
+  const [{ id }, { link }] = [await reviewer.comment({ authorSecret: 'mine' }), await maintainer.invite()]
+  await reviewer.post(`/comments/${id}/edit`, { ciphertext: 'x', authorSecret: 'not mine' })
+  await reviewer.post(`/comments/${id}/edit`, { ciphertext: 'x', authorSecret: 'mine' })
+  for (const [path, action] of [
+    [`/comments/${id}/delete`],
+    [`/links/${link.id}/revoke`],
+    ['/lifecycle', 'close'],
+    ['/reopen'],
+    ['/lifecycle', 'delete'],
+  ]) {
+    await times(2, () => maintainer.post(path, { action }))
+  }
+  const recorded = await sqlOn(server.env.DATABASE_URL)`
+    select kind from decisions where subject = any(${[space.spaceId, id, link.id]}::text[]) order by position`
+  expect(recorded.map(({ kind }) => kind)).toEqual([
+    'comment_edited',
+    'comment_deleted',
+    'link_revoked',
+    'space_closed',
+    'space_reopened',
+    'space_deleted',
+  ])
+})
+
 describe('links', () => {
   test('a comment names the link that it came through', async () => {
     const { reviewer, maintainer } = await share(server)

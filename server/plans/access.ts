@@ -6,7 +6,7 @@ import { type Scope, uuidPattern } from '../../protocol/plans/link.ts'
 import type { Context } from '../context.ts'
 import { batched } from './batching.ts'
 
-/** A caller's right to a space, and how fresh that space is, as the database had them a moment ago. */
+/** The caller's link and the version of its space, as the database had them when they were checked. */
 export interface Access extends Claim {
   linkId: string
   scope: Scope
@@ -22,7 +22,7 @@ export const spaceGone = (): Refusal =>
 export const linkRefused = (): Refusal =>
   new Refusal('forbidden', 'This link is wrong or has been revoked. Ask a maintainer of the Plan for a new one.')
 
-/** The protocol's `secretHash`, through Node's own SHA-256: this runs on every request. */
+/** Gives the same as the protocol's `secretHash`, with Node's faster SHA-256, because it runs on every request. */
 export function hashSecret(secret: string): string {
   return `sha256:${hash('sha256', secret, 'base64url')}`
 }
@@ -48,13 +48,13 @@ export function createClaimChecker({ sql, now }: Context): CheckClaim {
   })
 }
 
-export type WithAccess = <T>(claim: Claim, use: (access: Access) => Promise<T>) => Promise<T>
+type WithAccess = <T>(claim: Claim, write: (access: Access) => Promise<T>) => Promise<T>
 
 /**
- * For writes through `editSpaces`, which checks the link and the space in its own transaction. A link that has just
- * written need not be checked before that too. Its `version` and `latestRevision` are then stale.
+ * Saves a round trip for a link that has just written: `editSpaces` checks it again in the write's own transaction.
+ * The `version` and `latestRevision` of a remembered access are stale.
  */
-export function checkedByTheWrite(checkClaim: CheckClaim): WithAccess {
+export function rememberingWriters(checkClaim: CheckClaim): WithAccess {
   const writers = new LRUCache<string, Access>({ max: 1000 })
   return async (claim, write) => {
     const key = claim.spaceId + claim.capabilityHash

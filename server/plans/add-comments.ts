@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto'
-import { type CommentRow, findCommentsByRequest, insertComments } from '../../db/plans/comments.ts'
+import { type CommentRow, findCommentsByRequest, insertComments, type LiveCommentRow } from '../../db/plans/comments.ts'
 import { Refusal } from '../../protocol/errors.ts'
 import type { Comment } from '../../protocol/plans/replies.ts'
 import type { NewComment } from '../../protocol/plans/requests.ts'
@@ -7,36 +7,36 @@ import { rowBytes } from '../../protocol/plans/storage.ts'
 import type { Context } from '../context.ts'
 import { type Access, hashSecret } from './access.ts'
 import { groupCommitted } from './batching.ts'
-import { commentRoom } from './comment-room.ts'
+import { commentQuota } from './comment-quota.ts'
 import { requireRevision } from './revisions.ts'
 import { editSpaces, type SpaceEdit } from './space-edit.ts'
 import { bytesOf, requireOpen } from './space-rules.ts'
-import { isLive, type LiveCommentRow, toComment } from './wire.ts'
+import { isLive, toComment } from './wire.ts'
 
-interface Post {
+interface CommentPost {
   access: Access
-  /** Without it, whichever revision is the latest at the commit. */
+  /** If this is missing, the comment goes on the revision that is the latest at the commit. */
   revision?: number
   request: NewComment
 }
 
 /** Comments that arrive together share one transaction and one flush to disk. Each is answered after that flush. */
-export function createCommentAdder(context: Context): (post: Post) => Promise<Comment> {
-  const commit = (posts: readonly Post[]): Promise<(Comment | Refusal)[]> => {
+export function createCommentAdder(context: Context): (post: CommentPost) => Promise<Comment> {
+  const commit = (posts: readonly CommentPost[]): Promise<(Comment | Refusal)[]> => {
     const accesses = posts.map((post) => post.access)
     return editSpaces(context, accesses, (edit) => addComments(edit, posts)).catch(async (error) => {
       if (!(error instanceof Refusal)) throw error
       if (posts.length === 1) return [error]
-      // There is no room for them all, but there may be for some.
+      // The server's storage has no room for the whole batch, but it may have for some of the comments.
       return (await Promise.all(posts.map((post) => commit([post])))).flat()
     })
   }
-  return groupCommitted<Post, Comment>(commit)
+  return groupCommitted<CommentPost, Comment>(commit)
 }
 
-async function addComments(edit: SpaceEdit, posts: readonly Post[]): Promise<(Comment | Refusal)[]> {
+async function addComments(edit: SpaceEdit, posts: readonly CommentPost[]): Promise<(Comment | Refusal)[]> {
   const known = await findRetried(edit, posts)
-  const takeRoom = await commentRoom(edit, bytesOf(...posts.map(({ request }) => request.ciphertext)))
+  const checkQuota = await commentQuota(edit, bytesOf(...posts.map(({ request }) => request.ciphertext)))
   const added: CommentRow[] = []
   const results = posts.map((post) => {
     try {
@@ -50,7 +50,7 @@ async function addComments(edit: SpaceEdit, posts: readonly Post[]): Promise<(Co
       const revision = post.revision ?? space.latestRevision
       requireRevision(revision, space)
       const bytes = bytesOf(post.request.ciphertext)
-      takeRoom(space, bytes)
+      checkQuota(space, bytes)
       const at = edit.record(space, { comments: 1, bytes: rowBytes + bytes })
       const row = newRow(post, revision, space.version, at)
       added.push(row)
@@ -65,14 +65,14 @@ async function addComments(edit: SpaceEdit, posts: readonly Post[]): Promise<(Co
   return results
 }
 
-async function findRetried({ tx }: SpaceEdit, posts: readonly Post[]): Promise<CommentRow[]> {
+async function findRetried({ tx }: SpaceEdit, posts: readonly CommentPost[]): Promise<CommentRow[]> {
   const wanted = posts.flatMap(({ access, request: { requestId } }) =>
     requestId ? [{ spaceId: access.spaceId, requestId }] : [],
   )
-  return wanted.length > 0 ? [...(await findCommentsByRequest(tx, wanted))] : []
+  return wanted.length > 0 ? Array.from(await findCommentsByRequest(tx, wanted)) : []
 }
 
-function newRow({ access, request }: Post, revision: number, version: number, at: Date): LiveCommentRow {
+function newRow({ access, request }: CommentPost, revision: number, version: number, at: Date): LiveCommentRow {
   return {
     id: randomUUID(),
     spaceId: access.spaceId,
@@ -82,6 +82,8 @@ function newRow({ access, request }: Post, revision: number, version: number, at
     linkId: access.linkId,
     authorId: request.authorSecret ? hashSecret(request.authorSecret) : null,
     requestId: request.requestId ?? null,
+    replyTo: request.replyTo ?? null,
+    isReminder: request.isReminder ?? false,
     version,
     createdAt: at,
     updatedAt: at,

@@ -3,7 +3,7 @@ import DataLoader from 'dataloader'
 
 /**
  * Turns a function over many items into one that each request calls for its own. Items that arrive in the same turn
- * of the event loop share one call, which starts after they arrived, so no answer is older than its question.
+ * of the event loop share one call, which starts after they arrived, so no result predates its request.
  */
 export function batched<Item, Result>(
   run: (items: readonly Item[]) => Promise<ArrayLike<Result | Error>>,
@@ -12,7 +12,7 @@ export function batched<Item, Result>(
   return (item) => loader.load(item)
 }
 
-/** As `batched`, but one call at a time: what arrives during one commit shares the next. */
+/** Like `batched`, with one call at a time: the items that arrive during one commit share the next. */
 export function groupCommitted<Item, Result>(
   run: (items: readonly Item[]) => Promise<ArrayLike<Result | Error>>,
 ): (item: Item) => Promise<Result> {
@@ -23,12 +23,12 @@ export function groupCommitted<Item, Result>(
       running = results.catch(() => {})
       return results
     },
-    { cache: false, maxBatchSize: 128, batchScheduleFn: (dispatch) => running.then(gather).then(dispatch) },
+    { cache: false, maxBatchSize: 128, batchScheduleFn: (dispatch) => running.then(awaitArrivals).then(dispatch) },
   )
   return (item) => loader.load(item)
 }
 
-/** Lets requests that already wait in their sockets join. An idle turn takes microseconds, a commit a millisecond. */
-async function gather(): Promise<void> {
+/** Lets requests that already wait in their sockets join the batch. That takes far less time than another commit. */
+async function awaitArrivals(): Promise<void> {
   for (let turn = 0; turn < 3; turn++) await nextTurn()
 }

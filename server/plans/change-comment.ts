@@ -1,4 +1,5 @@
-import { findComment, saveComment } from '../../db/plans/comments.ts'
+import { recordDecision } from '../../db/decisions.ts'
+import { findComment, type LiveCommentRow, listThread, updateComments } from '../../db/plans/comments.ts'
 import type { SpaceRow } from '../../db/plans/spaces.ts'
 import { Refusal } from '../../protocol/errors.ts'
 import { uuidPattern } from '../../protocol/plans/link.ts'
@@ -6,53 +7,61 @@ import type { Comment } from '../../protocol/plans/replies.ts'
 import type { CommentEdit } from '../../protocol/plans/requests.ts'
 import type { Context } from '../context.ts'
 import { type Access, hashSecret } from './access.ts'
-import { commentRoom } from './comment-room.ts'
+import { commentQuota } from './comment-quota.ts'
 import { editSpace, type SpaceEdit } from './space-edit.ts'
 import { bytesOf, requireOpen } from './space-rules.ts'
-import { isLive, type LiveCommentRow, toComment } from './wire.ts'
+import { toComment } from './wire.ts'
 
 export function setResolved(context: Context, access: Access, id: string, resolved: boolean): Promise<Comment> {
   return editSpace(context, access, async (space, edit) => {
     requireOpen(space)
     const comment = await requireComment(edit, space, id)
     const updatedAt = edit.record(space)
-    const changed = { ...comment, resolved, updatedAt, version: space.version }
-    edit.atCommit(saveComment(edit.tx, changed))
-    return toComment(changed)
+    await updateComments(edit.tx, [id], { resolved, updatedAt, version: space.version })
+    return toComment({ ...comment, resolved, updatedAt })
   })
 }
 
 export function editComment(context: Context, access: Access, id: string, request: CommentEdit): Promise<Comment> {
-  const { ciphertext, authorSecret } = request
+  const { ciphertext, authorSecret, replyTo, isReminder = false } = request
   return editSpace(context, access, async (space, edit) => {
     requireOpen(space)
     const comment = await requireComment(edit, space, id)
     requireAuthor(comment, authorSecret, 'Only its author can edit a comment, from the browser that wrote it.')
     const bytes = bytesOf(ciphertext) - bytesOf(comment.ciphertext)
-    const takeRoom = await commentRoom(edit, bytes)
-    takeRoom(space, bytes)
-    const updatedAt = edit.record(space, { bytes })
-    const changed = { ...comment, ciphertext, updatedAt, editedAt: updatedAt, version: space.version }
-    edit.atCommit(saveComment(edit.tx, changed))
-    return toComment(changed)
+    const checkQuota = await commentQuota(edit, bytes)
+    checkQuota(space, bytes)
+    const at = edit.record(space, { bytes })
+    const change = { ciphertext, isReminder, updatedAt: at, editedAt: at, version: space.version }
+    await updateComments(edit.tx, [id], { ...change, replyTo: replyTo ?? comment.replyTo })
+    await recordDecision(edit.tx, at, { kind: 'comment_edited', subject: id })
+    return toComment({ ...comment, ...change })
   })
 }
 
-/** Works on a closed space too: a secret that was pasted by mistake must be able to go. */
+/** This works in a closed space too, so that a secret that was pasted by mistake can always be removed. */
 export function deleteComment(context: Context, access: Access, id: string, authorSecret?: string): Promise<void> {
   return editSpace(context, access, async (space, edit) => {
     const comment = await requireComment(edit, space, id)
     if (access.scope !== 'maintainer') {
       requireAuthor(comment, authorSecret, 'Only its author or a maintainer can delete a comment.')
     }
-    const updatedAt = edit.record(space, { comments: -1, bytes: -bytesOf(comment.ciphertext) })
-    edit.atCommit(saveComment(edit.tx, { ...comment, ciphertext: null, updatedAt, version: space.version }))
+    // Reminders only point to their thread, so they go with the last of its other comments.
+    const thread = await listThread(edit.tx, comment)
+    const endsThread = !comment.isReminder && thread.every((other) => other.id === id || other.isReminder)
+    const deleted = endsThread ? thread : [comment]
+    const bytes = bytesOf(...deleted.map(({ ciphertext }) => ciphertext))
+    const updatedAt = edit.record(space, { comments: -deleted.length, bytes: -bytes })
+    const ids = deleted.map((row) => row.id)
+    await updateComments(edit.tx, ids, { ciphertext: null, updatedAt, version: space.version })
+    const decisions = ids.map((subject) => ({ kind: 'comment_deleted', subject }) as const)
+    await recordDecision(edit.tx, updatedAt, decisions)
   })
 }
 
 async function requireComment({ tx }: SpaceEdit, space: SpaceRow, id: string): Promise<LiveCommentRow> {
   const comment = uuidPattern.test(id) && (await findComment(tx, space.id, id))
-  if (comment && isLive(comment)) return comment
+  if (comment) return comment
   throw new Refusal('not_found', 'This Plan has no such comment. It may have been deleted.')
 }
 

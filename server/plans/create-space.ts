@@ -1,13 +1,12 @@
 import { randomUUID } from 'node:crypto'
 import type { Queryable } from '../../db/connection.ts'
-import { insertLink, listLinks } from '../../db/plans/links.ts'
+import { insertLinks, listLinks } from '../../db/plans/links.ts'
 import { findRevision, insertRevision } from '../../db/plans/revisions.ts'
-import { findShareAttempt, insertShareAttempt, lockShareAttempt } from '../../db/plans/share-attempts.ts'
+import { insertShareAttempt, lockShareAttempt } from '../../db/plans/share-attempts.ts'
 import { findSpaces, insertSpace, type SpaceRow } from '../../db/plans/spaces.ts'
-import { chargeStorage } from '../../db/plans/storage.ts'
-import { type OpenTransaction, transact } from '../../db/plans/transaction.ts'
+import { chargeStorage, storedBytes } from '../../db/plans/storage.ts'
 import { Refusal } from '../../protocol/errors.ts'
-import type { Space } from '../../protocol/plans/replies.ts'
+import type { Limits, Space } from '../../protocol/plans/replies.ts'
 import type { NewSpace } from '../../protocol/plans/requests.ts'
 import { rowBytes } from '../../protocol/plans/storage.ts'
 import type { Context } from '../context.ts'
@@ -15,29 +14,27 @@ import { diskFull } from '../http/replies.ts'
 import { bytesOf, explainStorageFull, hasExpired, recordWrite } from './space-rules.ts'
 import { toSpace } from './wire.ts'
 
-const uuidV4 = /^[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}$/
-
-export function shareRequestId(idempotencyKey: string | undefined): string {
-  if (idempotencyKey && uuidV4.test(idempotencyKey)) return idempotencyKey
-  throw new Refusal('invalid_share_request_id', 'The Idempotency-Key header must be a lower-case UUID v4.')
+export async function limitsOfNewSpace({ sql, policy }: Context): Promise<Limits> {
+  const { maxRequestBytes, maxRevisionsPerSpace, maxSpaceBytes, maxTotalBytes } = policy()
+  // Anyone may ask, so how much the server holds shows only when it is nearly full.
+  const freeBytes = Math.min(maxSpaceBytes, Math.max(0, maxTotalBytes - (await storedBytes(sql))))
+  return { maxRequestBytes, maxRevisionsPerSpace, maxSpaceBytes, freeBytes }
 }
 
-/** With a `requestId` that was seen before, this answers as it did then and makes nothing. */
+/** If the `requestId` was seen before, this gives the same reply as then and creates nothing. */
 export async function createSpace(context: Context, request: NewSpace, requestId?: string): Promise<Space> {
-  const space = await transact(
-    context.sql,
-    (tx) => (requestId ? [lockShareAttempt(tx, requestId)] : []),
-    async (transaction) => {
-      const attempt = requestId && (await findShareAttempt(transaction.tx, requestId))
-      if (attempt) return findReplayed(transaction.tx, attempt.spaceId, request, context.now())
-      return store(context, transaction, request, requestId)
-    },
-  ).catch(explainStorageFull(context.policy()))
+  const space = await context.sql
+    .begin('isolation level read committed', async (tx) => {
+      const attempt = requestId && (await lockShareAttempt(tx, requestId))
+      if (attempt) return findReplayed(tx, attempt.spaceId, request, context.now())
+      return store(context, tx, request, requestId)
+    })
+    .catch(explainStorageFull(context.policy()))
   const asCreated = { latestRevision: 1, updatedAt: space.createdAt, closedAt: null, revisionTimes: [space.createdAt] }
   return toSpace({ ...space, ...asCreated })
 }
 
-function store(context: Context, { tx, atCommit }: OpenTransaction, request: NewSpace, requestId?: string): SpaceRow {
+async function store(context: Context, tx: Queryable, request: NewSpace, requestId?: string): Promise<SpaceRow> {
   if (context.isDiskFull()) throw diskFull()
   const [policy, createdAt] = [context.policy(), context.now()]
   const { payloadCiphertext } = request.initialRevision
@@ -59,21 +56,18 @@ function store(context: Context, { tx, atCommit }: OpenTransaction, request: New
     throw new Refusal('bad_request', `"fixedExpiresAt" has passed: the server's time is ${createdAt.toISOString()}.`)
   }
   const hashes = request.capabilities.map(({ capabilityHash }) => capabilityHash)
-  // The space, its revision and its two links.
+  // The four rows are the space, its revision and its two links.
   const bytes = 4 * rowBytes + bytesOf(request.planId, payloadCiphertext, ...hashes)
   recordWrite(space, { revisions: 1, bytes }, policy, createdAt)
 
   const spaceId = space.id
-  atCommit(
-    insertSpace(tx, space),
-    insertRevision(tx, { spaceId, revision: 1, payloadCiphertext, createdAt }),
-    ...request.capabilities.map((capability) =>
-      insertLink(tx, { ...capability, id: randomUUID(), spaceId, labelCiphertext: null, createdAt, revokedAt: null }),
-    ),
-    ...(requestId ? [insertShareAttempt(tx, requestId, spaceId)] : []),
-    // The attempt is kept for ever, so its bytes are not the space's to give back.
-    chargeStorage(tx, bytes + (requestId ? rowBytes : 0), policy.maxTotalBytes),
-  )
+  const links = request.capabilities.map((capability) => ({ ...capability, id: randomUUID(), spaceId, createdAt }))
+  await insertSpace(tx, space)
+  await insertRevision(tx, { spaceId, revision: 1, payloadCiphertext, createdAt })
+  await insertLinks(tx, links)
+  if (requestId) await insertShareAttempt(tx, { id: requestId, spaceId })
+  // The attempt outlives its space, so its row is charged to the server's total alone.
+  await chargeStorage(tx, bytes + (requestId ? rowBytes : 0), policy.maxTotalBytes)
   return space
 }
 
@@ -83,12 +77,10 @@ async function findReplayed(tx: Queryable, spaceId: string | null, request: NewS
     'The Plan that this request shared was deleted or has expired. Share it again.',
   )
   if (!spaceId) throw gone
-  // The space is read last: if it is still there, so were its parts.
-  const [revision, links, [space]] = await Promise.all([
-    findRevision(tx, spaceId, 1),
-    listLinks(tx, spaceId),
-    findSpaces(tx, [spaceId]),
-  ])
+  const revision = await findRevision(tx, spaceId, 1)
+  const links = await listLinks(tx, spaceId)
+  // The space is read last. If it still exists, it also did when its revision and links were read.
+  const [space] = await findSpaces(tx, [spaceId])
   if (!space || hasExpired(space, now)) throw gone
   const firstLinks = links.filter((link) => link.labelCiphertext === null)
   const isSame =

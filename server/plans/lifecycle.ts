@@ -1,5 +1,5 @@
+import { recordDecision } from '../../db/decisions.ts'
 import { deleteSpaces } from '../../db/plans/spaces.ts'
-import { releaseStorage } from '../../db/plans/storage.ts'
 import type { SpaceSummary } from '../../protocol/plans/replies.ts'
 import type { Context } from '../context.ts'
 import type { Access } from './access.ts'
@@ -7,8 +7,11 @@ import { editSpace } from './space-edit.ts'
 import { toSpaceSummary } from './wire.ts'
 
 export function setClosed(context: Context, access: Access, closed: boolean): Promise<SpaceSummary> {
-  return editSpace(context, access, (space, { record }) => {
+  return editSpace(context, access, async (space, { tx, record }) => {
     const at = record(space)
+    if (closed !== Boolean(space.closedAt)) {
+      await recordDecision(tx, at, { kind: closed ? 'space_closed' : 'space_reopened', subject: space.id })
+    }
     space.closedAt = closed ? (space.closedAt ?? at) : null
     return toSpaceSummary(space)
   })
@@ -16,7 +19,7 @@ export function setClosed(context: Context, access: Access, closed: boolean): Pr
 
 export function deleteSpace(context: Context, access: Access): Promise<{ deleted: true; spaceId: string }> {
   return editSpace(context, access, async (space, { tx }) => {
-    await releaseStorage(tx, await deleteSpaces(tx, [space.id]))
+    await deleteSpaces(tx, [space.id], context.now())
     return { deleted: true as const, spaceId: space.id }
   })
 }

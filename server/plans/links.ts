@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto'
-import { insertLink, listLinks, markLinkRevoked } from '../../db/plans/links.ts'
+import { insertLinks, listLinks, markLinksRevoked } from '../../db/plans/links.ts'
 import { Refusal } from '../../protocol/errors.ts'
 import type { Link } from '../../protocol/plans/replies.ts'
 import type { NewLink } from '../../protocol/plans/requests.ts'
@@ -14,7 +14,7 @@ const maxLinksPerSpace = 500
 
 export function addLink(context: Context, access: Access, request: NewLink): Promise<Link> {
   const { scope, capabilityHash, labelCiphertext } = request
-  return editSpace(context, access, async (space, { tx, record, atCommit }) => {
+  return editSpace(context, access, async (space, { tx, record }) => {
     const links = await listLinks(tx, space.id)
     const known = links.find((link) => link.capabilityHash === capabilityHash)
     if (known?.scope === scope && known.labelCiphertext === labelCiphertext && !known.revokedAt) return toLink(known)
@@ -23,22 +23,14 @@ export function addLink(context: Context, access: Access, request: NewLink): Pro
       throw new Refusal('quota_exceeded', `A Plan may have ${maxLinksPerSpace} links, revoked ones too. Share it anew.`)
     }
     const createdAt = record(space, { bytes: rowBytes + bytesOf(capabilityHash, labelCiphertext) })
-    const row = {
-      id: randomUUID(),
-      spaceId: space.id,
-      scope,
-      capabilityHash,
-      labelCiphertext,
-      createdAt,
-      revokedAt: null,
-    }
-    atCommit(insertLink(tx, row))
+    const row = { ...request, id: randomUUID(), spaceId: space.id, createdAt, revokedAt: null }
+    await insertLinks(tx, [row])
     return toLink(row)
   })
 }
 
 export function revokeLink(context: Context, access: Access, id: string): Promise<Link> {
-  return editSpace(context, access, async (space, { tx, record, atCommit }) => {
+  return editSpace(context, access, async (space, { tx, record }) => {
     const links = await listLinks(tx, space.id)
     const link = links.find((candidate) => candidate.id === id)
     if (!link) throw new Refusal('not_found', 'This Plan has no such link.')
@@ -47,7 +39,7 @@ export function revokeLink(context: Context, access: Access, id: string): Promis
       throw new Refusal('conflict', 'This is the last maintainer link. Make another before you revoke it.')
     }
     const revokedAt = record(space)
-    atCommit(markLinkRevoked(tx, id, revokedAt))
+    await markLinksRevoked(tx, [id], revokedAt)
     return toLink({ ...link, revokedAt })
   })
 }

@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache'
 import pLimit, { type LimitFunction } from 'p-limit'
 import { listChangedComments, listComments } from '../../db/plans/comments.ts'
 import { listLinks } from '../../db/plans/links.ts'
@@ -13,16 +14,16 @@ import { ReplyCache } from './reply-cache.ts'
 import { requireRevision } from './revisions.ts'
 import { isLive, toComment, toLink, toRevision, toSpace } from './wire.ts'
 
-type Reply = JsonBytes | Promise<JsonBytes>
+type Encoded = JsonBytes | Promise<JsonBytes>
 
-// So that the readers of one large space cannot take every database connection.
+// The readers of one large space must not be able to take every database connection.
 const loadsPerSpace = 2
 
 /** Every read of a space, for a caller whose access was just checked. */
 export class SpaceReader {
   readonly #sql: Context['sql']
   readonly #cache = new ReplyCache()
-  readonly #queues = new Map<string, { limit: LimitFunction; loads: number }>()
+  readonly #limits = new LRUCache<string, LimitFunction>({ max: 1000, memoMethod: () => pLimit(loadsPerSpace) })
   readonly #findSpace: (id: string) => Promise<SpaceWithRevisions>
 
   constructor({ sql }: Context) {
@@ -33,68 +34,47 @@ export class SpaceReader {
     })
   }
 
-  space({ spaceId, version }: Access): Reply {
+  space({ spaceId, version }: Access): Encoded {
     return this.#cache.get(spaceId, version, async () => toSpace(await this.#findSpace(spaceId)))
   }
 
-  revision(access: Access, number: number): Reply {
+  revision(access: Access, number: number): Encoded {
     requireRevision(number, access)
-    // Only a restore can give a revision's number to another text.
-    return this.#cache.get(
-      `${access.spaceId}/${number}`,
-      eraOf(access.version),
-      this.#inTurn(access.spaceId, async () => {
-        const row = await findRevision(this.#sql, access.spaceId, number)
-        if (!row) throw spaceGone()
-        return { revision: toRevision(row) }
-      }),
-    )
+    // A revision never changes, unless a restore gives its number to another text.
+    return this.#cached(access, `revisions/${number}`, eraOf(access.version), async () => {
+      const row = await findRevision(this.#sql, access.spaceId, number)
+      if (!row) throw spaceGone()
+      return { revision: toRevision(row) }
+    })
   }
 
-  comments(access: Access, revision: number): Reply {
+  comments(access: Access, revision: number): Encoded {
     requireRevision(revision, access)
-    return this.#cache.get(
-      `${access.spaceId}/${revision}/comments`,
-      access.version,
-      this.#inTurn(access.spaceId, async () => {
-        const rows = await listComments(this.#sql, access.spaceId, revision)
-        return { comments: rows.filter(isLive).map(toComment) }
-      }),
-    )
+    return this.#cached(access, `comments/${revision}`, access.version, async () => ({
+      comments: (await listComments(this.#sql, access.spaceId, revision)).map(toComment),
+    }))
   }
 
-  changes({ spaceId, linkId, version }: Access, since: number): Reply {
-    return this.#cache.get(
-      `${linkId}/changes/${since}`,
-      version,
-      this.#inTurn(spaceId, async (): Promise<Changes> => {
-        // From one snapshot, so that no comment names a revision or link that the reply lacks.
-        const [[space], links, comments] = await this.#sql.begin('isolation level repeatable read read only', (tx) => [
-          findSpaces(tx, [spaceId]),
-          listLinks(tx, spaceId),
-          listChangedComments(tx, spaceId, since),
-        ])
-        if (!space) throw spaceGone()
-        return {
-          version: space.version,
-          space: toSpace(space),
-          linkId,
-          links: links.map(toLink),
-          comments: comments.filter(isLive).map(toComment),
-          deletedCommentIds: comments.filter((row) => !isLive(row)).map((row) => row.id),
-        }
-      }),
-    )
+  changes(access: Access, since: number): Encoded {
+    const { spaceId, linkId } = access
+    return this.#cached(access, `changes/${linkId}/${since}`, access.version, async (): Promise<Changes> => {
+      // All is read from one snapshot, so that no comment names a revision or link that the reply lacks.
+      const [[space], links, comments] = await this.#sql.begin('isolation level repeatable read read only', (tx) =>
+        Promise.all([findSpaces(tx, [spaceId]), listLinks(tx, spaceId), listChangedComments(tx, spaceId, since)]),
+      )
+      if (!space) throw spaceGone()
+      return {
+        version: space.version,
+        space: toSpace(space),
+        linkId,
+        links: links.map(toLink),
+        comments: comments.filter(isLive).map(toComment),
+        deletedCommentIds: comments.filter((row) => !isLive(row)).map((row) => row.id),
+      }
+    })
   }
 
-  #inTurn(spaceId: string, load: () => Promise<object>): () => Promise<object> {
-    return () => {
-      const queue = this.#queues.get(spaceId) ?? { limit: pLimit(loadsPerSpace), loads: 0 }
-      this.#queues.set(spaceId, queue)
-      queue.loads++
-      return queue.limit(load).finally(() => {
-        if (--queue.loads === 0) this.#queues.delete(spaceId)
-      })
-    }
+  #cached({ spaceId }: Access, name: string, version: number, load: () => Promise<object>): Encoded {
+    return this.#cache.get(`${spaceId}/${name}`, version, () => this.#limits.memo(spaceId)(load))
   }
 }

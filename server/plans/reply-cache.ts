@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache'
 import type { JsonBytes } from '../http/replies.ts'
 
-interface Entry<Body> {
+interface Versioned<Body> {
   version: number
   body: Body
 }
@@ -11,11 +11,11 @@ const entryOverhead = 400
 
 /** Encoded replies, each good for one version of its space. */
 export class ReplyCache {
-  readonly #stored = new LRUCache<string, Entry<JsonBytes>>({
+  readonly #stored = new LRUCache<string, Versioned<JsonBytes>>({
     maxSize: maxBytes,
     sizeCalculation: ({ body }) => body.length + entryOverhead,
   })
-  readonly #loading = new Map<string, Entry<Promise<JsonBytes>>>()
+  readonly #loading = new Map<string, Versioned<Promise<JsonBytes>>>()
 
   /** `version` was read before `load` starts, so what it finds is at least that new. */
   get(key: string, version: number, load: () => Promise<object>): JsonBytes | Promise<JsonBytes> {
@@ -38,7 +38,7 @@ export class ReplyCache {
   }
 }
 
-/** Outside Node's shared pool, where one small cached reply would pin a whole slab. */
+/** Allocates outside Node's shared pool of buffers, where one small cached reply would keep a whole slab alive. */
 function encode(json: string): JsonBytes {
   const bytes = Buffer.allocUnsafeSlow(Buffer.byteLength(json))
   bytes.write(json)

@@ -17,7 +17,7 @@ export function requireRevision(revision: number, { latestRevision }: { latestRe
 
 export function addRevision(context: Context, access: Access, request: NewRevision): Promise<Revision> {
   const { payloadCiphertext, expectedRevision } = request
-  return editSpace(context, access, (space, { tx, record, atCommit }) => {
+  return editSpace(context, access, async (space, { tx, record }) => {
     requireOpen(space)
     const revision = space.latestRevision + 1
     if (expectedRevision !== undefined && expectedRevision !== revision) {
@@ -25,7 +25,7 @@ export function addRevision(context: Context, access: Access, request: NewRevisi
     }
     const createdAt = record(space, { revisions: 1, bytes: rowBytes + bytesOf(payloadCiphertext) })
     const row = { spaceId: space.id, revision, payloadCiphertext, createdAt }
-    atCommit(insertRevision(tx, row))
+    await insertRevision(tx, row)
     return toRevision(row)
   })
 }

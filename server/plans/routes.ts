@@ -4,45 +4,47 @@ import { Refusal } from '../../protocol/errors.ts'
 import * as replies from '../../protocol/plans/replies.ts'
 import * as requests from '../../protocol/plans/requests.ts'
 import type { Context } from '../context.ts'
+import { jsonReply } from '../http/replies.ts'
 import type { HttpContext, Route } from '../http/route.ts'
 import type { CheckClaim } from './access.ts'
 import { createCommentAdder } from './add-comments.ts'
 import { deleteComment, editComment, setResolved } from './change-comment.ts'
-import { createSpace, shareRequestId } from './create-space.ts'
+import { createSpace, limitsOfNewSpace } from './create-space.ts'
+import { checkCreation, createWriteCounter, readPlanBody } from './guard.ts'
 import { deleteSpace, setClosed } from './lifecycle.ts'
-import { limitsRoute } from './limits.ts'
 import { addLink, revokeLink } from './links.ts'
 import { SpaceReader } from './reader.ts'
 import { addRevision } from './revisions.ts'
-import { routeMakers } from './route-makers.ts'
+import { spaceRoutes } from './space-route.ts'
 import type { Watchers } from './watchers.ts'
 
 export function planRoutes(context: Context, checkClaim: CheckClaim, watchers: Watchers): Route[] {
-  const { spaceRoute, createRoute } = routeMakers(context, checkClaim)
+  const countWrite = createWriteCounter(context)
+  const spaceRoute = spaceRoutes(context, checkClaim, countWrite)
   const reader = new SpaceReader(context)
   const addComment = createCommentAdder(context)
   const read = { method: 'GET', scope: 'reviewer', status: 200 } as const
   const review = { method: 'POST', scope: 'reviewer', status: 200 } as const
   const maintain = { method: 'POST', scope: 'maintainer', status: 200 } as const
+  const create = { method: 'POST', body: requests.NewSpace, status: 201, reply: replies.Space } as const
+  const handleCreation = async (c: HttpContext, keyIn?: typeof idempotencyKeyIn): Promise<Response> => {
+    const { incoming } = c.env
+    countWrite(incoming)
+    await checkCreation(context, incoming)
+    const requestId = keyIn?.(c)
+    return jsonReply(201, await createSpace(context, await readPlanBody(context, incoming, create.body), requestId))
+  }
 
-  // The routes that wld and its review page call.
-  const stock = [
-    createRoute({
-      path: '/api/spaces',
-      summary: 'Create a space',
-      reply: replies.Space,
-      answer: async (_, readRequest) => createSpace(context, await readRequest()),
-    }),
-    createRoute({
+  return [
+    // The routes that wld and its review page call.
+    { ...create, path: '/api/spaces', summary: 'Create a space', handle: (c) => handleCreation(c) },
+    {
+      ...create,
       path: '/api/spaces/replay',
       summary: 'Create a space once, however often the request is sent',
       parameters: [{ name: 'Idempotency-Key', in: 'header', required: true, description: 'A lower-case UUID v4' }],
-      reply: replies.Space,
-      async answer(c, readRequest) {
-        const requestId = shareRequestId(c.req.header('idempotency-key'))
-        return createSpace(context, await readRequest(), requestId)
-      },
-    }),
+      handle: (c) => handleCreation(c, idempotencyKeyIn),
+    },
     spaceRoute({
       ...read,
       path: '',
@@ -69,7 +71,7 @@ export function planRoutes(context: Context, checkClaim: CheckClaim, watchers: W
     spaceRoute({
       ...read,
       path: '/revisions/:revision/comments',
-      summary: 'List the comments of a revision',
+      summary: 'List the comments of a revision, and the earlier ones that they reply to',
       reply: replies.CommentsReply,
       answer: ({ access, revision }) => reader.comments(access, revision),
     }),
@@ -104,9 +106,16 @@ export function planRoutes(context: Context, checkClaim: CheckClaim, watchers: W
       answer: ({ access, body }) =>
         body.action === 'close' ? setClosed(context, access, true) : deleteSpace(context, access),
     }),
-  ]
 
-  const own = [
+    // The routes that Planhouse adds.
+    {
+      method: 'GET',
+      path: '/api/limits',
+      summary: 'How much a new space may hold',
+      status: 200,
+      reply: replies.Limits,
+      handle: async () => jsonReply(200, await limitsOfNewSpace(context)),
+    },
     spaceRoute({
       ...read,
       path: '/latest',
@@ -186,7 +195,14 @@ export function planRoutes(context: Context, checkClaim: CheckClaim, watchers: W
       answer: ({ access }) => setClosed(context, access, false),
     }),
   ]
-  return [...stock, limitsRoute(context), ...own]
+}
+
+const uuidV4 = /^[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}$/
+
+function idempotencyKeyIn(c: HttpContext): string {
+  const key = c.req.header('idempotency-key') ?? ''
+  if (uuidV4.test(key)) return key
+  throw new Refusal('invalid_share_request_id', 'The Idempotency-Key header must be a lower-case UUID v4.')
 }
 
 function idIn(c: HttpContext): string {

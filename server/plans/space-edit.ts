@@ -10,7 +10,7 @@ import { explainStorageFull, type Growth, hasExpired, recordWrite, requireUnfroz
 /** Locked spaces inside a transaction. What `record` changes is saved and announced at its end. */
 export interface SpaceEdit extends OpenTransaction {
   locked: SpaceRow[]
-  /** The caller's space. It refuses a frozen one, and a link or space that went while the body was on its way. */
+  /** Returns the caller's space, unless it is frozen or gone, or the link has been revoked since it was checked. */
   spaceOf(access: Access): SpaceRow
   /** Counts a write against the quotas, and returns its time. */
   record(space: SpaceRow, growth?: Growth): Date
@@ -45,7 +45,7 @@ export function editSpaces<T>(
         },
         record(space, growth = {}) {
           if ((growth.bytes ?? 0) > 0 && context.isDiskFull()) throw diskFull()
-          // Later than the last commit, even if this server's clock is behind another's.
+          // The time is later than that of the last write, even if this server's clock is behind another's.
           const at = changed.has(space) ? space.updatedAt : new Date(Math.max(+now, +space.updatedAt + 1))
           recordWrite(space, growth, policy, at)
           changed.add(space)

@@ -4,7 +4,7 @@ import { Refusal } from '../../protocol/errors.ts'
 import { formatBytes } from '../../protocol/sizes.ts'
 import type { Policy } from '../policy.ts'
 
-/** What a write adds to a space. Negative numbers give back. */
+/** What a write adds to a space. A negative number frees that much. */
 export interface Growth {
   bytes?: number
   comments?: number
@@ -69,7 +69,7 @@ function overQuota(limit: string, setting: string): Refusal {
   )
 }
 
-/** For the `catch` of a transaction that charges storage. */
+/** Returns a `catch` handler that turns the failure of `chargeStorage` into a refusal. */
 export function explainStorageFull({ maxTotalBytes }: Policy): (error: unknown) => never {
   return (error) => {
     if (!isStorageFull(error)) throw error

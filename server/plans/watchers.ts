@@ -7,7 +7,7 @@ import { securityHeaders, unavailable } from '../http/replies.ts'
 import type { Access, CheckClaim } from './access.ts'
 
 const maxStreams = 10_000
-// So that the holder of one link cannot take every stream.
+// The holder of one link must not be able to take every stream.
 const maxStreamsPerSpace = 2500
 
 export const streamHeaders = {
@@ -19,9 +19,9 @@ export const streamHeaders = {
 }
 
 /** The streams that are open through one link. */
-interface Audience {
+interface LinkStreams {
   access: Access
-  /** Each with the last version that it was sent. */
+  /** The last version that each stream was sent. */
   streams: Map<ServerResponse, number>
 }
 
@@ -29,8 +29,8 @@ interface Audience {
 export class Watchers {
   readonly #context: Context
   readonly #checkClaim: CheckClaim
-  readonly #spaces = new Map<string, Map<string, Audience>>()
-  // It also ends streams whose space expired, and makes up for a notification that was missed.
+  readonly #spaces = new Map<string, Map<string, LinkStreams>>()
+  // The heartbeat also ends streams whose space expired, and makes up for a notification that was missed.
   readonly #heartbeat = setInterval(() => this.#refreshAll(true), heartbeatMs).unref()
   #listening: Promise<void> | undefined
   #count = 0
@@ -45,38 +45,38 @@ export class Watchers {
     await this.#listen()
     if (this.#isClosed) throw unavailable('The server is stopping.')
     if (response.destroyed) return
-    const audiences = this.#spaces.get(access.spaceId) ?? new Map<string, Audience>()
-    const inSpace = [...audiences.values()].reduce((sum, { streams }) => sum + streams.size, 0)
+    const groups = this.#spaces.get(access.spaceId) ?? new Map<string, LinkStreams>()
+    const inSpace = [...groups.values()].reduce((sum, { streams }) => sum + streams.size, 0)
     if (this.#count >= maxStreams || inSpace >= maxStreamsPerSpace) {
       const limits = `${maxStreams} event streams, and ${maxStreamsPerSpace} for one Plan`
       throw new Refusal('rate_limited', `This server holds at most ${limits}. Try again later.`, 30)
     }
-    const audience = audiences.get(access.linkId) ?? { access, streams: new Map() }
-    this.#spaces.set(access.spaceId, audiences.set(access.linkId, audience))
-    audience.streams.set(response, 0)
+    const group = groups.get(access.linkId) ?? { access, streams: new Map() }
+    this.#spaces.set(access.spaceId, groups.set(access.linkId, group))
+    group.streams.set(response, 0)
     this.#count++
     response.on('close', () => {
       this.#count--
-      audience.streams.delete(response)
-      if (audience.streams.size === 0) audiences.delete(access.linkId)
-      if (audiences.size === 0) this.#spaces.delete(access.spaceId)
+      group.streams.delete(response)
+      if (group.streams.size === 0) groups.delete(access.linkId)
+      if (groups.size === 0) this.#spaces.delete(access.spaceId)
     })
     response.writeHead(200, streamHeaders)
-    // From a new reading: the space may have changed before this stream was on the list.
-    await this.#refresh(audience, false)
+    // The version is read again, because the space may have changed before this stream was on the list.
+    await this.#refresh(group, false)
   }
 
   close(): void {
     this.#isClosed = true
     clearInterval(this.#heartbeat)
-    for (const audiences of this.#spaces.values()) audiences.forEach(endStreams)
+    for (const groups of this.#spaces.values()) groups.forEach(endStreams)
   }
 
   #listen(): Promise<void> {
     this.#listening ??= listenForChanges(
       this.#context.sql,
       (spaceId) => {
-        for (const audience of this.#spaces.get(spaceId)?.values() ?? []) void this.#refresh(audience, false)
+        for (const group of this.#spaces.get(spaceId)?.values() ?? []) void this.#refresh(group, false)
       },
       () => this.#refreshAll(false),
     ).catch((error) => {
@@ -87,24 +87,24 @@ export class Watchers {
   }
 
   #refreshAll(isHeartbeat: boolean): void {
-    for (const audiences of this.#spaces.values()) {
-      for (const audience of audiences.values()) void this.#refresh(audience, isHeartbeat)
+    for (const groups of this.#spaces.values()) {
+      for (const group of groups.values()) void this.#refresh(group, isHeartbeat)
     }
   }
 
-  async #refresh(audience: Audience, isHeartbeat: boolean): Promise<void> {
-    const access = await this.#checkClaim(audience.access).catch(() => undefined)
-    // Revoked, gone or unknown. The client's next request tells it which.
-    if (!access) return endStreams(audience)
-    for (const [stream, sent] of audience.streams) {
+  async #refresh(group: LinkStreams, isHeartbeat: boolean): Promise<void> {
+    const access = await this.#checkClaim(group.access).catch(() => undefined)
+    // The link is revoked, the space is gone, or the database is away. The client's next request tells it which.
+    if (!access) return endStreams(group)
+    for (const [stream, sent] of group.streams) {
       if (stream.writableEnded || (sent >= access.version && !isHeartbeat)) continue
-      audience.streams.set(stream, Math.max(sent, access.version))
+      group.streams.set(stream, Math.max(sent, access.version))
       // A client that has stopped reading is dropped, not buffered for.
       if (!stream.write(`data: ${access.version}\n\n`)) stream.destroy()
     }
   }
 }
 
-function endStreams({ streams }: Audience): void {
+function endStreams({ streams }: LinkStreams): void {
   for (const stream of streams.keys()) stream.end()
 }

@@ -1,11 +1,11 @@
-import type { CommentRow } from '../../db/plans/comments.ts'
+import type { CommentRow, LiveCommentRow } from '../../db/plans/comments.ts'
 import type { LinkRow } from '../../db/plans/links.ts'
 import type { RevisionRow } from '../../db/plans/revisions.ts'
 import type { SpaceRow, SpaceWithRevisions } from '../../db/plans/spaces.ts'
 import type { Comment, Link, Revision, Space, SpaceSummary } from '../../protocol/plans/replies.ts'
 import { expiryOf } from './space-rules.ts'
 
-// Rows as replies. A missing value becomes undefined, which JSON leaves out: wld refuses null.
+// These turn rows into replies. wld refuses null, so a missing value becomes undefined, which JSON leaves out.
 
 export function toSpaceSummary(row: SpaceRow): SpaceSummary {
   const closedAt = row.closedAt ?? row.frozenAt
@@ -34,8 +34,6 @@ export function toSpace(row: SpaceWithRevisions): Space {
 export function toRevision({ spaceId, revision, createdAt, payloadCiphertext }: RevisionRow): Revision {
   return { spaceId, revision, createdAt: createdAt.toISOString(), payloadCiphertext }
 }
-
-export type LiveCommentRow = CommentRow & { ciphertext: string }
 
 export function isLive(row: CommentRow): row is LiveCommentRow {
   return row.ciphertext !== null

@@ -2,10 +2,9 @@
 
 import type { Transaction } from '../../db/connection.ts'
 import { recordDecision } from '../../db/decisions.ts'
-import { listLinks } from '../../db/plans/links.ts'
+import { listLinks, markLinksRevoked } from '../../db/plans/links.ts'
 import { deleteSpaces, lockSpaces, type SpaceRow, saveSpaces } from '../../db/plans/spaces.ts'
-import { releaseStorage } from '../../db/plans/storage.ts'
-import { markLinksRevoked, saveFreeze } from '../../db/team/spaces.ts'
+import { saveFreeze } from '../../db/team/spaces.ts'
 import { counted } from '../../protocol/counted.ts'
 import { Refusal } from '../../protocol/errors.ts'
 import type { Scope } from '../../protocol/plans/link.ts'
@@ -67,11 +66,6 @@ export function revokeLinks(store: Store, id: string, selection: Selection): Pro
     if (live.length === 0) return 0
     const liveIds = live.map((link) => link.id)
     await markLinksRevoked(tx, liveIds, store.now())
-    await recordDecision(
-      tx,
-      store.now(),
-      liveIds.map((subject) => ({ kind: 'link_revoked', subject })),
-    )
     await announce(tx, space)
     const which = (['maintainer', 'reviewer'] as const).flatMap((scope) => {
       const count = live.filter((link) => link.scope === scope).length
@@ -85,6 +79,6 @@ export function revokeLinks(store: Store, id: string, selection: Selection): Pro
 export function deleteSpace(store: Store, id: string): Promise<void> {
   return edit(store, id, async (tx, space) => {
     await audit(tx, store, 'space_deleted', space.id)
-    await releaseStorage(tx, await deleteSpaces(tx, [space.id]))
+    await deleteSpaces(tx, [space.id], store.now())
   })
 }

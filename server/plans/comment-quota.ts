@@ -7,12 +7,12 @@ import type { SpaceEdit } from './space-edit.ts'
 // All comments of a space go out in one reply, which the server and each browser hold in memory.
 const maxCommentBytes = 16 * 1024 * 1024
 
-/** Call it before a write that adds comment text to locked spaces. It then refuses growth that one has no room for. */
-export async function commentRoom(
+/** Returns a function that counts bytes of comments added to a locked space, and refuses those that do not fit. */
+export async function commentQuota(
   { tx, locked }: SpaceEdit,
   mostAdded: number,
 ): Promise<(space: SpaceRow, bytes: number) => void> {
-  // Nearly every space is too small to need counting.
+  // Only a space that is larger than the limit can have comments that reach it.
   const large = locked.filter(({ storedBytes }) => storedBytes + mostAdded > maxCommentBytes).map(({ id }) => id)
   const used = large.length > 0 ? await commentBytesOf(tx, large) : new Map<string, number>()
   return ({ id }, bytes) => {

@@ -1,5 +1,6 @@
 import { sql } from 'drizzle-orm'
 import { bigint, boolean, integer, pgTable, primaryKey, serial, text, uuid } from 'drizzle-orm/pg-core'
+import type { JournalState } from '../../protocol/usage/uploads.ts'
 import { time } from './columns.ts'
 import { device, person } from './team.ts'
 
@@ -22,19 +23,22 @@ export const projects = pgTable('projects', {
 
 const project = () => uuid('project_id').references(() => projects.id)
 
-export const histories = pgTable('histories', {
-  /** Of the journal's first line. It is the right to append, so no reply or log may hold it. */
-  hash: text('hash').primaryKey(),
-  projectId: project().notNull(),
-})
+/** Which Projects hold rows of a journal's history. Each person who has added rows to it has one of their own. */
+export const histories = pgTable(
+  'histories',
+  {
+    /** The hash of the journal's first row. */
+    hash: text('hash').notNull(),
+    projectId: project().notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.hash, table.projectId] })],
+)
 
 /** How far each device has sent a history. A collector that is further on knows that rows were lost. */
 export const historyCursors = pgTable(
   'history_cursors',
   {
-    history: text('history')
-      .notNull()
-      .references(() => histories.hash),
+    history: text('history').notNull(),
     deviceId: device(),
     throughLine: integer('through_line').notNull(),
   },
@@ -47,15 +51,15 @@ export const journals = pgTable(
   {
     deviceId: device(),
     folder: text('folder').notNull(),
-    /** Null while the journal is empty. */
+    /** A Project of the device's own person. It is null until the journal has had a row that was new to the team. */
     projectId: project(),
     name: text('name').notNull(),
     isSelected: boolean('is_selected').notNull().default(true),
-    state: text('state').notNull().default('readable'),
+    state: text('state').$type<JournalState>().notNull().default('readable'),
     tornTail: boolean('torn_tail').notNull().default(false),
     recording: boolean('recording'),
     reportedAt: time('reported_at').notNull(),
-    /** When its collector last said that it had sent all of it. */
+    /** The server's time when the collector last reported that it had sent the whole journal. */
     readToEndAt: time('read_to_end_at'),
     exportedByWld: boolean('exported_by_wld').notNull().default(false),
   },

@@ -1,111 +1,157 @@
+import { and, eq, inArray, sql as raw } from 'drizzle-orm'
 import type { DeviceStatus, JournalStatus } from '../../protocol/usage/uploads.ts'
 import type { Queryable, Transaction } from '../connection.ts'
+import { orm } from '../orm.ts'
+import { devices } from '../schema/team.ts'
+import { histories, historyCursors, journals, projects } from '../schema/usage.ts'
 import type { DeviceRow } from '../team/devices.ts'
 
 export interface JournalIdentity {
   folder: string
   history?: string | undefined
+  replaces?: string | undefined
 }
 
-export interface FoundProject {
-  id: string
-  personId: string
-  /** False if only the folder led to it. */
-  hasHistory: boolean
+/** What the server holds of one journal of a device. */
+export interface KnownJournal {
+  /** The Project of the device's own person. `hasHistory` is false if the folder or the replaced history led to it. */
+  project: (Pick<typeof projects.$inferSelect, 'id' | 'name' | 'isRenamed'> & { hasHistory: boolean }) | null
+  /** The last line of the history that this device has sent. */
+  throughLine: number
 }
 
-/** The Project that has this history, else the one that this Person last sent from a folder of this name. */
-export async function findProject(
-  sql: Queryable,
-  personId: string,
-  { folder, history }: JournalIdentity,
-): Promise<FoundProject | undefined> {
-  const byHistory = sql`(select project_id from histories where hash = ${history ?? null})`
-  const [project] = await sql<FoundProject[]>`
-    select id, person_id, ${byHistory} is not null as has_history from projects
-    where id = coalesce(${byHistory}, (
-      select project_id from journals join devices on devices.id = device_id
-      where person_id = ${personId} and folder = ${folder} and project_id is not null
-      order by reported_at desc limit 1
-    ))`
-  return project
+/** Looks up all the journals in one query, and answers in their order. */
+export function findJournals(sql: Queryable, device: DeviceRow, sent: JournalIdentity[]): Promise<KnownJournal[]> {
+  const column = (key: keyof JournalIdentity) => sql`${sent.map((journal) => journal[key] ?? null)}::text[]`
+  return sql<KnownJournal[]>`
+    select coalesce(through_line, 0) as through_line, (
+      select json_build_object('id', id, 'name', name, 'isRenamed', is_renamed, 'hasHistory', rank = 1)
+      from projects join (
+        select project_id, case when hash = sent.history then 1 else 2 end as rank, null as reported_at
+        from histories where hash in (sent.history, sent.replaces)
+        union all
+        select project_id, 3, reported_at from journals
+        where folder = sent.folder and device_id = any(array(select id from devices where person_id = ${device.person.id}))
+      ) as candidates on project_id = id
+      where person_id = ${device.person.id} order by rank, reported_at desc limit 1
+    ) as project
+    from unnest(${column('folder')}, ${column('history')}, ${column('replaces')})
+      with ordinality as sent (folder, history, replaces, position)
+    left join history_cursors on history_cursors.history = sent.history and device_id = ${device.id}
+    order by position`
 }
 
-const newProjectsLock = 0x70726f6a
-
-/** Two first uploads of one journal, on any servers, must not make two Projects. */
-export async function lockNewProjects(tx: Transaction): Promise<void> {
-  await tx`select pg_advisory_xact_lock(${newProjectsLock})`
+/** Finds the Projects that have this history, whoever they belong to. */
+export async function projectsWithHistory(sql: Queryable, history: string): Promise<string[]> {
+  const found = await orm(sql).select().from(histories).where(eq(histories.hash, history))
+  return found.map(({ projectId }) => projectId)
 }
 
-/** Exported ids are made from the Project's. So one that a restore has lost gets the same id when its history returns. */
-export async function addProject(
-  tx: Transaction,
-  personId: string,
-  { name, history }: { name: string; history?: string | undefined },
-  now: Date,
-): Promise<string> {
-  // The two eights make it a valid UUID of version 8.
-  const idOfHistory = tx`
-    select overlay(overlay(left(hex, 32) placing '8' from 13) placing '8' from 17)::uuid
-    from keys, encode(sha256(secret || convert_to(${history ?? null}, 'UTF8')), 'hex') as hex
-    where name = 'reference'`
-  const [{ id }] = await tx<[{ id: string }]>`
-    insert into projects (id, person_id, name, created_at)
-    values (coalesce((${idOfHistory}), gen_random_uuid()), ${personId}, ${name}, ${now}) returning id`
+/** Whether anyone has a Project with the journal's history, or with one that this device has sent from its folder. */
+export async function hasAnyProject(sql: Queryable, deviceId: string, journal: JournalIdentity): Promise<boolean> {
+  const found = await sql`
+    select from histories where hash = ${journal.history ?? null} or (
+      hash in (select history from history_cursors where device_id = ${deviceId})
+      and project_id in (select project_id from journals where folder = ${journal.folder})
+    )`
+  return found.length > 0
+}
+
+/**
+ * The ids of exported items are made from their Project's id. So that id is derived from the history, and a Project
+ * that a restore has lost gets it again. A second person's Project for the same history also depends on that person.
+ */
+export async function newProjectId(sql: Queryable, personId: string, history: string | undefined): Promise<string> {
+  const seeds = history ? [history, `${history} ${personId}`] : []
+  // The two eights make a valid UUID of version 8.
+  const [{ id }] = await sql<[{ id: string }]>`
+    select coalesce((
+      select id from keys, unnest(${seeds}::text[]) as seed,
+        encode(sha256(secret || convert_to(seed, 'UTF8')), 'hex') as hex,
+        cast(overlay(overlay(left(hex, 32) placing '8' from 13) placing '8' from 17) as uuid) as id
+      where name = 'reference' and id not in (select id from projects) order by length(seed) limit 1
+    ), gen_random_uuid()) as id`
   return id
 }
 
-export async function addHistory(tx: Transaction, hash: string, projectId: string): Promise<void> {
-  await tx`insert into histories (hash, project_id) values (${hash}, ${projectId}) on conflict do nothing`
-}
-
-/** Notes which Project a device's folder holds. The Project takes its name from its own Person alone. */
-export async function linkJournal(
-  sql: Queryable,
-  device: DeviceRow,
-  { folder, name, projectId }: { folder: string; name: string; projectId: string | null },
-  now: Date,
+export async function addProject(
+  tx: Transaction,
+  project: Pick<typeof projects.$inferSelect, 'id' | 'personId' | 'name' | 'createdAt'>,
 ): Promise<void> {
-  await sql`
-    update projects set name = ${name}
-    where id = ${projectId} and person_id = ${device.person.id} and not is_renamed and name <> ${name}`
-  await sql`
-    insert into journals (device_id, folder, project_id, name, reported_at)
-    values (${device.id}, ${folder}, ${projectId}, ${name}, ${now})
-    on conflict (device_id, folder) do update
-    set project_id = excluded.project_id, name = excluded.name, reported_at = excluded.reported_at`
+  await orm(tx).insert(projects).values(project).onConflictDoNothing()
 }
 
-/** The journals are linked already. Those that the status leaves out are no longer selected. */
-export async function saveStatus(sql: Queryable, deviceId: string, status: DeviceStatus): Promise<void> {
-  const column = <K extends keyof JournalStatus>(key: K) => status.journals.map((journal) => journal[key])
-  await sql.batch([
-    sql`
-      update devices set collector_version = ${status.collectorVersion}, unselected_projects = ${status.unselectedProjects}
-      where id = ${deviceId}`,
-    sql`update journals set is_selected = false where device_id = ${deviceId} and folder <> all(${column('folder')}::text[])`,
-    sql`
-      update journals set
-        is_selected = true, state = told.state, torn_tail = told.torn_tail, recording = told.recording,
-        read_to_end_at = case when is_read_to_end then reported_at else read_to_end_at end,
-        exported_by_wld = told.exported_by_wld
-      from unnest(
-        ${column('folder')}::text[], ${column('state')}::text[], ${column('tornTail')}::bool[], ${column('recording')}::bool[],
-        ${column('isReadToEnd').map(Boolean)}::bool[], ${column('exportedByWld').map(Boolean)}::bool[]
-      ) as told (folder, state, torn_tail, recording, is_read_to_end, exported_by_wld)
-      where device_id = ${deviceId} and journals.folder = told.folder`,
+export async function addHistory(tx: Transaction, hash: string, projectId: string): Promise<void> {
+  await orm(tx).insert(histories).values({ hash, projectId }).onConflictDoNothing()
+}
+
+export async function saveLaptopsProjectName(tx: Transaction, id: string, name: string): Promise<void> {
+  const isNamedByLaptop = and(eq(projects.id, id), eq(projects.isRenamed, false))
+  await orm(tx).update(projects).set({ name }).where(isNamedByLaptop)
+}
+
+/** Notes which Project a folder holds, and how far the device has sent its history. */
+export async function saveUpload(
+  tx: Transaction,
+  journal: Pick<typeof journals.$inferSelect, 'deviceId' | 'folder' | 'projectId' | 'name' | 'reportedAt'>,
+  cursor: Pick<typeof historyCursors.$inferSelect, 'history' | 'throughLine'>,
+): Promise<void> {
+  const db = orm(tx)
+  await Promise.all([
+    db
+      .insert(journals)
+      .values(journal)
+      .onConflictDoUpdate({ target: [journals.deviceId, journals.folder], set: { ...journal, isSelected: true } }),
+    db
+      .insert(historyCursors)
+      .values({ ...cursor, deviceId: journal.deviceId })
+      .onConflictDoUpdate({ target: [historyCursors.history, historyCursors.deviceId], set: cursor }),
   ])
 }
 
-export async function findCursor(sql: Queryable, history: string, deviceId: string): Promise<number> {
-  const [cursor] = await sql<{ throughLine: number }[]>`
-    select through_line from history_cursors where history = ${history} and device_id = ${deviceId}`
-  return cursor?.throughLine ?? 0
+/** Replaces what is known of a device's selected journals, with three statements for any number of them. */
+export async function saveJournals(
+  tx: Transaction,
+  deviceId: string,
+  selected: (JournalStatus & { projectId: string | null })[],
+  now: Date,
+): Promise<void> {
+  const column = <K extends keyof (typeof selected)[number]>(key: K) => selected.map((journal) => journal[key] ?? null)
+  const isLeftOut = tx`device_id = ${deviceId} and folder <> all(${column('folder')}::text[])`
+  await tx.batch([
+    // A Project that is now reported under another folder was renamed on the laptop.
+    tx`delete from journals where ${isLeftOut} and project_id = any(${column('projectId')}::uuid[])`,
+    tx`update journals set is_selected = false where ${isLeftOut} and is_selected`,
+    tx`
+      insert into journals (
+        device_id, reported_at, folder, project_id, name, state, torn_tail, recording, exported_by_wld, read_to_end_at
+      )
+      select distinct on (folder) ${deviceId}::uuid, ${now}::timestamptz, folder, project_id, name, state, torn_tail,
+        recording, is_exported is true, case when is_read_to_end then ${now}::timestamptz end
+      from unnest(
+        ${column('folder')}::text[], ${column('projectId')}::uuid[], ${column('name')}::text[], ${column('state')}::text[],
+        ${column('tornTail')}::bool[], ${column('recording')}::bool[], ${column('exportedByWld')}::bool[],
+        ${column('isReadToEnd')}::bool[]
+      ) as sent (folder, project_id, name, state, torn_tail, recording, is_exported, is_read_to_end)
+      on conflict (device_id, folder) do update set
+        is_selected = true, reported_at = excluded.reported_at, project_id = excluded.project_id, name = excluded.name,
+        state = excluded.state, torn_tail = excluded.torn_tail, recording = excluded.recording,
+        exported_by_wld = excluded.exported_by_wld,
+        read_to_end_at = coalesce(excluded.read_to_end_at, journals.read_to_end_at)`,
+  ])
 }
 
-export async function saveCursor(tx: Transaction, history: string, deviceId: string, line: number): Promise<void> {
-  await tx`
-    insert into history_cursors (history, device_id, through_line) values (${history}, ${deviceId}, ${line})
-    on conflict (history, device_id) do update set through_line = excluded.through_line`
+export async function markDeselected(sql: Queryable, deviceId: string, folders: string[]): Promise<void> {
+  const areNamed = and(eq(journals.deviceId, deviceId), inArray(journals.folder, folders))
+  await orm(sql).update(journals).set({ isSelected: false }).where(areNamed)
+}
+
+export async function saveCollector(sql: Queryable, deviceId: string, status: DeviceStatus): Promise<void> {
+  const { collectorVersion, unselectedProjects } = status
+  await orm(sql).update(devices).set({ collectorVersion, unselectedProjects }).where(eq(devices.id, deviceId))
+}
+
+export async function saveLastRowTime(sql: Queryable, deviceId: string, at: Date): Promise<void> {
+  const lastRowAt = raw`greatest(${devices.lastRowAt}, ${at})`
+  await orm(sql).update(devices).set({ lastRowAt }).where(eq(devices.id, deviceId))
 }

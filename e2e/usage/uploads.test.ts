@@ -12,17 +12,53 @@ const projectsOf = async (team) =>
   ])
 
 describe('identity', () => {
-  test('a copy on the laptop of another person stays with whoever sent it first, and later rows join it', async () => {
+  test('a copy on the laptop of another person adds nothing, and their new rows start their own project', async () => {
     const team = await startTeam()
     const journal = journalOf('shop', usage(1))
     await (await team.connect('Ada')).send(journal)
-    await (await team.connect('Ben')).send({ name: 'copy', lines: [...journal.lines, usage(10)] })
-    expect(await projectsOf(team)).toEqual([['shop', 'Ada', 11]])
+    const ben = await team.connect('Ben')
+    expect(await ben.send({ ...journal, name: 'copy' })).toMatchObject({ added: 0 })
+    await ben.status([statusOf({ ...journal, name: 'copy' })])
+    expect((await team.owner.get('/projects')).projects).toHaveLength(1)
+    await ben.send({ name: 'copy', lines: [...journal.lines, usage(10)] })
+    expect(await projectsOf(team)).toEqual([
+      ['copy', 'Ben', 10],
+      ['shop', 'Ada', 1],
+    ])
     const { devices } = await team.owner.report()
     expect(devices.map(({ person, tokens }) => [person.name, tokens.value])).toEqual([
       ['Ben', 10],
       ['Ada', 1],
     ])
+  })
+
+  test('two clones of one journal keep their own rows, and forgetting one leaves the other', async () => {
+    const team = await startTeam()
+    const [ada, ben] = [await team.connect('Ada'), await team.connect('Ben')]
+    const old = (ts) => ({ v: 1, event: 'triage_reported', ts })
+    const image = journalOf('shop', old('2026-11-01T10:00:00.000Z'))
+    const cloneWith = (...rows) => ({ ...image, lines: [...image.lines, ...rows] })
+    const ofBen = cloneWith(old('2026-11-01T12:00:00.000Z'), usage(50_000))
+    await ada.send(cloneWith(old('2026-11-01T11:00:00.000Z'), usage(1000)))
+    await ben.send(ofBen)
+    expect([await team.owner.tokens({ person: 'Ada' }), await team.owner.tokens({ person: 'Ben' })]).toEqual([
+      1000, 50_000,
+    ])
+    expect((await team.owner.report()).total.coverage.legacyRecords).toBe(3)
+
+    expect(await ada.post('forget', identityOf(image))).toMatchObject({ rows: 4 })
+    ofBen.lines.push(usage(7))
+    await ben.send(ofBen, 4)
+    expect(await projectsOf(team)).toEqual([['shop', 'Ben', 50_007]])
+  })
+
+  test('a journal that was renamed and cleared at once stays the same project', async () => {
+    const team = await startTeam()
+    const [device, before] = [await team.connect('Ada'), journalOf('shop', usage(1))]
+    await device.send(before)
+    const after = uploadOf(journalOf('renamed', usage(10)))
+    await device.upload({ ...after, name: 'shop', replaces: identityOf(before).history })
+    expect(await projectsOf(team)).toEqual([['shop', 'Ada', 11]])
   })
 
   test('a new history joins the project that the same person sent from that folder, even from a new laptop', async () => {
@@ -124,7 +160,7 @@ describe('a device', () => {
     expect(await team.owner.tokens()).toBe(0)
   })
 
-  test('can read no report, and no reply shows the hash that is the right to append', async () => {
+  test('can read no report, and no reply shows the hash of a history', async () => {
     const team = await startTeam()
     const [device, journal] = [await team.connect('Ada'), journalOf('shop', usage(1))]
     await device.send(journal)
@@ -189,6 +225,39 @@ describe('a device', () => {
     expect(await team.owner.tokens()).toBe(0)
     await device.post('uploads', padded.subarray(0, -1))
     expect(await team.owner.tokens()).toBe(1)
+  })
+})
+
+describe('a status', () => {
+  const journalsOf = ({ sql }) => sql`select name, is_selected, read_to_end_at from journals order by name`
+
+  test('is one write transaction for any number of journals', async () => {
+    const team = await startTeam()
+    const device = await team.connect('Ada')
+    await team.sql`
+      create table writes (transaction xid8 default pg_current_xact_id());
+      create function note() returns trigger language plpgsql as 'begin insert into writes default values; return null; end';
+      create trigger note after insert or update on journals execute function note()`.simple()
+    await device.status(Array.from({ length: 300 }, (_, number) => statusOf(journalOf(`shop${number}`))))
+    expect(await team.sql`select distinct transaction from writes`).toHaveLength(1)
+    expect(await journalsOf(team)).toHaveLength(300)
+  })
+
+  test('notes a journal as read to its end only if the server has all of it', async () => {
+    const team = await startTeam()
+    const [device, whole, part] = [await team.connect('Ada'), journalOf('a', usage(1)), journalOf('b', usage(1))]
+    await Promise.all([device.send(whole), device.send(part, 0, 1)])
+    await device.status([whole, part].map((it) => statusOf(it, { throughLine: 2, isReadToEnd: true })))
+    expect((await journalsOf(team)).map((it) => it.readToEndAt)).toEqual([new Date(team.time), null])
+  })
+
+  test('without a list of journals deselects only those that it names, and so does forgetting', async () => {
+    const team = await startTeam()
+    const [device, journals] = [await team.connect('Ada'), ['a', 'b', 'c'].map((it) => journalOf(it, usage(1)))]
+    for (const journal of journals) await device.send(journal)
+    await device.post('status', { collectorVersion: '1', deselected: [identityOf(journals[0]).folder] })
+    await device.post('forget', identityOf(journals[1]))
+    expect((await journalsOf(team)).map((it) => it.isSelected)).toEqual([false, false, true])
   })
 })
 
@@ -274,6 +343,61 @@ describe('a clear', () => {
       ['2026-11-09', null],
       ['2026-11-10', null],
       ['2026-11-11', 0],
+    ])
+  })
+
+  const hour = 3_600_000
+  test.each([
+    ["the laptop's clock is slow", -hour, (now) => ({ clock: now - hour })],
+    ["the laptop's clock is fast", hour, (now) => ({ clock: now + hour })],
+    ["the writer's clock is slow", -hour, (now) => ({ clock: now, writerLagMs: hour })],
+  ])('keeps exactly the rows written after it when %s, and counts the others', async (_, errorMs, clocks) => {
+    const team = await startTeam()
+    const [device, journal] = [await team.connect('Ada'), journalOf('shop', usage(1))]
+    await device.send(journal)
+    await clearAll(team)
+    const dated = (afterClearMs) => ({ ts: new Date(team.time + afterClearMs + errorMs).toISOString() })
+    journal.lines.push(usage(10, dated(-1000)), usage(100, dated(1000)))
+    team.time += 5000
+    const reply = await device.upload({ ...uploadOf(journal, 2), ...clocks(team.time) })
+    expect(reply).toMatchObject({ added: 1, beforeClear: 1 })
+    expect(await team.owner.tokens()).toBe(100)
+  })
+
+  test('with the removal of a person whose laptop is uploading fails neither, and leaves no row', async () => {
+    const team = await startTeam()
+    for (let round = 0; round < 6; round++) {
+      const device = await team.connect(`Ada ${round}`)
+      const later = { ts: '2026-11-12T00:00:00.000Z' }
+      const journals = ['a', 'b', 'c'].map((it) => journalOf(it, usage(1, later)))
+      await Promise.all(journals.map((it) => device.send(it)))
+      const uploading = journals.map(async (journal) => {
+        for (;;) {
+          const before = journal.lines.length
+          journal.lines.push(...Array.from({ length: 100 }, () => usage(1, later)))
+          await device.send(journal, before)
+        }
+      })
+      const [removal, ...uploads] = await Promise.allSettled([
+        team.owner.post(`/people/${device.person.id}/remove`, { keepHistory: false }),
+        ...uploading,
+      ])
+      expect(removal.status).toBe('fulfilled')
+      expect(uploads.map(({ reason }) => reason.code)).toEqual(Array(3).fill('unauthorized'))
+    }
+    expect(await team.owner.tokens()).toBe(0)
+  })
+
+  test('is on record for a restore, as is each history of the project', async () => {
+    const team = await startTeam()
+    const [device, journal] = [await team.connect('Ada'), journalOf('shop', usage(1))]
+    await device.send(journal, 0, 1)
+    await device.send(journal, 1)
+    const [{ projectId: subject }] = (await clearAll(team)).results
+    const details = { name: 'shop', personId: device.person.id, history: identityOf(journal).history }
+    expect(await team.sql`select kind, details from decisions where subject = ${subject} order by position`).toEqual([
+      { kind: 'project_history_added', details },
+      { kind: 'project_cleared', details: {} },
     ])
   })
 

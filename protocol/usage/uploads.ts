@@ -4,9 +4,9 @@ import { Name } from '../team/names.ts'
 import type { PackedRows } from './packed-rows.ts'
 
 export const uploadLimits = {
-  /** The most rows, and the most damaged lines. */
+  /** An upload holds at most this many rows, and as many damaged lines. */
   rows: 5000,
-  /** Before and after decompression. That many of the longest rows that the allow-list passes still fit. */
+  /** It applies before and after decompression. A full batch of the longest rows that the allow-list passes fits. */
   bytes: 16 * 1024 * 1024,
 }
 
@@ -19,17 +19,19 @@ const LineCount = v.pipe(
   v.maxValue(2 ** 31 - 1, 'is too large'),
 )
 
+const Milliseconds = v.pipe(v.number('must be a number'), v.safeInteger('must be a whole number'))
+
 const journal = {
   /** The `digest` of the directory's name. The name itself can spell a path. */
   folder: Digest,
-  /** The `digest` of the first line that is a row, without BOM and line end. Presenting it is the right to append. */
+  /** The `digest` of the first line that is a row, without BOM and line end. */
   history: Digest,
 }
 
-/** A line that is no row. */
+/** A line of a journal that cannot be read as a row. */
 export interface DamagedLine {
   line: number
-  /** The `ts` of the last sound line before it, in this upload or an earlier one. Absent if there is none. */
+  /** The `ts` of the last valid line before it, in this upload or an earlier one. Absent if there is none. */
   after?: string
 }
 
@@ -41,19 +43,21 @@ const items = <T>() =>
   )
 
 /**
- * `POST /api/collector/uploads`, as JSON, plain or with `Content-Encoding: br`, stores a stretch of one journal, all
- * or nothing, and answers with `Uploaded`. Sending it again adds nothing. Send one journal's stretches in order, each
+ * `POST /api/collector/uploads`, as JSON, plain or with `Content-Encoding: br`, stores a batch of one journal's lines,
+ * all or nothing, and answers with `Uploaded`. Sending it again adds nothing. Send one journal's batches in order, each
  * after the answer to the last: of two rows with one id, the first to arrive wins.
  */
 export const Upload = v.object({
   ...journal,
   /** The Project's name: the checkout's name or a neutral label, never a path. */
   name: Name,
-  /** In the first stretch of a new history: the one that this journal had before, if the collector remembers it. */
+  /** The first batch of a new history names the history that the journal had before, if the collector remembers it. */
   replaces: v.optional(Digest),
-  /** The laptop's clock, in milliseconds since 1970. After a restore it tells which rows are older than that. */
-  clock: v.optional(v.pipe(v.number('must be a number'), v.safeInteger('must be a whole number'))),
-  /** The stretch is the lines after `afterLine`, up to and including `throughLine`. It may hold no row. */
+  /** The laptop's clock, in milliseconds since 1970. The server allows for its error when it compares times. */
+  clock: v.optional(Milliseconds),
+  /** How far the clock that dated the rows is behind the laptop's, as it can be in a virtual machine after a sleep. */
+  writerLagMs: v.optional(Milliseconds),
+  /** The batch is the lines after `afterLine`, up to and including `throughLine`. It may hold no row. */
   afterLine: LineCount,
   throughLine: LineCount,
   /** These two are `PackedRows`. */
@@ -66,13 +70,15 @@ export type Upload = v.InferOutput<typeof Upload>
 export const Uploaded = v.object({
   /**
    * Up to which line the server has this history from this device. Less than `throughLine` means that it lacks lines
-   * before the stretch, as after a restore from a backup. Then it has stored nothing: start again at line 0.
+   * before the batch, as after a restore from a backup. Then it has stored nothing: start again at line 0.
    */
   throughLine: v.number(),
   /** Rows and damaged lines that were new. */
   added: v.number(),
   /** Those that the server's allow-list refused. */
   refused: v.number(),
+  /** Rows that were dropped because they were written before the Project was cleared. It is absent if none was. */
+  beforeClear: v.optional(v.number()),
 })
 export type Uploaded = v.InferOutput<typeof Uploaded>
 
@@ -98,16 +104,21 @@ export const JournalStatus = v.object({
 })
 export type JournalStatus = v.InferOutput<typeof JournalStatus>
 
+const listOf = <T extends v.GenericSchema>(item: T) =>
+  v.pipe(v.array(item, 'must be an array'), v.maxLength(2000, 'must list at most 2000 journals'))
+
 /**
- * `POST /api/collector/status` answers with `StatusReply`. Send it after a pass over the journals, when something in it
- * has changed, and every `statusIntervalMs`. It also lets the caller's address create Plans for a day.
+ * `POST /api/collector/status` answers with `StatusReply`. Send it after a pass over the journals, when a journal's
+ * state has changed, and every `statusIntervalMs`. It also lets the caller's address create Plans for a day.
  */
 export const DeviceStatus = v.object({
   collectorVersion: v.pipe(v.string('must be a string'), v.regex(/^[\w.+-]{1,40}$/, 'must be a version')),
   /** Of the projects that are not selected, only this number leaves. */
-  unselectedProjects: LineCount,
-  /** Every selected journal. */
-  journals: v.pipe(v.array(JournalStatus, 'must be an array'), v.maxLength(2000, 'must list at most 2000 journals')),
+  unselectedProjects: v.optional(LineCount),
+  /** Every selected journal. A caller that has made no pass leaves it out, and the last report stands. */
+  journals: v.optional(listOf(JournalStatus)),
+  /** Folders that are no longer selected, for a caller that leaves out `journals`. */
+  deselected: v.optional(listOf(Digest)),
 })
 export type DeviceStatus = v.InferOutput<typeof DeviceStatus>
 
@@ -120,8 +131,8 @@ export const StatusReply = v.object({
 export type StatusReply = v.InferOutput<typeof StatusReply>
 
 /**
- * `POST /api/collector/forget` clears the journal's Project, and answers with `Forgotten`. It is 403 if the Project is
- * another Person's.
+ * `POST /api/collector/forget` clears the Project that the device's own person has for the journal, and answers with
+ * `Forgotten`. It is 403 if only other people have one.
  */
 export const Forget = v.object({ ...journal, history: v.optional(Digest) })
 export type Forget = v.InferOutput<typeof Forget>

@@ -7,9 +7,6 @@ import { markConfirmed, markRevoked, setDeviceName } from '../../db/team/devices
 import { audit } from '../audit/record.ts'
 import type { Store } from '../context.ts'
 
-export { isFromDevice, noteDeviceCall, requireDevice } from './device-access.ts'
-export { connectDevice } from './enrolment.ts'
-
 /** Returns false if there is no such device. Revoking it a second time changes nothing. */
 export function revokeDevice(store: Store, id: string): Promise<boolean> {
   return store.sql.begin((tx) => endDevice(tx, store, id))

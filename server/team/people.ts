@@ -12,12 +12,13 @@ import {
   setPersonName,
 } from '../../db/team/people.ts'
 import { projectsOfPerson } from '../../db/team/projects.ts'
+import { lockOutUploads } from '../../db/usage/locks.ts'
 import { Refusal } from '../../protocol/errors.ts'
 import type { ClearResult, Device, Person } from '../../protocol/team/console.ts'
 import { maxNameLength } from '../../protocol/team/names.ts'
 import { audit } from '../audit/record.ts'
 import type { Store } from '../context.ts'
-import { finishClears, hideProject } from '../usage/clear.ts'
+import { finishClears, hideProjects } from '../usage/clear.ts'
 
 export type PersonWithDevices = Dated<Omit<Person, 'devices'>> & { devices: Dated<Device>[] }
 
@@ -63,14 +64,11 @@ export async function removePerson(store: Store, id: string, keepHistory: boolea
   const hidden = await store.sql.begin(async (tx) => {
     const person = await lockPerson(tx, id)
     if (!person) throw new Refusal('not_found', 'There is no such person.')
+    await lockOutUploads(tx, person.id)
     await markRemoved(tx, id, store.now())
     await recordDecision(tx, store.now(), { kind: 'person_removed', subject: id })
     await audit(tx, store, 'person_removed', `${person.name}, ${keepHistory ? 'history kept' : 'history cleared'}`)
-    const results: ClearResult[] = []
-    for (const projectId of keepHistory ? [] : await projectsOfPerson(tx, id)) {
-      results.push(await hideProject(tx, store, projectId))
-    }
-    return results
+    return hideProjects(tx, store, keepHistory ? [] : await projectsOfPerson(tx, id))
   })
   return finishClears(store, hidden)
 }

@@ -1,11 +1,14 @@
-// A clear has two steps. One small write hides a Project's rows; they are then removed, by whoever gets there.
+// A clear has two steps. One small write hides a Project's rows at once. The same request then deletes them, or, if it
+// is cut off, the server's next start does.
 
 import { labelsOf } from '../../db/audit/labels.ts'
 import { isOutage, type Transaction } from '../../db/connection.ts'
+import { recordDecision } from '../../db/decisions.ts'
 import { cancelProjectExports } from '../../db/exporters/clears.ts'
 import type { DeviceRow } from '../../db/team/devices.ts'
 import { discardLedger, purgeDiscarded } from '../../db/usage/clear.ts'
-import { findProject } from '../../db/usage/journals.ts'
+import { findJournals, hasAnyProject, markDeselected } from '../../db/usage/journals.ts'
+import { lockProjects } from '../../db/usage/locks.ts'
 import { counted } from '../../protocol/counted.ts'
 import { Refusal } from '../../protocol/errors.ts'
 import type { ClearResult } from '../../protocol/team/console.ts'
@@ -13,9 +16,19 @@ import type { Forget, Forgotten } from '../../protocol/usage/uploads.ts'
 import { audit } from '../audit/record.ts'
 import type { Store } from '../context.ts'
 
-export async function hideProject(tx: Transaction, store: Store, projectId: string): Promise<ClearResult> {
-  const hidden = await discardLedger(tx, projectId, store.now())
+export async function hideProjects(tx: Transaction, store: Store, projectIds: string[]): Promise<ClearResult[]> {
+  // Hiding a Project locks the destinations, so every Project is locked before the first one is hidden.
+  await lockProjects(tx, projectIds)
+  const results: ClearResult[] = []
+  for (const id of new Set(projectIds)) results.push(await hideProject(tx, store, id))
+  return results
+}
+
+async function hideProject(tx: Transaction, store: Store, projectId: string): Promise<ClearResult> {
+  const now = store.now()
+  const hidden = await discardLedger(tx, projectId, now)
   if (!hidden) return { projectId, name: null, rows: 0, result: 'not_found', wasInFlight: false }
+  await recordDecision(tx, now, { kind: 'project_cleared', subject: projectId })
   const [label] = await labelsOf(tx, 'projects', [projectId])
   await audit(tx, store, 'project_cleared', `${label}: ${counted(hidden.rows, 'row')}`)
   return { projectId, ...hidden, result: 'hidden', wasInFlight: await cancelProjectExports(tx, projectId) }
@@ -31,22 +44,18 @@ export async function finishClears({ sql }: Store, results: ClearResult[]): Prom
   return results.map((clear) => (clear.result === 'hidden' ? { ...clear, result: 'cleared' } : clear))
 }
 
-/** All are hidden, or none. The results are in the order asked for. */
+/** Clears all of the Projects or none. The results are in the order asked for. */
 export async function clearProjects(store: Store, projectIds: string[]): Promise<ClearResult[]> {
-  const hidden = await store.sql.begin(async (tx) => {
-    const results: ClearResult[] = []
-    // In order, so that two clears cannot deadlock.
-    for (const id of [...new Set(projectIds)].sort()) results.push(await hideProject(tx, store, id))
-    return results.sort((a, b) => projectIds.indexOf(a.projectId) - projectIds.indexOf(b.projectId))
-  })
-  return finishClears(store, hidden)
+  return finishClears(store, await store.sql.begin((tx) => hideProjects(tx, store, projectIds)))
 }
 
+/** Clears the Project that the device's own person has for this journal. Other people's rows of it stay. */
 export async function forgetJournal(store: Store, device: DeviceRow, journal: Forget): Promise<Forgotten> {
-  const project = await findProject(store.sql, device.person.id, journal)
-  if (!project) return { rows: 0, wasInFlight: false }
-  if (project.personId !== device.person.id) {
-    throw new Refusal('forbidden', 'Another person sent this project first, so only they or the owner can clear it.')
+  await markDeselected(store.sql, device.id, [journal.folder])
+  const project = (await findJournals(store.sql, device, [journal]))[0]?.project
+  if (!project) {
+    if (!(await hasAnyProject(store.sql, device.id, journal))) return { rows: 0, wasInFlight: false }
+    throw new Refusal('forbidden', 'Another person sent all of them first, so only they or the owner can clear them.')
   }
   const actor = { channel: 'laptop', name: `${device.person.name} on ${device.name}`, address: null } as const
   const [cleared] = await clearProjects({ ...store, actor }, [project.id])

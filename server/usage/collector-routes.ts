@@ -21,30 +21,31 @@ import { checkedJson, readBody } from '../http/body.ts'
 import { readBytes } from '../http/body-bytes.ts'
 import { diskFull, jsonReply } from '../http/replies.ts'
 import type { Route } from '../http/route.ts'
-import { connectDevice, noteDeviceCall, requireDevice } from '../team/devices.ts'
+import { noteDeviceCall, requireDevice } from '../team/device-access.ts'
+import { connectDevice } from '../team/enrolment.ts'
 import { forgetJournal } from './clear.ts'
 import { ingest } from './ingest.ts'
 import { takeStatus } from './journals.ts'
 import { type CheckedUpload, checkUpload } from './upload-rows.ts'
 
 const maxBodyBytes = 1024 * 1024
-// The rest wait, still compressed. That bounds memory, and leaves most database connections to Plans.
+// Further uploads wait, still compressed. That bounds memory, and leaves most database connections to Plans.
 const uploadsAtOnce = 3
-// A collector sends four.
+// A collector has at most four under way.
 const uploadsPerDevice = 8
 
 const descriptions = {
   connect: { summary: 'Trade an invite for a device token', body: Connect, reply: Connected },
-  uploads: { summary: 'Store a stretch of one journal, sent plain or as Brotli', body: Upload, reply: Uploaded },
+  uploads: { summary: 'Store a batch of journal lines, sent plain or as Brotli', body: Upload, reply: Uploaded },
   status: { summary: 'Report the state of the selected journals', body: DeviceStatus, reply: StatusReply },
   forget: { summary: "Clear a Project of the device's own person", body: Forget, reply: Forgotten },
 }
-type Name = keyof typeof descriptions
+type RouteName = keyof typeof descriptions
 
 export function collectorRoutes(context: Context, localInvite: string, publicUrl: string): Route[] {
   const inTurn = pLimit(uploadsAtOnce)
   const inProgress = new Map<string, number>()
-  const route = (name: Name, answer: (request: IncomingMessage) => Promise<object>): Route => ({
+  const route = (name: RouteName, answer: (request: IncomingMessage) => Promise<object>): Route => ({
     ...descriptions[name],
     method: 'POST',
     path: `/api/collector/${name}`,
@@ -53,12 +54,12 @@ export function collectorRoutes(context: Context, localInvite: string, publicUrl
       { name: protocolHeader, in: 'header', required: false, description: "The collector's protocol; 1 if absent" },
     ],
     async handle({ env: { incoming } }) {
-      // First, so that a collector that cannot talk uses up no invite and stores nothing.
+      // This check comes first, so that a collector of another protocol uses up no invite and stores nothing.
       requireKnownProtocol(incoming.headers[protocolHeader], publicUrl)
       return jsonReply(200, await answer(incoming))
     },
   })
-  const deviceRoute = (name: Name, answer: (request: IncomingMessage, device: DeviceRow) => Promise<object>) => ({
+  const deviceRoute = (name: RouteName, answer: (request: IncomingMessage, device: DeviceRow) => Promise<object>) => ({
     ...route(name, async (request) => answer(request, await requireDevice(context, request))),
     isForDevices: true,
   })

@@ -1,55 +1,76 @@
+// Which Project a journal's rows go to, and what a laptop reports about its journals.
+import type { Transaction } from '../../db/connection.ts'
+import { recordDecision } from '../../db/decisions.ts'
 import { noteLostLines } from '../../db/exporters/doubt.ts'
-import type { DeviceRow } from '../../db/team/devices.ts'
+import { type DeviceRow, findDevice } from '../../db/team/devices.ts'
 import {
   addHistory,
   addProject,
-  findCursor,
-  findProject,
-  type JournalIdentity,
-  linkJournal,
-  lockNewProjects,
-  saveStatus,
+  findJournals,
+  type KnownJournal,
+  markDeselected,
+  newProjectId,
+  saveCollector,
+  saveJournals,
+  saveLaptopsProjectName,
 } from '../../db/usage/journals.ts'
-import type { DeviceStatus, StatusReply } from '../../protocol/usage/uploads.ts'
+import { lockOutUploads } from '../../db/usage/locks.ts'
+import { Refusal } from '../../protocol/errors.ts'
+import type { DeviceStatus, JournalStatus, StatusReply } from '../../protocol/usage/uploads.ts'
 import type { Store } from '../context.ts'
 
-/** The id of the journal's Project, which this starts if there is none. */
-export async function adoptJournal(
-  { sql, now }: Store,
-  device: DeviceRow,
-  journal: JournalIdentity & { name: string },
-): Promise<string> {
-  const known = await findProject(sql, device.person.id, journal)
-  if (known?.hasHistory) {
-    await linkJournal(sql, device, { ...journal, projectId: known.id }, now())
-    return known.id
-  }
-  return sql.begin(async (tx) => {
-    await lockNewProjects(tx)
-    const found = await findProject(tx, device.person.id, journal)
-    const projectId = found?.id ?? (await addProject(tx, device.person.id, journal, now()))
-    if (journal.history) await addHistory(tx, journal.history, projectId)
-    await linkJournal(tx, device, { ...journal, projectId }, now())
-    return projectId
+/** The device's person may have been removed while its request waited for the lock on them. */
+export async function requireUnrevoked(tx: Transaction, { id }: DeviceRow): Promise<void> {
+  if ((await findDevice(tx, id))?.revokedAt) throw new Refusal('unauthorized', 'This laptop has just been revoked.')
+}
+
+/** Starts the Project if the person has none for this journal, and gives it the journal's history and name. */
+export async function saveProject(
+  tx: Transaction,
+  { id, personId, name, history }: { id: string; personId: string; name: string; history?: string | undefined },
+  stored: KnownJournal['project'],
+  now: Date,
+): Promise<void> {
+  if (!stored) await addProject(tx, { id, personId, name, createdAt: now })
+  else if (stored.name !== name && !stored.isRenamed) await saveLaptopsProjectName(tx, id, name)
+  if (!history || stored?.hasHistory) return
+  await addHistory(tx, history, id)
+  await recordDecision(tx, now, { kind: 'project_history_added', subject: id, name, personId, history })
+}
+
+/** It is one transaction, however many journals the laptop has. */
+export function takeStatus(store: Store, device: DeviceRow, status: DeviceStatus): Promise<StatusReply> {
+  return store.sql.begin(async (tx) => {
+    await lockOutUploads(tx, device.person.id)
+    await requireUnrevoked(tx, device)
+    await saveCollector(tx, device.id, status)
+    const journals = status.journals ? await takeJournals(tx, device, status.journals, store.now()) : []
+    if (status.deselected) await markDeselected(tx, device.id, status.deselected)
+    return { journals }
   })
 }
 
-export async function takeStatus(store: Store, device: DeviceRow, status: DeviceStatus): Promise<StatusReply> {
-  const { sql, now } = store
-  const journals: StatusReply['journals'] = []
-  for (const journal of status.journals) {
-    if (journal.state === 'readable') {
-      const project = await findProject(sql, device.person.id, journal)
-      await linkJournal(sql, device, { ...journal, projectId: project?.id ?? null }, now())
-    } else {
-      // It gets a Project even without a row, so that the report can say that it is missing.
-      await adoptJournal(store, device, journal)
-    }
-    const { history, throughLine: acknowledged = 0 } = journal
-    const throughLine = history ? await findCursor(sql, history, device.id) : 0
-    if (history && acknowledged > throughLine) await noteLostLines(sql, history, device.id, acknowledged)
-    journals.push({ throughLine })
+async function takeJournals(
+  tx: Transaction,
+  device: DeviceRow,
+  sent: JournalStatus[],
+  now: Date,
+): Promise<StatusReply['journals']> {
+  const personId = device.person.id
+  const known = await findJournals(tx, device, sent)
+  const inLockOrder = sent
+    .map((journal, index) => ({ journal, ...(known[index] as KnownJournal) }))
+    .sort((a, b) => ((a.project?.id ?? '') < (b.project?.id ?? '') ? -1 : 1))
+  const selected = []
+  for (const { journal, project, throughLine } of inLockOrder) {
+    const { name, history, state, throughLine: acknowledged = 0 } = journal
+    // A journal that cannot be read gets a Project even without a row, so that the report can say that it is missing.
+    const id = project?.id ?? (state === 'readable' ? null : await newProjectId(tx, personId, history))
+    if (id) await saveProject(tx, { id, personId, name, history }, project, now)
+    const lacksLines = throughLine < acknowledged
+    if (history && lacksLines) await noteLostLines(tx, history, device.id, acknowledged)
+    selected.push({ ...journal, projectId: id, isReadToEnd: journal.isReadToEnd && !lacksLines })
   }
-  await saveStatus(sql, device.id, status)
-  return { journals }
+  await saveJournals(tx, device.id, selected, now)
+  return known.map(({ throughLine }) => ({ throughLine }))
 }

@@ -1,4 +1,4 @@
-import { send } from '../client/transport.ts'
+import { sendDirectly } from '../client/transport.ts'
 import { Failure } from '../protocol/errors.ts'
 import { type ConfigFlags, loadConfig } from './config/load.ts'
 import { directUrl, readServing } from './serve/local-server.ts'
@@ -18,7 +18,7 @@ async function serverHealth(flags: ConfigFlags): Promise<Output> {
   // The running server's own address comes first, because `serve` may have been given flags that this command lacks.
   const serving = flags.host || flags.port || flags.config ? undefined : await readServing(home.value)
   const url = serving?.directUrl ?? directUrl(values)
-  const { status } = await send(`${url}/readyz`, {})
+  const { status } = await sendDirectly(`${url}/readyz`, {})
   if (status !== 200) {
     const cause =
       status === 503 ? "its database does not answer. See the server's log" : `it answered with HTTP ${status}`

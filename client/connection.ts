@@ -8,7 +8,7 @@ export type Connection = v.InferOutput<typeof Connection>
 
 const pathIn = (home: string): string => join(home, 'connection.json')
 
-/** What `planhouse connect` left. The token may go to that server and to no other. */
+/** Reads what `planhouse connect` saved. Its token may be sent to its server and to no other. */
 export function readConnection(home: string): Promise<Connection | undefined> {
   return readState(pathIn(home), Connection)
 }

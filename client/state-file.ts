@@ -1,38 +1,69 @@
-import { link, mkdir, readFile, rename } from 'node:fs/promises'
-import { dirname } from 'node:path'
+import { randomUUID } from 'node:crypto'
+import { link, mkdir, readdir, readFile, rm } from 'node:fs/promises'
+import { dirname, join } from 'node:path'
 import * as v from 'valibot'
-import { writeWhole } from '../db/whole-file.ts'
 import { Failure, hasCode, messageOf } from '../protocol/errors.ts'
+import { flushFolderOf, writeAtomically } from './atomic-file.ts'
 
-/** Undefined if there is no such file. A damaged one is never taken for a missing one: it may hold the only keys. */
+/** Returns undefined if there is no such file. A damaged file is an error, because it may hold the only keys. */
 export async function readState<T>(path: string, schema: v.GenericSchema<unknown, T>): Promise<T | undefined> {
   try {
     return v.parse(schema, JSON.parse(await readFile(path, 'utf8')))
   } catch (error) {
     if (hasCode(error, 'ENOENT')) return undefined
-    // A parser's message quotes the file.
+    // A parser's message is not shown, because it quotes the file.
     const cause = error instanceof SyntaxError || v.isValiError(error) ? 'it is damaged' : messageOf(error)
     throw new Failure('bad_state', `Cannot read ${path}: ${cause}. Restore it, or move it away to start afresh.`)
   }
 }
 
-/** Whole or not at all, flushed, and for this user's eyes only. */
-export async function writeState(path: string, value: object): Promise<void> {
-  await putState(path, value, rename)
-}
-
-/** As `writeState`, but false if the file exists: of two processes, one wins. */
-export function createState(path: string, value: object): Promise<boolean> {
-  return putState(path, value, link)
-}
-
-async function putState(path: string, value: object, put: typeof rename): Promise<boolean> {
-  try {
-    await mkdir(dirname(path), { recursive: true, mode: 0o700 })
-    await writeWhole(path, `${JSON.stringify(value, null, 2)}\n`, 0o600, put)
-    return true
-  } catch (error) {
-    if (hasCode(error, 'EEXIST') && (error as NodeJS.ErrnoException).syscall === 'link') return false
-    throw new Failure('bad_state', `Cannot write ${path}: ${messageOf(error)}. Check PLANHOUSE_HOME.`)
+/** Reads the files of a folder whose names start with `prefix`, and passes over those that do not fit the schema. */
+export async function readStates<T>(folder: string, schema: v.GenericSchema<unknown, T>, prefix = ''): Promise<T[]> {
+  const states: T[] = []
+  for (const name of await readdir(folder).catch(() => [])) {
+    if (!name.startsWith(prefix) || !name.endsWith('.json')) continue
+    const state = await readState(join(folder, name), schema).catch(() => undefined)
+    if (state) states.push(state)
   }
+  return states
+}
+
+/** Writes a JSON file atomically, so that only this user can read it. */
+export async function writeState(path: string, value: object): Promise<void> {
+  await saving(path, () => writeJson(path, value))
+}
+
+/** Like `writeState`, but returns false if the file exists. Of two processes that race, exactly one gets true. */
+export function createState(path: string, value: object): Promise<boolean> {
+  const draft = `${path}.${randomUUID()}`
+  return saving(path, async () => {
+    await writeJson(draft, value)
+    try {
+      await link(draft, path)
+      await flushFolderOf(path)
+      return true
+    } catch (error) {
+      if (hasCode(error, 'EEXIST')) return false
+      throw error
+    } finally {
+      await rm(draft)
+    }
+  })
+}
+
+export function removeState(path: string): Promise<void> {
+  return saving(path, () => rm(path, { force: true, recursive: true }))
+}
+
+async function writeJson(path: string, value: object): Promise<void> {
+  await mkdir(dirname(path), { recursive: true, mode: 0o700 })
+  await writeAtomically(path, `${JSON.stringify(value, null, 2)}\n`, 0o600)
+}
+
+function saving<T>(path: string, change: () => Promise<T>): Promise<T> {
+  return change().catch((error) => {
+    // A system error's message ends with the call and the path of the temporary file.
+    const cause = messageOf(error).replace(/, \w+( '.*)?$/, '')
+    throw new Failure('bad_state', `Cannot write ${path}: ${cause}. Check PLANHOUSE_HOME.`)
+  })
 }

@@ -1,47 +1,93 @@
-import type { IncomingMessage } from 'node:http'
+import type { IncomingHttpHeaders } from 'node:http'
 import { Readable } from 'node:stream'
 import { json } from 'node:stream/consumers'
 import { Failure, hasCode, messageOf } from '../protocol/errors.ts'
 import { patienceMs, type Reply, type Transport } from '../protocol/plans/client.ts'
+import { isLoopback } from '../protocol/team/exposure.ts'
+import { createProxyAgent } from './proxy.ts'
+
+interface HttpRequest {
+  method: string
+  headers?: Record<string, string>
+  body?: string | Buffer
+  signal: AbortSignal
+  /** How long the reply may go silent once it has begun. */
+  bodyTimeout: number
+}
+
+interface HttpReply {
+  statusCode: number
+  headers: IncomingHttpHeaders
+  body: Readable
+}
 
 /**
- * Like `fetch`, with failures in plain words. It follows no redirect, so a capability goes only where its link says.
- * Node's own `fetch` would cost each command 100 ms and 30 MB at first use, and its `Response` alone 20 ms.
+ * Makes a transport that obeys HTTPS_PROXY, HTTP_PROXY and NO_PROXY in `env`. A loopback address is never sent to a
+ * proxy, where it would mean another machine.
  */
-export const send: Transport = async (url, { method, headers, body, signal }) => {
-  const { request } = await (url.startsWith('https:') ? import('node:https') : import('node:http'))
-  const waitMs = patienceMs(body)
-  let timer: NodeJS.Timeout | undefined
-  try {
-    const reply = await new Promise<IncomingMessage>((resolve, reject) => {
-      const options = { method, headers: headers as Record<string, string>, signal: signal ?? undefined }
-      const call = request(url, options, resolve)
-        .on('error', reject)
-        .end(body ?? '')
-      timer = setTimeout(() => call.destroy(new Error(`no reply within ${Math.round(waitMs / 1000)} s`)), waitMs)
-      // Also ends a reply that goes silent halfway.
-      call.setTimeout(waitMs * 2, () => call.destroy())
+export function createTransport(env: Record<string, string | undefined>): Transport {
+  let proxyAgent: ReturnType<typeof createProxyAgent> | undefined
+  return async (url, init) => {
+    if (isLoopback(url)) return sendDirectly(url, init)
+    proxyAgent ??= createProxyAgent(env)
+    const agent = await proxyAgent
+    if (!agent) return sendDirectly(url, init)
+    const { origin, pathname, search } = new URL(url)
+    const advice = 'Check the URL, and the proxy settings HTTPS_PROXY, HTTP_PROXY and NO_PROXY.'
+    return exchange(url, init, advice, (request) =>
+      agent.request({ ...request, origin, path: pathname + search, headersTimeout: 0 }),
+    )
+  }
+}
+
+/** Uses `node:http`, because loading undici, which is also Node's `fetch`, costs a command over 100 ms and 20 MB. */
+export const sendDirectly: Transport = (url, init) =>
+  exchange(url, init, 'Check that the server is running and the URL is right.', async (options) => {
+    const { request } = await (url.startsWith('https:') ? import('node:https') : import('node:http'))
+    return new Promise((resolve, reject) => {
+      const call = request(url, options, (body) =>
+        resolve({ statusCode: body.statusCode ?? 0, headers: body.headers, body }),
+      )
+      call.setTimeout(options.bodyTimeout, () => call.destroy())
+      call.on('error', reject).end(options.body ?? '')
     })
-    const status = reply.statusCode ?? 0
-    const isStream = reply.headers['content-type']?.startsWith('text/event-stream')
-    // Read at once, because a reply that nobody reads would keep its socket, and so the process, alive.
-    const value = isStream ? Promise.resolve() : json(reply)
-    value.catch(() => {})
-    return {
-      status,
-      ok: status >= 200 && status < 300,
-      headers: { get: (name) => reply.headers[name]?.toString() ?? null },
-      json: () => value,
-      body: isStream ? (Readable.toWeb(reply) as Reply['body']) : null,
-    }
+  })
+
+/** Sends one request and puts its failure in plain words. No redirect is followed, so a capability cannot stray. */
+async function exchange(
+  url: string,
+  { method = 'GET', headers, body, signal }: RequestInit,
+  advice: string,
+  start: (request: HttpRequest) => Promise<HttpReply>,
+): Promise<Reply> {
+  const waitMs = Math.round(patienceMs(body))
+  const timeout = new AbortController()
+  const timer = setTimeout(() => timeout.abort(), waitMs)
+  try {
+    const stop = signal ? AbortSignal.any([signal, timeout.signal]) : timeout.signal
+    return toReply(await start({ method, headers, body, signal: stop, bodyTimeout: waitMs * 2 } as HttpRequest))
   } catch (cause) {
-    const advice = hasCode(cause, ...unknownAuthority)
+    const reason = timeout.signal.aborted ? `no reply within ${Math.round(waitMs / 1000)} s` : describe(cause)
+    const next = hasCode(cause, ...unknownAuthority)
       ? 'If your team has its own certificate authority, set NODE_EXTRA_CA_CERTS to the file with its certificate.'
-      : 'Check that the server is running and the URL is right.'
-    const message = `Cannot reach ${new URL(url).origin}: ${describe(cause)}. ${advice}`
-    throw new Failure('unreachable', message, { cause })
+      : advice
+    throw new Failure('unreachable', `Cannot reach ${new URL(url).origin}: ${reason}. ${next}`, { cause })
   } finally {
     clearTimeout(timer)
+  }
+}
+
+function toReply({ statusCode, headers, body }: HttpReply): Reply {
+  const isStream = String(headers['content-type']).startsWith('text/event-stream')
+  // The body is read at once, because an unread reply would keep its socket, and so the process, alive.
+  const value = isStream ? Promise.resolve() : json(body)
+  value.catch(() => {})
+  return {
+    status: statusCode,
+    ok: statusCode >= 200 && statusCode < 300,
+    headers: { get: (name) => headers[name]?.toString() ?? null },
+    json: () => value,
+    body: isStream ? (Readable.toWeb(body) as Reply['body']) : null,
   }
 }
 

@@ -2,8 +2,8 @@
 import { hash } from 'node:crypto'
 import { homedir } from 'node:os'
 import { join } from 'node:path'
+import { readJsonc } from '../../agents/jsonc.ts'
 import type { Journal } from '../../collector/journals.ts'
-import { readJsonc } from '../config/jsonc.ts'
 
 function readSettings(): Record<string, unknown> {
   return readJsonc(join(homedir(), '.wld', 'settings.json')) ?? {}

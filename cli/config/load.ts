@@ -3,11 +3,11 @@ import { isIPv6 } from 'node:net'
 import { join, resolve } from 'node:path'
 import { closest, distance } from 'fastest-levenshtein'
 import * as v from 'valibot'
+import { readJsonc } from '../../agents/jsonc.ts'
 import { Failure, messageOf } from '../../protocol/errors.ts'
-import { normalizeServerUrl } from '../../protocol/plans/link.ts'
+import { isWildcard, normalizeServerUrl } from '../../protocol/plans/link.ts'
 import { type Environment, findHome, firstSet, isInImage, type Sourced } from './home.ts'
-import { readJsonc } from './jsonc.ts'
-import { isWildcard, type SettingKey, type Settings, settingKeys, settings, variableOf } from './settings.ts'
+import { type SettingKey, type Settings, settingKeys, settings, variableOf } from './settings.ts'
 
 export interface ConfigFlags {
   config?: string

@@ -1,6 +1,6 @@
 import { isIP } from 'node:net'
 import * as v from 'valibot'
-import { normalizeServerUrl } from '../../protocol/plans/link.ts'
+import { isWildcard, normalizeServerUrl } from '../../protocol/plans/link.ts'
 
 export interface Setting<T> {
   description: string
@@ -71,10 +71,6 @@ const networks = listOf(
 function isPublicUrl(value: string): boolean {
   const url = normalizeServerUrl(value)
   return !!url && /^[\w.~/-]*$/.test(new URL(url).pathname) && !isWildcard(new URL(url).hostname)
-}
-
-export function isWildcard(host: string): boolean {
-  return /^(0\.0\.0\.0|\[?[0:]+\]?)$/.test(host)
 }
 
 const setting = <T>(declaration: Setting<T>): Setting<T> => declaration

@@ -1,5 +1,7 @@
 import { writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
+import { openLink } from '../../client/target.ts'
+import { sendDirectly } from '../../client/transport.ts'
 import { digest } from '../../protocol/hashes.ts'
 import { parseLink } from '../../protocol/plans/link.ts'
 import { decryptPlan } from '../../protocol/plans/payload.ts'
@@ -12,7 +14,6 @@ import {
   type Subject,
 } from '../../protocol/review/compose.ts'
 import { parseDocument } from '../../protocol/review/document.ts'
-import { openLink } from '../plans/target.ts'
 import type { Machines } from './machines.ts'
 import { firstRevision, secondRevision } from './made-up-plan.ts'
 
@@ -53,7 +54,7 @@ interface Reader {
 
 /** Someone who has the latest revision open. */
 async function read(url: string, displayName: string): Promise<Reader> {
-  const { client, cipher } = await openLink(parseLink(url))
+  const { client, cipher } = await openLink({ send: sendDirectly }, parseLink(url))
   const { revision, payloadCiphertext } = await client.latestRevision()
   const document = parseDocument((await decryptPlan(cipher, payloadCiphertext)).body)
   return {

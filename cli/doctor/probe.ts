@@ -1,5 +1,5 @@
 import * as v from 'valibot'
-import { send } from '../../client/transport.ts'
+import { sendDirectly } from '../../client/transport.ts'
 import type { Reply } from '../../protocol/plans/client.ts'
 import { Echo, probedHeaders } from '../../protocol/team/probes.ts'
 
@@ -12,7 +12,7 @@ export type Probe = (name: 'echo' | 'stream' | 'body', init?: RequestInit) => Pr
 
 export function proberOf(url: string, pass: string): Probe {
   return (name, init) =>
-    send(`${url}/api/doctor/${name}?pass=${pass}`, { signal: AbortSignal.timeout(probePatienceMs), ...init })
+    sendDirectly(`${url}/api/doctor/${name}?pass=${pass}`, { signal: AbortSignal.timeout(probePatienceMs), ...init })
 }
 
 export interface Echoed {

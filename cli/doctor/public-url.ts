@@ -1,4 +1,4 @@
-import { send } from '../../client/transport.ts'
+import { sendDirectly } from '../../client/transport.ts'
 import { hasCode, messageOf } from '../../protocol/errors.ts'
 import type { Reply } from '../../protocol/plans/client.ts'
 import { isLoopback } from '../../protocol/team/exposure.ts'
@@ -86,7 +86,7 @@ async function explainStranger(place: Place, { response, refusal }: Echoed, pass
 }
 
 async function isServing({ directUrl }: Place): Promise<boolean> {
-  const health = await send(`${directUrl}/healthz`, { signal: AbortSignal.timeout(probePatienceMs) })
+  const health = await sendDirectly(`${directUrl}/healthz`, { signal: AbortSignal.timeout(probePatienceMs) })
     .then((response) => response.json())
     .catch(() => undefined)
   return Object(health).ok === true

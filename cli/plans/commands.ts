@@ -12,6 +12,7 @@ export function addPlanCommands(program: Command): void {
       "the server (default: planServerUrl in wld's settings, else the connected one, else a local one)",
     )
     .option('--expires <when>', `${expiresHelp} (default: "never")`)
+    .option('--new', 'make a separate Plan of a file that is already shared; the earlier one stays')
   withResult(program.command('pull'), async (plan, options) => (await import('./pull.ts')).pull(plan, options))
     .description('print the review as Markdown that an agent can act on')
     .argument(...target)
@@ -24,7 +25,7 @@ export function addPlanCommands(program: Command): void {
       '\nExit codes with --wait:\n  0 approved   2 changes requested   3 the file differs from the latest revision\n' +
         '  4 closed, revoked or deleted   5 timed out   1 any other failure',
     )
-  withResult(program.command('push'), async (file, options) => (await import('./push.ts')).push(file, options))
+  withResult(program.command('push'), async (file, options) => (await import('./share.ts')).push(file, options))
     .description('upload a shared file as the next revision')
     .argument('<file>', 'a file that you shared, or pulled with a maintainer link')
     .option('--to <file|link>', "the Plan to push to: the file's old name after a move, or a maintainer link")
@@ -46,6 +47,6 @@ export function addPlanCommands(program: Command): void {
   )
     .description('delete a Plan or Session and its comments from the server')
     .argument(...target)
-    .option('--forget', "only drop this machine's keys, and leave the server alone")
+    .option('--forget', "only drop this laptop's keys, and leave the server alone")
     .option(...yesOption)
 }

@@ -1,45 +1,56 @@
-import type { ReadableComment } from '../../protocol/review/comment.ts'
+import type { Review, ThreadInFile } from '../../client/plans/review.ts'
+import type { LabelledLink } from '../../protocol/plans/labelled-links.ts'
+import type { DecryptedComment, ReadableComment } from '../../protocol/review/comment.ts'
 import { quoteOf } from '../../protocol/review/threads.ts'
 import { outcomeOf, type Verdict } from '../../protocol/review/verdicts.ts'
 import { escaped, fenced, quoted } from '../markdown-text.ts'
 import { oneLine } from '../terminal.ts'
-import type { PlacedThread, Review } from './fetch-review.ts'
 
 const outcomes = { approve: 'approved', request_changes: 'changes requested' }
+const whyNotCounted = {
+  revoked: 'its link is revoked',
+  superseded: 'superseded by a later verdict',
+  stale: 'stale',
+  other_content: 'stale',
+}
 
 /** The review as Markdown. What reviewers wrote is always quoted or fenced, so it cannot pass for our structure. */
 export function reviewText(review: Review, fileNote: string | undefined): string {
-  const { payload, space, threads, verdicts } = review
+  const { title, space, threads, verdicts, links } = review
   const outcome = outcomeOf(verdicts)
   const readable = threads.filter(({ first }) => first.payload)
-  const section = (title: string, parts: string[]): string[] =>
-    parts.length ? [`## ${title} (${parts.length})`, ...parts] : []
-  const describe = (thread: PlacedThread): string => threadText(thread, space.latestRevision)
+  const section = (name: string, parts: string[]): string[] =>
+    parts.length ? [`## ${name} (${parts.length})`, ...parts] : []
+  const describe = (thread: ThreadInFile): string => threadText(thread, review)
   return [
-    `# Review of "${oneLine(payload.title)}"`,
+    `# Review of "${oneLine(title)}"`,
     `Revision ${space.latestRevision}, ${space.frozenAt ? "frozen by the server's owner" : space.status}. Verdict: ${outcome ? outcomes[outcome] : 'none yet'}.${fileNote ? ` ${fileNote}` : ''}`,
     ...(threads.length + verdicts.length === 0 ? ['No comments yet.'] : ['Names are self-declared.']),
-    ...section('Verdicts', verdicts.map(verdictText)),
+    ...section(
+      'Verdicts',
+      verdicts.map((verdict) => verdictText(verdict, links)),
+    ),
     ...section('Open comments', readable.filter(({ first }) => !first.resolved).map(describe)),
     ...section('Resolved comments', readable.filter(({ first }) => first.resolved).map(describe)),
     ...section('Unreadable comments', threads.filter(({ first }) => !first.payload).map(describe)),
   ].join('\n\n')
 }
 
-function verdictText({ comment, decision, revision, counts }: Verdict): string {
+function verdictText({ comment, decision, revision, reason }: Verdict, links: LabelledLink[]): string {
   const verb = decision === 'approve' ? 'approved' : 'requested changes on'
-  const line = `${nameOf(comment)} ${verb} revision ${revision}${counts ? '' : ' (stale: it does not count)'}.`
-  return comment.text ? `${line}\n\n${quoted(comment.text)}` : line
+  const line = `${authorOf(comment, links)} ${verb} revision ${revision}${reason ? ` (${whyNotCounted[reason]}: it does not count)` : ''}.`
+  if (!comment.text) return line
+  return `${line}${comment.resolved ? ' The note is resolved.' : ''}\n\n${quoted(comment.text)}`
 }
 
-function threadText(thread: PlacedThread, latestRevision: number): string {
+function threadText(thread: ThreadInFile, { space, links }: Review): string {
   const { first, replies, lines, placement, currentText } = thread
   const range = lines && (lines[0] === lines[1] ? `Line ${lines[0]}` : `Lines ${lines[0]}-${lines[1]}`)
   const where = range ?? (placement.kind === 'outdated' ? 'Outdated: its text was not found' : 'Whole Plan')
   const facts = [
     first.payload ? where : 'Unreadable',
     first.resolved ? 'resolved' : 'open',
-    thread.revision < latestRevision && `from revision ${thread.revision}`,
+    thread.revision < space.latestRevision && `from revision ${thread.revision}`,
     `id ${oneLine(first.id)}`,
   ]
   const quote = quoteOf(thread)
@@ -47,16 +58,20 @@ function threadText(thread: PlacedThread, latestRevision: number): string {
     `### ${facts.filter(Boolean).join(' · ')}`,
     quote && `On the text:\n\n${fenced(quote)}`,
     currentText && `which now reads:\n\n${fenced(currentText)}`,
-    first.payload ? commentText(first, first.payload.replyTo ? 'replied to a deleted comment' : 'wrote') : first.reason,
-    ...replies.map((reply) => commentText(reply, reply.payload.stillOpen ? 'says that this is still open' : 'replied')),
+    first.payload
+      ? commentText(first, first.payload.replyTo ? 'replied to a deleted comment' : 'wrote', links)
+      : first.reason,
+    ...replies.map((reply) =>
+      commentText(reply, reply.payload.stillOpen ? 'says that this is still open' : 'replied', links),
+    ),
   ]
   return parts.filter(Boolean).join('\n\n')
 }
 
-export function commentText(comment: ReadableComment, verb: string): string {
+export function commentText(comment: ReadableComment, verb: string, links: LabelledLink[]): string {
   const { suggestion } = comment.payload
   const parts = [
-    `${nameOf(comment)} ${verb} (${oneLine(comment.createdAt)}${comment.editedAt ? ', edited' : ''}):`,
+    `${authorOf(comment, links)} ${verb} (${oneLine(comment.createdAt)}${comment.editedAt ? ', edited' : ''}):`,
     comment.text && quoted(comment.text),
     suggestion &&
       (suggestion.replacement
@@ -66,13 +81,20 @@ export function commentText(comment: ReadableComment, verb: string): string {
   return parts.filter(Boolean).join('\n\n')
 }
 
-function nameOf({ payload }: ReadableComment): string {
-  return `**${escaped(payload.displayName)}**`
+/** Anyone can give any name, so the link that a comment came through stands beside it. */
+function authorOf({ payload, linkId }: ReadableComment, links: LabelledLink[]): string {
+  const link = links.find(({ id }) => id === linkId)
+  const via = link ? ` (via ${escaped(link.label)}${link.revokedAt ? ', revoked' : ''})` : ''
+  return `**${escaped(payload.displayName)}**${via}`
 }
 
-export function commentJson({ id, payload, text, createdAt, editedAt }: ReadableComment): object {
+export function commentJson(comment: DecryptedComment, links: LabelledLink[]): object {
+  const link = links.find(({ id }) => id === comment.linkId)
+  const common = { id: comment.id, link: link && { id: link.id, label: link.label, revoked: Boolean(link.revokedAt) } }
+  if (!comment.payload) return { ...common, unreadable: comment.reason }
+  const { payload, text, createdAt, editedAt } = comment
   return {
-    id,
+    ...common,
     author: payload.displayName,
     body: text,
     suggestion: payload.suggestion?.replacement,
@@ -83,17 +105,21 @@ export function commentJson({ id, payload, text, createdAt, editedAt }: Readable
 }
 
 /** The review for `--json`. */
-export function reviewJson({ space, payload, threads, verdicts }: Review): object {
+export function reviewJson({ space, title, threads, verdicts, links }: Review): object {
   return {
     spaceId: space.spaceId,
-    title: payload.title,
+    title,
     status: space.status,
     frozenAt: space.frozenAt,
     revision: space.latestRevision,
     verdict: outcomeOf(verdicts) ?? null,
-    verdicts: verdicts.map(({ comment, ...verdict }) => ({ ...commentJson(comment), ...verdict })),
+    verdicts: verdicts.map(({ comment, ...verdict }) => ({
+      ...commentJson(comment, links),
+      ...verdict,
+      resolved: comment.resolved,
+    })),
     comments: threads.map((thread) => ({
-      ...(thread.first.payload ? commentJson(thread.first) : { id: thread.first.id, unreadable: thread.first.reason }),
+      ...commentJson(thread.first, links),
       resolved: thread.first.resolved,
       revision: thread.revision,
       quote: quoteOf(thread) || undefined,
@@ -101,7 +127,7 @@ export function reviewJson({ space, payload, threads, verdicts }: Review): objec
       line: thread.lines?.[0],
       endLine: thread.lines?.[1],
       outdated: thread.placement.kind === 'outdated',
-      replies: thread.replies.map(commentJson),
+      replies: thread.replies.map((reply) => commentJson(reply, links)),
     })),
   }
 }

@@ -3,7 +3,7 @@ import { isIPv6 } from 'node:net'
 import { join } from 'node:path'
 import * as v from 'valibot'
 import { readState, writeState } from '../../client/state-file.ts'
-import { isWildcard } from '../config/settings.ts'
+import { isWildcard } from '../../protocol/plans/link.ts'
 
 const Serving = v.object({
   /** The public URL. */

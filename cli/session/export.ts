@@ -1,9 +1,8 @@
 import { readFile, stat } from 'node:fs/promises'
 import { extname, join } from 'node:path'
-import { writeWhole } from '../../db/whole-file.ts'
+import { writeAtomically } from '../../client/atomic-file.ts'
 import { Failure, hasCode, messageOf } from '../../protocol/errors.ts'
 import type { Session } from '../../protocol/session/model.ts'
-import { canonicalPath } from '../plans/bindings.ts'
 import { type Output, printNote } from '../terminal.ts'
 import { type ContentOptions, prepare } from './prepare.ts'
 
@@ -51,7 +50,7 @@ export async function exportSession(
     throw new Failure('would_overwrite', `${out} exists, and is no export. Name another file, or add --overwrite.`)
   const { session, preview } = await prepare(path, options)
   const text = await format.write(session, buildFolder)
-  await writeWhole(await canonicalPath(out), text).catch((error) => {
+  await writeAtomically(out, text).catch((error) => {
     const cause = hasCode(error, 'ENOENT') ? 'its folder does not exist' : messageOf(error)
     throw new Failure('unwritable_file', `Cannot write ${out}: ${cause}.`)
   })

@@ -1,9 +1,9 @@
-import { send } from '../../client/transport.ts'
 import { Failure, hasCode } from '../../protocol/errors.ts'
 import { readReply } from '../../protocol/plans/client.ts'
 import { Limits } from '../../protocol/plans/replies.ts'
 import { maxPartBytes } from '../../protocol/session/wire.ts'
 import { formatBytes } from '../../protocol/sizes.ts'
+import { send } from '../client-context.ts'
 
 // The most that a request adds to its ciphertext, and that a server charges for a row.
 const overheadBytes = 512

@@ -1,4 +1,16 @@
 import { createHash } from 'node:crypto'
+import {
+  type Binding,
+  beginRecord,
+  type FileRecord,
+  findRecord,
+  forgetRecord,
+  type PendingShare,
+  setAside,
+} from '../../client/bindings.ts'
+import { findServer, noServer } from '../../client/find-server.ts'
+import { canonicalPath } from '../../client/read-file.ts'
+import { findSpace } from '../../client/target.ts'
 import { createCipher, randomId, randomSecret } from '../../protocol/encryption.ts'
 import { Failure, hasCode } from '../../protocol/errors.ts'
 import { formatLink } from '../../protocol/plans/link.ts'
@@ -8,19 +20,8 @@ import type { Session } from '../../protocol/session/model.ts'
 import { packSession } from '../../protocol/session/wire.ts'
 import { formatBytes } from '../../protocol/sizes.ts'
 import { shellWord } from '../../protocol/team/shell-word.ts'
+import { clientContext } from '../client-context.ts'
 import { parseExpiry } from '../durations.ts'
-import {
-  type Binding,
-  beginRecord,
-  canonicalPath,
-  type FileRecord,
-  findRecord,
-  forgetRecord,
-  type PendingShare,
-  setAside,
-} from '../plans/bindings.ts'
-import { findServer, noServer } from '../plans/find-server.ts'
-import { openBinding } from '../plans/target.ts'
 import { localTime } from '../team/format.ts'
 import { canAsk, confirm, type Output, printNote } from '../terminal.ts'
 import { fetchLimits, partBytesFor, requireRoom } from './limits.ts'
@@ -41,9 +42,10 @@ export async function share(path: string, options: ShareOptions): Promise<Output
   const [server, limits] = await reachServer(options.server)
   const [file, contentHash] = [await canonicalPath(path), hashOf(session)]
 
-  const earlier = await findRecord(path)
+  const earlier = await findRecord(clientContext(), path)
   if (earlier?.state === 'shared' && earlier.server === server) {
-    const space = earlier.contentHash === contentHash && earlier.expires === expires && (await findSpace(earlier))
+    const space =
+      earlier.contentHash === contentHash && earlier.expires === expires && (await findSpace(clientContext(), earlier))
     if (space) return present(earlier, space, `${path} is already shared.`)
   }
 
@@ -71,13 +73,13 @@ export async function share(path: string, options: ShareOptions): Promise<Output
     expires,
     ...prepareSealedSpace(key, randomId(), first, expiresAt),
   }
-  if (!(await beginRecord(pending))) throw busy(path)
+  if (!(await beginRecord(clientContext(), pending))) throw busy(path)
   return present(...(await upload(pending, later)), 'Shared.')
 }
 
 /** Project files are not asked: a cloned repository can name any server. */
 async function reachServer(option: string | undefined): Promise<[string, Limits]> {
-  const { server, isGuess } = await findServer(option)
+  const { server, isGuess } = await findServer(clientContext(), option)
   try {
     return [server, await fetchLimits(server)]
   } catch (error) {
@@ -91,20 +93,11 @@ function hashOf({ header, items }: Session): string {
   return hash.digest('base64url')
 }
 
-async function findSpace(binding: Binding): Promise<Space | undefined> {
-  try {
-    return await (await openBinding(binding)).client.space()
-  } catch (error) {
-    if (hasCode(error, 'not_found')) return undefined
-    throw error
-  }
-}
-
 /** People export one Session after another to the same name, so what it stood for before is neither lost nor deleted. */
 async function makeWay(earlier: FileRecord, path: string, server: string): Promise<void> {
   if (earlier.state === 'shared') {
-    await setAside(earlier)
-    if (await findSpace(earlier).catch(() => true)) {
+    await setAside(clientContext(), earlier)
+    if (await findSpace(clientContext(), earlier).catch(() => true)) {
       printNote(
         `What ${path} held before stays shared. To remove it: planhouse unshare ${shellWord(readerLink(earlier))}`,
       )
@@ -114,7 +107,7 @@ async function makeWay(earlier: FileRecord, path: string, server: string): Promi
   if (isRunning(earlier.processId)) throw busy(path)
   await discard(earlier).catch(async (error) => {
     if (earlier.server === server) throw error
-    await forgetRecord(earlier)
+    await forgetRecord(clientContext(), earlier)
     printNote(`An unfinished upload may be left on ${earlier.server}. It cannot be read without a link.`)
   })
 }

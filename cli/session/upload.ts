@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { send } from '../../client/transport.ts'
+import { type Binding, forgetRecord, type PendingShare, saveRecord, toBinding } from '../../client/bindings.ts'
+import { deviceTokenFor } from '../../client/find-server.ts'
 import { Failure, hasCode, messageOf, Refusal } from '../../protocol/errors.ts'
 import { createSpace, SpaceClient } from '../../protocol/plans/client.ts'
 import type { Space } from '../../protocol/plans/replies.ts'
-import { type Binding, forgetRecord, type PendingShare, saveRecord } from '../plans/bindings.ts'
-import { deviceTokenFor } from '../plans/find-server.ts'
+import { clientContext, send } from '../client-context.ts'
 import { printNote } from '../terminal.ts'
 
 // Long enough for a server to restart, and for the minute of a write limit to pass.
@@ -22,10 +22,8 @@ export async function upload(pending: PendingShare, laterRevisions: string[]): P
     for (const [index, ciphertext] of laterRevisions.entries()) {
       await retrying(() => addRevision(client, index + 2, ciphertext), interruption.signal)
     }
-    const { requestId, request, processId, ...kept } = pending
-    const revision = laterRevisions.length + 1
-    const binding: Binding = { ...kept, state: 'shared', spaceId: space.spaceId, revision, sharedHere: true }
-    await saveRecord(binding)
+    const binding = toBinding(pending, space.spaceId, laterRevisions.length + 1)
+    await saveRecord(clientContext(), binding)
     return [binding, space]
   } catch (error) {
     const outcome = await discard(pending, space).then(
@@ -47,7 +45,7 @@ export async function discard(pending: PendingShare, space?: Space): Promise<voi
     const isAbsent = hasCode(error, 'not_found') || (!space && error instanceof Refusal && !isUncertain(error))
     if (!isAbsent) throw error
   }
-  await forgetRecord(pending)
+  await forgetRecord(clientContext(), pending)
 }
 
 function isUncertain(error: unknown): boolean {
@@ -55,7 +53,7 @@ function isUncertain(error: unknown): boolean {
 }
 
 async function create({ server, requestId, request }: PendingShare): Promise<Space> {
-  return createSpace(send, server, requestId, request, await deviceTokenFor(server))
+  return createSpace(send, server, requestId, request, await deviceTokenFor(clientContext(), server))
 }
 
 function clientOf({ server, key, maintainerCapability }: PendingShare, { spaceId }: Space): SpaceClient {

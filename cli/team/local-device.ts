@@ -1,5 +1,5 @@
 import { hostname } from 'node:os'
-import { send } from '../../client/transport.ts'
+import { sendDirectly } from '../../client/transport.ts'
 import { readReply } from '../../protocol/plans/client.ts'
 import { type Connect, Connected } from '../../protocol/team/connect.ts'
 import { maxNameLength } from '../../protocol/team/names.ts'
@@ -16,6 +16,9 @@ export async function connectLocally(): Promise<({ server: string } & Connected)
     deviceName: hostname().slice(0, maxNameLength),
     personName: firstSet(process.env, ['USER', 'LOGNAME'])?.value.slice(0, maxNameLength) ?? 'Owner',
   }
-  const response = await send(`${server}/api/collector/connect`, { method: 'POST', body: JSON.stringify(request) })
+  const response = await sendDirectly(`${server}/api/collector/connect`, {
+    method: 'POST',
+    body: JSON.stringify(request),
+  })
   return { server, ...(await readReply(server, response, Connected)) }
 }

@@ -24,9 +24,9 @@ test('pull prints verdicts, threads and suggestions with quote, line, author and
 
     ## Verdicts (2)
 
-    **Mei** approved revision 1.
+    **Mei** (via First reviewer link) approved revision 1.
 
-    **Oren** requested changes on revision 1.
+    **Oren** (via First reviewer link) requested changes on revision 1.
 
     > No rollback.
 
@@ -40,12 +40,12 @@ test('pull prints verdicts, threads and suggestions with quote, line, author and
     safe mooring limit
     \`\`\`
 
-    **Mei** wrote (TIME):
+    **Mei** (via First reviewer link) wrote (TIME):
 
     > Who sets it?
     > And when?
 
-    **Oren** replied (TIME):
+    **Oren** (via First reviewer link) replied (TIME):
 
     > The harbour master.
 
@@ -57,7 +57,7 @@ test('pull prints verdicts, threads and suggestions with quote, line, author and
     every ten seconds
     \`\`\`
 
-    **Oren** wrote (TIME):
+    **Oren** (via First reviewer link) wrote (TIME):
 
     > Safer.
 
@@ -71,7 +71,7 @@ test('pull prints verdicts, threads and suggestions with quote, line, author and
 
     ### Whole Plan · resolved · id ID
 
-    **Mei** wrote (TIME):
+    **Mei** (via First reviewer link) wrote (TIME):
 
     > Add a title.
     "

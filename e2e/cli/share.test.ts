@@ -80,7 +80,6 @@ test('a file with a BOM and CRLF is shared as the clean one is', async () => {
 test.each([
   ['empty', '', 'plan.md is empty'],
   ['binary', Buffer.from([0x89, 0x50, 0, 0xff]), 'plan.md is binary'],
-  ['broken in its front matter', '---\na: 1\nb: c: d\n---\nText', 'front matter of plan.md is broken: line 3'],
   ['over the limit of the server', 'word '.repeat(1_000_000), '5 MiB'],
 ])('a file that is %s is refused by name, and can be shared once it is mended', async (_, content, cause) => {
   const ada = author(content)

@@ -62,3 +62,8 @@ export function normalizeServerUrl(text: string): string | undefined {
   if (!/^https?:$/.test(url.protocol) || url.search || url.hash || url.username || url.password) return undefined
   return url.origin + url.pathname.replace(/\/+$/, '')
 }
+
+/** Whether a host means "every address". A server can listen there, but no link can point there. */
+export function isWildcard(host: string): boolean {
+  return /^(0\.0\.0\.0|\[?[0:]+\]?)$/.test(host)
+}

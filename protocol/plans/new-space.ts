@@ -18,7 +18,7 @@ export async function prepareSpace(payload: PlanPayload, fixedExpiresAt?: string
   return prepareSealedSpace(key, payload.planId, await cipher.encrypt(payload), fixedExpiresAt)
 }
 
-/** For a first revision that is already encrypted. `key` is the one that its links will hold. */
+/** Prepares a space whose first revision is already encrypted. `key` is the one that its links will hold. */
 export function prepareSealedSpace(
   key: string,
   planId: string,

@@ -2,11 +2,12 @@ import * as v from 'valibot'
 import type { Cipher } from '../encryption.ts'
 import { Failure } from '../errors.ts'
 
-/** What a revision decrypts to. wld ignores `preface`: the file's own text before `body`, front matter included. */
+/** What a revision decrypts to. `preface` is the file's text before `body`, such as front matter. wld ignores it. */
 const PlanPayload = v.object({
   planId: v.string(),
   title: v.string(),
-  metadata: v.record(v.string(), v.unknown()),
+  // `v.record` would drop keys such as "prototype", which front matter may have.
+  metadata: v.custom<Record<string, unknown>>((value) => typeof value === 'object' && value !== null),
   body: v.string(),
   preface: v.fallback(v.optional(v.string()), undefined),
 })

@@ -47,13 +47,18 @@ test.each([
 })
 
 test.each([
-  ['no end', '---\nstatus: draft\n\n# Title\n', 'no closing'],
-  ['a key twice', '---\na: 1\na: 2\n---\nText', 'line 3'],
-  ['a bare colon', '---\na: 1\nsummary: Fix: the queue\n---\nText', 'line 3'],
-  ['a value that holds itself', '---\na: &a [*a]\n---\nText', 'plan.md'],
-  ['no end of text', `---\na: ${'x'.repeat(70_000)}\n---\nText`, '64 KiB'],
-])('front matter with %s is refused, and the cause is named', (_, text, words) => {
-  expect(() => parse(text)).toThrow(failure('broken_front_matter', words))
+  ['no end', '---\nStatus: draft\n\n# Title\n'],
+  ['prose before the next rule', '---\nStatus: draft\n\n# Title\n\nText\n\n---\n\nMore\n'],
+  ['a key twice', '---\na: 1\na: 2\n---\n# Title\n'],
+  ['a bare colon', '---\ndescription: Use when: it fails\n---\n# Title\n'],
+  ['a star', '---\nglobs: *.ts\n---\n# Title\n'],
+  ['an at sign', '---\n# owners\nauthors: @a, @b\n---\n# Title\n'],
+  ['a value that holds itself', '---\na: &a [*a]\n---\n# Title\n'],
+  ['over 64 KiB', `---\na: ${'x'.repeat(70_000)}\n---\n# Title\n`],
+])('front matter with %s is text, and comes back unchanged', (_, text) => {
+  const file = { metadata: {}, preface: '', body: text }
+  expect(parse(text)).toEqual(file)
+  expect(toPlanFile(toPayload(parse(text), 'id', 'plan'))).toEqual(file)
 })
 
 test.each([

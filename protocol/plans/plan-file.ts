@@ -1,7 +1,7 @@
-import { parse, stringify, YAMLParseError } from 'yaml'
-import { Failure, messageOf } from '../errors.ts'
-import { parseDocument } from '../review/document.ts'
+import { parse, stringify } from 'yaml'
+import { Failure } from '../errors.ts'
 import type { PlanPayload } from './payload.ts'
+import { firstHeading, titleOf } from './title.ts'
 
 /** A Markdown file, with LF line ends and no BOM. `preface + body` is the whole of it. */
 export interface PlanFile {
@@ -27,8 +27,8 @@ export function parsePlanFile(source: string, name: string): PlanFile {
   if (source.includes('\0')) {
     throw new Failure('not_text', `${name} is binary, or UTF-16 text. Share Markdown saved as UTF-8.`)
   }
-  const text = source.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n')
-  const { metadata, end } = readFrontMatter(text, name)
+  const text = normalized(source)
+  const { metadata, end } = readFrontMatter(text) ?? { metadata: {}, end: 0 }
   const firstCharacter = text.slice(end).search(/\S/)
   if (firstCharacter < 0) {
     throw new Failure('empty_plan', `${name} is empty${end ? ' below its front matter' : ''}: nothing to review.`)
@@ -37,49 +37,41 @@ export function parsePlanFile(source: string, name: string): PlanFile {
   return { metadata, preface: text.slice(0, bodyStart), body: text.slice(bodyStart) }
 }
 
-function readFrontMatter(text: string, name: string): { metadata: Record<string, unknown>; end: number } {
-  const none = { metadata: {}, end: 0 }
-  const opening = /^\s*?^---[ \t]*\n/my.exec(text)?.[0]
-  if (!opening) return none
-  const rest = text.slice(opening.length)
-  const closing = /^(?:---|\.\.\.)[ \t]*$/m.exec(rest)
-  const yaml = rest.slice(0, closing?.index)
-  // A file may also open with a horizontal rule. Then what follows does not start with "key:".
-  const opensWithKey = /^(?:#.*\n)*["']?[\w$.-]+["']? ?:(?!\/\/)/.test(yaml.trimStart())
-  const broken = (cause: string): typeof none => {
-    if (!opensWithKey) return none
-    throw new Failure('broken_front_matter', `The front matter of ${name} is broken: ${cause}. Fix it or remove it.`)
-  }
-  if (!closing) return broken('it has no closing "---" line')
-  if (yaml.length > maxFrontMatterLength) return broken('it is over 64 KiB')
+function normalized(text: string): string {
+  return text.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n')
+}
+
+/** Front matter is a YAML mapping between two fences. Anything else at the top of a file is part of its text. */
+function readFrontMatter(text: string): { metadata: Record<string, unknown>; end: number } | undefined {
+  const opening = /^(?:[ \t]*\n)*---[ \t]*\n/.exec(text.slice(0, maxFrontMatterLength))?.[0]
+  const closing = opening && /^(?:---|\.\.\.)[ \t]*$/m.exec(text.slice(opening.length))
+  if (!opening || !closing || closing.index > maxFrontMatterLength) return undefined
+  const yaml = text.slice(opening.length, opening.length + closing.index)
+  const end = opening.length + yaml.length + closing[0].length
   try {
-    // Through JSON, as it will travel.
-    const metadata: unknown = JSON.parse(JSON.stringify(parse(yaml, { prettyErrors: false, logLevel: 'error' })))
-    const end = opening.length + closing.index + closing[0].length
-    if (!yaml.trim()) return { metadata: {}, end }
-    if (metadata && typeof metadata === 'object' && !Array.isArray(metadata)) return { metadata: { ...metadata }, end }
-  } catch (error) {
-    const line = error instanceof YAMLParseError && text.slice(0, opening.length + error.pos[0]).split('\n').length
-    return broken(`${line ? `line ${line}: ` : ''}${messageOf(error).split('\n')[0]}`)
+    // The metadata goes through JSON, as it does on its way to a reader.
+    const value = yaml.trim() ? JSON.parse(JSON.stringify(parse(yaml, { prettyErrors: false, logLevel: 'error' }))) : {}
+    return value && typeof value === 'object' && !Array.isArray(value) ? { metadata: value, end } : undefined
+  } catch {
+    return undefined
   }
-  return broken('it is not a list of "key: value" lines')
 }
 
 export function toPayload(file: PlanFile, planId: string, fallbackTitle: string): PlanPayload {
-  const heading = parseDocument(file.body.slice(0, 10_000)).headings[0]?.text
-  const title = [file.metadata.summary, file.metadata.title, heading, fallbackTitle].find(
+  const { metadata, body } = file
+  const title = [metadata.summary, metadata.title, firstHeading(body), fallbackTitle].find(
     (candidate): candidate is string => typeof candidate === 'string' && candidate.trim() !== '',
   )
-  return { planId, title: title?.trim() ?? 'Untitled Plan', ...file }
+  return { planId, title: titleOf({ title: title?.trim() ?? 'Untitled Plan', body }), ...file }
 }
 
-/** The file that a revision came from, or the nearest to it where wld sent no `preface`. */
+/** The file that a revision came from. wld sends no `preface`, so its front matter is written from the metadata. */
 export function toPlanFile(payload: PlanPayload): PlanFile {
-  const body = payload.body.replace(/\r\n?/g, '\n')
+  const body = normalized(payload.body)
   if (payload.preface !== undefined && prefaceMatches(payload.preface, payload.metadata)) {
     return { metadata: payload.metadata, preface: payload.preface, body }
   }
-  // wld's binding describes the sender's checkout, one revision ago.
+  // wld's `collaboration…` keys describe the sender's checkout as it was one revision ago, so they are left out.
   const entries = Object.entries(payload.metadata).filter(([key]) => !/^collaboration[A-Z]/.test(key))
   const metadata = Object.fromEntries(entries)
   return { metadata, preface: entries.length ? `---\n${stringify(metadata)}---\n\n` : '', body }

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict'
 import { randomUUID } from 'node:crypto'
-import { openLink } from '../../cli/plans/target.ts'
+import { openLink } from '../../client/target.ts'
 import expected from '../../e2e/fixtures/journal/expected.json'
 import { parseLink } from '../../protocol/plans/link.ts'
 import { aboutPlan, composeComment } from '../../protocol/review/compose.ts'
@@ -63,7 +63,7 @@ export class Laptop {
   /** As a reviewer's browser does. */
   async comment(): Promise<void> {
     const text = `Comment ${randomUUID()}`
-    const { client, cipher } = await openLink(parseLink(this.#reviewerUrl))
+    const { client, cipher } = await openLink({ send: fetch }, parseLink(this.#reviewerUrl))
     const payload = composeComment(aboutPlan(1), { displayName: 'Reviewer', text, latestRevision: 1, now: new Date() })
     await client.addComment({ ciphertext: await cipher.encrypt(payload) })
     this.#written.push(text)

@@ -1,11 +1,18 @@
 import { Failure, hasCode } from '../../protocol/errors.ts'
 import type { PlanLink } from '../../protocol/plans/link.ts'
-import { type Binding, canonicalPath, findRecord, linkOf } from './bindings.ts'
-import type { Target } from './target.ts'
+import { type Binding, findRecord, linkOf, madeLinksOf } from '../bindings.ts'
+import type { ClientContext } from '../context.ts'
+import { canonicalPath } from '../read-file.ts'
+import type { Target } from '../target.ts'
+import type { RevisionMark } from './revisions.ts'
 
-/** The binding that a file already has to the target's space. One to another space holds keys, so it is kept. */
-export async function knownBinding({ link }: Target, path: string): Promise<Binding | undefined> {
-  const record = await findRecord(path)
+/** Returns the file's binding to the target's space, if any. A binding to another space is refused, to keep its keys. */
+export async function knownBinding(
+  context: ClientContext,
+  { link }: Target,
+  path: string,
+): Promise<Binding | undefined> {
+  const record = await findRecord(context, path)
   if (!record || (record.state === 'shared' && isOfSpace(link, record))) return record
   throw new Failure(
     'already_shared',
@@ -22,24 +29,40 @@ function isOfSpace(link: PlanLink, binding: Binding): boolean {
   return link.spaceId === binding.spaceId && link.key === binding.key && isVouchedFor
 }
 
-/** Ties a file to the target's space, as of the revision that it agrees with. */
+/** Makes the binding of a file to the target's space. It keeps the secrets of the file's `known` binding. */
 export async function newBinding(
+  context: ClientContext,
   target: Target,
   known: Binding | undefined,
   path: string,
-  { revision, contentHash }: Pick<Binding, 'revision' | 'contentHash'>,
+  base: RevisionMark & Pick<Binding, 'pendingPush'>,
 ): Promise<Binding> {
   const { server, spaceId, key } = target.link
   const secrets = target.binding ? { ...known, ...target.binding } : await secretsOf(target, known)
+  // Links are filed by their server's address, so those from an earlier address move into the binding.
+  const madeLinks = known && known.server !== server ? await madeLinksOf(context, known) : secrets.madeLinks
   const file = await canonicalPath(path)
-  return { ...secrets, format: 1, state: 'shared', file, server, spaceId, key, revision, contentHash }
+  const { revision, contentHash, pendingPush } = base
+  return {
+    ...secrets,
+    format: 1,
+    state: 'shared',
+    file,
+    server,
+    spaceId,
+    key,
+    madeLinks,
+    revision,
+    contentHash,
+    pendingPush,
+  }
 }
 
-/** The link as a binding keeps it. A reviewer link never takes the place of what the file already has. */
+/** Adds a link's capability to a binding. A reviewer link never replaces a maintainer link that the file has. */
 async function secretsOf({ client, link }: Target, known: Binding | undefined): Promise<Partial<Binding>> {
   const scope = await client.links().then(
     ({ links, linkId }) => links.find(({ id }) => id === linkId)?.scope,
-    // A stock Plan Server has no route that tells, and will refuse a push if it must.
+    // RunWield's own server does not tell a link's scope. It refuses the push of a reviewer link when that comes.
     (error) => (hasCode(error, 'not_found', 'not_a_plan_server') ? undefined : Promise.reject(error)),
   )
   if (scope !== 'maintainer' && known?.maintainerCapability) return known

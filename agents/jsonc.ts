@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs'
 import { type ParseError, parse, parseTree, printParseErrorCode } from 'jsonc-parser'
-import { Failure, hasCode, messageOf } from '../../protocol/errors.ts'
+import { Failure, hasCode, messageOf } from '../protocol/errors.ts'
 
 /** Reads an object from JSON with comments and trailing commas. Undefined if there is no such file. */
 export function readJsonc(path: string): Record<string, unknown> | undefined {

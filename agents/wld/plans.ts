@@ -1,0 +1,92 @@
+// Reads wld's own records of the Plans that it has shared. Nothing here writes.
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs'
+import { basename, dirname, join, resolve } from 'node:path'
+import { readJsonc } from '../jsonc.ts'
+
+type Fields = Record<string, unknown>
+
+/** What wld has recorded of the space that it shared a Plan as. */
+export interface WldBinding {
+  server?: string
+  spaceId?: string
+}
+
+const recordName = 'plan.wld.json'
+
+/**
+ * Finds wld's binding for a Plan file, given by its real path. Each version of wld keeps it in another place, and
+ * leaves the older places as they were. So the newest record that exists decides, even if it says "not shared".
+ */
+export function findWldBinding(wldHome: string, file: string, frontMatter: Fields): WldBinding | undefined {
+  const planId = typeof frontMatter.planId === 'string' ? frontMatter.planId : undefined
+  const projects = subfolders(join(wldHome, 'projects'))
+  const newestFirst = [
+    () => statesBeside(file),
+    () => (planId ? projects.flatMap((project) => statesInProject(project, planId)) : []),
+    () => (planId ? controllerStates([...checkoutFolders(file), ...projects.flatMap(legacyFolders)], planId) : []),
+  ]
+  for (const findStates of newestFirst) {
+    const states = findStates()
+    if (states.length > 0) return states.map(bindingIn).find(Boolean)
+  }
+  return bindingIn(frontMatter)
+}
+
+function bindingIn(state: Fields): WldBinding | undefined {
+  if (!state.collaborationSpaceId && state.collaborationState !== 'remote_canonical') return undefined
+  const text = (value: unknown): string | undefined => (typeof value === 'string' ? value : undefined)
+  return { server: text(state.collaborationServerUrl), spaceId: text(state.collaborationSpaceId) }
+}
+
+/** The newest wld keeps a Plan as `context.md`, with its record beside it. */
+function statesBeside(file: string): Fields[] {
+  const record = basename(file) === 'context.md' && readJsonc(join(dirname(file), recordName))
+  return record ? [Object(record.controller)] : []
+}
+
+/** A file in the checkout may be a copy of such a Plan, which its `planId` shows. */
+function statesInProject(project: string, planId: string): Fields[] {
+  return withDescendants(join(project, 'plans')).flatMap((folder) => {
+    try {
+      const record = readJsonc(join(folder, recordName))
+      return record?.planId === planId ? [Object(record.controller)] : []
+    } catch {
+      // The damaged record of another Plan must not stop this one.
+      return []
+    }
+  })
+}
+
+/** wld 0.14 keeps a record for each `planId`. */
+function controllerStates(folders: string[], planId: string): Fields[] {
+  return folders.flatMap((folder) => {
+    const path = join(folder, 'controller', 'plans', `${encodeURIComponent(planId)}.json`)
+    return existsSync(path) ? [Object(readJsonc(path)?.state)] : []
+  })
+}
+
+/** The folders in which wld 0.14 may keep its records for a file: above it, and in the primary checkout. */
+function checkoutFolders(path: string): string[] {
+  const folder = dirname(path)
+  const own = join(folder, '.wld', 'internal')
+  const git = statSync(join(folder, '.git'), { throwIfNoEntry: false })
+  if (!git) return folder === path ? [] : [own, ...checkoutFolders(folder)]
+  // In a linked worktree, `.git` is a file that points into the primary checkout's `.git/worktrees/`.
+  const pointer = git.isFile() ? readFileSync(join(folder, '.git'), 'utf8') : ''
+  const primary = /^gitdir: *(.*)[\\/]\.git[\\/]worktrees[\\/]/.exec(pointer)?.[1]
+  return primary ? [resolve(folder, primary, '.wld', 'internal')] : [own]
+}
+
+/** The newest wld moves those records to `internal/legacy/<repository>/<owner>/`. */
+function legacyFolders(project: string): string[] {
+  return subfolders(join(project, 'internal', 'legacy')).flatMap(subfolders)
+}
+
+function subfolders(folder: string): string[] {
+  const entries = existsSync(folder) ? readdirSync(folder, { withFileTypes: true }) : []
+  return entries.filter((entry) => entry.isDirectory()).map(({ name }) => join(folder, name))
+}
+
+function withDescendants(folder: string): string[] {
+  return [folder, ...subfolders(folder).flatMap(withDescendants)]
+}

@@ -1,0 +1,88 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import { type Failure, hasCode, Refusal } from '../../protocol/errors.ts'
+import { outcomeOf } from '../../protocol/review/verdicts.ts'
+import type { Target } from '../target.ts'
+import { fetchReviewState, fileDiffers, type Review, type ReviewState, withThreads } from './review.ts'
+
+export type WaitOutcome =
+  'approved' | 'changes_requested' | 'file_differs' | 'closed' | 'revoked' | 'deleted' | 'timed_out'
+
+export interface WaitResult {
+  outcome: WaitOutcome
+  /** Missing if the Plan can no longer be read, or the server was away at the end. */
+  review?: Review
+}
+
+export interface WaitOptions {
+  timeoutMs?: number
+  /** Is called when the wait begins, and again when the server is back after an outage. */
+  onWaiting?(revision: number): void
+  /** Is called once for each outage. */
+  onOutage?(failure: Failure): void
+}
+
+const firstPauseMs = 1000
+const longestPauseMs = 5000
+const longestWatchMs = 3_600_000
+// A server that has not answered once in this time is taken for a wrong address, which no waiting mends.
+const firstContactMs = 5000
+// While a server is being replaced, the proxy in front of it may answer anything, so 'not_a_plan_server' is among these.
+const outageCodes = [
+  'unreachable',
+  'unavailable',
+  'internal_error',
+  'rate_limited',
+  'request_timeout',
+  'not_a_plan_server',
+]
+
+/** Follows a Plan until its latest revision has a verdict or cannot get one. An outage does not end the wait. */
+export async function waitForVerdict(target: Target, options: WaitOptions = {}): Promise<WaitResult> {
+  const { timeoutMs = Number.POSITIVE_INFINITY, onWaiting, onOutage } = options
+  const start = Date.now()
+  const timeLeft = (): number => Math.max(0, start + timeoutMs - Date.now())
+  let hasAnswered = false
+  let failures = 0
+  for (;;) {
+    try {
+      const state = await fetchReviewState(target)
+      const outcome = (await outcomeNow(target, state)) ?? (timeLeft() === 0 ? 'timed_out' : undefined)
+      if (outcome) return { outcome, review: await withThreads(target, state) }
+      if (!hasAnswered || failures > 0) onWaiting?.(state.space.latestRevision)
+      hasAnswered = true
+      failures = 0
+      await nextChange(target, state.version, Math.min(timeLeft(), longestWatchMs))
+    } catch (error) {
+      if (hasCode(error, 'forbidden')) return { outcome: 'revoked' }
+      if (hasCode(error, 'not_found')) return { outcome: 'deleted' }
+      hasAnswered ||= error instanceof Refusal
+      const isStarting = hasCode(error, 'unreachable') && Date.now() - start < Math.min(firstContactMs, timeoutMs)
+      if (!isStarting && !(hasAnswered && hasCode(error, ...outageCodes))) throw error
+      if (timeLeft() === 0) return { outcome: 'timed_out' }
+      if (failures === 0) onOutage?.(error as Failure)
+      await sleep(Math.min(timeLeft(), longestWatchMs, pauseMs(error, ++failures)))
+    }
+  }
+}
+
+function pauseMs(error: unknown, failures: number): number {
+  const requestedMs = error instanceof Refusal ? (error.retryAfterSeconds ?? 0) * 1000 : 0
+  return Math.max(requestedMs, Math.min(failures * firstPauseMs, longestPauseMs))
+}
+
+async function outcomeNow(target: Target, state: ReviewState): Promise<WaitOutcome | undefined> {
+  if (await fileDiffers(target, state)) return 'file_differs'
+  const decision = outcomeOf(state.verdicts)
+  if (decision) return decision === 'approve' ? 'approved' : 'changes_requested'
+  return state.space.status === 'closed' ? 'closed' : undefined
+}
+
+/** Returns when the space is no longer at this version, or may not be. Without an event stream, this is polling. */
+async function nextChange({ client }: Target, version: number | undefined, limitMs: number): Promise<void> {
+  const done = new AbortController()
+  const timer = setTimeout(() => done.abort(), limitMs)
+  // The next reading shows why a stream has ended, so its own error is not needed.
+  await client.watch((current) => current !== version && done.abort(), done.signal).catch(() => {})
+  await sleep(firstPauseMs, undefined, { signal: done.signal }).catch(() => {})
+  clearTimeout(timer)
+}

@@ -3,7 +3,7 @@ import { parsePlanFile } from '../../protocol/plans/plan-file.ts'
 import { parseDocument } from '../../protocol/review/document.ts'
 import { expectAccessible, newPage, phone } from '../support/browser.ts'
 import { serve } from '../support/processes.ts'
-import { button, open, startComment, suggest } from './actions.ts'
+import { button, open, select, send, startComment, suggest } from './actions.ts'
 import { samplePlan, sharedPlan } from './given.ts'
 
 const shared = {}
@@ -76,6 +76,68 @@ test('a wide diagram stays legible and a table of long paths fits, on screen and
   expect(await scrolling()).toEqual([true, false])
   await page.emulateMedia({ media: 'print' })
   expect(await scrolling()).toEqual([false, false])
+})
+
+test('a reload comes back to the place and the comparison, and otherwise to the latest revision', async () => {
+  const text = (word) =>
+    Array.from({ length: 80 }, (_, n) => `## Part ${n}\n\n${'Some words. '.repeat(60)}${word} ${n}.`).join('\n\n')
+  const plan = await sharedPlan(shared.server, text('Old'))
+  const page = await plan.asReviewer()
+  const heading = page.getByRole('heading', { name: 'Part 60' })
+  const top = async () => Math.round((await heading.boundingBox()).y / 4)
+  const reloadInPlace = async () => {
+    await expect
+      .poll(() => heading.evaluate((it) => it.scrollIntoView({ block: 'center' })).then(top))
+      .toBeLessThan(120)
+    await page.screenshot()
+    const before = await top()
+    await page.reload()
+    await expect.poll(top).toBe(before)
+  }
+  await reloadInPlace()
+  await plan.push(text('New'))
+  await page.reload()
+  await button(page, 'Changes since you last looked').click()
+  await page.getByText('80 changes').waitFor()
+  await reloadInPlace()
+  expect(await page.getByLabel('Compare with').inputValue()).toBe('1')
+})
+
+test('with the server away, a comparison fails in plain words', async () => {
+  const plan = await sharedPlan(shared.server, 'One.')
+  const page = await plan.asReviewer()
+  await plan.push('Two.')
+  await page.route('**/assets/*', (route) => route.abort())
+  await button(page, 'See what changed').click()
+  await page.getByText('The server cannot be reached').waitFor()
+})
+
+test('on a phone a Gantt chart keeps its size, and shows a thread while its source is folded', async () => {
+  const chart = 'gantt\n  section Build\n  Write the worker :a, 2027-01-04, 20d\n  Roll it out :after a, 10d'
+  const plan = await sharedPlan(shared.server, `\`\`\`mermaid\n${chart}\n\`\`\``)
+  const page = await plan.asReviewer(phone)
+  const picture = page.getByAltText('Diagram')
+  expect(await picture.evaluate((image) => image.clientWidth / image.getAttribute('width'))).toBe(1)
+  await plan.post({ type: 'comment', originalText: 'Roll it out', body: 'Too soon.' })
+  await page.getByText('Diagram source 1 thread').waitFor()
+  await picture.tap({ position: { x: 50, y: 20 } })
+  await page.locator('[data-thread][aria-current]').waitFor()
+})
+
+test('on a phone, no offer to comment covers an open draft or outlasts it', async () => {
+  const page = await (await sharedPlan(shared.server, 'First block.\n\nSecond block.')).asReviewer(phone)
+  await page.locator('article').getByText('First block.').tap()
+  await button(page, 'Comment on this block').tap()
+  await page.locator('article').getByText('Second block.').tap()
+  expect(await button(page, 'Comment on this block').count()).toBe(0)
+  await select(page, 'Second')
+  const [offer, sheet] = [
+    await page.locator('.selection-tools').boundingBox(),
+    await page.locator('.panel').boundingBox(),
+  ]
+  expect(offer.y + offer.height).toBeLessThan(sheet.y)
+  await send(page, 'Why?', 'Ada')
+  expect(await page.locator('.selection-tools').count()).toBe(0)
 })
 
 test('right-to-left blocks run from the right, beside others that do not', async () => {

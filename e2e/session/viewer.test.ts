@@ -117,6 +117,19 @@ test('a message takes a thread, which reaches another browser, and has a link of
 
 const place = (index) => ({ id: `0-${index}`, segment: 0, speaker: 'Agent' })
 
+const steps = (length) =>
+  Array.from({ length }, (_, index) => ({ ...place(index), kind: 'user', text: `Step ${index}.${'\nmore'.repeat(9)}` }))
+
+/** The words of the current match, if nothing hides them. */
+const markInSight = (page) =>
+  page.evaluate(() => {
+    const [range] = CSS.highlights.get('found') ?? []
+    const { left = 0, top = 0, height = 0 } = range?.getClientRects()[0] ?? {}
+    return (
+      range && document.elementFromPoint(left + 2, top + height / 2)?.contains(range.startContainer) && String(range)
+    )
+  })
+
 test('search finds words in what is folded, cut short or not yet drawn', async () => {
   const items = Array.from({ length: 2000 }, (_, index) => ({
     ...place(index),
@@ -133,17 +146,57 @@ test('search finds words in what is folded, cut short or not yet drawn', async (
   items[1900].text = 'Another needle (1).'
   const page = await open(await upload({ header: {}, items }))
   expect(await page.locator('.item').count()).toBeLessThan(200)
-  const marked = () =>
-    page.evaluate(() => {
-      const [range] = CSS.highlights.get('found') ?? []
-      const { top } = range?.getBoundingClientRect() ?? {}
-      return range && top > 56 && top < innerHeight && String(range)
-    })
+  const marked = () => markInSight(page)
   await page.getByRole('searchbox').fill('NEEDLE (1)')
   await page.getByText('1 of 2').waitFor()
   await expect.poll(marked).toBe('Needle (1)')
   await page.keyboard.press('Enter')
   await expect.poll(marked).toBe('needle (1)')
+})
+
+test('on a small phone, Next and Previous reach every match, and clearing the box moves nothing', async () => {
+  const items = steps(1200)
+  const lines = 'line\n'.repeat(5000)
+  const wide = 'wide '.repeat(60)
+  const words = ['big cat', 'Big cat', 'bIg cat', 'biG cat', 'big Cat', 'big cAt', 'big caT']
+  items[40] = {
+    ...place(40),
+    kind: 'tool',
+    name: 'bash',
+    subject: wide + words[0],
+    output: lines + words.slice(1, 4).join(`\n${lines}`),
+  }
+  items[600] = { ...place(600), kind: 'assistant', text: `**big** \`Cat\`\n\n\`\`\`js\n${wide}${words[5]}\n\`\`\`` }
+  items[1100] = {
+    ...place(1100),
+    kind: 'thinking',
+    text: `${'|column'.repeat(12)}|\n${'|-'.repeat(12)}|\n${'|'.repeat(12)}${words[6]}|`,
+  }
+  const page = await open(await upload({ header: {}, items }), { ...phone, viewport: { width: 320, height: 600 } })
+  const box = page.getByRole('searchbox')
+  await box.fill('e')
+  await page.getByText(/^1 of \d{5}$/).waitFor()
+  await button(page, 'Previous match').tap()
+  const next = await button(page, 'Next match').boundingBox()
+  expect(next.x + next.width).toBeLessThanOrEqual(320)
+
+  await box.fill('big cat')
+  await page.getByText('1 of 7').waitFor()
+  for (const expected of words) {
+    await expect.poll(() => markInSight(page)).toBe(expected)
+    await button(page, 'Next match').tap()
+  }
+  for (const expected of words.slice(2).reverse()) {
+    await button(page, 'Previous match').tap()
+    await expect.poll(() => markInSight(page)).toBe(expected)
+  }
+  const before = await item(page, 'bash').boundingBox()
+  await box.fill('big')
+  await page.getByText('3 of 7').waitFor()
+  await box.fill('')
+  await expect.poll(() => markInSight(page)).toBe(undefined)
+  expect(await item(page, 'bash').boundingBox()).toEqual(before)
+  expect(page.problems).toEqual([])
 })
 
 test('unknown and malformed items, and markup anywhere, break nothing and run nothing', async () => {
@@ -170,7 +223,7 @@ test('unknown and malformed items, and markup anywhere, break nothing and run no
   expect(page.problems).toEqual([])
 })
 
-test('a part that does not arrive is reported, and what came before it stays readable', async () => {
+test('a part that does not arrive is reported, what came before it stays readable, and it can be tried again', async () => {
   const items = Array.from({ length: 300 }, (_, index) => ({
     ...place(index),
     kind: 'user',
@@ -182,16 +235,53 @@ test('a part that does not arrive is reported, and what came before it stays rea
   await page.goto(url)
   await page.getByText('Only part of this Session is shown').waitFor()
   expect(await page.locator('.item').first().textContent()).toContain(items[0].text)
-})
 
-const steps = (length) =>
-  Array.from({ length }, (_, index) => ({ ...place(index), kind: 'user', text: `Step ${index}.${'\nmore'.repeat(9)}` }))
+  await page.getByRole('searchbox').fill(items[299].text)
+  await page.getByText('None so far').waitFor()
+  await page.unroute('**/revisions/4')
+  await button(page, 'Try again').click()
+  await expect.poll(() => markInSight(page)).toBe(items[299].text)
+  await page.getByRole('searchbox').fill(items[0].text)
+  await expect.poll(() => markInSight(page)).toBe(items[0].text)
+  await page.getByText('1 of 1', { exact: true }).waitFor()
+})
 
 test('the End key reaches the last message of a long Session', async () => {
   const page = await open(await upload({ header: {}, items: steps(900) }))
   await item(page, 'Step 899.').waitFor()
   await page.keyboard.press('End')
   await expect.poll(async () => (await item(page, 'Step 899.').boundingBox()).y, { timeout: 10_000 }).toBeLessThan(900)
+  await expect.poll(() => page.evaluate(() => document.body.scrollHeight - scrollY - innerHeight)).toBeLessThan(2)
+})
+
+test('the contents list 900 prompts, and a reload comes back to the place, also from a link', async () => {
+  const url = await upload({ header: {}, items: steps(900) })
+  const page = await open(`${url}&item=0-20`)
+  await page.locator('nav').getByText('Step 500.').click()
+  const top = async () => Math.round((await item(page, 'Step 501.').boundingBox()).y)
+  const picked = await top()
+  await page.mouse.move(700, 400)
+  await page.mouse.wheel(0, 200)
+  await expect.poll(top).toBe(picked - 200)
+  await page.reload()
+  await expect.poll(top).toBe(picked - 200)
+  await page.goto(`${url}&item=0-70`)
+  await page.locator('.item[aria-current]', { hasText: 'Step 70.' }).waitFor()
+})
+
+test('a folded branch shows that it holds a thread, and a closed Session says why it takes no more', async () => {
+  const items = steps(3)
+  items[1].abandoned = true
+  const url = await upload({ header: {}, items })
+  const page = await open(`${url}&item=0-1`)
+  await item(page, 'Step 1.').hover()
+  await button(item(page, 'Step 1.'), 'Comment on this message').click()
+  await send(page, 'Why was this left?', 'Ada')
+  const other = await open(url)
+  await other.getByText('Abandoned branch · 1 step 1 thread').waitFor()
+  await createLaptop().json('close', url)
+  await other.getByText('this Session can be read, but takes no comments').waitFor()
+  expect(await item(other, 'Step 0.').locator('.item-actions').textContent()).toBe('Closed by a maintainer')
 })
 
 test('a link says so while its message is on the way, and if there is none', async () => {

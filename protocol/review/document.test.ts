@@ -25,6 +25,17 @@ test('front matter that was left in the body is shown as code, on its own lines'
   expect(parseDocument('---\nStatus: draft\n\nText\n\n---').blocks[0].element.tag).toBe('p')
 })
 
+test.each([
+  ['[REDACTED]: revoked\n\nSo was [REDACTED].', '[REDACTED]: revoked\nSo was [REDACTED].\n'],
+  ['- [REDACTED]: *old*', '[REDACTED]: old\n'],
+  ['Use [REDACTED](staging), not![REDACTED](live)', 'Use [REDACTED](staging), not![REDACTED](live)\n'],
+  ['[a [REDACTED] b](https://a.test)', 'a [REDACTED] b\n'],
+])('the mark of a secret stays a mark in %j', (source, text) => {
+  const document = parseDocument(source)
+  expect(document.text).toBe(text)
+  expect(document.blocks.map(({ element }) => element.tag)).not.toContain('pre')
+})
+
 test('a bare www address is a link, and a file name is not', () => {
   const links = elementsOf(parseDocument('See (www.example.com/a?b=1), README.md and www.').root)
   expect(links.flatMap(({ attributes }) => attributes.href ?? [])).toEqual(['http://www.example.com/a?b=1'])

@@ -1,4 +1,5 @@
 import type { Token } from 'markdown-it'
+import { lastWhere } from '../binary-search.ts'
 import { tokenize } from './tokens.ts'
 
 /** A stretch of a document's text, in UTF-16 code units, as JavaScript and the DOM count. */
@@ -51,13 +52,10 @@ export function parseDocument(source: string): PlanDocument {
 
 /** The index of the block that holds this offset. */
 export function blockAt({ blocks }: PlanDocument, offset: number): number {
-  let [low, high] = [0, blocks.length - 1]
-  while (low < high) {
-    const middle = Math.ceil((low + high) / 2)
-    if ((blocks[middle]?.start ?? 0) <= offset) low = middle
-    else high = middle - 1
-  }
-  return low
+  return Math.max(
+    0,
+    lastWhere(blocks, ({ start }) => start <= offset),
+  )
 }
 
 /** The line of the Markdown, from 1, that holds this offset. */

@@ -1,6 +1,8 @@
 import markdownIt, { type Token } from 'markdown-it'
 import footnote from 'markdown-it-footnote'
 
+const mark = '[REDACTED]'
+
 // HTML stays text, so nothing in a Plan runs and no tag or HTML comment hides words from its reviewers.
 const markdown = markdownIt({ html: false, linkify: true }).use(footnote).disable('footnote_inline')
 
@@ -10,6 +12,24 @@ markdown.linkify.add('www.', {
   normalize(match) {
     match.url = `http://${match.url}`
   },
+})
+
+// The mark of a redacted secret looks like a link's label. It stays text, and does not begin a link's definition.
+markdown.inline.ruler.before('link', 'redaction_mark', (state, isProbing) => {
+  const text = [mark, `!${mark}`].find((it) => state.src.startsWith(it, state.pos))
+  if (!text || isProbing) return false
+  state.pending += text
+  state.pos += text.length
+  return true
+})
+markdown.block.ruler.before('reference', 'redaction_mark', (state, line) => {
+  const start = (state.bMarks[line] ?? 0) + (state.tShift[line] ?? 0)
+  if (!state.src.startsWith(`${mark}:`, start)) return false
+  state.line = line + 1
+  state.push('paragraph_open', 'p', 1).map = [line, state.line]
+  Object.assign(state.push('inline', '', 0), { content: state.src.slice(start, state.eMarks[line]), children: [] })
+  state.push('paragraph_close', 'p', -1)
+  return true
 })
 
 // The footnote plugin takes time in the square of their number.

@@ -8,7 +8,7 @@ const longCell = 30
  */
 export function renderTop(node: DocElement | string): Node {
   const rendered = render(node)
-  // Only here: "auto" skips the text of any descendant that has a direction of its own.
+  // Only a top element gets "auto", which skips the text of any descendant that has a direction of its own.
   if (rendered instanceof HTMLElement && !rendered.dir) rendered.dir = 'auto'
   return rendered
 }
@@ -20,7 +20,7 @@ function render(node: DocElement | string): Node {
   if (node.block !== undefined) element.dataset.block = String(node.block)
   for (const key of ['name', 'language', 'change']) if (attributes[key]) element.dataset[key] = attributes[key]
   if (attributes.class) element.className = attributes.class
-  if (attributes.start) element.setAttribute('start', attributes.start)
+  for (const key of ['start', 'value']) if (attributes[key]) element.setAttribute(key, attributes[key])
   if (attributes.style) element.style.textAlign = attributes.style.slice('text-align:'.length)
   if (attributes.task) {
     const checked = attributes.task === 'done'

@@ -1,12 +1,14 @@
 import type { VNode } from 'preact'
 import { useState } from 'preact/hooks'
+import { lastWhere } from '../../protocol/binary-search.ts'
 import type { Span } from '../../protocol/review/document.ts'
 import { Dialog } from '../ui/dialog.tsx'
+import { beginsAbove, topBarHeight } from '../ui/scroll.ts'
 import { recall, remember } from '../ui/storage.ts'
 import { useDocumentEvent } from '../ui/use-document-event.ts'
 import { selectedSpan } from './text/comment-tools.tsx'
-import { beginsAbove, goTo, topBarHeight } from './text/go-to.ts'
-import { lastWhere, type TextMap } from './text/text-map.ts'
+import { goTo } from './text/go-to.ts'
+import type { TextMap } from './text/text-map.ts'
 
 interface ShortcutProps {
   map: TextMap

@@ -13,7 +13,7 @@ import { SessionText } from './session-text.tsx'
 import type { ItemActions } from './transcript.tsx'
 
 const { header, items } = readSession(JSON.parse(document.getElementById('session')?.textContent ?? ''))
-const reader = new Reader(header)
+const reader = new Reader(header, () => [items])
 const title = header.name || 'Session'
 const actions: ItemActions = {
   onLink: ({ id }) =>
@@ -39,6 +39,4 @@ function ExportedSession(): VNode {
 }
 
 document.title = title
-addEventListener('hashchange', () => reader.followAddress())
-reader.followAddress()
-reader.load([items]).then(() => render(<ExportedSession />, document.getElementById('page') as HTMLElement))
+reader.load().then(() => render(<ExportedSession />, document.getElementById('page') as HTMLElement))

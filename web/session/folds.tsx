@@ -1,9 +1,9 @@
 import type { ComponentChildren, VNode } from 'preact'
-import { useState } from 'preact/hooks'
+import { useRef, useState } from 'preact/hooks'
 
 interface FoldProps {
   summary: ComponentChildren
-  /** Opens it each time that this becomes another value that is truthy. */
+  /** The fold opens each time that this becomes another truthy value. */
   openFor?: unknown
   children(): ComponentChildren
 }
@@ -22,22 +22,28 @@ export function Fold({ summary, openFor, children }: FoldProps): VNode {
 
 // Laying out megabytes of output would freeze the page.
 const shownLength = 20_000
+const contextLength = 2000
 
 interface ClampProps {
   text: string
-  /** Shows enough of the text to reach this. */
-  pattern?: RegExp
+  /** An offset that must be shown. What has been shown stays, or the page would jump. */
+  reach?: number
   children(text: string): VNode
 }
 
-export function Clamp({ text, pattern, children }: ClampProps): VNode {
-  const [length, setLength] = useState(shownLength)
-  const end = Math.max(length, pattern && text.length > length ? text.search(pattern) + 2000 : 0)
+/** Shows a long text in steps. */
+export function Clamp({ text, reach = 0, children }: ClampProps): VNode {
+  const [asked, setAsked] = useState(shownLength)
+  const shown = useRef(0)
+  shown.current = Math.max(shown.current, asked)
+  // Each step doubles the text, so that going from match to match seldom lays it out again.
+  while (shown.current < Math.min(reach + contextLength, text.length)) shown.current *= 2
+  const end = shown.current
   return (
     <>
       {children(text.slice(0, end))}
       {end < text.length && (
-        <button type="button" onClick={() => setLength(end * 5)}>
+        <button type="button" onClick={() => setAsked(end * 5)}>
           Show more ({(text.length - end).toLocaleString()} characters left)
         </button>
       )}

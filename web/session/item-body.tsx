@@ -2,87 +2,95 @@ import type { VNode } from 'preact'
 import type { Image, Item, ToolItem } from '../../protocol/session/model.ts'
 import { Markdown } from '../markdown/markdown.tsx'
 import { Clamp, Fold } from './folds.tsx'
-import { excerptOf } from './item-text.ts'
+import { excerptOf, isMarkdown } from './item-text.ts'
 import type { Target } from './reader.ts'
 
 interface BodyProps<Kind = Item> {
   item: Kind
-  /** Set if it is this item that the reader asked for. */
+  /** Set if this item is the one that the reader asked for. */
   target: Target | undefined
 }
 
 export function ItemBody({ item, target }: BodyProps): VNode {
-  const pattern = target?.pattern
   if (item.kind === 'tool') return <Tool item={item} target={target} />
-  if (item.kind === 'unknown') return <p class="hint">An entry of a kind that this viewer does not know: {item.type}</p>
-  const plain = (): VNode => (
-    <Clamp text={item.text} pattern={pattern}>
+  if (item.kind === 'unknown') {
+    return (
+      <p class="hint">
+        An entry of a kind that this viewer does not know: <span data-text={0}>{item.type}</span>
+      </p>
+    )
+  }
+  const match = target?.match
+  // The offset of a match in rendered Markdown does not tell where it is in the source, so all of that is shown.
+  // Colouring its code would replace the text nodes that the marks are on.
+  const content = isMarkdown(item) ? (
+    <Clamp text={item.text} reach={match && item.text.length}>
+      {(text) => <Markdown text={text} hasColouredCode={!match} data-text={0} />}
+    </Clamp>
+  ) : (
+    <Clamp text={item.text} reach={match?.start}>
       {(text) => (
-        <p class="plain" dir="auto">
+        <p class="plain" dir="auto" data-text={0}>
           {text}
         </p>
       )}
     </Clamp>
   )
-  const markdown = (): VNode => (
-    <Clamp text={item.text} pattern={pattern}>
-      {(text) => <Markdown text={text} hasColouredCode={!pattern} />}
-    </Clamp>
-  )
-  const fold = (title: string, content: () => VNode): VNode => (
-    <Fold openFor={target} summary={<Summary name={title} subject={excerptOf(item, 120)} />}>
-      {content}
+  const fold = (title: string): VNode => (
+    <Fold openFor={!target?.isFolded && target} summary={<Summary name={title} subject={excerptOf(item, 120)} />}>
+      {() => content}
     </Fold>
   )
   switch (item.kind) {
     case 'thinking':
-      return fold('Thinking', markdown)
+      return fold('Thinking')
     case 'system':
-      return fold('System prompt', plain)
+      return fold('System prompt')
     case 'branch_summary':
-      return fold('Summary of a branch that was left', markdown)
+      return fold('Summary of a branch that was left')
     case 'compaction':
-      return fold(`Compacted${item.tokensBefore ? ` from ${item.tokensBefore.toLocaleString()} tokens` : ''}`, markdown)
+      return fold(`Compacted${item.tokensBefore ? ` from ${item.tokensBefore.toLocaleString()} tokens` : ''}`)
     default:
       return (
         <div class={item.kind === 'status' && item.failed ? 'notice bad' : undefined}>
-          {item.kind === 'assistant' ? markdown() : plain()}
+          {content}
           <Images images={item.images} />
         </div>
       )
   }
 }
 
-function Summary({ name, subject, children }: { name: string; subject: string; children?: VNode | false }): VNode {
+function Summary({ name, subject, textIndex }: { name: string; subject: string; textIndex?: number }): VNode {
   return (
-    <>
-      <strong>{name}</strong> <bdi class="subject">{subject}</bdi> {children}
-    </>
+    <span class="summary-text" data-text={textIndex}>
+      <strong>{name}</strong> <bdi class="subject">{subject}</bdi>
+    </span>
   )
 }
 
 function Tool({ item, target }: BodyProps<ToolItem>): VNode {
   const { name, subject, input, output, diff, failed, images } = item
-  const section = (title: string, text: string, draw = (shown: string): VNode | string => shown): VNode => (
+  const section = (textIndex: number, title: string, text: string): VNode => (
     <div class="tool-part">
       <span class="hint">{title}</span>
-      <Clamp text={text} pattern={target?.pattern}>
-        {(shown) => <pre>{draw(shown)}</pre>}
+      <Clamp text={text} reach={target?.match?.textIndex === textIndex ? target.match.start : 0}>
+        {(shown) => <pre data-text={textIndex}>{textIndex === 1 ? <Diff text={shown} /> : shown}</pre>}
       </Clamp>
     </div>
   )
   const summary = (
-    <Summary name={name} subject={subject}>
+    <>
+      <Summary name={name} subject={subject} textIndex={0} />{' '}
       {failed ? <span class="badge bad">Failed</span> : output === undefined && <span class="badge">No result</span>}
-    </Summary>
+    </>
   )
   return (
-    <Fold openFor={target} summary={summary}>
+    <Fold openFor={!target?.isFolded && target} summary={summary}>
       {() => (
         <>
-          {diff && section('Changes', diff, (shown) => <Diff text={shown} />)}
-          {input.map((part) => section(part.name, part.value))}
-          {output !== undefined && section('Result', output || '(empty)')}
+          {diff && section(1, 'Changes', diff)}
+          {input.map((part, index) => section(index + 2, part.name, part.value))}
+          {output !== undefined && section(input.length + 2, 'Result', output)}
           <Images images={images} />
         </>
       )}

@@ -11,9 +11,9 @@ import { SessionPage } from './session-page.tsx'
 visitLink(
   async (latest, client, cipher) => {
     const manifest = await openManifest(cipher, latest.payloadCiphertext)
-    const reader = new Reader(manifest.header)
-    reader.followAddress()
-    await reader.load(unpackItems(manifest, async (part) => (await client.revision(part)).payloadCiphertext))
+    const fetchPart = async (part: number): Promise<string> => (await client.revision(part)).payloadCiphertext
+    const reader = new Reader(manifest.header, () => unpackItems(manifest, fetchPart))
+    await reader.load()
     return reader
   },
   (visit, reader) => <SessionPage visit={visit} reader={reader} />,

@@ -1,4 +1,5 @@
 import type { VNode } from 'preact'
+import { counted } from '../../protocol/counted.ts'
 import type { Header, Total } from '../../protocol/session/model.ts'
 import { formatTime } from '../ui/time.tsx'
 
@@ -15,7 +16,7 @@ export function Overview({ header }: { header: Header }): VNode {
     ...plans.map(({ name, purpose }) => [`Plan (${purpose})`, name]),
     ...artifacts.map(({ kind, title, path }) => [`Artifact (${kind})`, `${title} · ${path}`]),
   ].filter(([, value]) => value)
-  const some = (count: number, what: string): string[] => (count ? [`${count} ${what}${count === 1 ? '' : 's'}`] : [])
+  const some = (count: number, what: string): string[] => (count ? [counted(count, what)] : [])
   const removals = [
     ['Redacted', ...some(redacted.secrets, 'secret'), ...some(redacted.homePaths, 'home path')],
     ['Left out', ...some(leftOut.images, 'image'), ...some(leftOut.systemPrompts, 'system prompt')],

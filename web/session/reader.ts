@@ -1,13 +1,23 @@
 import { messageOf } from '../../protocol/errors.ts'
 import type { Header, Item } from '../../protocol/session/model.ts'
 import { Store } from '../space/store.ts'
+import type { Match } from './matches.ts'
 
-/** An item to bring into view. A new object each time, so that asking again goes there again. */
+/** An item to bring into view. Each request is a new object, so that asking again goes there again. */
 export interface Target {
   id: string
-  /** Words to open it at and mark. */
+  /** The match to show in it, and the pattern whose other matches are marked too. */
+  match?: Match
   pattern?: RegExp
+  /** Set to mark the matches without scrolling. */
+  staysPut?: boolean
+  /** After a reload: where on the screen the item was, and whether it was folded. */
+  top?: number
+  isFolded?: boolean
 }
+
+/** Fetches the items from the first one on, a few at a time. */
+type ItemSource = () => AsyncIterable<Item[]> | Item[][]
 
 // Items arrive in hundreds of small batches.
 const renderEveryMs = 300
@@ -23,50 +33,51 @@ export class Reader extends Store {
   /** Why the rest did not arrive. */
   failure = ''
   target: Target | undefined
+  readonly #source: ItemSource
 
-  constructor(header: Header) {
+  constructor(header: Header, source: ItemSource) {
     super()
     this.header = header
+    this.#source = source
   }
 
-  /** Resolves when there is a first screen to show, and goes on loading. */
-  load(batches: AsyncIterable<Item[]> | Item[][]): Promise<void> {
-    return new Promise((ready) => {
-      let shownAt = Number.NEGATIVE_INFINITY
-      const show = (): void => {
-        shownAt = performance.now()
-        this.shownCount = this.items.length
-        this.notify()
-        ready()
-      }
-      const take = async (): Promise<void> => {
-        for await (const batch of batches) {
-          for (const item of batch) this.indexOf.set(item.id, this.items.push(item) - 1)
-          if (performance.now() - shownAt < renderEveryMs) continue
-          show()
-          // Lets the browser paint.
-          await new Promise((resume) => setTimeout(resume, 20))
-        }
-      }
-      void take()
-        .catch((error) => {
-          this.failure = messageOf(error)
-        })
-        .then(() => {
-          this.isLoading = false
-          show()
-        })
-    })
+  get isComplete(): boolean {
+    return !this.isLoading && !this.failure
   }
 
-  goTo(target: Target | undefined): void {
+  /** Loads what is missing. Resolves when there is a first screen to show, and goes on loading. */
+  load(): Promise<void> {
+    this.isLoading = true
+    this.failure = ''
+    this.notify()
+    return new Promise((onShown) => void this.#loadAll(onShown))
+  }
+
+  goTo(target: Target): void {
     this.target = target
     this.notify()
   }
 
-  /** Goes to the item that the address names, now or when it arrives. */
-  followAddress(): void {
-    const id = /[#&;]item=([\w-]+)/.exec(location.hash)?.[1]
-    if (id) this.goTo({ id })
+  async #loadAll(onShown: () => void): Promise<void> {
+    let shownAt = Number.NEGATIVE_INFINITY
+    const show = (): void => {
+      shownAt = performance.now()
+      this.shownCount = this.items.length
+      this.notify()
+      onShown()
+    }
+    try {
+      for await (const batch of this.#source()) {
+        for (const item of batch) if (!this.indexOf.has(item.id)) this.indexOf.set(item.id, this.items.push(item) - 1)
+        if (performance.now() - shownAt < renderEveryMs) continue
+        show()
+        // This pause lets the browser paint.
+        await new Promise((resume) => setTimeout(resume, 20))
+      }
+    } catch (error) {
+      this.failure = messageOf(error)
+    }
+    this.isLoading = false
+    show()
   }
 }

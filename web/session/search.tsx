@@ -1,31 +1,56 @@
 import type { VNode } from 'preact'
 import { useEffect, useState } from 'preact/hooks'
-import { textsOf } from './item-text.ts'
+import { findMatches, type Match, maxMatches, patternOf } from './matches.ts'
 import type { Reader } from './reader.ts'
+import { clearMarks } from './reveal.ts'
 
 const typingPauseMs = 200
+
+interface Results {
+  query: string
+  matches: Match[]
+  /** The index of the match that is shown. */
+  at: number
+  /** True if a part of the Session was not searched. */
+  isPartial: boolean
+}
 
 /** Looks through all of the Session, which the browser's own search cannot: most of it is folded or not yet drawn. */
 export function Search({ reader }: { reader: Reader }): VNode {
   const [query, setQuery] = useState('')
-  const [found, setFound] = useState<{ ids: string[]; at: number; pattern: RegExp }>()
-  const show = (next: typeof found): void => {
-    setFound(next)
-    const id = next?.ids[next.at]
-    if (id || reader.target?.pattern) reader.goTo(id ? { id, pattern: next?.pattern } : undefined)
+  const [results, setResults] = useState<Results>()
+  const show = (next: Results, staysPut = false): void => {
+    setResults(next)
+    const match = next.matches[next.at]
+    if (match) reader.goTo({ id: match.itemId, match, pattern: patternOf(next.query), staysPut })
+    else clearMarks()
   }
   useEffect(() => {
-    const timer = setTimeout(() => {
-      const pattern = new RegExp(query.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'), 'iu')
-      const hasIt = (text: string): boolean => pattern.test(text)
-      const ids = query.trim() && reader.items.filter((item) => textsOf(item).some(hasIt)).map(({ id }) => id)
-      show(ids ? { ids, at: 0, pattern } : undefined)
+    if (!query.trim()) {
+      setResults(undefined)
+      return clearMarks()
+    }
+    const search = new AbortController()
+    const timer = setTimeout(async () => {
+      const wasLoaded = reader.isComplete
+      const matches = await findMatches(reader.items, patternOf(query), search.signal)
+      if (search.signal.aborted) return
+      const isEdit = results && (query.includes(results.query) || results.query.includes(query))
+      const at = isEdit ? nearestIndex(matches, reader.target?.match) : 0
+      // The page stays where it is while the reader deletes the words, or more of the Session arrives.
+      const staysPut = Boolean(results?.matches.length) && results?.query.startsWith(query)
+      show({ query, matches, at, isPartial: !wasLoaded || matches.length === maxMatches }, staysPut)
     }, typingPauseMs)
-    return () => clearTimeout(timer)
+    return () => {
+      clearTimeout(timer)
+      search.abort()
+    }
   }, [query, reader.isLoading])
 
+  const current = results?.query === query ? results : undefined
+  const count = current?.matches.length ?? 0
   const step = (by: number): void => {
-    if (found?.ids.length) show({ ...found, at: (found.at + by + found.ids.length) % found.ids.length })
+    if (current && count > 0) show({ ...current, at: (current.at + by + count) % count })
   }
   return (
     <search class="row search">
@@ -39,9 +64,9 @@ export function Search({ reader }: { reader: Reader }): VNode {
         onKeyDown={({ key, shiftKey }) => key === 'Enter' && step(shiftKey ? -1 : 1)}
       />
       <span class="hint" role="status">
-        {found && (found.ids.length ? `${found.at + 1} of ${found.ids.length}` : 'None')}
+        {query.trim() && (current ? summaryOf(current) : '…')}
       </span>
-      {found?.ids[1] && (
+      {Boolean(results?.matches.length) && (
         <>
           <button type="button" class="quiet" aria-label="Previous match" onClick={() => step(-1)}>
             ↑
@@ -53,4 +78,17 @@ export function Search({ reader }: { reader: Reader }): VNode {
       )}
     </search>
   )
+}
+
+function summaryOf({ matches, at, isPartial }: Results): string {
+  if (matches.length === 0) return isPartial ? 'None so far' : 'None'
+  return `${at + 1} of ${matches.length}${isPartial ? '+' : ''}`
+}
+
+/** The match that is closest to the one on screen, in the same text, so that editing the words does not move the page. */
+function nearestIndex(matches: Match[], shown: Match | undefined): number {
+  const distances = matches.map(({ itemId, textIndex, start }) =>
+    itemId === shown?.itemId && textIndex === shown.textIndex ? Math.abs(start - shown.start) : Number.MAX_VALUE,
+  )
+  return Math.max(0, distances.indexOf(distances.reduce((a, b) => Math.min(a, b), Number.MAX_VALUE)))
 }

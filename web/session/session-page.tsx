@@ -28,7 +28,7 @@ const itemIdOf = ({ first }: Thread): string => first.payload?.anchor?.blockId ?
 
 export function SessionPage({ visit, reader }: { visit: Visit; reader: Reader }): VNode {
   const { space } = visit
-  const { latestRevision, expiresAt } = space.summary
+  const { latestRevision, expiresAt, frozenAt } = space.summary
   useStore(reader)
   const discussion = useDiscussion(visit, latestRevision)
   const { listed, choose, write } = discussion
@@ -44,11 +44,13 @@ export function SessionPage({ visit, reader }: { visit: Visit; reader: Reader })
     return placed.sort((a, b) => order(a) - order(b))
   }, [listed, reader.isLoading])
 
+  const closedReason = space.isOpen ? undefined : frozenAt ? "Frozen by the server's owner" : 'Closed by a maintainer'
   const actions = useMemo((): ItemActions => {
     const threadCounts = new Map<string, number>()
     for (const id of listed.map(itemIdOf)) threadCounts.set(id, (threadCounts.get(id) ?? 0) + 1)
     return {
       threadCounts,
+      closedReason,
       onComment: space.isOpen ? (item) => write(aboutItem(item, latestRevision)) : undefined,
       onShowThreads: ({ id }) => choose(listed.find((thread) => itemIdOf(thread) === id)?.id, true),
       onLink: ({ id }) =>
@@ -57,7 +59,7 @@ export function SessionPage({ visit, reader }: { visit: Visit; reader: Reader })
           (error) => toast(messageOf(error)),
         ),
     }
-  }, [listed, space.isOpen])
+  }, [listed, closedReason])
 
   const show = ({ thread }: PlacedThread): void => {
     choose(thread.id)
@@ -70,8 +72,14 @@ export function SessionPage({ visit, reader }: { visit: Visit; reader: Reader })
         <Search reader={reader} />
       </TopBar>
       <SessionText
-        {...{ reader, actions }}
-        above={<UnprotectedNotice />}
+        reader={reader}
+        actions={actions}
+        above={
+          <>
+            <UnprotectedNotice />
+            {closedReason && <p class="notice">{closedReason}: this Session can be read, but takes no comments.</p>}
+          </>
+        }
         below={
           <Colophon>
             {expiresAt && (
@@ -82,7 +90,12 @@ export function SessionPage({ visit, reader }: { visit: Visit; reader: Reader })
           </Colophon>
         }
       />
-      <Panel {...{ discussion, threads }} invitation="Point at a message, or tap it, to comment on it." onShow={show} />
+      <Panel
+        discussion={discussion}
+        threads={threads}
+        invitation="Point at a message, or tap it, to comment on it."
+        onShow={show}
+      />
     </div>
   )
 }

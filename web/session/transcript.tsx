@@ -1,28 +1,30 @@
 import type { VNode } from 'preact'
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks'
+import { counted } from '../../protocol/counted.ts'
 import type { Item } from '../../protocol/session/model.ts'
 import { Icon } from '../ui/icon.tsx'
 import { Time } from '../ui/time.tsx'
 import { Fold } from './folds.tsx'
 import { ItemBody } from './item-body.tsx'
 import type { Reader, Target } from './reader.ts'
-import { reveal } from './reveal.ts'
 
 /** What a reader can do with an item. It must be the same object until `threadCounts` changes. */
 export interface ItemActions {
   onLink(item: Item): void
   onComment?(item: Item): void
+  /** Why a Session that has comments takes no more. */
+  closedReason?: string
   onShowThreads?(item: Item): void
   threadCounts?: Map<string, number>
 }
 
-/** Items `start` to `end`, the last not included. */
-type Stretch = [start: number, end: number]
+/** The indexes of a run of items. `end` is not included. */
+type ItemRange = [start: number, end: number]
 
 interface ListProps {
   reader: Reader
   actions: ItemActions
-  stretch: Stretch
+  range: ItemRange
   isAbandoned?: boolean
 }
 
@@ -30,14 +32,15 @@ const rowsInPage = 30
 // Printing draws every page, which beyond this would take minutes.
 const maxPrintedItems = 3000
 
-/** Draws items a page at a time, as each nears the screen. A run of abandoned ones is one row, folded. */
-export function Transcript({ reader, actions, stretch: [start, end], isAbandoned }: ListProps): VNode {
+/** Draws items a page at a time, as each nears the screen. A run of abandoned items is one folded row. */
+export function Transcript({ range: [start, end], ...list }: ListProps): VNode {
+  const { reader, isAbandoned } = list
   const pages = useMemo(() => {
-    const rows: Stretch[] = []
+    const rows: ItemRange[] = []
     for (let index = start; index < end; index++) {
       const [item, previous] = [reader.items[index], reader.items[index - 1]]
-      const goesOn = !isAbandoned && item?.abandoned && previous?.abandoned && item.segment === previous.segment
-      rows.push([goesOn ? (rows.pop()?.[0] ?? index) : index, index + 1])
+      const joinsRow = !isAbandoned && item?.abandoned && previous?.abandoned && item.segment === previous.segment
+      rows.push([joinsRow ? (rows.pop()?.[0] ?? index) : index, index + 1])
     }
     const count = Math.ceil(rows.length / rowsInPage)
     return Array.from({ length: count }, (_, page) => rows.slice(page * rowsInPage, (page + 1) * rowsInPage))
@@ -46,19 +49,18 @@ export function Transcript({ reader, actions, stretch: [start, end], isAbandoned
   return (
     <>
       {pages.map((rows, page) => {
-        const [from = 0, to = 0] = [rows[0]?.[0], pages[page + 1]?.at(-1)?.[1] ?? end]
-        // The page before the target's is drawn too, or it would push the target down as it came into view.
+        const [from = 0, to = 0] = [rows[0]?.[0], rows.at(-1)?.[1]]
         const target = from <= targetIndex && targetIndex < to ? reader.target : undefined
-        // So is the last one, or the End key would stop short of the end.
+        // The last page is always drawn, so that dragging the scroll bar to the bottom reaches the end.
         const isAtEdge = page === 0 || (page === pages.length - 1 && !reader.isLoading)
-        return <Page key={from} {...{ reader, actions, rows, target, isAbandoned, isAtEdge }} />
+        return <Page key={from} {...list} rows={rows} target={target} isAtEdge={isAtEdge} />
       })}
     </>
   )
 }
 
-interface PageProps extends Omit<ListProps, 'stretch'> {
-  rows: Stretch[]
+interface PageProps extends Omit<ListProps, 'range'> {
+  rows: ItemRange[]
   target: Target | undefined
   isAtEdge: boolean
 }
@@ -81,7 +83,7 @@ function Page({ reader, actions, rows, target, isAbandoned, isAtEdge }: PageProp
     }
   }, [isDrawn])
 
-  const row = ([start, end]: Stretch): VNode[] => {
+  const row = ([start, end]: ItemRange): VNode[] => {
     const [item, previous] = [reader.items[start] as Item, reader.items[start - 1]]
     const targetIndex = reader.indexOf.get(target?.id ?? '') ?? -1
     const own = start <= targetIndex && targetIndex < end ? target : undefined
@@ -89,12 +91,24 @@ function Page({ reader, actions, rows, target, isAbandoned, isAtEdge }: PageProp
     const heading = !isAbandoned && item.segment !== previous?.segment ? [<h2 key={`h${start}`}>{label}</h2>] : []
     if (isAbandoned || !item.abandoned) {
       const namesSpeaker = spokenKinds.includes(item.kind) && (heading.length > 0 || !continues(previous, item))
-      return [...heading, <ItemView key={start} {...{ item, actions, namesSpeaker }} index={start} target={own} />]
+      return [
+        ...heading,
+        <ItemView key={start} item={item} actions={actions} namesSpeaker={namesSpeaker} target={own} />,
+      ]
     }
+    const threadCount = reader.items
+      .slice(start, end)
+      .reduce((sum, { id }) => sum + (actions.threadCounts?.get(id) ?? 0), 0)
+    const summary = (
+      <>
+        Abandoned branch · {counted(end - start, 'step')}{' '}
+        {threadCount > 0 && <span class="badge thread-count">{counted(threadCount, 'thread')}</span>}
+      </>
+    )
     const fold = (
       <div key={start} class="abandoned">
-        <Fold openFor={own} summary={`Abandoned branch · ${end - start} ${end - start === 1 ? 'step' : 'steps'}`}>
-          {() => <Transcript {...{ reader, actions }} stretch={[start, end]} isAbandoned />}
+        <Fold openFor={own} summary={summary}>
+          {() => <Transcript reader={reader} actions={actions} range={[start, end]} isAbandoned />}
         </Fold>
       </div>
     )
@@ -119,28 +133,16 @@ function continues(previous: Item | undefined, item: Item): boolean {
 
 interface ItemProps {
   item: Item
-  index: number
   actions: ItemActions
   namesSpeaker: boolean
   target: Target | undefined
 }
 
-function ItemView({ item, index, actions, namesSpeaker, target }: ItemProps): VNode {
-  const element = useRef<HTMLDivElement>(null)
-  useLayoutEffect(() => {
-    if (target && element.current) reveal(element.current, target)
-    return target && (() => void CSS.highlights?.delete('found'))
-  }, [target])
+function ItemView({ item, actions, namesSpeaker, target }: ItemProps): VNode {
   const threadCount = actions.threadCounts?.get(item.id)
+  const isCurrent = target && target.top === undefined
   return (
-    <div
-      ref={element}
-      class="item"
-      data-kind={item.kind}
-      data-index={index}
-      aria-current={target && true}
-      tabIndex={-1}
-    >
+    <div class="item" data-item={item.id} data-kind={item.kind} aria-current={isCurrent || undefined} tabIndex={-1}>
       {namesSpeaker && (
         <p class="speaker">
           <strong>
@@ -156,6 +158,7 @@ function ItemView({ item, index, actions, namesSpeaker, target }: ItemProps): VN
         <ItemBody item={item} target={target} />
       </div>
       <div class="item-actions">
+        {actions.closedReason && <span class="hint">{actions.closedReason}</span>}
         {actions.onComment && (
           <button
             type="button"
@@ -173,7 +176,7 @@ function ItemView({ item, index, actions, namesSpeaker, target }: ItemProps): VN
       {threadCount && (
         <button type="button" class="quiet thread-count" onClick={() => actions.onShowThreads?.(item)}>
           <Icon name="comment" />
-          {threadCount} {threadCount === 1 ? 'thread' : 'threads'}
+          {counted(threadCount, 'thread')}
         </button>
       )}
     </div>

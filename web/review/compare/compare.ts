@@ -4,7 +4,7 @@ import { markWords, textOf, wordsOf } from './words.ts'
 
 type Change = 'added' | 'removed' | 'edited'
 
-// How far ahead the counterpart of a removed element is looked for.
+// The counterpart of a removed element is looked for among this many added ones.
 const pairingReach = 12
 const leastLikeness = 0.4
 
@@ -14,13 +14,21 @@ const leastLikeness = 0.4
  */
 export function compareTrees(older: DocElement, newer: DocElement): DocElement {
   if (newer.block !== undefined) return marked(markWords(older, newer), 'edited')
-  const [before, after] = [older.children, newer.children] as [DocElement[], DocElement[]]
+  const [before, after] = [childrenOf(older), childrenOf(newer)]
   // Columns stay in their places.
   if (newer.tag === 'tr') return { ...newer, children: after.flatMap((cell, i) => compareCells(before[i], cell)) }
   const children = differences(before.map(signature), after.map(signature)).flatMap(({ isSame, from, to }) =>
     isSame ? after.slice(...to) : pairUp(before.slice(...from), after.slice(...to)),
   )
   return { ...newer, children }
+}
+
+/** The items of a numbered list state their numbers, or a removed item would shift the numbers of those after it. */
+function childrenOf({ tag, attributes, children }: DocElement): DocElement[] {
+  const elements = children as DocElement[]
+  if (tag !== 'ol') return elements
+  const start = Number(attributes.start ?? 1)
+  return elements.map((item, index) => ({ ...item, attributes: { ...item.attributes, value: String(start + index) } }))
 }
 
 function compareCells(older: DocElement | undefined, newer: DocElement): DocElement {
@@ -52,13 +60,30 @@ function pairUp(removed: DocElement[], added: DocElement[]): DocElement[] {
 
 /** The share of words that two elements have in common, or 0 if marking words could not show how they differ. */
 function likeness(a: DocElement, b: DocElement): number {
-  if (a.tag !== b.tag || (a.block === undefined) !== (b.block === undefined)) return 0
-  if (a.tag === 'tr' && (a.children.length !== b.children.length || unseenParts(a) !== unseenParts(b))) return 0
-  if (b.block !== undefined && unseenParts(a) !== unseenParts(b)) return 0
+  if (a.tag !== b.tag || a.attributes.start !== b.attributes.start) return 0
+  if ((a.block === undefined) !== (b.block === undefined)) return 0
+  if (b.block !== undefined && !isMarkable(a, b)) return 0
+  if (a.tag === 'tr' && !areCellsMarkable(childrenOf(a), childrenOf(b))) return 0
+  if (textOf(a) === textOf(b)) return 1
   const [left, right] = [vocabulary(a), vocabulary(b)]
-  if (textOf(a) === textOf(b)) return b.block === undefined ? 1 : 0
   const shared = [...left].filter((word) => right.has(word)).length
   return (2 * shared) / (left.size + right.size || 1)
+}
+
+/** Whether two blocks differ in their words, and in nothing that a reader could miss among marked words. */
+function isMarkable(a: DocElement, b: DocElement): boolean {
+  return unseenParts(a) === unseenParts(b) && unwrapped(textOf(a), a) !== unwrapped(textOf(b), b)
+}
+
+function areCellsMarkable(before: DocElement[], after: DocElement[]): boolean {
+  const isFine = (old: DocElement, cell?: DocElement): boolean =>
+    cell !== undefined && (signature(old) === signature(cell) || isMarkable(old, cell))
+  return before.length === after.length && before.every((old, index) => isFine(old, after[index]))
+}
+
+/** Outside code, where a line ends makes no difference. */
+function unwrapped(text: string, { tag }: DocElement): string {
+  return tag === 'pre' ? text : text.replaceAll('\n', ' ')
 }
 
 /** What a reader could miss among marked words: where links lead, and which boxes are ticked. */
@@ -80,11 +105,10 @@ function vocabulary(element: DocElement): Set<string> {
 
 /** Equal for elements that read the same, however their paragraphs are wrapped. */
 function signature(element: DocElement): string {
-  const content = element.children.map((child) => {
-    if (typeof child !== 'string') return signature(child)
-    return element.tag === 'pre' ? child : child.replaceAll('\n', ' ')
-  })
-  const { name, ...attributes } = element.attributes
+  const content = element.children.map((child) =>
+    typeof child === 'string' ? unwrapped(child, element) : signature(child),
+  )
+  const { name, value, ...attributes } = element.attributes
   // A list's items become paragraphs when a blank line is put between them.
   return `\0${element.tag === 'p' ? 'div' : element.tag}${JSON.stringify(attributes)}${content.join('')}\0`
 }

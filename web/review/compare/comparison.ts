@@ -1,9 +1,10 @@
+import type { PlanPayload } from '../../../protocol/plans/payload.ts'
 import type { DocElement } from '../../../protocol/review/document.ts'
 import { factsOf } from '../facts.ts'
 import type { OpenRevision } from '../revisions.ts'
 import { compareTrees } from './compare.ts'
-import './compare.css'
-import { markWords } from './words.ts'
+import { differences } from './differences.ts'
+import { element, markWords } from './words.ts'
 
 export interface Comparison {
   /** The revision that the one on screen is compared with. */
@@ -17,7 +18,9 @@ const leastFolded = 3
 /** Two revisions as one tree: front matter first if it changed, and long unchanged stretches folded away. */
 export function compareRevisions(base: OpenRevision, revision: OpenRevision): Comparison {
   const { children, ...root } = compareTrees(base.document.root, revision.document.root)
-  const all = [...frontMatterChange(base, revision), ...(children as DocElement[])]
+  const text = children as DocElement[]
+  const unseen = text.some(countChanges) ? [] : sourceChanges(base.payload.body, revision.payload.body)
+  const all = [...frontMatterChange(base.payload, revision.payload), ...unseen, ...text]
   const counts = all.map(countChanges)
   const isShown = (index: number): boolean => [index - 1, index, index + 1].some((near) => counts[near])
   const result: DocElement[] = []
@@ -38,15 +41,33 @@ export function compareRevisions(base: OpenRevision, revision: OpenRevision): Co
   return { base: base.number, tree: { ...root, children: result }, changeCount: counts.reduce((a, b) => a + b, 0) }
 }
 
-function frontMatterChange(...revisions: OpenRevision[]): DocElement[] {
-  const [before, after] = revisions.map(({ payload }) =>
-    factsOf(payload)
-      .map(([key, value]) => `${key}: ${value}`)
-      .join('\n'),
-  )
-  if (before === after) return []
-  const edited = markWords(element('pre', [before ?? '']), element('pre', [after ?? '']))
-  return [{ ...edited, attributes: { change: 'edited' } }]
+// wld rewrites these at a push, whatever else changed.
+const timesOfWld = ['createdAt', 'updatedAt']
+
+/** The keys whose values differ, in whichever order they stand. */
+function frontMatterChange(older: PlanPayload, newer: PlanPayload): DocElement[] {
+  const [before, after] = [new Map(factsOf(older)), new Map(factsOf(newer))]
+  const ignored = 'planId' in older.metadata || 'planId' in newer.metadata ? timesOfWld : []
+  const keys = [...new Set([...after.keys(), ...before.keys()])]
+  const changed = keys.filter((key) => before.get(key) !== after.get(key) && !ignored.includes(key))
+  const lines = (facts: Map<string, string>): string[] =>
+    changed.flatMap((key) => (facts.has(key) ? `${key}: ${facts.get(key)}` : []))
+  return changed.length > 0 ? [editedLines(lines(before), lines(after))] : []
+}
+
+/** The changed lines of two texts that look the same once rendered, as when a list's typed numbers were corrected. */
+function sourceChanges(older: string, newer: string): DocElement[] {
+  if (older.replace(/\s+/g, '') === newer.replace(/\s+/g, '')) return []
+  const [before, after] = [older.trim().split(/\r?\n/), newer.trim().split(/\r?\n/)]
+  const changes = differences(before, after).filter(({ isSame }) => !isSame)
+  return [
+    element('p', ['Only the Markdown source changed. Both revisions look the same.'], { class: 'hint' }),
+    ...changes.map(({ from, to }) => editedLines(before.slice(...from), after.slice(...to))),
+  ]
+}
+
+function editedLines(before: string[], after: string[]): DocElement {
+  return markWords(element('pre', [before.join('\n')]), element('pre', [after.join('\n')], { change: 'edited' }))
 }
 
 function countChanges(node: DocElement | string): number {
@@ -56,9 +77,5 @@ function countChanges(node: DocElement | string): number {
 
 function fold(elements: DocElement[]): DocElement {
   const summary = element('summary', [`${elements.length} unchanged blocks`])
-  return { ...element('details', [summary, ...elements]), attributes: { class: 'fold' } }
-}
-
-function element(tag: string, children: DocElement['children']): DocElement {
-  return { tag, attributes: {}, children, nth: 0, start: 0, end: 0 }
+  return element('details', [summary, ...elements], { class: 'fold' })
 }

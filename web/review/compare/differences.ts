@@ -8,7 +8,7 @@ export interface Stretch {
   to: Slice
 }
 
-// The search takes time in the square of this. Past it, all counts as changed.
+// The search takes time in the square of the number of edits. Past this many, everything counts as changed.
 const maxEditLength = 2000
 
 /** Two lists as stretches that are the same or differ, in turn. */

@@ -4,7 +4,7 @@ import { differences } from './differences.ts'
 type Node = DocElement | string
 
 interface Edit {
-  /** Of the words that were put in, within the newer block's text. */
+  /** Where the words that were put in start and end, within the newer block's text. */
   start: number
   end: number
   removed: string
@@ -25,11 +25,15 @@ export function textOf(node: Node): string {
   return typeof node === 'string' ? node : node.children.map(textOf).join('')
 }
 
+/** An element that is part of no document. */
+export function element(tag: string, children: Node[], attributes: Record<string, string> = {}): DocElement {
+  return { tag, attributes, children, nth: 0, start: 0, end: 0 }
+}
+
 /** The newer block, with its new words in `ins` and the words that they replaced in `del`. */
 export function markWords(older: DocElement, newer: DocElement): DocElement {
   const edits = editsBetween(textOf(older), textOf(newer), newer.tag === 'pre').reverse()
-  const wrap = (tag: string, text: string): Node[] =>
-    text ? [{ tag, attributes: {}, children: [text], nth: 0, start: 0, end: 0 }] : []
+  const wrap = (tag: string, text: string): Node[] => (text ? [element(tag, [text])] : [])
   let offset = 0
 
   const markText = (text: string): Node[] => {
@@ -43,15 +47,15 @@ export function markWords(older: DocElement, newer: DocElement): DocElement {
     for (let edit = edits.at(-1); edit && edit.start < limit; edit = edits.at(-1)) {
       nodes.push(take(edit.start), ...wrap('del', edit.removed), ...wrap('ins', take(Math.min(edit.end, limit))))
       edit.removed = ''
-      // It goes on in the next run of text.
+      // The edit goes on in the next run of text.
       if (edit.end > limit) break
       edits.pop()
     }
     return [...nodes, take(limit)].filter(Boolean)
   }
-  const markIn = (element: DocElement): DocElement => ({
-    ...element,
-    children: element.children.flatMap((child) => (typeof child === 'string' ? markText(child) : [markIn(child)])),
+  const markIn = (parent: DocElement): DocElement => ({
+    ...parent,
+    children: parent.children.flatMap((child) => (typeof child === 'string' ? markText(child) : [markIn(child)])),
   })
 
   const result = markIn(newer)

@@ -26,7 +26,7 @@ export function CommentTools({ map, onStart }: ToolsProps): VNode {
     setSelected(undefined)
     setBlock(undefined)
   }
-  // A selection that goes with the text around it raises no event, and its offsets would mean other words here.
+  // Replacing the text ends a selection without an event, and its offsets would mean other words in the new text.
   useLayoutEffect(forget, [map])
 
   const pointAt = (target: unknown, isTapped: boolean): void => {
@@ -43,6 +43,7 @@ export function CommentTools({ map, onStart }: ToolsProps): VNode {
     pointer.current = { isTouch: pointerType !== 'mouse', isOnTools }
     setDragging(pointerType === 'mouse' && !isOnTools)
   })
+  useDocumentEvent('submit', forget)
   useDocumentEvent('pointerup', () => setDragging(false))
   useDocumentEvent('keydown', () => {
     pointer.current = { isTouch: false, isOnTools: false }
@@ -52,7 +53,8 @@ export function CommentTools({ map, onStart }: ToolsProps): VNode {
   useDocumentEvent('click', ({ target, defaultPrevented }) => {
     if (!pointer.current.isTouch || pointer.current.isOnTools) return
     setBlock(undefined)
-    if (defaultPrevented) return
+    // While a draft is on screen, a tap on the text is meant to put the keyboard away.
+    if (defaultPrevented || document.querySelector('.composer')?.getClientRects().length) return
     if (map.blockAround(target) !== block?.element && !(target as Element).closest('a, summary')) pointAt(target, true)
   })
 

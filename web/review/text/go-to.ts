@@ -1,25 +1,20 @@
 import type { Span } from '../../../protocol/review/document.ts'
+import { topBarHeight } from '../../ui/scroll.ts'
 import type { TextMap } from './text-map.ts'
-
-export const topBarHeight = 56
 
 /** Brings an element of the Plan into view, and the keyboard's and screen reader's focus with it. */
 export function goTo(element: HTMLElement | null | undefined, block: ScrollLogicalPosition): void {
   if (!element) return
-  for (let fold = element.closest('details'); fold; fold = fold.parentElement?.closest('details') ?? null) {
-    fold.open = true
-  }
+  unfold(element)
   if (element.tabIndex < 0) element.tabIndex = -1
   element.focus({ preventScroll: true })
   element.scrollIntoView({ block })
 }
 
-/** Whether an element of the Plan begins above this height on the screen. */
-export function beginsAbove(element: HTMLElement | undefined, y: number): boolean {
-  // A part that is off screen has a guessed height, which its elements may reach beyond.
-  const part = element?.closest('.part')?.getBoundingClientRect()
-  if (!element || !part || part.top > y) return false
-  return part.bottom <= y || element.getBoundingClientRect().top <= y
+export function unfold(element: HTMLElement): void {
+  for (let fold = element.closest('details'); fold; fold = fold.parentElement?.closest('details') ?? null) {
+    fold.open = true
+  }
 }
 
 /** Follows a link such as "#risks" without touching the address, whose fragment holds the key. */

@@ -1,9 +1,11 @@
 import type { VNode } from 'preact'
 import { useMemo, useState } from 'preact/hooks'
+import { lastWhere } from '../../../protocol/binary-search.ts'
 import { Outline, outlineColumn, readingLine } from '../../space/outline.tsx'
+import { beginsAbove } from '../../ui/scroll.ts'
 import { useDocumentEvent } from '../../ui/use-document-event.ts'
-import { beginsAbove, goTo } from './go-to.ts'
-import { lastWhere, type TextMap } from './text-map.ts'
+import { goTo } from './go-to.ts'
+import type { TextMap } from './text-map.ts'
 
 export function PlanOutline({ map }: { map: TextMap }): VNode {
   const headings = useMemo(() => map.document.headings.filter(({ level, text }) => level <= 3 && text), [map])

@@ -4,8 +4,8 @@ import type { DocElement, PlanDocument, Span } from '../../../protocol/review/do
 import type { PlacedThread } from '../../comments/placed-thread.ts'
 import { colourCode } from '../../markdown/colour-code.ts'
 import { create, renderTop } from '../../markdown/render.ts'
-import { addDiagrams } from './diagrams.ts'
-import { TextMap } from './text-map.ts'
+import { addDiagrams, markDiagrams } from './diagrams.ts'
+import { overlaps, TextMap } from './text-map.ts'
 
 interface PlanTextProps {
   document: PlanDocument
@@ -40,6 +40,7 @@ export function PlanText({ document, tree, threads, emphasized, map, onRendered,
   const current = map?.document === document ? map : undefined
   const spans = (): Span[] => threads.flatMap(({ span }) => span ?? [])
   useLayoutEffect(() => paint('thread', current, spans()), [current, redraws, threads])
+  useLayoutEffect(() => current && markDiagrams(current, spans()), [current, threads])
   useLayoutEffect(() => paint('emphasized', current, emphasized), [current, redraws, JSON.stringify(emphasized)])
 
   const onClick = (event: MouseEvent): void => {
@@ -47,15 +48,13 @@ export function PlanText({ document, tree, threads, emphasized, map, onRendered,
     const block = current?.blockAround(target)
     const within = block && current?.spanOfBlock(block)
     if (!current || !within || !getSelection()?.isCollapsed || (target as Element).closest('a, summary')) return
-    const isHit = ({ span }: PlacedThread): boolean =>
-      !!span &&
-      span.start < within.end &&
-      span.end > within.start &&
-      current
-        .rectsOf(span)
-        .some((rect) => x >= rect.left && x <= rect.right && y >= rect.top - 4 && y <= rect.bottom + 4)
-    const hit = threads.filter(isHit)
-    // Or the tap would also offer a comment on the block, over the thread that it opens.
+    const isOnDiagram = (target as Element).matches('figure img')
+    const isUnderPointer = ({ left, right, top, bottom }: DOMRect): boolean =>
+      x >= left && x <= right && y >= top - 4 && y <= bottom + 4
+    const hit = threads.filter(
+      ({ span }) => span && overlaps(span, within) && (isOnDiagram || current.rectsOf(span).some(isUnderPointer)),
+    )
+    // Otherwise the tap would also offer a comment on the block, over the thread that it opens.
     if (hit.length > 0) event.preventDefault()
     onPick(hit)
   }

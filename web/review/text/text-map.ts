@@ -1,3 +1,4 @@
+import { lastWhere } from '../../../protocol/binary-search.ts'
 import { blockAt, type PlanDocument, type Span } from '../../../protocol/review/document.ts'
 
 type Point = [node: Node, offset: number]
@@ -95,13 +96,6 @@ function* textNodes(parent: Node): Generator<Text> {
   }
 }
 
-/** The index of the last item that passes, or -1, where those that pass come first. */
-export function lastWhere<T>(items: T[], passes: (item: T) => boolean): number {
-  let [low, high] = [-1, items.length - 1]
-  while (low < high) {
-    const middle = Math.ceil((low + high) / 2)
-    if (passes(items[middle] as T)) low = middle
-    else high = middle - 1
-  }
-  return low
+export function overlaps(a: Span, b: Span): boolean {
+  return a.start < b.end && a.end > b.start
 }

@@ -1,11 +1,7 @@
 import { join } from 'node:path'
 import { fileURLToPath, pathToFileURL } from 'node:url'
 import { beforeAll, expect, test } from 'vitest'
-import { createCipher } from '../../protocol/encryption.ts'
-import { createSpace, SpaceClient } from '../../protocol/plans/client.ts'
-import { formatLink } from '../../protocol/plans/link.ts'
-import { prepareSpace } from '../../protocol/plans/new-space.ts'
-import { packSession } from '../../protocol/session/wire.ts'
+import { uploadSession } from '../pages/upload-session.ts'
 import { button, reply, send, thread } from '../review/actions.ts'
 import { expectAccessible, newPage, phone } from '../support/browser.ts'
 import { createLaptop, serve } from '../support/processes.ts'
@@ -26,19 +22,7 @@ async function open(url, options) {
 const shareExample = async () =>
   (await createLaptop().json('session', 'share', example, '--server', shared.server.url, '--yes')).url
 
-/** Uploads whatever it is given, as any holder of a maintainer link could. */
-async function upload(session, partBytes) {
-  const { key, requestId, request, maintainerCapability: capability } = await prepareSpace({ planId: 'a Session' })
-  const [first, ...rest] = await packSession(session, await createCipher(key), partBytes)
-  const server = shared.server.url
-  const { spaceId } = await createSpace(fetch, server, requestId, {
-    ...request,
-    initialRevision: { payloadCiphertext: first },
-  })
-  const link = { server, spaceId, key, capability, isSession: true }
-  for (const payloadCiphertext of rest) await new SpaceClient(fetch, link).addRevision({ payloadCiphertext })
-  return formatLink(link, 'maintainer')
-}
+const upload = (session, partBytes) => uploadSession(shared.server, session, partBytes)
 
 const item = (page, text) => page.locator('.item', { hasText: text })
 

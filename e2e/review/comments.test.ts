@@ -1,6 +1,7 @@
 import { beforeAll, expect, test } from 'vitest'
-import { phone } from '../support/browser.ts'
+import { expectAccessible, phone } from '../support/browser.ts'
 import { serve } from '../support/processes.ts'
+import { quotingReply } from '../support/reviews.ts'
 import { pageCommentFaults, pullAsWld } from '../support/wld-rules.ts'
 import * as act from './actions.ts'
 import { button, comment, commentOnPlan, highlighted, highlights, reply, select, send, thread } from './actions.ts'
@@ -190,4 +191,116 @@ test('a selection does not outlive its revision, where it would be of other word
   await button(page, 'Read revision 2').click()
   await page.getByText('Never delete').waitFor()
   await expect.poll(() => button(page, 'Suggest').count()).toBe(0)
+})
+
+const remove = async (page, text) => {
+  await button(page.locator('.comment', { hasText: text }), 'Delete').click()
+  await button(page.getByRole('dialog'), 'Delete').click()
+  await page.getByText(text).waitFor({ state: 'detached' })
+}
+
+test('wld is handed the words that a comment has now, and none outlive its edit or deletion', async () => {
+  const plan = await given('We cache it.\n')
+  const [ada, ben] = [await plan.asReviewer(), await plan.asReviewer()]
+  const pulled = async () => JSON.stringify(await payloads(plan))
+  await comment(ada, 'cache', 'Use Redis.', 'Ada')
+  await plan.push('First this.\n\nWe cache it.\n')
+  await button(ben, 'Read revision 2').click()
+  await button(ben, 'Still open').click()
+  await send(ben, '', 'Ben')
+  expect(await pulled()).toContain('Use Redis.')
+  await button(ada, 'Edit').click()
+  await send(ada, 'Use Postgres.')
+  expect(await pulled()).toContain('Use Postgres.')
+  expect(await pulled()).not.toContain('Redis')
+
+  await reply(ben, 'Use Postgres.', 'Agreed.')
+  await remove(ada, 'Use Postgres.')
+  await ben.getByText('whose comment was deleted').waitFor()
+  expect(await pulled()).not.toContain('Postgres')
+  await expect.poll(() => highlights(ben)).toEqual([{ text: 'cache', before: 'We ' }])
+  await remove(ben, 'Agreed.')
+  expect(await payloads(plan)).toEqual([])
+})
+
+test("a reply from version 0.1 reads, and loses its copy of edited words in its author's browser", async () => {
+  const plan = await given('Some text.\n')
+  const [ada, ben] = [await plan.asReviewer(), await plan.asReviewer()]
+  await commentOnPlan(ada, 'The password is hunter2.', 'Ada')
+  const posted = ben.waitForRequest('**/comments')
+  await reply(ben, 'hunter2', 'Take that out.', 'Ben')
+  const [first, { id }] = (await pullAsWld(plan.maintainerUrl)).comments
+  const { authorSecret } = (await posted).postDataJSON()
+  await ben.goto('about:blank')
+  const ciphertext = await plan.cipher.encrypt(quotingReply(first, 'Take it out.'))
+  await plan.client.editComment(id, { ciphertext, authorSecret })
+  await ada.getByText('Take it out.', { exact: true }).waitFor()
+
+  await button(ada, 'Edit').click()
+  await send(ada, 'It is in the vault.')
+  await ada.getByText('holds a copy of words').waitFor()
+  expect(await ada.content()).not.toContain('hunter2')
+  await act.open(ben, plan.reviewerUrl)
+  await ada.getByText('holds a copy of words').waitFor({ state: 'detached' })
+  expect(JSON.stringify(await payloads(plan))).not.toContain('hunter2')
+  await ada.getByText('Take it out.', { exact: true }).waitFor()
+})
+
+test("a verdict's note stays through later verdicts and revisions until it is resolved, and is not counted", async () => {
+  const plan = await given('One.\n')
+  const page = await plan.asReviewer()
+  await commentOnPlan(page, 'A remark.', 'Ada')
+  await button(page, 'Request changes').click()
+  await send(page, 'No rollback.')
+  await button(page, 'Request changes').click()
+  await page.keyboard.type('No tests either.')
+  await plan.push('Two.\n')
+  await button(page, 'Read revision 2').click()
+  await button(page, 'Post request').click()
+  await thread(page, 'No tests either.').waitFor()
+  await button(page, 'Approve').click()
+  await send(page, '')
+  await button(page, 'Open 1').waitFor()
+  await expectAccessible(page)
+  const badge = await page.locator('.verdicts li').last().boundingBox()
+  expect(badge.width).toBeLessThan((await page.locator('.verdicts').boundingBox()).width / 2)
+  await button(thread(page, 'No rollback.'), 'Resolve').click()
+  await thread(page, 'No rollback.').waitFor({ state: 'detached' })
+  await button(page, 'Note').click()
+  expect(await page.locator(':focus').textContent()).toContain('No tests either.')
+})
+
+test('a double click acts once, though its first click puts another button under the pointer', async () => {
+  const plan = await given('Some text.\n')
+  for (const body of ['One.', 'Two.']) await plan.post({ body })
+  const page = await plan.asMaintainer()
+  const doubleClick = async (first, afterFirst) => {
+    await first.click({ position: { x: 12, y: 12 } })
+    await afterFirst.waitFor()
+    await page.mouse.down({ clickCount: 2 })
+    await page.mouse.up({ clickCount: 2 })
+  }
+  const writes = []
+  page.on('request', (request) => request.method() === 'POST' && writes.push(request.url().split('/').at(-1)))
+  await doubleClick(button(thread(page, 'One.'), 'Resolve'), button(page, 'Open 1'))
+  await button(page, 'Share').click()
+  await doubleClick(button(page, 'Close review'), button(page, 'Reopen review'))
+  await button(page, 'Copy reviewer link').click()
+  await page.getByRole('textbox', { name: 'Reviewer link' }).waitFor()
+  expect(writes).toEqual(['state', 'lifecycle', 'links'])
+})
+
+test('on the narrowest phone every button of the bottom bar is whole', async () => {
+  const plan = await given('One.\n')
+  const page = await plan.asReviewer({ ...phone, viewport: { width: 320, height: 568 } })
+  const overflows = () =>
+    page
+      .locator('.action-bar > button')
+      .evaluateAll((buttons) =>
+        buttons.map((each) => each.getBoundingClientRect().right > 320 || each.scrollWidth > each.clientWidth),
+      )
+  expect(await overflows()).toEqual([false, false, false])
+  await plan.push('Two.\n')
+  await button(page, 'Read revision 2').waitFor()
+  expect(await overflows()).toEqual([false, false, false])
 })

@@ -46,6 +46,45 @@ test('a post whose reply is lost keeps its draft, and makes one comment with the
   expect(await bodies(plan)).toEqual(['Never on a Friday.'])
 })
 
+async function givenLostReply() {
+  const { plan, page } = await givenDraft()
+  await page.route('**/comments', (route) => route.fetch().then(() => route.abort()), { times: 1 })
+  await button(page, 'Post comment').click()
+  await page.getByRole('alert').getByText('cannot be reached').waitFor()
+  return { plan, page, stored: (await plan.client.comments(1))[0] }
+}
+
+test('a retry after a lost reply and a new revision leaves the comment unedited', async () => {
+  const { plan, page, stored } = await givenLostReply()
+  await plan.push('Ship it later.\n')
+  await button(page, 'Read revision 2').waitFor()
+  await send(page, 'Never then.')
+  expect((await plan.client.changes(0)).comments).toEqual([stored])
+})
+
+test('a draft can be posted after the comment that it made or edits was deleted', async () => {
+  const { plan, page, stored } = await givenLostReply()
+  await plan.client.deleteComment(stored.id)
+  await send(page, 'Never then.')
+  expect(await bodies(plan)).toEqual(['Never then.'])
+  await button(page, 'Edit').click()
+  await page.keyboard.type('Really.')
+  await plan.client.deleteComment((await plan.client.comments(1))[0].id)
+  await button(page, 'Post comment').waitFor()
+  await send(page, 'Not on a Friday.')
+  expect(await bodies(plan)).toEqual(['Not on a Friday.'])
+})
+
+test('a paste that is too long stays whole in its draft, and is refused with the limit', async () => {
+  const { plan, page } = await givenDraft()
+  await page.getByLabel('Your comment').fill('')
+  await page.keyboard.insertText('x'.repeat(22_400))
+  await button(page, 'Post comment').click()
+  await page.getByRole('alert').getByText('22,400 characters, and a comment can have 20,000').waitFor()
+  expect(await page.getByLabel('Your comment').inputValue()).toHaveLength(22_400)
+  expect(await bodies(plan)).toEqual([])
+})
+
 test('a draft outlasts a close, and can be posted after a reopen', async () => {
   const { plan, page } = await givenDraft()
   await plan.client.close()

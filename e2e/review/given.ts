@@ -3,6 +3,7 @@ import { createCipher, randomId } from '../../protocol/encryption.ts'
 import { createSpace, SpaceClient } from '../../protocol/plans/client.ts'
 import { formatLink } from '../../protocol/plans/link.ts'
 import { prepareSpace } from '../../protocol/plans/new-space.ts'
+import { encryptComment } from '../../protocol/review/comment.ts'
 import { newPage } from '../support/browser.ts'
 import { open } from './actions.ts'
 
@@ -27,6 +28,6 @@ export async function sharedPlan(server, body, fields = {}) {
     asReviewer: async (options) => open(await newPage(options), reviewerUrl),
     asMaintainer: async (options) => open(await newPage(options), maintainerUrl),
     push: async (body) => client.addRevision({ payloadCiphertext: await cipher.encrypt({ ...payload, body }) }),
-    post: async (comment) => client.addComment({ ciphertext: await cipher.encrypt({ ...general, ...comment }) }),
+    post: async (comment) => client.addComment(await encryptComment(cipher, { ...general, ...comment })),
   }
 }

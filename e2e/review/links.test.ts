@@ -4,7 +4,7 @@ import { plainHttpHost } from '../../scripts/browser-options.ts'
 import { expectAccessible, newPage } from '../support/browser.ts'
 import { createLaptop, serve } from '../support/processes.ts'
 import { readLink } from '../support/wld-rules.ts'
-import { button, commentOnPlan, open, thread } from './actions.ts'
+import { button, commentOnPlan, open, send, thread } from './actions.ts'
 import { sharedPlan } from './given.ts'
 
 const shared = {}
@@ -35,7 +35,7 @@ test('a link without its fragment offers a box, which takes a link that broke ac
   await button(page, 'Open the Plan').click()
   await page.getByText('cut short or damaged').waitFor()
   await page.getByLabel('The whole link').fill(`> ${reviewerUrl.slice(0, 72)}\n> ${reviewerUrl.slice(72)}\n`)
-  await button(page, 'Open the Plan').click()
+  await page.getByLabel('The whole link').press('Enter')
   await page.getByText('The text.').waitFor()
 })
 
@@ -104,6 +104,39 @@ test('a maintainer makes a link for a person, revokes it alone, closes, reopens 
   await button(owner, 'Delete Plan').click()
   await button(owner, 'Delete for good').click()
   await Promise.all([screen(owner, 'This Plan is gone'), screen(other, 'This Plan is gone')])
+})
+
+test('a link is made once though its reply is lost, offers its label as the name, and takes its verdict along', async () => {
+  const plan = await given()
+  const owner = await plan.asMaintainer()
+  const make = async () => {
+    await button(owner, 'Share').click()
+    await owner.getByLabel('Who the link is for').fill('Mei')
+    await button(owner, 'Make link').click()
+  }
+  await owner.route('**/links', (route) => route.fetch().then(() => route.abort()), { times: 1 })
+  await make()
+  await owner.getByRole('alert').getByText('cannot be reached').waitFor()
+  await owner.reload()
+  await make()
+  const mei = await open(await newPage(), await owner.getByRole('textbox', { name: /for Mei/ }).inputValue())
+  expect((await plan.client.links()).links).toHaveLength(3)
+
+  await button(mei, 'Approve').click()
+  expect(await mei.getByLabel('Your name').inputValue()).toBe('Mei')
+  await send(mei, '')
+  await button(owner, 'Revoke Mei').click()
+  await button(owner, 'Revoke link').click()
+  await owner.getByText('Mei approved revision 1 (revoked)').waitFor()
+  await owner.getByText('No verdict on revision 1').waitFor()
+})
+
+test('with the server away, Share opens, and says so in plain words when it needs the server', async () => {
+  const page = await (await given()).asMaintainer()
+  await page.route('**/*', (route) => route.abort())
+  await button(page, 'Share').click()
+  await button(page, 'Copy reviewer link').click()
+  await page.getByRole('alert').getByText('cannot be reached').waitFor()
 })
 
 test('under a sub-path and over plain HTTP it all works, and says that the connection is unprotected', async () => {

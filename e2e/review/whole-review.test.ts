@@ -67,9 +67,10 @@ test('two browsers and the CLI go from share to approval, and the server sees no
   expect(approved.stdout).toContain('What about ordering?')
 
   const second = await pullAsWld(maintainerUrl)
-  expect(second.comments.map(({ payload }) => pageCommentFaults(payload))).toEqual([[], [], []])
-  const [stillOpen, late, approval] = second.comments.map(({ payload }) => plannerView(payload))
-  expect(stillOpen).toMatch(/Still open.*see, filter and replay.*see and replay/s)
+  expect(second.comments.map(({ payload }) => pageCommentFaults(payload))).toEqual([[], [], [], []])
+  const [repeated, stillOpen, late, approval] = second.comments.map(({ payload }) => plannerView(payload))
+  expect(repeated).toBe(suggestion)
+  expect(stillOpen).toContain(`Still open: comment ${second.comments[0].id} by Ada.`)
   expect(late).toMatch(/Written while reading revision 1.*Is that enough\?.*Twice today/s)
   expect(approval).toContain('Approved revision 2.')
 

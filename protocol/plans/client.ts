@@ -6,7 +6,7 @@ import * as replies from './replies.ts'
 import type { CommentEdit, NewComment, NewLink, NewRevision, NewSpace } from './requests.ts'
 
 /** The highest version that a space can have, and that `since` may name. */
-export const highestVersion = 10 ** 15 - 1
+const highestVersion = 10 ** 15 - 1
 
 /** The part of a `Response` that clients use. */
 export type Reply = Pick<Response, 'ok' | 'status' | 'body' | 'json'> & { headers: Pick<Headers, 'get'> }

@@ -1,6 +1,6 @@
 import * as v from 'valibot'
 
-// wld refuses null: a value that is not there is left out.
+// wld refuses null, so a missing value is left out.
 const maybeString = v.optional(v.string())
 const scope = v.picklist(['reviewer', 'maintainer'])
 
@@ -13,7 +13,7 @@ const spaceFields = {
   createdAt: v.string(),
   updatedAt: v.string(),
   closedAt: maybeString,
-  /** The server's owner has frozen it. It then also shows as closed, which is all that wld knows. */
+  /** When the server's owner froze the space. Its status is then `closed`, since wld knows no other way to stop. */
   frozenAt: maybeString,
   expiresAt: maybeString,
 }

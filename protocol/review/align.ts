@@ -5,15 +5,14 @@ import { flatText, splitsWord } from './text-search.ts'
 export interface Alignment {
   forward: Int32Array
   backward: Int32Array
-}
-
-export interface Disputes {
   /** 1 at each offset of the older text that could as well have gone to either of two places. */
   disputed: Uint8Array
 }
 
+type Pairs = Omit<Alignment, 'disputed'>
+
 /** `length` characters that stand at `from` in one revision and at `to` in the other. */
-interface Run {
+interface EqualRun {
   from: number
   to: number
   length: number
@@ -26,12 +25,11 @@ export const distinctiveLength = 40
  * Heckel's method, in linear time: what is unique in both revisions is the same wherever it moved, and so are the
  * equal neighbours of such a pair. That tells repeats apart by where they stand. Blocks go first, then phrases.
  */
-export function align(from: PlanDocument, to: PlanDocument): Alignment & Disputes {
-  const alignment = { forward: new Int32Array(from.text.length), backward: new Int32Array(to.text.length) }
-  const { forward, backward } = alignment
-  forward.fill(-1)
-  backward.fill(-1)
-  const pair = (runs: Run[], isAllowed = (_from: number, _to: number): boolean => true): void => {
+export function align(from: PlanDocument, to: PlanDocument): Alignment {
+  const forward = new Int32Array(from.text.length).fill(-1)
+  const backward = new Int32Array(to.text.length).fill(-1)
+  const alignment = { forward, backward }
+  const pair = (runs: EqualRun[], isAllowed = (_from: number, _to: number): boolean => true): void => {
     for (const run of runs) {
       for (let step = 0; step < run.length; step++) {
         if (!isAllowed(run.from + step, run.to + step)) continue
@@ -42,7 +40,7 @@ export function align(from: PlanDocument, to: PlanDocument): Alignment & Dispute
   }
   pair(commonBlocks(from, to))
 
-  // Where two phrases reach into the same text, either may be the one that it belongs to. Neither gets it.
+  // Text that two phrases would pair differently could belong to either, so it stays unpaired.
   const phrases = commonPhrases(flatText(from), flatText(to), alignment)
   const rivals = [...phrases, ...continuations(flatText(from), flatText(to), alignment)]
   const [inBefore, inAfter] = [disputed(rivals, 'from', forward.length), disputed(rivals, 'to', backward.length)]
@@ -50,13 +48,13 @@ export function align(from: PlanDocument, to: PlanDocument): Alignment & Dispute
   return { ...alignment, disputed: inBefore }
 }
 
-function commonBlocks(from: PlanDocument, to: PlanDocument): Run[] {
+function commonBlocks(from: PlanDocument, to: PlanDocument): EqualRun[] {
   const [spansBefore, spansAfter] = [blocksAndRows(from), blocksAndRows(to)]
   const before = spansBefore.map(({ start, end }) => flatText(from).slice(start, end))
   const after = spansAfter.map(({ start, end }) => flatText(to).slice(start, end))
   const partners = new Int32Array(before.length).fill(-1)
   const isTaken = new Uint8Array(after.length)
-  const runs: Run[] = []
+  const runs: EqualRun[] = []
   const pair = (i: number, j: number): void => {
     if (partners[i] !== -1 || isTaken[j] || before[i] !== after[j]) return
     partners[i] = j
@@ -65,9 +63,9 @@ function commonBlocks(from: PlanDocument, to: PlanDocument): Run[] {
   }
   for (const [i, j] of uniqueInBoth(before.entries(), after.entries())) pair(i, j)
 
-  // Pairs grow forwards first, since text belongs to the heading above it, then backwards. They do not grow into a
-  // run of twins that lost one: nobody can tell which it was.
-  const twins = (texts: string[], index: number, step: number): number => {
+  // Pairs grow forwards first, since text belongs to the heading above it, and then backwards. They do not grow into
+  // a series of identical blocks that became shorter, because nobody can tell which block was removed.
+  const repeats = (texts: string[], index: number, step: number): number => {
     let count = 1
     while (texts[index + count * step] === texts[index]) count++
     return count
@@ -78,7 +76,7 @@ function commonBlocks(from: PlanDocument, to: PlanDocument): Run[] {
       if (i !== start && neighbour === -1) continue
       const j = neighbour + step
       const startsRun = before[i] !== before[i - step]
-      if (!startsRun || before[i] !== after[j] || twins(before, i, step) <= twins(after, j, step)) pair(i, j)
+      if (!startsRun || before[i] !== after[j] || repeats(before, i, step) <= repeats(after, j, step)) pair(i, j)
     }
   }
   extend(0, 1, -1)
@@ -86,7 +84,7 @@ function commonBlocks(from: PlanDocument, to: PlanDocument): Run[] {
   return runs
 }
 
-/** Each with its line break. A cell means little without its row, so the cells of one line count as one block. */
+/** The span of each block with its line break. A cell means little without its row, so the cells of one line count as one block. */
 function blocksAndRows({ blocks }: PlanDocument): Span[] {
   const spans: Span[] = []
   for (const [index, { start, end, line }] of blocks.entries()) {
@@ -96,10 +94,10 @@ function blocksAndRows({ blocks }: PlanDocument): Span[] {
   return spans
 }
 
-function commonPhrases(from: string, to: string, { forward, backward }: Alignment): Run[] {
+function commonPhrases(from: string, to: string, { forward, backward }: Pairs): EqualRun[] {
   const isSame = (i: number, j: number): boolean => forward[i] === -1 && backward[j] === -1 && from[i] === to[j]
-  const runs: Run[] = []
-  let last: Run | undefined
+  const runs: EqualRun[] = []
+  let last: EqualRun | undefined
   for (const [i, j] of uniqueInBoth(phrasesOf(from), phrasesOf(to))) {
     if (!isSame(i, j) || (last && i < last.from + last.length && j - i === last.to - last.from)) continue
     let [start, end] = [0, 0]
@@ -133,9 +131,9 @@ function uniqueInBoth(before: Iterable<[number, string]>, after: Iterable<[numbe
   return [...places.values()].filter(([i, j]) => i >= 0 && j >= 0)
 }
 
-/** The equal words that lead on from a paired block or an end of the text. Too short to pair, they can still dispute. */
-function continuations(from: string, to: string, { forward, backward }: Alignment): Run[] {
-  const runs: Run[] = []
+/** The equal words next to a paired block or an end of the text. They are too short to pair, but can dispute a pair. */
+function continuations(from: string, to: string, { forward, backward }: Pairs): EqualRun[] {
+  const runs: EqualRun[] = []
   const follow = (i: number, j: number, step: number): void => {
     let reach = 0
     while (forward[i + reach] === -1 && backward[j + reach] === -1 && from[i + reach] === to[j + reach]) reach += step
@@ -152,7 +150,7 @@ function continuations(from: string, to: string, { forward, backward }: Alignmen
 }
 
 /** Marks each offset of one side that two runs would pair differently. */
-function disputed(runs: Run[], side: 'from' | 'to', length: number): Uint8Array {
+function disputed(runs: EqualRun[], side: 'from' | 'to', length: number): Uint8Array {
   const marks = new Uint8Array(length)
   const partners = new Int32Array(length).fill(-1)
   for (const run of runs) {

@@ -1,4 +1,10 @@
-import { type CommentPayload, type ReadableComment, type VerdictDecision, withBody } from './comment.ts'
+import {
+  type CommentPayload,
+  type DecryptedComment,
+  type ReadableComment,
+  type VerdictDecision,
+  withBody,
+} from './comment.ts'
 import { blockAt, type PlanDocument, type Span } from './document.ts'
 import { quoteOf, revisionSeenIn } from './threads.ts'
 
@@ -48,9 +54,30 @@ export function aboutVerdict(decision: VerdictDecision, revision: number, hash: 
   return { ...aboutPlan(revision), verdict: { decision, revision, hash } }
 }
 
-interface Writing {
+/** What a stored comment is about, for writing it again. */
+export function subjectOf({ payload: { body, displayName, ...subject } }: ReadableComment): Subject {
+  return subject
+}
+
+/** What an author chose and typed. */
+export interface Words {
+  subject: Subject
   displayName: string
   text: string
+}
+
+/** Whether a stored comment holds these words, and no copy of another comment's. */
+export function saysTheSame(stored: DecryptedComment, { subject, displayName, text }: Words): boolean {
+  return (
+    stored.payload !== undefined &&
+    stored.payload.displayName === displayName.trim() &&
+    stored.text === text.trim() &&
+    stored.payload.suggestion?.replacement === subject.suggestion?.replacement &&
+    stored.payload.parent?.excerpt === undefined
+  )
+}
+
+interface Writing extends Omit<Words, 'subject'> {
   latestRevision: number
   now: Date
 }

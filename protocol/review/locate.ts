@@ -2,7 +2,7 @@ import type { CommentPayload } from './comment.ts'
 import { type Block, blockAt, type DocElement, type PlanDocument, type Span } from './document.ts'
 import { flatText, occurrences } from './text-search.ts'
 
-// Bounds on the work for one comment. Past this many repeats, only those near the comment's block are weighed.
+// These bound the work for one comment. Past this many repeats, only those near the comment's block are weighed.
 const maxRepeats = 256
 const nearbyGroups = 8
 
@@ -24,12 +24,12 @@ export function locate(document: PlanDocument, payload: CommentPayload): Span | 
   return best && second && best.score > second.score ? best.span : undefined
 }
 
-/** Undefined if it repeats too often. */
+/** Each place that holds the quote. Undefined if there are too many. */
 function findQuote(document: PlanDocument, quote: string): Span[] | undefined {
   const everywhere = { start: 0, end: document.text.length }
   const exact = occurrences(flatText(document), quote.replaceAll('\n', ' '), everywhere, maxRepeats)
   if (exact?.length !== 0) return exact
-  // Another page puts other space between blocks and cells, and may take list markers along.
+  // RunWield's page puts other white space between blocks and cells, and its quotes may include list markers.
   const { text, offsets } = withoutSpace(document)
   for (const form of [quote, quote.replace(/^[ \t]*(?:[•◦▪]|\d+\.)/gm, '')]) {
     const spans = occurrences(text, form.replace(/\s/g, ''), everywhere, maxRepeats)
@@ -57,7 +57,7 @@ function groupOf(blockId: string): number {
   return Number(blockId.slice('block-'.length))
 }
 
-/** By bisection: `holds` must be false for some first items and true for all the rest. */
+/** A binary search. `holds` must be false for some first items and true for all the rest. */
 function firstWhere<T>(items: T[], holds: (item: T) => boolean): T | undefined {
   let [low, high] = [0, items.length]
   while (low < high) {
@@ -99,14 +99,14 @@ function hintScore(
     const distance = Math.abs(block.group - groupOf(blockId))
     score += distance === 0 ? 5 : 1 / (1 + distance) || 0
   }
-  // `startOffset` is of the block's first occurrence, whichever was selected, and may count a list marker.
+  // `startOffset` points to the first occurrence in the block, whichever was selected, and may count a list marker.
   const first = firstInGroup.get(block.group) ?? offset
   firstInGroup.set(block.group, first)
   if (startOffset !== undefined && Math.abs(first - startOffset) <= 3) score += 1
   if (startMeta) {
     const around = elementsAround(block.element, span.start)
     const tag = startMeta.parentTagName.toLowerCase()
-    // The text of a list item is in a SPAN there.
+    // RunWield's page puts the text of a list item in a SPAN.
     const parent = around.findLast((element) => element.tag === tag) ?? (tag === 'span' ? block.element : undefined)
     if (parent && span.start - lead - parent.start === startMeta.textOffset) score += 6
     if (parent?.tag === tag && parent.nth === startMeta.parentIndex) score += 2

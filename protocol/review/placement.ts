@@ -6,7 +6,7 @@ import { quoteOf, type Thread } from './threads.ts'
 
 export type Placement =
   | { kind: 'general' }
-  /** `isReworded`: the words there are no longer exactly the quote. */
+  /** `isReworded` is set if the words there are no longer exactly the quote. */
   | { kind: 'placed'; span: Span; isReworded: boolean }
   | { kind: 'outdated' }
 
@@ -38,7 +38,7 @@ export class Placer {
   }
 }
 
-/** Comments on the whole Plan first, then the placed ones as they stand in the text, then the outdated. */
+/** Sorts comments on the whole Plan first, then those with a place in the order of the text, then the outdated. */
 export function readingOrder(placement: Placement): number {
   if (placement.kind === 'placed') return placement.span.start
   return placement.kind === 'general' ? -1 : Number.MAX_SAFE_INTEGER

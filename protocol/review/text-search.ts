@@ -2,7 +2,7 @@ import type { PlanDocument, Span } from './document.ts'
 
 const flatTexts = new WeakMap<PlanDocument, string>()
 
-/** The text with each line break as a space, so that rewrapping a paragraph changes nothing. Offsets stay. */
+/** The text with each line break as a space, so that rewrapping a paragraph changes nothing. Offsets do not move. */
 export function flatText(document: PlanDocument): string {
   const flat = flatTexts.get(document) ?? document.text.replaceAll('\n', ' ')
   flatTexts.set(document, flat)
@@ -20,7 +20,7 @@ export function occurrences(text: string, quote: string, within: Span, limit: nu
   return spans
 }
 
-// Letters of the scripts that put spaces between words, or the two halves of one character.
+// This matches two letters of a script that puts spaces between words, or the two halves of one character.
 const inseparable = /[\w\u00c0-\u06ff]{2}|[\ud800-\udbff]./y
 
 export function splitsWord(text: string, offset: number): boolean {

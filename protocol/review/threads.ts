@@ -5,7 +5,7 @@ export interface Thread {
   id: string
   first: DecryptedComment
   replies: ReadableComment[]
-  /** The revision that its first author was reading. */
+  /** The revision that the thread's first author was reading. */
   revision: number
 }
 

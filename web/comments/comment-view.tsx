@@ -1,18 +1,20 @@
 import type { VNode } from 'preact'
+import { useState } from 'preact/hooks'
+import type { LabelledLink } from '../../protocol/plans/labelled-links.ts'
 import type { CommentPayload, DecryptedComment } from '../../protocol/review/comment.ts'
+import { hasOutdatedQuote, type Thread } from '../../protocol/review/threads.ts'
 import { Markdown } from '../markdown/markdown.tsx'
 import { Icon } from '../ui/icon.tsx'
 import { Time } from '../ui/time.tsx'
 
 interface CommentProps {
   comment: DecryptedComment
-  /** The label of the link that it came through. */
-  via: string | undefined
-  /** Whether the words that it answers are gone from the thread, or have changed. */
-  showsParent: boolean
+  thread: Thread
+  /** The link that the comment came through. */
+  link: LabelledLink | undefined
 }
 
-/** The most that the page writes. Others can post megabytes, which would stall the page for every reader. */
+/** The page posts and shows no more than this. Other clients can post megabytes, which would stall every reader. */
 export const maxCommentLength = 20_000
 export const maxNameLength = 80
 
@@ -20,7 +22,7 @@ export function clipped(text: string, length = maxCommentLength): string {
   return text.length > length ? `${text.slice(0, length)}…` : text
 }
 
-export function CommentView({ comment, via, showsParent }: CommentProps): VNode {
+export function CommentView({ comment, thread, link }: CommentProps): VNode {
   const { payload } = comment
   return (
     <>
@@ -31,16 +33,17 @@ export function CommentView({ comment, via, showsParent }: CommentProps): VNode 
         <span class="hint">
           <Time iso={comment.createdAt} />
           {comment.editedAt && ' · edited'}
-          {via && [' · via ', <bdi key="via">{via}</bdi>]}
+          {link && [' · via ', <bdi key="via">{link.label}</bdi>, link.revokedAt && ' (revoked)']}
         </span>
       </p>
       {!payload && <p class="notice warn">{comment.reason}</p>}
-      {showsParent && payload?.parent && (
-        <p class="hint excerpt">
+      {comment === thread.first && payload?.parent && (
+        <p class="hint">
           In reply to <bdi>{clipped(payload.parent.displayName, maxNameLength)}</bdi>, whose comment was deleted
         </p>
       )}
-      {payload?.verdict && <VerdictBadge verdict={payload.verdict} />}
+      {hasOutdatedQuote(comment, thread) && <OutdatedQuote excerpt={payload?.parent?.excerpt ?? ''} />}
+      {payload?.verdict && <VerdictBadge verdict={payload.verdict} isRevoked={Boolean(link?.revokedAt)} />}
       {payload?.stillOpen && <span class="badge warn">Still open in revision {comment.revision}</span>}
       {payload?.suggestion && (
         <p class="suggestion" dir="auto">
@@ -56,12 +59,32 @@ export function CommentView({ comment, via, showsParent }: CommentProps): VNode 
   )
 }
 
-export function VerdictBadge({ verdict }: { verdict: NonNullable<CommentPayload['verdict']> }): VNode {
+/** The copy can be shown on request, because wld hands it to an agent, and readers must be able to see all that. */
+function OutdatedQuote({ excerpt }: { excerpt: string }): VNode {
+  const [isShown, setShown] = useState(false)
+  return (
+    <details class="notice warn" onToggle={({ currentTarget }) => setShown(currentTarget.open)}>
+      <summary>
+        This reply, from an older version, holds a copy of words that were edited or deleted. The copy goes when the
+        reply's author opens this page, or the reply is deleted.
+      </summary>
+      {isShown && <bdi>{clipped(excerpt)}</bdi>}
+    </details>
+  )
+}
+
+interface BadgeProps {
+  verdict: NonNullable<CommentPayload['verdict']>
+  isRevoked?: boolean
+}
+
+export function VerdictBadge({ verdict, isRevoked }: BadgeProps): VNode {
   const isApproval = verdict.decision === 'approve'
   return (
-    <span class={isApproval ? 'badge good' : 'badge bad'}>
+    <span class={`badge ${isRevoked ? '' : isApproval ? 'good' : 'bad'}`}>
       <Icon name={isApproval ? 'check' : 'changes'} />
       {isApproval ? 'Approves' : 'Requests changes to'} revision {verdict.revision}
+      {isRevoked && ' (revoked)'}
     </span>
   )
 }

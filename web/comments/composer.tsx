@@ -21,7 +21,7 @@ export function Composer({ visit, draft, onDone }: ComposerProps): VNode {
   const { subject } = draft
   const { suggestion, verdict } = subject
   const form = useRef<HTMLFormElement>(null)
-  const [asksName, setAsksName] = useState(!identity.name.trim())
+  const [asksName, setAsksName] = useState(!identity.hasOwnName)
   const { run, isBusy, failure } = useAction()
   useStore(identity)
   useStore(drafts)
@@ -36,7 +36,7 @@ export function Composer({ visit, draft, onDone }: ComposerProps): VNode {
   useLayoutEffect(() => {
     if (drafts.focused?.id !== draft.id) return
     drafts.focused = undefined
-    // Once the list that holds it is on screen.
+    // The list that holds this draft is on screen only after the render.
     queueMicrotask(() => {
       form.current?.querySelector('textarea')?.focus({ preventScroll: true })
       form.current?.scrollIntoView({ block: 'nearest' })
@@ -46,11 +46,8 @@ export function Composer({ visit, draft, onDone }: ComposerProps): VNode {
   const submit = (event: Event): void => {
     event.preventDefault()
     void run(async () => {
-      if (!identity.name.trim()) throw new Error('Add your name, so that the author knows who wrote this.')
-      if (!draft.text.trim() && !suggestion && !verdict && !subject.stillOpen) throw new Error('Write something first.')
-      if (draft.subject.suggestion && draft.subject.suggestion.replacement === subject.originalText) {
-        throw new Error('Change the text to suggest something, or empty the box to suggest deleting it.')
-      }
+      const fault = faultOf(draft, identity.name)
+      if (fault) throw new Error(fault)
       onDone(await post(visit, draft))
     })
   }
@@ -64,7 +61,7 @@ export function Composer({ visit, draft, onDone }: ComposerProps): VNode {
     if (event.isComposing) return
     if (event.key === 'Enter' && (event.metaKey || event.ctrlKey)) submit(event)
     if (event.key === 'Escape') {
-      // Or the same keystroke would close the question that it opens.
+      // Otherwise the same keystroke would close the dialog that it opens.
       event.preventDefault()
       void cancel()
     }
@@ -90,7 +87,6 @@ export function Composer({ visit, draft, onDone }: ComposerProps): VNode {
         {suggestion || verdict || subject.stillOpen ? `${title} (optional)` : title}
         <textarea
           dir="auto"
-          maxLength={maxCommentLength}
           readOnly={isBusy}
           value={draft.text}
           onInput={({ currentTarget }) => drafts.update(draft, { text: currentTarget.value })}
@@ -111,7 +107,7 @@ export function Composer({ visit, draft, onDone }: ComposerProps): VNode {
       {failure}
       <div class="row">
         <button type="submit" class="primary" aria-busy={isBusy}>
-          {draft.editOf ? 'Save' : action}
+          {visit.space.comments.has(draft.editOf ?? '') ? 'Save' : action}
         </button>
         <button type="button" disabled={isBusy} onClick={cancel}>
           Cancel
@@ -126,6 +122,22 @@ export function Composer({ visit, draft, onDone }: ComposerProps): VNode {
       </div>
     </form>
   )
+}
+
+/** Why a draft cannot be posted as it is. */
+function faultOf({ text, subject }: Draft, name: string): string | undefined {
+  const { suggestion, verdict, stillOpen, originalText } = subject
+  const length = Math.max(text.trim().length, suggestion?.replacement.length ?? 0)
+  if (length > maxCommentLength) {
+    const [typed, limit] = [length, maxCommentLength].map((count) => count.toLocaleString('en'))
+    return `This has ${typed} characters, and a comment can have ${limit}. Shorten it, or post it in parts.`
+  }
+  if (!name.trim()) return 'Add your name, so that the author knows who wrote this.'
+  if (!text.trim() && !suggestion && !verdict && !stillOpen) return 'Write something first.'
+  if (suggestion && suggestion.replacement === originalText) {
+    return 'Change the text to suggest something, or empty the box to suggest deleting it.'
+  }
+  return undefined
 }
 
 function wording({ verdict, suggestion, stillOpen, replyTo }: Subject): [label: string, action: string] {

@@ -1,6 +1,7 @@
 import type { VNode } from 'preact'
 import { useLayoutEffect, useMemo } from 'preact/hooks'
 import { aboutPlan } from '../../protocol/review/compose.ts'
+import { isLoneVerdict } from '../../protocol/review/threads.ts'
 import type { Draft } from '../space/drafts.ts'
 import { noun } from '../space/noun.ts'
 import type { Visit } from '../space/visit.tsx'
@@ -26,7 +27,7 @@ export function Panel({ discussion, threads, invitation, onShow }: PanelProps): 
   const { space, drafts } = visit
   useSteadyComposer()
   const listed = new Set(threads.map(({ thread }) => thread.id))
-  // A draft outlives its thread, which may be deleted or belong on another revision.
+  // A draft gets a card of its own if it starts a thread, or if its thread is deleted or on another revision.
   const loose = drafts.all.filter(({ threadId }) => !threadId || !listed.has(threadId))
   const onDraftDone = (postedId?: string): void => {
     if (postedId) setShowsResolved(false)
@@ -43,6 +44,20 @@ export function Panel({ discussion, threads, invitation, onShow }: PanelProps): 
       {label} <span class="count">{count}</span>
     </button>
   )
+  const card = (placed: PlacedThread): VNode => (
+    <MemoizedCard
+      key={placed.thread.id}
+      visit={visit}
+      placed={placed}
+      revision={revision}
+      drafts={drafts.all.filter(({ threadId }) => threadId === placed.thread.id)}
+      isChosen={placed.thread.id === chosenId}
+      onChoose={choose}
+      onShow={onShow}
+    />
+  )
+  const comments = threads.filter(({ thread }) => !isLoneVerdict(thread))
+  const verdicts = threads.filter(({ thread }) => isLoneVerdict(thread))
 
   return (
     <aside class="panel" aria-label="Comments" tabIndex={-1}>
@@ -70,31 +85,26 @@ export function Panel({ discussion, threads, invitation, onShow }: PanelProps): 
             <DraftCard key={draft.id} visit={visit} draft={draft} revision={revision} onDone={onDraftDone} />
           ))}
         </ul>
-        {/* A list of its own, which typing in a draft above it leaves alone. */}
-        <ul>
-          {threads.map((placed) => (
-            <SteadyCard
-              key={placed.thread.id}
-              {...{ visit, placed, revision, onShow }}
-              onChoose={choose}
-              drafts={drafts.all.filter(({ threadId }) => threadId === placed.thread.id)}
-              isChosen={placed.thread.id === chosenId}
-            />
-          ))}
-        </ul>
-        {threads.length + loose.length === 0 && (
+        {/* The threads have a list of their own, so that typing in a draft above does not lay them out again. */}
+        <ul>{comments.map(card)}</ul>
+        {comments.length + loose.length === 0 && (
           <p class="nothing">
-            {showsResolved ? 'Nothing has been resolved.' : 'No open comments.'}
+            {showsResolved ? 'No resolved comments.' : 'No open comments.'}
             {space.isOpen && !showsResolved && ` ${invitation}`}
           </p>
         )}
+        {verdicts.length > 0 && <h2 class="hint">Verdicts</h2>}
+        <ul>{verdicts.map(card)}</ul>
         <p class="hint">Names are self-declared. Each comment shows the link that it came through.</p>
       </div>
     </aside>
   )
 }
 
-/** Keeps the box that is being typed in where it is when a comment arrives above it. Browsers do so only once scrolled. */
+/**
+ * Keeps the box that is being typed in where it is when a comment arrives above it. Browsers do that by themselves
+ * only in a list that has been scrolled.
+ */
 function useSteadyComposer(): void {
   const composer = document.activeElement?.closest('.composer')
   const top = composer?.getBoundingClientRect().top ?? 0
@@ -104,7 +114,7 @@ function useSteadyComposer(): void {
 }
 
 /** Renders a card again only when something in it has changed: there may be thousands. */
-function SteadyCard(props: ThreadCardProps): VNode {
+function MemoizedCard(props: ThreadCardProps): VNode {
   const { visit, placed, revision, drafts, isChosen } = props
   const { isOpen, links, summary } = visit.space
   const draftState = drafts.map(({ id }) => id + (visit.drafts.focused?.id === id)).join()

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact'
 import type { DecryptedComment, ReadableComment } from '../../protocol/review/comment.ts'
-import { aboutThread } from '../../protocol/review/compose.ts'
-import { quoteOf } from '../../protocol/review/threads.ts'
+import { aboutThread, subjectOf } from '../../protocol/review/compose.ts'
+import { hasOutdatedQuote, hasWords, quoteOf } from '../../protocol/review/threads.ts'
 import type { Draft } from '../space/drafts.ts'
 import type { Visit } from '../space/visit.tsx'
 import { setResolved } from '../space/write.ts'
@@ -29,16 +29,15 @@ export function ThreadCard({ visit, placed, revision, drafts, isChosen, onChoose
   const { run, failure } = useAction()
   const comments = [first, ...replies]
   const quote = clipped(quoteOf(thread))
-  const isBareVerdict = Boolean(first.payload?.verdict) && replies.length === 0
-  // wld pulls only the comments of the latest revision.
-  const isUnseenByWld = !first.resolved && comments.every((it) => it.revision < space.summary.latestRevision)
+  // wld pulls only the threads that have a comment on the latest revision.
+  const reachesWld = comments.some((it) => it.revision >= space.summary.latestRevision && !hasOutdatedQuote(it, thread))
 
   const reply = (to: ReadableComment, stillOpen?: true) => (): void =>
     visit.drafts.open({ threadId, subject: { ...aboutThread(to), stillOpen }, text: '' })
-  const edit = ({ id, text, payload: { body, displayName, ...subject } }: ReadableComment): void =>
-    visit.drafts.open({ threadId, editOf: id, subject, text })
+  const edit = (comment: ReadableComment): void =>
+    visit.drafts.open({ threadId, editOf: comment.id, subject: subjectOf(comment), text: comment.text })
   const remove = async ({ id }: DecryptedComment): Promise<void> => {
-    const consequence = 'It goes for everyone. Replies to it stay, and they quote it.'
+    const consequence = 'It goes for everyone. Replies to it stay.'
     if (!(await confirmAction('Delete this comment?', consequence, 'Delete'))) return
     await run(() => space.change((client) => client.deleteComment(id, identity.secret)))
   }
@@ -53,16 +52,12 @@ export function ThreadCard({ visit, placed, revision, drafts, isChosen, onChoose
     return (
       <div key={comment.id} class="comment">
         <div class="own-actions">
-          {isMine && comment.payload && space.isOpen && <Action label="Edit" onClick={() => edit(comment)} />}
+          {isMine && comment.payload && space.isOpen && <QuietButton label="Edit" onClick={() => edit(comment)} />}
           {(isMine || space.isMaintainer) && !space.summary.frozenAt && (
-            <Action label="Delete" onClick={() => remove(comment)} />
+            <QuietButton label="Delete" onClick={() => remove(comment)} />
           )}
         </div>
-        <CommentView
-          comment={comment}
-          via={space.links.find(({ id }) => id === comment.linkId)?.label}
-          showsParent={comment === first}
-        />
+        <CommentView comment={comment} thread={thread} link={space.linkWithId(comment.linkId)} />
       </div>
     )
   }
@@ -91,16 +86,18 @@ export function ThreadCard({ visit, placed, revision, drafts, isChosen, onChoose
       {failure}
       {space.isOpen && others.length === 0 && (
         <div class="thread-actions">
-          {first.payload && <Action label={first.resolved ? 'Reply and reopen' : 'Reply'} onClick={reply(first)} />}
-          {first.payload && isUnseenByWld && !isBareVerdict && (
-            <Action
+          {first.payload && (
+            <QuietButton label={first.resolved ? 'Reply and reopen' : 'Reply'} onClick={reply(first)} />
+          )}
+          {first.payload && !first.resolved && !reachesWld && hasWords(thread) && (
+            <QuietButton
               label="Still open"
-              title="Repeat it on the latest revision, which is all that wld pulls"
+              title="Bring this thread to the latest revision, which is all that wld pulls"
               onClick={reply(first, true)}
             />
           )}
-          {!isBareVerdict && (
-            <Action
+          {hasWords(thread) && (
+            <QuietButton
               label={first.resolved ? 'Reopen' : 'Resolve'}
               onClick={() => run(() => setResolved(space, thread, !first.resolved))}
             />
@@ -111,7 +108,7 @@ export function ThreadCard({ visit, placed, revision, drafts, isChosen, onChoose
   )
 }
 
-function Action({ label, title, onClick }: { label: string; title?: string; onClick(): void }): VNode {
+function QuietButton({ label, title, onClick }: { label: string; title?: string; onClick(): void }): VNode {
   return (
     <button type="button" class="quiet" title={title} onClick={onClick}>
       {label}

@@ -1,21 +1,23 @@
 import { useEffect, useLayoutEffect, useMemo, useState } from 'preact/hooks'
 import type { Subject } from '../../protocol/review/compose.ts'
-import { belongsOn, type Thread } from '../../protocol/review/threads.ts'
+import { belongsOn, isLoneVerdict, type Thread } from '../../protocol/review/threads.ts'
 import { useStore } from '../space/store.ts'
 import type { Visit } from '../space/visit.tsx'
+import { removeOutdatedQuotes } from '../space/write.ts'
 
 /** The state of the comments beside a text. */
 export interface Discussion {
   visit: Visit
   /** The revision on screen. */
   revision: number
-  /** The open or the resolved threads. One that is being written in stays, whoever resolves it. */
+  /** The open or the resolved threads. A thread with a draft in it stays listed, even if someone resolves it. */
   listed: Thread[]
+  /** Verdicts are listed apart and are not counted, as in `planhouse pull`. */
   counts: { open: number; resolved: number }
-  /** True until the text has been painted once, which placing and listing the threads must not hold up. */
+  /** True until the text has been painted once. The threads wait for that, so that they do not delay it. */
   isPending: boolean
   showsResolved: boolean
-  /** Matters on a narrow screen, where the comments cover part of the text. */
+  /** Whether the comments are open on a narrow screen, where they cover part of the text. */
   isSheetOpen: boolean
   chosenId: string | undefined
   setShowsResolved(showsResolved: boolean): void
@@ -35,10 +37,11 @@ export function useDiscussion(visit: Visit, revision: number): Discussion {
   const [isPending, setPending] = useState(true)
   const [isSheetOpen, setSheetOpen] = useState(drafts.all.length > 0)
   const [showsResolved, setShowsResolved] = useState(false)
-  // An object, so that choosing a thread again brings it into view again.
+  // This is an object, so that choosing a thread again brings it into view again.
   const [chosen, setChosen] = useState<{ id: string; takesFocus?: boolean }>()
 
   useEffect(() => setPending(false), [])
+  useEffect(() => void (space.isOpen && removeOutdatedQuotes(visit)), [space.threads, space.isOpen])
   useLayoutEffect(() => {
     const card = chosen && document.querySelector<HTMLElement>(`[data-thread="${CSS.escape(chosen.id)}"]`)
     if (chosen?.takesFocus) card?.focus({ preventScroll: true })
@@ -47,16 +50,24 @@ export function useDiscussion(visit: Visit, revision: number): Discussion {
 
   const { listed, counts } = useMemo(() => {
     const here = space.threads.filter((thread) => belongsOn(thread, revision))
-    const resolved = here.filter(({ first }) => first.resolved).length
+    const counted = here.filter((thread) => !isLoneVerdict(thread))
+    const resolved = counted.filter(({ first }) => first.resolved).length
     const isWrittenIn = ({ id }: Thread): boolean => drafts.all.some(({ threadId }) => threadId === id)
     return {
       listed: here.filter((thread) => thread.first.resolved === showsResolved || isWrittenIn(thread)),
-      counts: { open: here.length - resolved, resolved },
+      counts: { open: counted.length - resolved, resolved },
     }
   }, [space.threads, drafts.all, revision, showsResolved])
 
   return {
-    ...{ visit, revision, counts, isPending, showsResolved, isSheetOpen, setShowsResolved, setSheetOpen },
+    visit,
+    revision,
+    counts,
+    isPending,
+    showsResolved,
+    isSheetOpen,
+    setShowsResolved,
+    setSheetOpen,
     listed: isPending ? none : listed,
     chosenId: chosen?.id,
     choose(id, takesFocus) {

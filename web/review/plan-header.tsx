@@ -13,10 +13,12 @@ import type { View } from './use-view.ts'
 interface HeaderProps {
   space: OpenSpace
   view: View
+  /** Brings the card of a verdict's note into view. */
+  onShowNote(threadId: string): void
 }
 
 /** What stands above the text: which revision it is, who approved it, and its front matter. */
-export function PlanHeader({ space, view }: HeaderProps): VNode {
+export function PlanHeader({ space, view, onShowNote }: HeaderProps): VNode {
   const { revision, lastRead } = view
   return (
     <div class="plan-header stack">
@@ -33,13 +35,13 @@ export function PlanHeader({ space, view }: HeaderProps): VNode {
         </div>
       )}
       <RevisionPickers space={space} view={view} />
-      <Verdicts space={space} revision={revision} />
+      <Verdicts space={space} view={view} onShowNote={onShowNote} />
       <FrontMatter revision={revision} />
     </div>
   )
 }
 
-function RevisionPickers({ space, view: { revision, comparison, show } }: HeaderProps): VNode {
+function RevisionPickers({ space, view: { revision, comparison, show } }: Omit<HeaderProps, 'onShowNote'>): VNode {
   const { revisions, latestRevision, expiresAt } = space.summary
   const newestFirst = revisions.toReversed()
   const unless = (other: number, base?: number): number | undefined => (base === other ? undefined : base)
@@ -88,20 +90,27 @@ function RevisionPickers({ space, view: { revision, comparison, show } }: Header
   )
 }
 
-function Verdicts({ space, revision }: { space: OpenSpace; revision: OpenRevision }): VNode {
+const whyNotCounted: Record<NonNullable<Verdict['reason']>, string> = {
+  revoked: 'revoked',
+  superseded: 'superseded',
+  stale: 'stale',
+  other_content: 'of other content',
+}
+
+function Verdicts({ space, view: { revision }, onShowNote }: HeaderProps): VNode {
   const verdicts = useMemo(() => {
-    const given = [...space.comments.values()].filter(({ payload }) => payload?.verdict)
-    return given.length > 0 ? verdictsOn(given, revision.number, revision.hash()) : []
-  }, [space.threads, revision])
-  const whyNotCounted = ({ revision: number }: Verdict): string =>
-    number < revision.number ? ' (stale)' : number === revision.number ? ' (of other content)' : ''
+    const given = Array.from(space.comments.values()).filter(({ payload }) => payload?.verdict)
+    // Hashing a large revision takes time, so it waits until there is a verdict.
+    return given.length > 0 ? verdictsOn(given, revision.number, revision.hash(), space.links) : []
+  }, [space.threads, space.links, revision])
   return (
     <ul class="row verdicts" aria-label="Verdicts">
       {!verdicts.some(({ counts }) => counts) && <li class="badge">No verdict on revision {revision.number}</li>}
       {verdicts.map((verdict) => {
-        const { comment, decision, counts } = verdict
+        const { comment, decision, counts, reason } = verdict
+        const isOnLaterRevision = verdict.revision > revision.number
         const isApproval = decision === 'approve'
-        const via = space.links.find(({ id }) => id === comment.linkId)?.label
+        const via = space.linkWithId(comment.linkId)?.label
         return (
           <li
             key={comment.id}
@@ -112,8 +121,13 @@ function Verdicts({ space, revision }: { space: OpenSpace; revision: OpenRevisio
             <span>
               <bdi>{clipped(comment.payload.displayName, maxNameLength)}</bdi>{' '}
               {isApproval ? 'approved' : 'requested changes to'} revision {verdict.revision}
-              {!counts && whyNotCounted(verdict)}
+              {reason && !(reason === 'stale' && isOnLaterRevision) && ` (${whyNotCounted[reason]})`}
             </span>
+            {comment.text && !comment.resolved && !isOnLaterRevision && (
+              <button type="button" class="quiet" onClick={() => onShowNote(comment.id)}>
+                Note
+              </button>
+            )}
           </li>
         )
       })}

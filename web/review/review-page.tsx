@@ -37,7 +37,7 @@ export function ReviewPage({ visit, revisions, first }: ReviewPageProps): VNode 
   const { chosenId, choose } = discussion
   const threads = usePlacedThreads(revisions, revision, discussion.listed, space.isOffline)
   const [map, setMap] = useState<TextMap>()
-  // Cards render seldom, and keep the handlers that they were given.
+  // A card keeps the handlers of its last render, so they must read the map through a ref.
   const currentMap = useRef(map)
   currentMap.current = map
 
@@ -57,6 +57,10 @@ export function ReviewPage({ visit, revisions, first }: ReviewPageProps): VNode 
     if (!span || !currentMap.current) return
     goTo(currentMap.current.blockOf(span.start), 'nearest')
     keepInView(currentMap.current, span)
+  }
+  const showNote = (threadId: string): void => {
+    discussion.setShowsResolved(false)
+    choose(threadId, true)
   }
   const afterChosen = (among: PlacedThread[], step: number): PlacedThread | undefined => {
     const index = among.findIndex(({ thread }) => thread.id === chosenId)
@@ -87,10 +91,12 @@ export function ReviewPage({ visit, revisions, first }: ReviewPageProps): VNode 
       </TopBar>
       {map && !comparison && <PlanOutline map={map} />}
       <main>
-        <PlanHeader space={space} view={view} />
+        <PlanHeader space={space} view={view} onShowNote={showNote} />
         {map && space.isOpen && <CommentTools map={map} onStart={start} />}
         <PlanText
-          {...{ threads, emphasized, map }}
+          threads={threads}
+          emphasized={emphasized}
+          map={map}
           document={revision.document}
           tree={comparison?.tree ?? revision.document.root}
           onRendered={setMap}
@@ -99,7 +105,8 @@ export function ReviewPage({ visit, revisions, first }: ReviewPageProps): VNode 
         <Colophon>{map && <Shortcuts map={map} onStart={start} onStepThread={stepThread} />}</Colophon>
       </main>
       <Panel
-        {...{ discussion, threads }}
+        discussion={discussion}
+        threads={threads}
         invitation="Select any words in the Plan to comment on them or suggest others."
         onShow={showInPlan}
       />

@@ -1,6 +1,7 @@
 import { type Cipher, randomId } from '../../protocol/encryption.ts'
 import type { Subject } from '../../protocol/review/compose.ts'
-import { recall, recallKeys, remember } from '../ui/storage.ts'
+import { recallKeys, remember } from '../ui/storage.ts'
+import { recallDecrypted } from './recall-decrypted.ts'
 import { Store } from './store.ts'
 
 export interface Draft {
@@ -18,14 +19,14 @@ export interface Draft {
 /** What has been typed and not posted. It is stored at each keystroke, encrypted like the Plan that it quotes. */
 export class Drafts extends Store {
   all: Draft[] = []
-  /** The one that was opened last in this tab. */
+  /** The draft that should take the focus when it is next rendered. */
   focused: { id: string } | undefined
   readonly #prefix: string
   readonly #cipher: Cipher
-  /** Those that nothing was typed in. They are not stored, and give way to the next. */
+  /** Drafts in which nothing has been typed. They are not stored, and opening another draft removes them. */
   readonly #untouched = new WeakSet<Draft>()
-  /** The ids of those that the browser would not store, because its storage is full or off. */
-  readonly #unkept = new Set<string>()
+  /** The ids of the drafts that the browser would not store, because its storage is full or off. */
+  readonly #unstored = new Set<string>()
   #storing: Promise<unknown> = Promise.resolve()
 
   constructor(spaceId: string, cipher: Cipher) {
@@ -35,12 +36,12 @@ export class Drafts extends Store {
   }
 
   async restore(): Promise<void> {
-    addEventListener('beforeunload', (event) => this.#unkept.size > 0 && event.preventDefault())
+    addEventListener('beforeunload', (event) => this.#unstored.size > 0 && event.preventDefault())
     addEventListener('storage', ({ key }) => {
       const draft = this.all.find(({ id }) => key?.endsWith(this.#prefix + id))
       if (draft) this.#storing = this.#storing.then(() => this.#follow(draft))
     })
-    const stored = await Promise.all(recallKeys(this.#prefix).map((key) => this.#read(key)))
+    const stored = await Promise.all(recallKeys(this.#prefix).map((key) => recallDecrypted<Draft>(this.#cipher, key)))
     this.all = stored.flatMap((draft) => draft ?? [])
   }
 
@@ -56,7 +57,7 @@ export class Drafts extends Store {
     this.notify()
   }
 
-  /** Tells no listener: a keystroke must not cost a render of the page. */
+  /** Stores a change without notifying, so that a keystroke does not render the whole page again. */
   update(draft: Draft, change: Partial<Draft>): Promise<unknown> {
     Object.assign(draft, change)
     this.#untouched.delete(draft)
@@ -75,21 +76,17 @@ export class Drafts extends Store {
 
   /** Takes over what another tab did to a draft. A stale copy would overwrite newer words, or be posted again. */
   async #follow(draft: Draft): Promise<void> {
-    const stored = await this.#read(this.#prefix + draft.id)
+    const stored = await recallDecrypted<Draft>(this.#cipher, this.#prefix + draft.id)
     if (stored) Object.assign(draft, stored)
     else this.all = this.all.filter((other) => other !== draft)
     this.notify()
   }
 
-  #read(key: string): Promise<Draft | undefined> {
-    return this.#cipher.decrypt(recall(key) ?? '').catch(() => undefined) as Promise<Draft | undefined>
-  }
-
   #store(id: string, ciphertext: Promise<string> | undefined): Promise<unknown> {
     this.#storing = this.#storing.then(async () => {
-      const isKept = remember(this.#prefix + id, await ciphertext)
-      if (isKept || !ciphertext) this.#unkept.delete(id)
-      else this.#unkept.add(id)
+      const isStored = remember(this.#prefix + id, await ciphertext)
+      if (isStored || !ciphertext) this.#unstored.delete(id)
+      else this.#unstored.add(id)
     })
     return this.#storing
   }

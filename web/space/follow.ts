@@ -5,14 +5,14 @@ const maxStreamingTabs = 3
 const pollMs = 5000
 const firstRetryMs = 250
 
-type Message = { claimedBy: number } | { spaceId: string; version: number }
+type TabMessage = { claimedBy: number } | { spaceId: string; version: number }
 
-/** Keeps a space current. The tabs that were looked at last hold a stream, other visible ones poll, hidden ones rest. */
+/** Keeps a space current. The tabs that were used last hold a stream, other visible tabs poll, and hidden tabs wait. */
 export function follow(space: OpenSpace): void {
   const { spaceId } = space.link
   const tab = Math.random()
   const channel = new BroadcastChannel('planhouse-streams')
-  const tell = (message: Message): void => channel.postMessage(message)
+  const tell = (message: TabMessage): void => channel.postMessage(message)
   const laterClaims = new Set<number>()
   let stream: AbortController | undefined
 
@@ -30,7 +30,7 @@ export function follow(space: OpenSpace): void {
     while (!signal.aborted && !space.ended) {
       await space.client.watch(heard, signal).catch(() => {})
       if (signal.aborted) return
-      // This tells a revoked link from a server that is away.
+      // The reply to this request shows whether the link was revoked or the server is away.
       await space.sync()
       await new Promise((resume) => setTimeout(resume, retryMs * (0.5 + Math.random())))
       retryMs = Math.min(retryMs * 2, pollMs)
@@ -50,7 +50,7 @@ export function follow(space: OpenSpace): void {
     void listen(stream.signal)
   }
 
-  channel.onmessage = ({ data }: MessageEvent<Message>) => {
+  channel.onmessage = ({ data }: MessageEvent<TabMessage>) => {
     if ('claimedBy' in data) {
       if (laterClaims.add(data.claimedBy).size >= maxStreamingTabs) release()
     } else if (data.spaceId === spaceId && !stream && !document.hidden) {

@@ -5,11 +5,13 @@ import { Store } from './store.ts'
 
 /** Who is writing in this browser. */
 export class Identity extends Store {
-  /** One for each space, so that the server cannot tell that two Plans have a reviewer in common. */
+  /** The secret differs for each space, so that the server cannot tell that two Plans have a reviewer in common. */
   readonly secret: string
   /** The `authorId` of this browser's comments. */
   readonly id: string
   name = recall('name') ?? ''
+  /** False until the user has typed a name or posted with the one that was offered. */
+  hasOwnName = this.name.trim() !== ''
 
   constructor(spaceId: string) {
     super()
@@ -21,6 +23,7 @@ export class Identity extends Store {
 
   rename(name: string): void {
     this.name = name
+    this.hasOwnName = name.trim() !== ''
     remember('name', name)
     this.notify()
   }

@@ -16,11 +16,14 @@ export function LinkBox(): VNode {
       location.href = formatLink(parseLink(text), text.includes('role=maintainer') ? 'maintainer' : 'reviewer')
     })
   }
+  const onKeyDown = (event: KeyboardEvent): void => {
+    if (event.key === 'Enter' && !event.shiftKey && !event.isComposing) open(event)
+  }
   return (
     <form class="stack" onSubmit={open}>
       <label class="field">
         The whole link
-        <textarea ref={input} rows={3} required spellcheck={false} autocomplete="off" />
+        <textarea ref={input} rows={3} required spellcheck={false} autocomplete="off" onKeyDown={onKeyDown} />
       </label>
       {failure}
       <div>

@@ -15,11 +15,11 @@ export class OpenSpace extends Store {
   readonly client: SpaceClient
   readonly cipher: Cipher
   readonly comments = new Map<string, DecryptedComment>()
-  /** A thread keeps its identity until one of its comments changes. */
+  /** A thread stays the same object until one of its comments changes, so that its card need not render again. */
   threads: Thread[] = []
   links: LabelledLink[] = []
   summary!: Space
-  /** Which of `links` this is. */
+  /** The id of the link that this page was opened with. */
   linkId = ''
   version = 0
   isOffline = false
@@ -36,14 +36,18 @@ export class OpenSpace extends Store {
   }
 
   get isMaintainer(): boolean {
-    return this.links.some(({ id, scope }) => id === this.linkId && scope === 'maintainer')
+    return this.linkWithId(this.linkId)?.scope === 'maintainer'
   }
 
   get isOpen(): boolean {
     return this.summary.status === 'open'
   }
 
-  /** Resolves once all that happened before this call is here, or the server is known to be away. Never rejects. */
+  linkWithId(linkId: string | undefined): LabelledLink | undefined {
+    return this.links.find(({ id }) => id === linkId)
+  }
+
+  /** Resolves once every change from before this call has been fetched, or the server is known to be away. Never rejects. */
   sync(): Promise<void> {
     if (this.#isSyncQueued) return this.#syncing
     this.#isSyncQueued = true
@@ -67,7 +71,7 @@ export class OpenSpace extends Store {
       await this.sync()
       return result
     } catch (error) {
-      // The cause may be news: a close, a revocation, a deleted comment.
+      // The cause may be a change that the page has not seen yet, such as a close or a revocation.
       void this.sync()
       throw error
     }
@@ -88,7 +92,7 @@ export class OpenSpace extends Store {
       const old = known.get(thread.id)
       return old && isSame(old, thread) ? old : thread
     })
-    // Labels never change, and every comment shows one.
+    // Every comment shows its link, so a new array would render all of them again.
     if (JSON.stringify(links) !== JSON.stringify(this.links)) this.links = links
     this.linkId = changes.linkId
     this.summary = changes.space

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact'
 import { useLayoutEffect, useState } from 'preact/hooks'
-import { addLabelledLink, type LabelledLink } from '../../protocol/plans/labelled-links.ts'
+import type { LabelledLink } from '../../protocol/plans/labelled-links.ts'
 import { formatLink, type Scope } from '../../protocol/plans/link.ts'
 import { CopyField } from '../ui/copy-field.tsx'
 import { confirmAction, Dialog, showDialog } from '../ui/dialog.tsx'
@@ -8,7 +8,7 @@ import { Time } from '../ui/time.tsx'
 import { useAction } from '../ui/use-action.tsx'
 import { noun } from './noun.ts'
 import type { OpenSpace } from './open-space.ts'
-import { reviewerLink } from './reviewer-link.ts'
+import { makeLink, reviewerLink } from './reviewer-link.ts'
 import { useStore } from './store.ts'
 
 const noRecall = 'What was already read or copied cannot be recalled.'
@@ -22,7 +22,7 @@ function ShareDialog({ space, onClose }: { space: OpenSpace; onClose(): void }):
   const [url, setUrl] = useState('')
   const { run, failure } = useAction()
   useLayoutEffect(() => void (space.ended && onClose()), [space.ended])
-  // The link that is shown may be the one that was revoked.
+  // After any revocation the reviewer link is hidden, because it may be the one that was revoked.
   useLayoutEffect(() => setUrl(''), [space.links.filter(({ revokedAt }) => revokedAt).length])
   if (space.summary.frozenAt && space.isMaintainer) {
     return (
@@ -64,7 +64,7 @@ function Links({ space }: { space: OpenSpace }): VNode {
     const fields = new FormData(form)
     const [label, scope] = [String(fields.get('label')).trim(), fields.get('scope') as Scope]
     void run(async () => {
-      const { id, capability } = await space.change((client) => addLabelledLink(client, space.cipher, label, scope))
+      const { id, capability } = await makeLink(space, label, scope)
       const url = formatLink({ ...space.link, capability }, scope)
       setMade({
         id,

@@ -1,9 +1,8 @@
 import type { ComponentChildren, VNode } from 'preact'
 import { useEffect } from 'preact/hooks'
-import { messageOf } from '../../protocol/errors.ts'
 import type { Discussion } from '../comments/use-discussion.ts'
 import { Icon } from '../ui/icon.tsx'
-import { toast } from '../ui/toast.ts'
+import { openShareDialog } from './share-dialog.tsx'
 
 interface TopBarProps {
   title: string
@@ -17,11 +16,6 @@ export function TopBar({ title, discussion, children }: TopBarProps): VNode {
   useEffect(() => {
     document.title = `${title.slice(0, 200)} · Planhouse`
   }, [title])
-  const share = (): Promise<void> =>
-    import('./share-dialog.tsx').then(
-      ({ openShareDialog }) => openShareDialog(visit.space),
-      (error) => toast(messageOf(error)),
-    )
   return (
     <header class="top-bar">
       <a class="brand" href=".." target="_blank" rel="noopener" aria-label="About this server">
@@ -31,7 +25,7 @@ export function TopBar({ title, discussion, children }: TopBarProps): VNode {
         <bdi>{title}</bdi>
       </h1>
       <span role="status">{visit.space.isOffline && <span class="badge warn">Offline</span>}</span>
-      <button type="button" onClick={share}>
+      <button type="button" onClick={() => openShareDialog(visit.space)}>
         <Icon name="share" />
         Share
       </button>

@@ -1,8 +1,10 @@
 import { render, type VNode } from 'preact'
 import { type Cipher, createCipher } from '../../protocol/encryption.ts'
 import { SpaceClient } from '../../protocol/plans/client.ts'
+import { holderOf } from '../../protocol/plans/labelled-links.ts'
 import { parseLink } from '../../protocol/plans/link.ts'
 import type { Revision } from '../../protocol/plans/replies.ts'
+import { guardAgainstDoubleClicks } from '../ui/double-click.ts'
 import { send } from '../ui/transport.ts'
 import { Drafts } from './drafts.ts'
 import { follow } from './follow.ts'
@@ -24,6 +26,7 @@ export function visitLink<Content>(read: ReadLatest<Content>, page: (visit: Visi
   const holder = document.getElementById('page') as HTMLElement
   // Another link to the same space differs only in its fragment, for which the browser loads nothing.
   addEventListener('hashchange', () => location.reload())
+  guardAgainstDoubleClicks()
   begin(read)
     .then(([visit, content]) => {
       render(page(visit, content), holder)
@@ -45,5 +48,7 @@ async function begin<Content>(read: ReadLatest<Content>): Promise<[Visit, Conten
   ])
   const identity = new Identity(link.spaceId)
   const [content] = await loading
+  const ownLink = space.linkWithId(space.linkId)
+  if (ownLink && !identity.hasOwnName) identity.name = holderOf(ownLink) ?? ''
   return [{ space, drafts, identity }, content]
 }

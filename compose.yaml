@@ -23,6 +23,8 @@ services:
     environment:
       POSTGRES_USER: planhouse
       POSTGRES_DB: planhouse
+      # From 18 on, the official image keeps its data elsewhere by default, and refuses a volume here without this.
+      PGDATA: /var/lib/postgresql/data
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in .env}
       # Under the locale C, no upgrade of the image's C library can invalidate an index.
       POSTGRES_INITDB_ARGS: --data-checksums --encoding=UTF8 --locale=C

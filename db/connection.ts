@@ -1,4 +1,5 @@
 import postgres, { PostgresError } from 'postgres'
+import { checkUrl, choosesTls } from './url.ts'
 
 export type Sql = postgres.Sql
 export type Transaction = postgres.TransactionSql
@@ -10,10 +11,14 @@ export type DatabaseAddress = string | { path: string; username: string; passwor
 /** The part of a logger that the database code needs. */
 export type Log = Record<'debug' | 'info' | 'warn' | 'error', (fields: object, message: string) => void>
 
-const patienceSeconds = 8
+const timeLimitSeconds = 8
 
-// What only the database can enforce, for connections whose queries have a time limit.
-const serverSideLimits = {
+// The driver and the queries read times and strings in these forms, whatever the database's defaults are. PgBouncer
+// passes all three on.
+const formats = { DateStyle: 'ISO, MDY', TimeZone: 'UTC', standard_conforming_strings: 'on' }
+
+// These limits are for connections whose queries have a time limit. Only the database can enforce them.
+export const serverSideLimits = {
   // Shorter than `query_timeout`. postgres.js 4 sends a prepared statement once more if it fails while waiting for a
   // table, even if that timeout cancelled it, and the timeout fires only once.
   lock_timeout: 6000,
@@ -31,8 +36,8 @@ export function connect(address: DatabaseAddress, overrides: postgres.Options<ne
     idle_timeout: 60,
     // A database that is down or silent must turn into a 503 within seconds.
     connect_timeout: 3,
-    queue_timeout: patienceSeconds,
-    query_timeout: patienceSeconds,
+    queue_timeout: timeLimitSeconds,
+    query_timeout: timeLimitSeconds,
     cancel_timeout: 1,
     backoff: (attempt: number) => Math.min(0.05 * attempt, 0.5),
     fetch_types: false,
@@ -40,32 +45,33 @@ export function connect(address: DatabaseAddress, overrides: postgres.Options<ne
     transform: { column: { from: postgres.toCamel } },
     // Versions and byte counts stay far below 2^53.
     types: { int8: { to: 20, from: [20], serialize: String, parse: Number } },
-    connection: { application_name: 'planhouse', ...(overrides.query_timeout !== 0 && serverSideLimits) },
+    connection: { application_name: 'planhouse', ...formats, ...(overrides.query_timeout !== 0 && serverSideLimits) },
     ...overrides,
   }
   // Spelling out host and TLS keeps a user's PG* variables away from the private server.
-  return typeof address === 'string'
-    ? postgres(address, options)
-    : postgres({ ...options, ...address, host: 'localhost', ssl: false })
+  if (typeof address !== 'string') return postgres({ ...options, ...address, host: 'localhost', ssl: false })
+  checkUrl(address)
+  // The driver's own default is never to try TLS. This is libpq's.
+  return postgres(address, choosesTls(address, process.env) ? options : { ssl: 'prefer', ...options })
 }
 
 // SQLSTATE classes: connection, read-only standby, left idle, rolled back, out of resources, locked, shutdown, I/O.
 // 26000 is for a query that was pipelined behind another, whose Parse of the same statement timed out.
-const passingStates = /^(?:08|25006|25P03|26000|40|53|55|57|58)/
-const passingCodes = /^(?:E[A-Z_]+|CONNECT(?:ION)?_[A-Z]+|CANCEL_UNANSWERED|QUERY_TIMEOUT|QUEUE_TIMEOUT)$/
+const transientStates = /^(?:08|25006|25P03|26000|40|53|55|57|58)/
+const transientCodes = /^(?:E[A-Z_]+|CONNECT(?:ION)?_[A-Z]+|CANCEL_UNANSWERED|QUERY_TIMEOUT|QUEUE_TIMEOUT)$/
 
 /** Whether the database is away or overloaded, so that the same request may work later. */
 export function isOutage(error: unknown): boolean {
-  if (error instanceof PostgresError) return passingStates.test(error.code)
+  if (error instanceof PostgresError) return transientStates.test(error.code)
   const code = error instanceof Error && 'code' in error ? String(error.code) : ''
-  return passingCodes.test(code) && !code.startsWith('ERR_')
+  return transientCodes.test(code) && !code.startsWith('ERR_')
 }
 
 export function isDiskFull(error: unknown): boolean {
   return error instanceof PostgresError && error.code === '53100'
 }
 
-/** For the `catch` of a write that a request can do without, such as a last-seen time. */
+/** Use it as the `catch` of a write that a request can do without, such as a last-seen time. */
 export function ignoreFullDisk(error: unknown): void {
   if (!isDiskFull(error)) throw error
 }

@@ -1,8 +1,11 @@
 // The decision record: what was revoked, removed, cleared, deleted, closed, frozen or replaced, and the reversals.
 // A restore replays the entries that its backup lacks. An entry holds ids, and never a text or a credential.
+import { gt, max, type SQL } from 'drizzle-orm'
 import type postgres from 'postgres'
-import type { Queryable } from './connection.ts'
+import type { Queryable, Transaction } from './connection.ts'
 import type { ExportDecision } from './exporters/decisions.ts'
+import { orm } from './orm.ts'
+import { decisions } from './schema/decisions.ts'
 
 /** In every decision, `subject` is the id of the thing that `kind` names first. */
 export type PlanDecision = {
@@ -44,4 +47,30 @@ export function recordDecision(
     select ${at}, entry ->> 'kind', entry ->> 'subject', entry - 'kind' - 'subject'
     from jsonb_array_elements(${JSON.stringify([decided].flat())}::text::jsonb) as entry
     where current_setting('planhouse.replaying', true) is distinct from 'on'`
+}
+
+/** Runs `replay` with `recordDecision` turned off, because the decisions that it repeats are in the record already. */
+export async function withoutRecording(tx: Transaction, replay: () => Promise<void>): Promise<void> {
+  await tx`set local planhouse.replaying = 'on'`
+  await replay()
+  await tx`set local planhouse.replaying = 'off'`
+}
+
+export type Recorded<D extends Decision = Decision> = D & { at: Date }
+
+export async function lastDecisionPosition(sql: Queryable): Promise<number> {
+  const [last] = await orm(sql)
+    .select({ position: max(decisions.position) })
+    .from(decisions)
+  return last?.position ?? 0
+}
+
+export function decisionsAfter(sql: Queryable, position: number): Promise<Recorded[]> {
+  return findDecisions(sql, gt(decisions.position, position))
+}
+
+/** Returns the matching entries in the order in which they were recorded. */
+export async function findDecisions(sql: Queryable, where: SQL): Promise<Recorded[]> {
+  const rows = await orm(sql).select().from(decisions).where(where).orderBy(decisions.position)
+  return rows.map(({ at, kind, subject, details }) => ({ ...details, at, kind, subject }) as Recorded)
 }

@@ -1,5 +1,6 @@
 import { type MigrationMeta, readMigrationFiles } from 'drizzle-orm/migrator'
 import { Failure } from '../protocol/errors.ts'
+import { incidentalTables } from './backup/tables.ts'
 import type { Queryable, Transaction } from './connection.ts'
 import { oldestMajor } from './embedded/binaries.ts'
 
@@ -18,7 +19,11 @@ export class Migrations {
   readonly latest: number
 
   constructor(migrationsFolder: string) {
-    this.#all = readMigrationFiles({ migrationsFolder })
+    // drizzle-kit names the schema "public" in foreign keys, but the tables go into the first schema of the search path.
+    this.#all = readMigrationFiles({ migrationsFolder }).map((migration) => ({
+      ...migration,
+      sql: migration.sql.map((statement) => statement.replaceAll('"public".', '')),
+    }))
     this.latest = this.#all.at(-1)?.folderMillis ?? 0
   }
 
@@ -44,7 +49,7 @@ export class Migrations {
   }
 
   /**
-   * Planhouse's tables, but for `levelsTable`. The database may also hold another program's, which a backup must not
+   * Lists Planhouse's tables, except `levelsTable`. The database may also hold another program's, which a backup must not
    * take nor a restore drop. Those that a newer version made are known by the comment that it left on them.
    */
   async tablesIn(sql: Queryable): Promise<string[]> {
@@ -59,17 +64,16 @@ export class Migrations {
     return tables.map(({ name }) => name)
   }
 
-  /** Whether it holds more than a server has once it has started and someone has signed in. */
+  /** Whether the database holds more than a new server has after its start and a sign-in. */
   async holdsData(sql: Queryable): Promise<boolean> {
-    const incidental = ['keys', 'plan_storage', 'sidecar', 'exporters', 'sign_ins', 'one_time_links', 'audit_entries']
     for (const table of await this.tablesIn(sql)) {
-      if (!incidental.includes(table) && (await sql`select from ${sql(table)} limit 1`).length > 0) return true
+      if (!incidentalTables.includes(table) && (await sql`select from ${sql(table)} limit 1`).length > 0) return true
     }
     return false
   }
 }
 
-/** In one round trip. */
+/** Runs the statements in one round trip. */
 export async function runAll(tx: Transaction, statements: string[]): Promise<void> {
   await tx.unsafe(statements.join('\n;\n'))
 }

@@ -7,6 +7,8 @@ interface MigrateOptions {
   signal?: AbortSignal
   /** Runs under the lock, if the database holds data and is about to change. If it fails, nothing changes. */
   beforeUpgrade?(migrations: Migrations): Promise<void>
+  /** Runs if the database had no schema, once it has been given one. */
+  onCreate?(): void
 }
 
 /** Applies the migrations that the database lacks, all or none, and says how many that were. */
@@ -34,7 +36,10 @@ export function migrate(address: DatabaseAddress, folder: string, options: Migra
         await tx`select pg_advisory_xact_lock(${schemaLock})`
         if (await isCurrent(tx)) return 0
         if (await migrations.holdsData(tx)) await options.beforeUpgrade?.(migrations)
-        return migrations.apply(tx)
+        const isNew = (await levelOf(tx)) === 0
+        const applied = await migrations.apply(tx)
+        if (isNew) options.onCreate?.()
+        return applied
       })
     },
     options.signal,

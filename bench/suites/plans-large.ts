@@ -37,7 +37,7 @@ async function largeSpaces(): Promise<Row[]> {
     await row('List 5,000 comments, uncached', afterComment('/revisions/1/comments')),
     await row('Add a comment to 5,000', async () => comment()),
     await row('Get the one change among 5,000 comments', async () => {
-      const { version } = JSON.parse(String(await send(url, call(busy, `/changes?since=${10 ** 14}`))))
+      const { version } = JSON.parse(String(await send(url, call(busy, `/changes?since=${'9'.repeat(15)}`))))
       return afterComment(`/changes?since=${version}`)()
     }),
   ]

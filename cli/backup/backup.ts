@@ -1,19 +1,18 @@
-import { existsSync } from 'node:fs'
 import { lstat } from 'node:fs/promises'
-import { join, resolve } from 'node:path'
+import { resolve } from 'node:path'
 import { pipeline } from 'node:stream/promises'
-import { dump, nothingToBackUp } from '../../db/backup/dump.ts'
-import { isFileError } from '../../db/backup/files.ts'
-import { levelOf, Migrations, schemaLock } from '../../db/levels.ts'
+import { nothingToBackUp } from '../../db/backup/dump.ts'
+import { isFileError, writeBackupFile } from '../../db/backup/files.ts'
+import { hasPrivateDatabase } from '../../db/embedded/folder.ts'
+import { Migrations } from '../../db/levels.ts'
 import { withDatabaseAsItIs } from '../../db/open.ts'
-import { writeWhole } from '../../db/whole-file.ts'
 import { Failure, messageOf } from '../../protocol/errors.ts'
 import { formatBytes } from '../../protocol/sizes.ts'
-import { audit } from '../../server/audit/record.ts'
+import { takeBackup } from '../../server/restore/backup.ts'
 import { isInImage } from '../config/home.ts'
 import type { ConfigFlags } from '../config/load.ts'
 import { stopSignal } from '../serve/stop-signal.ts'
-import { findStore } from '../team/store.ts'
+import { findStore, refuseConnectedLaptop } from '../team/store.ts'
 import { printNote, printResult } from '../terminal.ts'
 
 export interface BackupFlags extends ConfigFlags {
@@ -25,24 +24,19 @@ export async function backup(file: string, flags: BackupFlags, buildFolder: stri
   const path = file === '-' ? undefined : resolve(file)
   await (path ? checkPath(path, flags) : checkOutput(flags))
   const { place } = await findStore(flags, buildFolder)
-  if (!place.url && !existsSync(join(place.home, 'postgres'))) throw nothingToBackUp(place.home)
+  await refuseConnectedLaptop(place)
+  if (!place.url && !hasPrivateDatabase(place.home)) throw nothingToBackUp(place.home)
   const migrations = new Migrations(place.migrationsFolder)
 
   // Only a file leaves a draft to remove. A write to a stalled pipe blocks, and would keep a handler from running.
   const signal = path ? stopSignal() : new AbortController().signal
-  const { madeAt, bytes } = await withDatabaseAsItIs({ ...place, signal }, async (sql) => {
-    await sql`select pg_advisory_lock_shared(${schemaLock})`
-    const dumped = await dump(sql, migrations, (content) => write(content, path))
-    if ((await levelOf(sql)) === migrations.latest) {
-      // The backup is good even if the database takes no write, as on a standby or a full disk.
-      await audit(sql, { now: () => dumped.madeAt }, 'backed_up', path ?? 'standard output').catch((error) =>
-        printNote(`The audit list could not note this backup: ${messageOf(error)}`),
-      )
-    }
-    return dumped
-  })
+  const name = path ?? 'standard output'
+  const { madeAt, bytes, auditFailure } = await withDatabaseAsItIs({ ...place, signal }, (sql) =>
+    takeBackup(sql, migrations, { name, write: (content) => write(content, path) }),
+  )
+  if (auditFailure) printNote(`The audit list could not note this backup: ${auditFailure}`)
 
-  const text = `Backed up to ${path ?? 'standard output'} (${formatBytes(bytes)}). It holds this server's keys: keep it private.`
+  const text = `Backed up to ${name} (${formatBytes(bytes)}). It holds this server's keys: keep it private.`
   if (!path) return printNote(text)
   printResult({ text, json: { file: path, bytes, madeAt } }, Boolean(flags.json))
   if (isInImage(process.env)) {
@@ -74,7 +68,7 @@ async function write(content: AsyncIterable<Buffer>, path: string | undefined): 
     })
     return pipeline(content, process.stdout, { end: false })
   }
-  await writeWhole(path, content, 0o600).catch((error) => {
+  await writeBackupFile(path, content).catch((error) => {
     if (!isFileError(error)) throw error
     const cause = messageOf(error).replace(/, \w+ '.*/, '')
     throw new Failure('backup_not_written', `Cannot write ${path}: ${cause}. Name a folder that exists and has room.`)

@@ -1,10 +1,7 @@
-import type { Kept } from '../../db/backup/decisions.ts'
-import type { Restored } from '../../db/backup/restore.ts'
 import { counted } from '../../protocol/counted.ts'
-
-export function utcTime(iso: string): string {
-  return `${new Date(iso).toISOString().slice(0, 19).replace('T', ' ')} UTC`
-}
+import type { Kept } from '../../server/decisions/replay.ts'
+import type { Restored } from '../../server/restore/restore.ts'
+import { utcTime } from '../../server/restore/utc-time.ts'
 
 export function describeRestore(madeAt: string, restored: Restored, ofExports: string[]): string {
   const { spaces, projects, replaced, kept, isContinuous, waitingDevices } = restored

@@ -1,18 +1,18 @@
 import { checkLevel } from '../../db/backup/load.ts'
-import { restore as restoreInto } from '../../db/backup/restore.ts'
 import { Migrations } from '../../db/levels.ts'
 import { withDatabaseAsItIs } from '../../db/open.ts'
 import { purgeDiscarded } from '../../db/usage/clear.ts'
 import { Failure, hasCode, messageOf } from '../../protocol/errors.ts'
-import { rowBytes } from '../../protocol/plans/storage.ts'
-import { audit } from '../../server/audit/record.ts'
+import { restoreBackup } from '../../server/restore/restore.ts'
+import { utcTime } from '../../server/restore/utc-time.ts'
 import { isInImage } from '../config/home.ts'
 import { describeRestoredExports } from '../exporters/after-restore.ts'
 import { stopSignal } from '../serve/stop-signal.ts'
 import { findStore } from '../team/store.ts'
 import { type Output, printNote, printResult } from '../terminal.ts'
 import type { BackupFlags } from './backup.ts'
-import { describeRestore, utcTime } from './restore-text.ts'
+import { exportsRestore } from './exports.ts'
+import { describeRestore } from './restore-text.ts'
 import { openBackup } from './source.ts'
 
 interface RestoreFlags extends BackupFlags {
@@ -35,13 +35,11 @@ async function run(file: string, flags: RestoreFlags, buildFolder: string): Prom
     if (flags.check) return { text: whole, json: { madeAt, version } }
     printNote(whole)
 
-    const now = (): Date => new Date()
     return await withDatabaseAsItIs({ ...place, signal: stopSignal() }, async (sql, address) => {
-      const restored = await restoreInto(sql, {
-        ...{ address, home: place.home, migrations, read, overwrite: Boolean(flags.overwrite), rowBytes, now },
-        atEnd: (tx) => audit(tx, { now }, 'restored', `The backup of ${utcTime(madeAt)}`),
-      }).catch(sayHowToStop)
-      // They are hidden already, and a server removes what is left.
+      const overwrite = Boolean(flags.overwrite)
+      const options = { address, home: place.home, migrations, read, overwrite, exports: exportsRestore }
+      const restored = await restoreBackup({ sql, now: () => new Date() }, options).catch(sayHowToStop)
+      // The rows of cleared Projects are hidden already, and a server removes any that are left.
       await purgeDiscarded(sql).catch((error) => printNote(`Cleared rows are still stored: ${messageOf(error)}`))
       const exports = await describeRestoredExports(sql, config, restored.destinations)
       return { text: describeRestore(madeAt, restored, exports), json: { madeAt, version, ...restored } }

@@ -1,13 +1,13 @@
-import { existsSync } from 'node:fs'
-import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { connect, isOutage, type Sql } from '../../db/connection.ts'
 import { oldestMajor } from '../../db/embedded/binaries.ts'
+import { hasPrivateDatabase } from '../../db/embedded/folder.ts'
 import { startEmbedded } from '../../db/embedded/start.ts'
 import { levelOf, Migrations } from '../../db/levels.ts'
 import { type PostgresState, readPostgresState, readSizes } from '../../db/monitoring/readings.ts'
 import { silent } from '../../db/open.ts'
-import { messageOf } from '../../protocol/errors.ts'
+import { refuseUnfitPooler } from '../../db/pooler.ts'
+import { Failure, messageOf } from '../../protocol/errors.ts'
 import { formatBytes } from '../../protocol/sizes.ts'
 import { type Finding, type Findings, failure, ok, together, warning } from './findings.ts'
 
@@ -21,7 +21,7 @@ export async function examineDatabase(
   if (isExternal && !url) {
     return failure(`The server on ${home} was started with DATABASE_URL.`, 'Give this command the same.')
   }
-  if (!url && !existsSync(join(home, 'postgres', 'data'))) {
+  if (!url && !hasPrivateDatabase(home)) {
     return failure(
       `This user finds no database in ${home}.`,
       'Run "planhouse serve" once, or run this command as the server\'s user, with its PLANHOUSE_HOME or DATABASE_URL.',
@@ -32,7 +32,7 @@ export async function examineDatabase(
     const server = url ? { address: url, stop: async () => {} } : await startEmbedded(home, silent, signal)
     const sql = connect(server.address, { max: 2 })
     try {
-      if (!url) await untilUp(sql, signal)
+      await (url ? refuseUnfitPooler(url) : untilUp(sql, signal))
       await work(sql)
       return undefined
     } finally {
@@ -42,6 +42,7 @@ export async function examineDatabase(
   } catch (error) {
     const cause = messageOf(error).replace(/\.$/, '')
     if (!url) return failure(`PostgreSQL in ${home} is not usable: ${cause}.`, "See the server's log, and the disk.")
+    if (error instanceof Failure) return failure(error.message, 'Correct DATABASE_URL, and restart the server.')
     return isOutage(error)
       ? failure(`The database does not answer: ${cause}.`, 'Start it, and check the host and port in DATABASE_URL.')
       : failure(`The database refused: ${cause}.`, 'Check DATABASE_URL and the rights of its user.')

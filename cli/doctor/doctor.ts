@@ -25,7 +25,7 @@ export async function doctor(flags: ConfigFlags, buildFolder: string): Promise<O
   }
   const isExternal = Boolean(values.databaseUrl ?? serving?.hasDatabaseUrl)
   const findings: Findings = { disk: await checkDisk(isExternal ? undefined : home.value) }
-  const trouble = await examineDatabase({ url: values.databaseUrl, home: home.value, isExternal }, async (sql) => {
+  const unusable = await examineDatabase({ url: values.databaseUrl, home: home.value, isExternal }, async (sql) => {
     const { isUsable, ...ofDatabase } = await checkDatabase(sql, join(buildFolder, 'migrations'))
     Object.assign(findings, ofDatabase)
     if (!isUsable) return
@@ -34,13 +34,13 @@ export async function doctor(flags: ConfigFlags, buildFolder: string): Promise<O
     Object.assign(findings, ofServing)
     Object.assign(findings, await checkUpkeep({ sql, now: () => new Date() }, maxTotalBytes))
   })
-  if (trouble) findings.database = trouble
+  if (unusable) findings.database = unusable
   findings.publicUrl ??= (await checkPublicUrl(place)).finding
   findings.https = await checkHttps(place.publicUrl)
   return summarize(findings)
 }
 
-/** With the running server's own limit, which this command's settings may not know. */
+/** Also returns the running server's storage limit, which this command's settings may not know. */
 function checkServing(place: Place, sql: Sql): Promise<Findings & { maxTotalBytes?: number }> {
   return withPass(sql, async (pass) => {
     const { finding, reached } = await checkPublicUrl(place, pass)

@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { isOutage, type Log } from '../../db/connection.ts'
-import { isImportUnderWay, lockImports, wasImported } from '../../db/import/import.ts'
+import { isImportUnderWay, lockImports, wasImported } from '../../db/import/imports.ts'
 import { findSqliteFile } from '../../db/import/sqlite-file.ts'
 import { type Database, type DatabasePlace, openDatabase, withDatabaseAsItIs } from '../../db/open.ts'
 import { Failure, messageOf } from '../../protocol/errors.ts'
+import { importFile } from '../../server/import/import.ts'
 import type { Config } from '../config/load.ts'
 import { findRunwieldDatabases } from './find.ts'
-import { importAndAudit } from './import.ts'
 import { keepTheUrl, summaryOf, warningsOf } from './report.ts'
 
 interface Start {
@@ -16,7 +16,7 @@ interface Start {
   signal: AbortSignal
 }
 
-/** The server's database, once it has the Plans of any Plan Server that ran in this place. */
+/** Opens the server's database, and resolves once it has the Plans of any Plan Server that ran in this place. */
 export async function openAfterImport(start: Start): Promise<Database> {
   const { place, log, signal } = start
   const database = await openDatabase({ ...place, log, signal })
@@ -46,14 +46,14 @@ async function importOnce(path: string, database: Database, { place, settings, l
   try {
     const file = await findSqliteFile(path)
     if (await wasImported(database.sql, file)) return
-    // Not the server's own connections, whose queries have a time limit.
+    // The server's own connections will not do, because their queries have a time limit.
     const imported = await withDatabaseAsItIs({ ...place, signal }, (sql) =>
       sql.begin(async (tx) => {
         await lockImports(tx)
-        // By another server, while this one waited.
+        // Another server may have imported the file while this one waited for the lock.
         if (await wasImported(tx, file)) return undefined
         log.info({ file: path }, "Importing the Plans of RunWield's Plan Server; requests get 503 until that is done")
-        return importAndAudit(tx, file, settings, { signal })
+        return importFile(tx, file, { now: new Date(), settings, signal })
       }),
     )
     if (!imported) return

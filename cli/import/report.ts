@@ -1,8 +1,8 @@
-import type { Imported } from '../../db/import/import.ts'
 import type { SqliteFile } from '../../db/import/sqlite-file.ts'
 import { counted } from '../../protocol/counted.ts'
 import { formatBytes } from '../../protocol/sizes.ts'
 import { shellWord } from '../../protocol/team/shell-word.ts'
+import type { Imported } from '../../server/import/import.ts'
 import type { Settings } from '../config/settings.ts'
 
 const idsShown = 10
@@ -21,7 +21,7 @@ export function summaryOf({ spaces, revisions, comments, replayKeys }: Imported,
     .join(' ')
 }
 
-/** All that an owner might not expect: what was left out, and what retention and quotas will do. */
+/** Lists what an owner might not expect: what was left out, and what retention and quotas will do. */
 export function warningsOf(imported: Imported, { name }: SqliteFile, settings: Settings): string[] {
   const { skipped, noLongerInFile, withExpiry, withoutExpiry, pastExpiry, atQuota, storedBytes } = imported
   const { retentionDays, maxTotalBytes } = settings

@@ -24,6 +24,7 @@ export async function serve(flags: ConfigFlags & { exporters: boolean }, buildFo
   const log = await createLog(values)
 
   const signal = stopSignal('disconnect')
+  if (signal.aborted) return
   const stopped = once(signal, 'abort')
 
   const place = { url: values.databaseUrl, home, migrationsFolder: join(buildFolder, 'migrations') }

@@ -1,5 +1,7 @@
 import { join } from 'node:path'
-import { type DatabasePlace, silent, withDatabase } from '../../db/open.ts'
+import { readConnection } from '../../client/connection.ts'
+import { hasPrivateDatabase } from '../../db/embedded/folder.ts'
+import { type DatabasePlace, withDatabase } from '../../db/open.ts'
 import { Failure } from '../../protocol/errors.ts'
 import type { Store } from '../../server/context.ts'
 import { type Config, type ConfigFlags, loadConfig } from '../config/load.ts'
@@ -19,9 +21,17 @@ export async function withStore<T>(
   work: (store: ServerStore) => Promise<T>,
 ): Promise<T> {
   const { place, ...found } = await findStore(flags, buildFolder)
-  const tellOfBackup = (fields: object, message: string): void => void ('file' in fields && printNote(message))
-  const log = { ...silent, info: tellOfBackup }
-  return withDatabase(place, (sql) => work({ ...found, sql, now: () => new Date(), buildFolder }), log)
+  await refuseConnectedLaptop(place)
+  return withDatabase(place, (sql) => work({ ...found, sql, now: () => new Date(), buildFolder }), printNote)
+}
+
+/** A server's command on a laptop would otherwise make an empty database, and answer as if the team had no data. */
+export async function refuseConnectedLaptop({ url, home }: Pick<DatabasePlace, 'url' | 'home'>): Promise<void> {
+  const connection = url ? undefined : await readConnection(home)
+  if (!connection || (await readServing(home))) return
+  const advice = `This laptop is connected to ${connection.server}. For the team's data, run this command on that server`
+  if (!hasPrivateDatabase(home)) throw new Failure('other_database', `${advice}, or open its console.`)
+  printNote(`${advice}. What follows is from the database in ${home}.`)
 }
 
 export async function findStore(
@@ -37,7 +47,7 @@ export async function findStore(
       `The server on ${home.value} was started with DATABASE_URL, and this command has none. Give it the same.`,
     )
   }
-  // `serve` may have had flags that this command has not.
+  // `serve` may have been given its URL by a flag, which this command does not see.
   const publicUrl = serving && sources.publicUrl === 'default' ? serving.url : values.publicUrl
   const place = { url: values.databaseUrl, home: home.value, migrationsFolder: join(buildFolder, 'migrations') }
   return { place, config, publicUrl }

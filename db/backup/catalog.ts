@@ -1,7 +1,7 @@
 import type { Queryable } from '../connection.ts'
 import type { Head } from './format.ts'
 
-/** With the columns that COPY can fill. */
+/** Lists the columns of each table that COPY can fill. */
 export function describeTables(sql: Queryable, names: string[]): Promise<Head['tables']> {
   return sql`
     select name, array(
@@ -12,7 +12,7 @@ export function describeTables(sql: Queryable, names: string[]): Promise<Head['t
     from unnest(${names}::text[]) as name`
 }
 
-/** Those of the tables' serial columns. One that has not been used is at 0. */
+/** Lists the sequences of the tables' serial columns. An unused sequence has the value 0. */
 export function sequencesOf(sql: Queryable, tables: string[]): Promise<Head['sequences']> {
   return sql`
     select relname as name, coalesce(pg_sequence_last_value(pg_class.oid), 0) as value

@@ -1,13 +1,15 @@
-import { mkdir, readdir, rm } from 'node:fs/promises'
-import { join } from 'node:path'
-import { Failure, messageOf } from '../../protocol/errors.ts'
+import { randomUUID } from 'node:crypto'
+import { mkdir, open, readdir, rename, rm, stat, writeFile } from 'node:fs/promises'
+import { hostname } from 'node:os'
+import { dirname, join } from 'node:path'
+import { Failure, hasCode, messageOf } from '../../protocol/errors.ts'
 import type { DatabaseAddress } from '../connection.ts'
 import type { Migrations } from '../levels.ts'
 import { withLongConnection } from '../long-connection.ts'
-import { writeWhole } from '../whole-file.ts'
 import { dump } from './dump.ts'
 
 const upgradeBackupsKept = 3
+const staleDraftMs = 3_600_000
 
 /** Whether a file is at fault. The codes alone do not tell a full disk from a lost connection. */
 export function isFileError(error: unknown): boolean {
@@ -26,12 +28,13 @@ export async function keepBackup(
   const path = join(folder, `before-${before}-${new Date().toISOString().replaceAll(':', '-')}.backup`)
   try {
     await mkdir(folder, { recursive: true, mode: 0o700 })
-    const files = (await readdir(folder)).sort()
-    // A draft is left only by a process that was killed.
-    await remove(folder, files, /^\.before-.*\.tmp$/)
-    await withLongConnection(address, (sql) => dump(sql, migrations, (file) => writeWhole(path, file, 0o600)), signal)
-    // One from before a restore may be the only copy of what that replaced, so only its owner removes it.
-    if (before === 'upgrade') await remove(folder, files, /^before-upgrade-.*Z\.backup$/, upgradeBackupsKept - 1)
+    await withLongConnection(
+      address,
+      (sql) => dump(sql, migrations, (file) => writeBackupFile(path, file), before),
+      signal,
+    )
+    // A backup from before a restore may be the only copy of what was replaced, so only the owner removes those.
+    if (before === 'upgrade') await removeOldUpgradeBackups(folder)
     return path
   } catch (error) {
     if (!isFileError(error)) throw error
@@ -43,7 +46,47 @@ export async function keepBackup(
   }
 }
 
-async function remove(folder: string, files: string[], pattern: RegExp, keepLast = 0): Promise<void> {
-  const matching = files.filter((file) => pattern.test(file)).reverse()
-  for (const file of matching.slice(keepLast)) await rm(join(folder, file), { force: true })
+async function removeOldUpgradeBackups(folder: string): Promise<void> {
+  const files = (await readdir(folder)).filter((file) => /^before-upgrade-.*Z\.backup$/.test(file)).sort()
+  for (const file of files.slice(0, -upgradeBackupsKept)) await rm(join(folder, file), { force: true })
+}
+
+/**
+ * Writes a draft beside the file and then renames it, so that a crash leaves the old file or the new. Libraries for
+ * atomic writes take no stream, and a backup does not fit in memory.
+ */
+export async function writeBackupFile(path: string, content: AsyncIterable<Buffer>): Promise<void> {
+  const folder = dirname(path)
+  await removeAbandonedDrafts(folder)
+  const draft = join(folder, `.planhouse-${randomUUID()}-${process.pid}@${hostname()}.tmp`)
+  try {
+    await writeFile(draft, content, { mode: 0o600, flush: true })
+    await rename(draft, path)
+  } finally {
+    await rm(draft, { force: true })
+  }
+  // Windows cannot flush a folder.
+  if (process.platform === 'win32') return
+  const handle = await open(folder)
+  await handle.sync().finally(() => handle.close())
+}
+
+/** A backup that is killed leaves its draft. Only its age tells whether that of another machine is abandoned. */
+async function removeAbandonedDrafts(folder: string): Promise<void> {
+  const removeIfAbandoned = async (file: string): Promise<void> => {
+    const [, pid, host] = /^\.planhouse-[\da-f-]{36}-(\d+)@(.*)\.tmp$/.exec(file) ?? []
+    if (!pid) return
+    const isStale = Date.now() - (await stat(join(folder, file))).mtimeMs > staleDraftMs
+    if (isStale || (host === hostname() && hasEnded(Number(pid)))) await rm(join(folder, file))
+  }
+  // A draft that is another user's, or has just been renamed, must not fail this backup.
+  await Promise.allSettled((await readdir(folder)).map(removeIfAbandoned))
+}
+
+function hasEnded(pid: number): boolean {
+  try {
+    return !process.kill(pid, 0)
+  } catch (error) {
+    return hasCode(error, 'ESRCH')
+  }
 }

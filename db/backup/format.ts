@@ -9,7 +9,7 @@ const Identifier = v.pipe(v.string(), v.maxLength(63))
 const Count = v.pipe(v.number(), v.safeInteger(), v.minValue(0))
 
 const Head = v.object({
-  /** Of the Planhouse that wrote it. */
+  /** The version of the Planhouse that wrote the backup. */
   version: v.pipe(v.string(), v.maxLength(100)),
   madeAt: v.pipe(
     v.string(),
@@ -18,6 +18,8 @@ const Head = v.object({
   ),
   /** See `Migrations`. */
   level: Count,
+  /** Set if Planhouse took the backup by itself, before an upgrade or a restore. */
+  before: v.optional(v.string()),
   tables: v.array(v.object({ name: Identifier, columns: v.array(Identifier) })),
   sequences: v.array(v.object({ name: Identifier, value: Count })),
 })
@@ -28,7 +30,7 @@ const firstLine = Buffer.from(`${title}1\n`)
 const kinds = { head: 1, packedRows: 2, plainRows: 3, tableEnd: 4, checksum: 5 }
 const frameHeadBytes = 5
 const maxFrameBytes = 256 * 1024
-// The writer stores plainly what would shrink further. So no true backup looks like a bomb, whatever it holds.
+// Rows that would shrink further are stored uncompressed, so that no real backup looks like a decompression bomb.
 const maxExpansion = 64
 const fastest = { params: { [constants.BROTLI_PARAM_QUALITY]: 1 } }
 
@@ -56,7 +58,7 @@ export async function* encodeBackup(
   yield frame(kinds.checksum, hash.copy().digest())
 }
 
-/** A piece is good until the next is asked for. */
+/** Each piece shares one buffer, and so is valid only until the next one is asked for. */
 async function* inPieces(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
   const piece = Buffer.allocUnsafe(maxFrameBytes)
   let filled = 0

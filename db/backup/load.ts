@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util'
 import { PostgresError } from 'postgres'
 import { Failure } from '../../protocol/errors.ts'
 import type { Transaction } from '../connection.ts'
-import { type Migrations, runAll } from '../levels.ts'
+import { levelsTable, type Migrations, runAll, schemaLock } from '../levels.ts'
 import { describeTables, keysOf, sequencesOf } from './catalog.ts'
 import { BackupReader, type Head } from './format.ts'
 
@@ -15,6 +15,19 @@ export function checkLevel({ level, version }: Head, migrations: Migrations): vo
     'backup_too_new',
     `The backup is of a newer schema than this Planhouse knows. Restore it with Planhouse ${version} or later.`,
   )
+}
+
+/** Until the transaction ends, nobody else can write or start. Reading stays possible, for a last backup. */
+export async function lockTables(tx: Transaction, migrations: Migrations): Promise<void> {
+  await tx`select pg_advisory_xact_lock(${schemaLock})`
+  const tables = await migrations.tablesIn(tx)
+  if (tables.length > 0) await tx`lock table ${tx(tables)} in exclusive mode`
+}
+
+export async function dropTables(tx: Transaction, migrations: Migrations): Promise<void> {
+  const tables = await migrations.tablesIn(tx)
+  // There is no `cascade`, so a view that someone made stops the restore instead of vanishing.
+  await tx`drop table if exists ${tx(tables.concat(levelsTable))}`
 }
 
 /**
@@ -33,7 +46,7 @@ export async function load(tx: Transaction, migrations: Migrations, file: AsyncI
   // Building an index once takes a fraction of the time of adding to it row by row.
   const { drops, adds } = await keysOf(tx, names)
   await runAll(tx, drops)
-  // Migrations put in first rows, such as new keys.
+  // The migrations have inserted rows, such as new keys, which the backup's replace.
   await tx.batch(names.map((name) => tx`delete from ${tx(name)}`))
   try {
     for (const { name, columns } of head.tables) {
@@ -43,7 +56,7 @@ export async function load(tx: Transaction, migrations: Migrations, file: AsyncI
     await runAll(tx, adds)
     for (const { name, value } of head.sequences) if (value > 0) await tx`select setval(${name}, ${value})`
   } catch (error) {
-    // Bad values and broken constraints. PostgreSQL's own message would quote the data.
+    // These classes are bad values and broken constraints, for which PostgreSQL's own message would quote the data.
     if (!(error instanceof PostgresError && /^2[23]/.test(error.code))) throw error
     throw misfit(`PostgreSQL refuses its rows (error ${error.code}, ${error.constraint_name ?? 'a bad value'})`)
   }

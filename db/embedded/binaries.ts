@@ -49,7 +49,7 @@ function versionedFolders(parent: string, pattern: RegExp): string[] {
   return names.filter((name) => pattern.test(name)).map((name) => join(parent, name, 'bin'))
 }
 
-/** One that does not run has the major 0. */
+/** A PostgreSQL that does not run is given the major 0. */
 function examine(folder: string): { folder: string; major: number; description: string } {
   const { stdout, stderr, error } = spawnSync(join(folder, 'postgres'), ['--version'], { encoding: 'utf8' })
   const major = Number(/\) (\d+)/.exec(stdout ?? '')?.[1] ?? 0)

@@ -19,7 +19,7 @@ import { Failure, messageOf } from '../../protocol/errors.ts'
 import { namelessUserEnvironment } from './account.ts'
 import { findBinaries } from './binaries.ts'
 import type { ClusterFolder } from './folder.ts'
-import type { Lifeline } from './lifeline.ts'
+import type { LivenessPipe } from './liveness-pipe.ts'
 
 export const superuser = 'planhouse'
 
@@ -27,13 +27,13 @@ export interface Cluster extends ClusterFolder {
   binaries: string
 }
 
-/** The caller holds the lifeline, and no PostgreSQL does. */
-export async function openCluster(place: ClusterFolder, lifeline: Lifeline): Promise<Cluster> {
+/** The caller holds the liveness pipe, and no PostgreSQL does. */
+export async function openCluster(place: ClusterFolder, pipe: LivenessPipe): Promise<Cluster> {
   const exists = existsSync(place.data)
   const made = exists ? { data: place.data, major: Number(readPart(place, 'data/PG_VERSION', /^\d+$/)) } : undefined
   const cluster = { ...place, binaries: findBinaries(made) }
   if (!exists) {
-    await initialize(cluster, lifeline).catch((error) => {
+    await initialize(cluster, pipe).catch((error) => {
       throw new Failure('initdb_failed', `PostgreSQL could not set up ${place.data}: ${messageOf(error)}`)
     })
   }
@@ -58,7 +58,7 @@ function readPart({ folder }: ClusterFolder, name: string, form: RegExp): string
   )
 }
 
-async function initialize({ folder, data, account, binaries }: Cluster, lifeline: Lifeline): Promise<void> {
+async function initialize({ folder, data, account, binaries }: Cluster, pipe: LivenessPipe): Promise<void> {
   const passwordFile = join(folder, 'password')
   // Built aside and renamed, so that an interrupted first start leaves no half-made data folder.
   const unfinished = `${data}.new`
@@ -78,14 +78,14 @@ async function initialize({ folder, data, account, binaries }: Cluster, lifeline
   ]
   const env = { LC_ALL: 'C', TZ: 'UTC', ...namelessUserEnvironment(folder) }
   // initdb outlives a `kill -9` of us. While it holds this, the next start waits and does not build in the same folder.
-  const farEnd = lifeline.openFarEnd()
+  const readEnd = pipe.openReadEnd()
   const initdb = spawn(join(binaries, 'initdb'), options, {
     ...account,
     cwd: '/',
     env,
-    stdio: ['ignore', 'ignore', 'pipe', farEnd],
+    stdio: ['ignore', 'ignore', 'pipe', readEnd],
   })
-  closeSync(farEnd)
+  closeSync(readEnd)
   const [[code], complaints] = await Promise.all([once(initdb, 'close'), text(initdb.stderr as Readable)])
   if (code !== 0) throw new Error(complaints.trim() || 'initdb was killed')
   renameSync(unfinished, data)

@@ -14,6 +14,10 @@ export interface ClusterFolder {
 // As Linux's statfs(2) numbers them: NFS, SMB2, CIFS and CephFS.
 const networkFileSystems = [0x6969, 0xfe534d42, 0xff534d42, 0x00c36400]
 
+export function hasPrivateDatabase(home: string): boolean {
+  return existsSync(join(home, 'postgres', 'data'))
+}
+
 export function prepareFolder(home: string): ClusterFolder {
   const folder = join(home, 'postgres')
   try {
@@ -32,7 +36,7 @@ export function prepareFolder(home: string): ClusterFolder {
   }
 }
 
-/** Our locks and PostgreSQL's are one kernel's. A second machine would see none, and write to the same files. */
+/** Our locks and PostgreSQL's hold within one kernel. A second machine would not see them, and write to the same files. */
 function refuseNetworkDisk(folder: string): void {
   if (!networkFileSystems.includes(statfsSync(folder).type)) return
   throw new Failure(
@@ -42,7 +46,7 @@ function refuseNetworkDisk(folder: string): void {
   )
 }
 
-/** PostgreSQL refuses data that is another's, or open to others. A copy, or Kubernetes' fsGroup, leaves it so. */
+/** PostgreSQL refuses a data folder that another user owns or can read, as after a copy or Kubernetes' fsGroup. */
 function makePrivate({ folder, data, account }: ClusterFolder): void {
   const uid = account?.uid ?? process.getuid?.()
   for (const path of [folder, data].filter(existsSync)) {

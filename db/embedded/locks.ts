@@ -6,7 +6,7 @@ import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { hasCode } from '../../protocol/errors.ts'
 
-/** Five letters, so that a lock's socket has no longer a path than PostgreSQL's. */
+/** A name has five letters, so that the path of a lock's socket is no longer than that of PostgreSQL's. */
 type LockName = 'serve' | 'start'
 
 /**
@@ -18,10 +18,10 @@ export async function lock(folder: string, name: LockName, signal?: AbortSignal)
     const own = join(folder, `${name}.${randomBytes(3).toString('hex')}`)
     const server = createServer((socket) => socket.destroy()).unref()
     await once(server.listen({ path: own, writableAll: true }), 'listening')
-    // Each listens before it looks, so of two that come together at least one sees the other.
-    const rivals = readdirSync(folder)
-      .filter((file) => file.startsWith(`${name}.`))
-      .map((file) => join(folder, file))
+    // Each process listens before it looks for rivals, so of two that start together at least one sees the other.
+    const rivals = readdirSync(folder, { withFileTypes: true })
+      .filter((file) => file.isSocket() && file.name.startsWith(`${name}.`))
+      .map((file) => join(folder, file.name))
       .filter((path) => path !== own)
     const isContested = (await Promise.all(rivals.map(isAliveElseRemove))).includes(true)
     // A rival that looked just before we listened took our socket for a dead one.

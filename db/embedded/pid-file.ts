@@ -10,7 +10,7 @@ export function claimedPid(data: string): number | undefined {
   return unlessGone(() => Math.abs(Number.parseInt(readFileSync(pidFileIn(data), 'utf8'), 10)) || undefined)
 }
 
-/** That pid, if Linux's /proc shows that its process works in `data`. */
+/** Returns the claimed pid only if Linux's /proc shows that its process works in `data`. */
 export function provenPid(data: string): number | undefined {
   const pid = claimedPid(data)
   return pid && unlessGone(() => realpathSync(`/proc/${pid}/cwd`) === realpathSync(data)) ? pid : undefined

@@ -8,12 +8,12 @@ import { Failure, hasCode } from '../../protocol/errors.ts'
 import type { Log } from '../connection.ts'
 import { maxLogBytes } from '../disk.ts'
 import type { Cluster } from './cluster.ts'
-import type { Lifeline } from './lifeline.ts'
+import type { LivenessPipe } from './liveness-pipe.ts'
 import { claimedPid, pidFileIn, provenPid } from './pid-file.ts'
 import { postgresSocket } from './sockets.ts'
 
-// Runs PostgreSQL beside a reader of the lifeline, which asks for a fast shutdown when the last user has gone. It
-// asks repeatedly, because PostgreSQL is deaf in its first moments. A service manager sends SIGTERM to every process,
+// Runs PostgreSQL beside a reader of the liveness pipe, which asks for a fast shutdown when the last user has gone. It
+// asks repeatedly, because PostgreSQL ignores signals in its first moments. A service manager sends SIGTERM to every process,
 // and PostgreSQL has its own answer to that.
 const withWatchdog = `
   trap '' TERM
@@ -21,8 +21,8 @@ const withWatchdog = `
   (read -r _ <&3; exec 3<&-; while kill -INT $postgres; do sleep 1; done) 2>/dev/null &
   wait $postgres; kill -KILL $!; wait 2>/dev/null`
 
-/** Starts PostgreSQL and resolves once it takes connections. The caller holds the lifeline, and no PostgreSQL does. */
-export async function startPostmaster(cluster: Cluster, sockets: string, lifeline: Lifeline, log: Log): Promise<void> {
+/** Starts PostgreSQL and resolves once it takes connections. The caller holds the liveness pipe, and no PostgreSQL does. */
+export async function startPostmaster(cluster: Cluster, sockets: string, pipe: LivenessPipe, log: Log): Promise<void> {
   const stranger = provenPid(cluster.data)
   if (stranger) {
     throw new Failure(
@@ -55,16 +55,16 @@ export async function startPostmaster(cluster: Cluster, sockets: string, lifelin
   }
   const flags = Object.entries(settings).flatMap(([name, value]) => ['-c', `${name}=${value}`])
   const command = [join(cluster.binaries, 'postgres'), '-D', cluster.data, ...flags]
-  const farEnd = lifeline.openFarEnd()
+  const readEnd = pipe.openReadEnd()
   const child = spawn('/bin/sh', ['-c', withWatchdog, 'sh', ...command], {
     ...cluster.account,
     cwd: '/',
     env: { LC_ALL: 'C' },
     // In a group of its own, so that Ctrl-C reaches us first and requests in flight can finish.
     detached: true,
-    stdio: ['ignore', 'ignore', 'pipe', farEnd],
+    stdio: ['ignore', 'ignore', 'pipe', readEnd],
   })
-  closeSync(farEnd)
+  closeSync(readEnd)
 
   const output = child.stderr as Socket
   let lastLines: string[] = []
@@ -97,14 +97,14 @@ export async function startPostmaster(cluster: Cluster, sockets: string, lifelin
 const watchdogPatienceMs = 3000
 
 /** Waits for the end of a PostgreSQL that has no users left. */
-export async function waitOutPostmaster(
+export async function waitForPostmasterExit(
   data: string,
-  lifeline: Lifeline,
+  pipe: LivenessPipe,
   log: Log,
   signal?: AbortSignal,
 ): Promise<void> {
   let remindAt = Date.now() + watchdogPatienceMs
-  while (lifeline.hasPostgres()) {
+  while (pipe.hasPostgres()) {
     await sleep(10, undefined, { signal })
     if (Date.now() < remindAt) continue
     remindAt = Date.now() + 10 * watchdogPatienceMs
@@ -113,9 +113,9 @@ export async function waitOutPostmaster(
   }
 }
 
-/** For a PostgreSQL whose watchdog was killed. */
+/** Asks PostgreSQL to stop, in case the watchdog that should do so was killed. */
 function askToStop(data: string): void {
-  // Only on Linux can the PostgreSQL on our lifeline be in another container, with pids of its own.
+  // Only on Linux can the PostgreSQL on our liveness pipe be in another container, with pids of its own.
   const pid = process.platform === 'linux' ? provenPid(data) : claimedPid(data)
   try {
     if (pid) process.kill(pid, 'SIGINT')

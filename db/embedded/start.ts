@@ -1,12 +1,12 @@
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { Failure, hasCode, messageOf } from '../../protocol/errors.ts'
+import { messageOf } from '../../protocol/errors.ts'
 import type { DatabaseAddress, Log } from '../connection.ts'
 import { openCluster, readPassword, superuser } from './cluster.ts'
 import { prepareFolder } from './folder.ts'
-import { Lifeline } from './lifeline.ts'
+import { LivenessPipe } from './liveness-pipe.ts'
 import { lock } from './locks.ts'
-import { startPostmaster, waitOutPostmaster } from './postmaster.ts'
+import { startPostmaster, waitForPostmasterExit } from './postmaster.ts'
 import { postgresSocket, socketFolder } from './sockets.ts'
 
 export interface EmbeddedServer {
@@ -17,52 +17,44 @@ export interface EmbeddedServer {
 
 /**
  * Joins the private PostgreSQL in `home`, or starts it, and starts it again if it dies. It listens on a Unix socket
- * only, and runs for as long as any process uses it. A home has one `serve` at most, and any number of commands.
+ * only, and runs for as long as any process uses it.
  */
-export async function startEmbedded(
-  home: string,
-  log: Log,
-  signal: AbortSignal,
-  user: 'serve' | 'sidecar' | 'command' = 'command',
-): Promise<EmbeddedServer> {
+export async function startEmbedded(home: string, log: Log, signal: AbortSignal): Promise<EmbeddedServer> {
   const place = prepareFolder(home)
   const sockets = socketFolder(place.folder)
-  let releaseHome = (): void => {}
-  let lifeline: Lifeline | undefined
+  let openedPipe: LivenessPipe | undefined
 
-  const inTurn = async (work: (line: Lifeline) => Promise<void>, until?: AbortSignal): Promise<void> => {
+  const underLock = async (work: (pipe: LivenessPipe) => Promise<void>, until?: AbortSignal): Promise<void> => {
     const release = await lock(sockets.path, 'start', until)
     try {
-      lifeline ??= new Lifeline(place.folder)
-      await work(lifeline)
+      openedPipe ??= new LivenessPipe(place.folder)
+      await work(openedPipe)
     } finally {
       release()
     }
   }
   const ensureRunning = (until: AbortSignal): Promise<void> =>
-    inTurn(async (line) => {
-      if (!line.hasUsers()) await waitOutPostmaster(place.data, line, log, until)
-      line.hold()
-      if (!line.hasPostgres()) await startPostmaster(await openCluster(place, line), sockets.path, line, log)
+    underLock(async (pipe) => {
+      if (!pipe.hasUsers()) await waitForPostmasterExit(place.data, pipe, log, until)
+      pipe.hold()
+      if (!pipe.hasPostgres()) await startPostmaster(await openCluster(place, pipe), sockets.path, pipe, log)
     }, until)
   const leave = async (): Promise<void> => {
-    if (lifeline) {
-      await inTurn(async (line) => {
-        line.release()
-        if (!line.hasUsers()) await waitOutPostmaster(place.data, line, log)
+    if (openedPipe) {
+      await underLock(async (pipe) => {
+        pipe.release()
+        if (!pipe.hasUsers()) await waitForPostmasterExit(place.data, pipe, log)
       })
     }
-    releaseHome()
     sockets.release()
   }
 
   try {
-    if (user === 'serve') releaseHome = await claimHome(sockets.path, home)
     await ensureRunning(signal)
     const path = join(sockets.path, postgresSocket)
     const address = { path, username: superuser, password: readPassword(place), database: 'postgres' }
     const stopping = new AbortController()
-    const supervised = supervise(() => lifeline?.hasPostgres(), ensureRunning, log, stopping.signal)
+    const supervised = supervise(() => openedPipe?.hasPostgres(), ensureRunning, log, stopping.signal)
     return {
       address,
       async stop() {
@@ -75,16 +67,6 @@ export async function startEmbedded(
     await leave()
     throw error
   }
-}
-
-function claimHome(folder: string, home: string): Promise<() => void> {
-  return lock(folder, 'serve', AbortSignal.timeout(500)).catch((error) => {
-    if (!hasCode(error, 'ABORT_ERR')) throw error
-    throw new Failure(
-      'home_in_use',
-      `Another Planhouse is serving from ${home}. Stop it, or set PLANHOUSE_HOME to another folder.`,
-    )
-  })
 }
 
 async function supervise(

@@ -8,7 +8,7 @@ const chunkLength = 256 * 1024
 
 export interface Source {
   sqlite: Database
-  /** As the user named it. */
+  /** The file's name, as the user gave it. */
   name: string
   signal: AbortSignal | undefined
 }
@@ -16,7 +16,7 @@ export interface Source {
 interface Copy {
   /** A table in SQLite. */
   from: string
-  /** One in PostgreSQL, with columns of the same names. */
+  /** A table in PostgreSQL, with columns of the same names. */
   to: string
   columns: Record<string, Kind>
   only?(row: Record<string, unknown>): boolean

@@ -1,4 +1,7 @@
+import { sql as raw } from 'drizzle-orm'
+import { rowBytes } from '../../protocol/plans/storage.ts'
 import type { Transaction } from '../connection.ts'
+import { findDecisions, type Recorded } from '../decisions.ts'
 import { type SpaceRow, saveSpaces } from '../plans/spaces.ts'
 import { chargeStorage } from '../plans/storage.ts'
 import { copyTable, type Source } from './copy.ts'
@@ -11,7 +14,7 @@ export interface Merged {
 }
 
 /** Writes the spaces whose fate is `added` or `updated`. No quota applies: the old server had none. */
-export async function merge(tx: Transaction, source: Source, origin: string, rowBytes: number): Promise<Merged> {
+export async function merge(tx: Transaction, source: Source, origin: string): Promise<Merged> {
   const taken = tx`(select * from fates where fate in ('added', 'updated')) as taken`
   await tx`
     insert into spaces (
@@ -23,7 +26,7 @@ export async function merge(tx: Transaction, source: Source, origin: string, row
   await tx`
     insert into imported_spaces (space_id, origin, updated_at) select id, ${origin}, updated_at from ${taken} order by id
     on conflict (space_id) do update set updated_at = excluded.updated_at`
-  await addLinksAndFreezes(tx)
+  await addLinks(tx)
   const revisions = await addRevisions(tx, source)
   const comments = await tx`
     insert into comments (id, space_id, revision, ciphertext, resolved, version, created_at, updated_at)
@@ -63,9 +66,9 @@ async function addRevisions(tx: Transaction, source: Source): Promise<number> {
   return count
 }
 
-/** A key whose space is not here stays too, so that a late retry is told that the space is gone. */
+/** A key is taken even if its space is not, so that a late retry is told that the space is gone. */
 async function addReplayKeys(tx: Transaction): Promise<number> {
-  // Its space had expired, and is taken after all.
+  // An earlier import may have taken a key, and left its space out as expired.
   await tx`
     update share_attempts here set space_id = old.space_id
     from old_share_attempts old join fates on fates.id = old.space_id
@@ -77,19 +80,24 @@ async function addReplayKeys(tx: Transaction): Promise<number> {
   return added.count
 }
 
-/**
- * Only for new spaces, so that a link that was revoked here stays revoked. A restore may have dropped an earlier import
- * of one. Its links get the same ids each time, by which `absent_decisions` knows them.
- */
-async function addLinksAndFreezes(tx: Transaction): Promise<void> {
+/** Only new spaces get links. A link's id is the same at every import, so that the decision record can name it. */
+async function addLinks(tx: Transaction): Promise<void> {
   await tx`
-    insert into links (id, space_id, scope, capability_hash, created_at, revoked_at)
-    select link.id, space_id, scope, capability_hash, old.created_at, decided.at
-    from old_space_capabilities old join fates on fates.id = space_id
-    cross join lateral (select left(encode(sha256((space_id || scope)::bytea), 'hex'), 32)::uuid as id) link
-    left join absent_decisions decided on decided.id = link.id
-    where fate = 'added'`
-  await tx`
-    update spaces set frozen_at = at, retained_until = null
-    from absent_decisions decided join fates using (id) where spaces.id = decided.id and fate = 'added'`
+    insert into links (id, space_id, scope, capability_hash, created_at)
+    select left(encode(sha256((space_id || scope)::bytea), 'hex'), 32)::uuid, space_id, scope, capability_hash, old.created_at
+    from old_space_capabilities old join fates on fates.id = space_id where fate = 'added'`
+}
+
+/** Finds what the decision record has about the added spaces, their links and their comments. */
+export function decisionsAboutAdded(tx: Transaction): Promise<Recorded[]> {
+  return findDecisions(
+    tx,
+    raw`subject in (
+      select part.id::text from (
+        select id, id as space_id from fates
+        union all select id, space_id from links
+        union all select id, space_id from old_space_comments
+      ) as part join fates on fates.id = space_id where fate = 'added'
+    )`,
+  )
 }

@@ -6,9 +6,9 @@ import type { Database } from 'node-sqlite3-wasm'
 import { Failure, hasCode, messageOf } from '../../protocol/errors.ts'
 
 export interface SqliteFile {
-  /** As the user named it. */
+  /** The file's name, as the user gave it. */
   name: string
-  /** Past any symbolic link, where SQLite keeps its `-wal` file. */
+  /** The path with symbolic links resolved, beside which SQLite keeps its `-wal` file. */
   path: string
   /** Differs after any write to the database or its `-wal` file. */
   stamp: string
@@ -26,10 +26,10 @@ export function damaged(name: string, cause: string): Failure {
 export async function findSqliteFile(name: string): Promise<SqliteFile> {
   try {
     const path = await realpath(name)
-    const main = await glanceAt(path)
+    const main = await peekAt(path)
     if (!main?.head.toString('latin1').startsWith('SQLite format 3\0')) throw notSqlite(name, main?.head)
-    const [log, journal] = await Promise.all([glanceBeside(path, '-wal'), glanceBeside(path, '-journal')])
-    // Only a copy that was taken out of WAL mode has one, and undoing its write would change the database.
+    const [log, journal] = await Promise.all([peekBeside(path, '-wal'), peekBeside(path, '-journal')])
+    // Only a copy that was taken out of WAL mode has a journal. Rolling it back would change the user's file.
     if (journal?.head[0]) throw damaged(name, 'its -journal file holds an unfinished write')
     const hasLog = Boolean(log?.size)
     // SQLite reads the missing end of a last page as zeros. The size 1 stands for 65536.
@@ -43,17 +43,17 @@ export async function findSqliteFile(name: string): Promise<SqliteFile> {
   }
 }
 
-interface Glance {
+interface FileStart {
   head: Buffer
   size: number
   stamp: string
 }
 
-function glanceBeside(path: string, suffix: string): Promise<Glance | undefined> {
-  return glanceAt(path + suffix).catch((error) => (hasCode(error, 'ENOENT') ? undefined : Promise.reject(error)))
+function peekBeside(path: string, suffix: string): Promise<FileStart | undefined> {
+  return peekAt(path + suffix).catch((error) => (hasCode(error, 'ENOENT') ? undefined : Promise.reject(error)))
 }
 
-async function glanceAt(path: string): Promise<Glance | undefined> {
+async function peekAt(path: string): Promise<FileStart | undefined> {
   const status = await stat(path)
   if (!status.isFile()) return undefined
   const file = await open(path)
@@ -92,7 +92,7 @@ export async function readSqlite<T>(file: SqliteFile, read: (sqlite: Database) =
   } finally {
     sqlite?.close()
     await rm(folder, { recursive: true, force: true })
-    // Outranks any other error: pages from before and after a write look like damage.
+    // This failure replaces any other, because pages from before and after a write look like damage.
     await requireUnchanged(file)
   }
 }
@@ -102,7 +102,7 @@ async function scratchFolderFor({ name, path, hasLog }: SqliteFile): Promise<str
   try {
     folder = await mkdtemp(join(tmpdir(), 'planhouse-import-'))
     await symlink(path, join(folder, 'db'))
-    // Not `copyFile`, which keeps a read-only mode: SQLite opens the copy for writing.
+    // `copyFile` would keep a read-only mode, and SQLite opens the copy for writing.
     if (hasLog) await writeFile(join(folder, 'db-wal'), createReadStream(`${path}-wal`))
     return folder
   } catch (error) {

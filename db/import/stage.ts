@@ -38,7 +38,7 @@ const tables: Record<string, Record<string, Kind>> = {
 
 interface Identity {
   schema: number
-  /** The same in every copy and later state of one database. */
+  /** Identifies the database, in every copy and later state of it. */
   origin: string
 }
 

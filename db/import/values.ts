@@ -32,7 +32,7 @@ export const text: Kind = {
   },
 }
 
-/** In bytes. SQLite knows it without reading the text. */
+/** A text's size in bytes, which SQLite knows without reading the text. */
 export const sizeOfText: Kind = {
   type: 'integer',
   expected: 'text',
@@ -46,7 +46,7 @@ export const uuid: Kind = {
   toField: (value) => (typeof value === 'string' && uuidPattern.test(value) ? value : undefined),
 }
 
-/** No link holds a comment's id, so one that is no UUID can become one: the same at every import. */
+/** An id that is no UUID is hashed into one, the same at every import. That is safe, because no link holds it. */
 export const commentId: Kind = {
   ...uuid,
   toField: (value) => uuid.toField(value) ?? (value === null ? undefined : hash('sha256', String(value)).slice(0, 32)),

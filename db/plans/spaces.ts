@@ -49,8 +49,7 @@ export function saveSpaces(tx: Queryable, rows: SpaceRow[]): Statement {
 /** Deletes locked spaces with all that they hold, and gives their bytes back. */
 export async function deleteSpaces(tx: Queryable, ids: string[], at: Date): Promise<void> {
   const deleted = await tx<{ storedBytes: number }[]>`
-    with deleted as (delete from spaces where id = any(${ids}::uuid[]) returning id, stored_bytes),
-    remembered as (insert into deleted_spaces select id from deleted on conflict do nothing)
+    with deleted as (delete from spaces where id = any(${ids}::uuid[]) returning id, stored_bytes)
     select stored_bytes, pg_notify(${changeChannel}, id::text) from deleted`
   const decisions = ids.map((subject) => ({ kind: 'space_deleted', subject }) as const)
   await recordDecision(tx, at, decisions)

@@ -94,15 +94,6 @@ export const comments = pgTable(
   ],
 )
 
-/** Remembered so that neither an import nor a restore brings a deleted space back. */
-export const deletedSpaces = pgTable('deleted_spaces', { id: uuid('id').primaryKey() })
-
-/**
- * When a link was revoked, a comment edited or deleted, or a space frozen, that a restore has since dropped for being
- * newer than its backup. The next restore may bring it back.
- */
-export const absentDecisions = pgTable('absent_decisions', { id: uuid('id').primaryKey(), at: time('at').notNull() })
-
 /** An Idempotency-Key of a create request. It outlives its space, so that a late retry cannot make another. */
 export const shareAttempts = pgTable('share_attempts', {
   id: uuid('id').primaryKey(),

@@ -1,5 +1,6 @@
 // What a restore keeps of the time after its backup, where the owner's path is not the straight one.
 import { expect, test } from 'vitest'
+import { recordDecision } from '../../db/decisions.ts'
 import { noise, outcomeOf, secret, share } from '../api/support/requests.ts'
 import { createDatabase } from '../support/database.ts'
 import { forged, givenServer, outsiderOn } from './given.ts'
@@ -125,7 +126,8 @@ test('what a server that the restore could not see commits meanwhile is not lost
   await team.stop()
   const [unseen, watcher] = [outsiderOn(team.owner.env), outsiderOn(team.owner.env)]
   const { restoring } = await unseen.begin(async (tx) => {
-    await tx`update links set revoked_at = now() where scope = 'reviewer'`
+    const [{ id }] = await tx`update links set revoked_at = now() where scope = 'reviewer' returning id`
+    await recordDecision(tx, new Date(), { kind: 'link_revoked', subject: id })
     const restoring = team.owner.json('restore', file, '--overwrite')
     const waiting = () => watcher`
       select from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'`

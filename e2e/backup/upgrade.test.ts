@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto'
-import { cpSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { cpSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { levelOf, Migrations } from '../../db/levels.ts'
@@ -26,7 +26,10 @@ test('servers that upgrade a database together leave one backup of it, which res
   const earlier = ['1', '2', '3'].map((day) => `before-upgrade-2020-01-0${day}T00-00-00.000Z.backup`)
   mkdirSync(folder)
   for (const name of [...earlier, 'mine.backup']) writeFileSync(join(folder, name), '')
-  const servers = await Promise.all([serve(shell.env), serve(shell.env)])
+  // Each server needs a home of its own. These two keep their backups in one folder.
+  const otherHome = tempFolder()
+  symlinkSync(folder, join(otherHome, 'backups'))
+  const servers = await Promise.all([serve(shell.env), serve({ ...shell.env, PLANHOUSE_HOME: otherHome })])
   expect(await levelOf(sql)).toBe(migrations.latest)
   const files = readdirSync(folder).sort()
   expect(files).toEqual([...earlier.slice(1), expect.stringMatching(/^before-upgrade-/), 'mine.backup'])
@@ -67,7 +70,7 @@ async function upgradeBeyond({ DATABASE_URL }, statement) {
 
 test.each([
   { change: 'CREATE TABLE "later" ("space_id" uuid references spaces)', isContinuous: true, outcome: '404 not_found' },
-  { change: 'ALTER TABLE "deleted_spaces" RENAME TO "later"', isContinuous: false, outcome: '200' },
+  { change: 'ALTER TABLE "decisions" RENAME TO "later"', isContinuous: false, outcome: '200' },
 ])('a restore is the way back from a newer schema: $change', async ({ change, isContinuous, outcome }) => {
   const team = await givenServer()
   const [plan, deleted] = [await share(team.server), await share(team.server)]

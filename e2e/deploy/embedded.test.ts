@@ -5,7 +5,7 @@ import { chmodSync, closeSync, existsSync, readFileSync, statSync, writeFileSync
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { findBinaries } from '../../db/embedded/binaries.ts'
-import { Lifeline } from '../../db/embedded/lifeline.ts'
+import { LivenessPipe } from '../../db/embedded/liveness-pipe.ts'
 import { share } from '../api/support/requests.ts'
 import { atEnd, tempFolder } from '../support/cleanup.ts'
 import { freePort, serve, startCommand } from '../support/processes.ts'
@@ -55,17 +55,17 @@ test('a start waits for the initdb of one that was killed', async () => {
 onLinux("the pid of another container's PostgreSQL is not signalled in this one", async () => {
   const { env, folder, pidFile, start } = await givenHome()
   await (await serve(env)).stop()
-  // All that shows of such a PostgreSQL while it shuts down: it holds the lifeline, and its pid is someone's here.
-  const lifeline = new Lifeline(folder)
-  lifeline.hold()
-  const farEnd = lifeline.openFarEnd()
-  lifeline.release()
+  // All that shows of such a PostgreSQL while it shuts down: it holds the liveness pipe, and its pid is someone's here.
+  const pipe = new LivenessPipe(folder)
+  pipe.hold()
+  const readEnd = pipe.openReadEnd()
+  pipe.release()
   const bystander = run('sleep', ['600'])
   writeFileSync(pidFile, `${bystander.child.pid}\n`)
 
   const { output } = start()
   await expect.poll(() => output.stdout).toContain('Waiting for the processes of PostgreSQL')
-  closeSync(farEnd)
+  closeSync(readEnd)
   await expect.poll(() => output.stdout).toContain('is serving at')
   expect(bystander.child.signalCode).toBe(null)
 })

@@ -3,10 +3,10 @@ import { join } from 'node:path'
 import fc from 'fast-check'
 import { expect, test, vi } from 'vitest'
 import { connect } from '../../db/connection.ts'
-import { importFile } from '../../db/import/import.ts'
 import { findSqliteFile, readSqlite } from '../../db/import/sqlite-file.ts'
 import { migrate } from '../../db/migrate.ts'
 import { Failure } from '../../protocol/errors.ts'
+import { importFile } from '../../server/import/import.ts'
 import { atEnd, tempFolder } from '../support/cleanup.ts'
 import { createDatabase } from '../support/database.ts'
 import { oldDatabase } from './given.ts'
@@ -22,7 +22,7 @@ async function tryImport(database, log = '') {
   writeFileSync(path, database)
   writeFileSync(`${path}-wal`, log)
   const quotas = { maxRevisionsPerSpace: 10, maxCommentsPerSpace: 10, maxSpaceBytes: 1e6 }
-  const options = { now: new Date(), keepExpired: false, rowBytes: 512, quotas }
+  const options = { now: new Date(), settings: { ...quotas, retentionDays: 30 } }
   const attempt = async (tx) => Promise.reject(await importFile(tx, await findSqliteFile(path), options))
   return sql.begin(attempt).catch((outcome) => outcome)
 }

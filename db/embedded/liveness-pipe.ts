@@ -10,16 +10,17 @@ const { O_RDONLY, O_WRONLY, O_NONBLOCK } = constants
  * each process of PostgreSQL for reading. So the kernel knows who is left on either side, however the others died,
  * and in whichever container they ran.
  */
-export class Lifeline {
+export class LivenessPipe {
   readonly #path: string
   #held: number | undefined
 
   constructor(folder: string) {
+    // Processes of different versions share a running PostgreSQL through this file, so its name must not change.
     this.#path = join(folder, 'lifeline')
     if (statSync(this.#path, { throwIfNoEntry: false })?.isFIFO()) return
     // Some tools copy a pipe as an empty file.
     rmSync(this.#path, { force: true })
-    // Its folder is what keeps others out.
+    // The mode of its folder keeps other users out.
     execFileSync('mkfifo', ['-m', '666', this.#path])
   }
 
@@ -33,8 +34,8 @@ export class Lifeline {
     this.#held = undefined
   }
 
-  /** The end for PostgreSQL, on which a read returns when the last user has gone. Call `hold` first. */
-  openFarEnd(): number {
+  /** Opens PostgreSQL's end, on which a read returns when the last user has gone. Call `hold` first. */
+  openReadEnd(): number {
     return openSync(this.#path, O_RDONLY)
   }
 

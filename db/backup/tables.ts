@@ -1,0 +1,64 @@
+/**
+ * How each table is backed up and restored. A test fails for a table that is not listed here. If a change to a table
+ * takes access or data away from someone, it also needs an entry in the decision record, or a restore will undo it.
+ *
+ * - `exact`: a restore puts back the backup's rows and no others.
+ * - `appended`: the same, followed by the rows that only the overwritten database has. It needs `id` and `position`.
+ * - `omitted`: the backup holds no rows, so the table is empty after a restore.
+ */
+export const tableRules: Record<string, 'exact' | 'appended' | 'omitted'> = {
+  audit_entries: 'appended',
+  decisions: 'appended',
+
+  connection_tests: 'omitted',
+  // Together with the token key, an id from these two would let whoever has the file into the console.
+  one_time_links: 'omitted',
+  sign_ins: 'omitted',
+
+  comments: 'exact',
+  imported_files: 'exact',
+  imported_spaces: 'exact',
+  links: 'exact',
+  plan_storage: 'exact',
+  revisions: 'exact',
+  share_attempts: 'exact',
+  spaces: 'exact',
+
+  device_addresses: 'exact',
+  devices: 'exact',
+  keys: 'exact',
+  people: 'exact',
+
+  discarded_ledgers: 'exact',
+  histories: 'exact',
+  history_cursors: 'exact',
+  journals: 'exact',
+  projects: 'exact',
+  usage_blocks: 'exact',
+  usage_boundaries: 'exact',
+  usage_days: 'exact',
+  usage_keys: 'exact',
+  usage_spans: 'exact',
+  usage_ties: 'exact',
+
+  destinations: 'exact',
+  export_approvals: 'exact',
+  export_parcels: 'exact',
+  export_payloads: 'exact',
+  export_targets: 'exact',
+  exporters: 'exact',
+  last_restore: 'exact',
+  lost_lines: 'exact',
+  sidecar: 'exact',
+}
+
+/** A server fills these by starting and being signed in to, so their rows need no backup before they are replaced. */
+export const incidentalTables = [
+  'audit_entries',
+  'exporters',
+  'keys',
+  'one_time_links',
+  'plan_storage',
+  'sidecar',
+  'sign_ins',
+]

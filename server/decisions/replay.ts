@@ -1,0 +1,145 @@
+// Makes recorded decisions again, on data that does not show them yet. A decision whose subject is absent does nothing.
+import type { Transaction } from '../../db/connection.ts'
+import { type Recorded, withoutRecording } from '../../db/decisions.ts'
+import { cancelProjectExports } from '../../db/exporters/clears.ts'
+import type { ExportDecision } from '../../db/exporters/decisions.ts'
+import { beginSpaceState, endSpaceState, eraseComment, revokeIfLive } from '../../db/plans/replay.ts'
+import { deleteSpaces, lockSpaces } from '../../db/plans/spaces.ts'
+import { addDevice, listDevices, markConfirmed, markRevoked } from '../../db/team/devices.ts'
+import { addPerson, lockPerson, markReinstated, markRemoved } from '../../db/team/people.ts'
+import { discardLedger } from '../../db/usage/clear.ts'
+import { addHistory, addProject } from '../../db/usage/journals.ts'
+
+/** How much of the data a replay has ended. */
+export interface Kept {
+  deletedSpaces: number
+  deletedComments: number
+  editedComments: number
+  revokedLinks: number
+  revokedDevices: number
+  removedPeople: number
+  clearedProjects: number
+}
+
+type ReplayExports = (decision: Recorded<ExportDecision>) => Promise<void>
+
+export async function replayDecisions(
+  tx: Transaction,
+  decisions: Recorded[],
+  replayExports: ReplayExports = async () => {},
+): Promise<Kept> {
+  const kept: Kept = {
+    deletedSpaces: 0,
+    deletedComments: 0,
+    editedComments: 0,
+    revokedLinks: 0,
+    revokedDevices: 0,
+    removedPeople: 0,
+    clearedProjects: 0,
+  }
+  const liveBefore = await liveDeviceIds(tx)
+  await withoutRecording(tx, async () => {
+    for (const decision of decisions) {
+      const ended = await replay(tx, decision, replayExports)
+      if (ended) kept[ended]++
+    }
+  })
+  // Devices are counted apart, because a removal revokes them too.
+  const liveAfter = new Set(await liveDeviceIds(tx))
+  return { ...kept, revokedDevices: liveBefore.filter((id) => !liveAfter.has(id)).length }
+}
+
+async function liveDeviceIds(tx: Transaction): Promise<string[]> {
+  return (await listDevices(tx)).filter(({ revokedAt }) => !revokedAt).map(({ id }) => id)
+}
+
+/** Returns what the decision counts as, if it ended anything. */
+async function replay(tx: Transaction, decision: Recorded, replayExports: ReplayExports): Promise<keyof Kept | false> {
+  const { subject, at } = decision
+  switch (decision.kind) {
+    case 'space_deleted':
+      return (await deleteIfPresent(tx, subject, at)) && 'deletedSpaces'
+    case 'link_revoked':
+      return (await revokeIfLive(tx, subject, at)) && 'revokedLinks'
+    case 'comment_deleted':
+      return (await eraseComment(tx, subject)) && 'deletedComments'
+    case 'comment_edited':
+      return (await eraseComment(tx, subject, at)) && 'deletedComments'
+    case 'person_removed':
+      return (await removeIfPresent(tx, subject, at)) && 'removedPeople'
+    case 'project_cleared':
+      return (await clearIfPresent(tx, subject, at)) && 'clearedProjects'
+    case 'space_closed':
+      await beginSpaceState(tx, subject, 'closedAt', at)
+      break
+    case 'space_reopened':
+      await endSpaceState(tx, subject, 'closedAt', at)
+      break
+    case 'space_frozen':
+      await beginSpaceState(tx, subject, 'frozenAt', at)
+      break
+    case 'space_unfrozen':
+      await endSpaceState(tx, subject, 'frozenAt', at)
+      break
+    case 'person_reinstated':
+      await reinstateIfRemovedBy(tx, subject, at)
+      break
+    case 'device_connected':
+      await connectAgain(tx, decision)
+      break
+    case 'device_revoked':
+      await markRevoked(tx, subject, at)
+      break
+    case 'device_confirmed':
+      await markConfirmed(tx, [subject])
+      break
+    case 'project_history_added':
+      await addProjectAgain(tx, decision)
+      break
+    default:
+      await replayExports(decision)
+  }
+  return false
+}
+
+async function deleteIfPresent(tx: Transaction, id: string, at: Date): Promise<boolean> {
+  const isPresent = (await lockSpaces(tx, [id])).length > 0
+  if (isPresent) await deleteSpaces(tx, [id], at)
+  return isPresent
+}
+
+async function removeIfPresent(tx: Transaction, id: string, at: Date): Promise<boolean> {
+  const person = await lockPerson(tx, id)
+  await markRemoved(tx, id, at)
+  return person?.removedAt === null
+}
+
+/** A later removal, made in another copy of the database, stays. */
+async function reinstateIfRemovedBy(tx: Transaction, id: string, at: Date): Promise<void> {
+  const removedAt = (await lockPerson(tx, id))?.removedAt
+  if (removedAt && removedAt <= at) await markReinstated(tx, id)
+}
+
+async function clearIfPresent(tx: Transaction, id: string, at: Date): Promise<boolean> {
+  const discarded = await discardLedger(tx, id, at)
+  if (discarded) await cancelProjectExports(tx, id)
+  return Boolean(discarded?.rows)
+}
+
+async function connectAgain(tx: Transaction, decision: Recorded & { kind: 'device_connected' }): Promise<void> {
+  const { subject: id, at, name, isLocal, personId, personName } = decision
+  const person =
+    (await lockPerson(tx, personId)) ??
+    (await addPerson(tx, personName, at, personId)) ??
+    // Someone had that name at the time of the backup, and was renamed since.
+    (await addPerson(tx, `${personName} (${personId.slice(0, 8)})`, at, personId))
+  await addDevice(tx, { id, personId, name, isLocal }, at)
+  if (person?.removedAt) await markRevoked(tx, id, at)
+}
+
+async function addProjectAgain(tx: Transaction, decision: Recorded & { kind: 'project_history_added' }): Promise<void> {
+  const { subject: id, at, name, personId, history } = decision
+  if (!(await lockPerson(tx, personId))) return
+  await addProject(tx, { id, personId, name, createdAt: at })
+  await addHistory(tx, history, id)
+}

@@ -1,0 +1,18 @@
+import { expect, test } from 'vitest'
+import { fateOf } from './fates.ts'
+
+test.each([
+  ['added', {}],
+  ['deleted', { wasDeletedHere: true, hasExpired: true }],
+  ['present', { isHere: true, wasChangedHere: true, hasExpired: true }],
+  ['updated', { isHere: true, isNewerInFile: true }],
+  ['diverged', { isHere: true, isNewerInFile: true, wasChangedHere: true }],
+  ['expired', { isHere: true, isNewerInFile: true, hasExpired: true }],
+])('a space is %s when %o', (fate, space) => {
+  expect(fateOf(space, false)).toBe(fate)
+})
+
+test('an expired space is taken on request, unless it was deleted here', () => {
+  expect([false, true].map((keep) => fateOf({ hasExpired: true }, keep))).toEqual(['expired', 'added'])
+  expect(fateOf({ hasExpired: true, wasDeletedHere: true }, true)).toBe('deleted')
+})

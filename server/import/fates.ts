@@ -1,0 +1,10 @@
+import type { Comparison, Fate } from '../../db/import/compare.ts'
+
+/** Decides what an import does with a space. It never overwrites a write that was made here. */
+export function fateOf(space: Comparison, keepExpired: boolean): Fate {
+  if (space.wasDeletedHere) return 'deleted'
+  if (space.isHere && !space.isNewerInFile) return 'present'
+  if (space.hasExpired && !keepExpired) return 'expired'
+  if (!space.isHere) return 'added'
+  return space.wasChangedHere ? 'diverged' : 'updated'
+}

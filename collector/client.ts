@@ -1,6 +1,6 @@
 import { brotliCompressSync, constants } from 'node:zlib'
 import type * as v from 'valibot'
-import { Refusal } from '../protocol/errors.ts'
+import { hasCode, Refusal } from '../protocol/errors.ts'
 import { readReply, type Transport } from '../protocol/plans/client.ts'
 import { type Connect, Connected } from '../protocol/team/connect.ts'
 import { protocolHeader, protocols } from '../protocol/usage/agreement.ts'
@@ -14,7 +14,7 @@ import {
   Uploaded,
 } from '../protocol/usage/uploads.ts'
 
-/** The routes that a laptop calls. Only `connect` needs no token. */
+/** Calls the server's collector routes. All but `connect` need the token. */
 export class CollectorClient {
   readonly #send: Transport
   readonly #server: string
@@ -30,7 +30,6 @@ export class CollectorClient {
     return this.#post('connect', JSON.stringify(request), Connected)
   }
 
-  /** Takes the result of `pack`. */
   upload(packed: Packed): Promise<Uploaded> {
     return this.#post('uploads', packed, Uploaded)
   }
@@ -61,8 +60,14 @@ export class CollectorClient {
 
 export type Packed = Buffer<ArrayBuffer>
 
-/** Apart from sending, so that one upload is packed while the server stores the last. */
+/** Packing is apart from sending, so that one upload can be packed while the server stores the one before. */
 export function pack(head: Omit<Upload, 'layouts' | 'rows'>, rows: PackedRows): Packed {
   const upload = JSON.stringify({ ...head, ...rows })
   return brotliCompressSync(upload, { params: { [constants.BROTLI_PARAM_QUALITY]: 1 } })
+}
+
+/** Whether trying again can help. A proxy or a hotel's network may answer anything while the server is away. */
+export function isTransient(error: unknown): boolean {
+  const codes = ['unreachable', 'unavailable', 'rate_limited', 'request_timeout', 'storage_full', 'not_a_plan_server']
+  return hasCode(error, ...codes)
 }

@@ -1,18 +1,27 @@
-import { renameSync, writeFileSync } from 'node:fs'
+import { randomUUID } from 'node:crypto'
+import { cpSync, renameSync, utimesSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { brotliDecompressSync } from 'node:zlib'
 import fc from 'fast-check'
-import { expect, test } from 'vitest'
-import { scratchMemory } from '../cli/collector/memory.ts'
+import { beforeEach, expect, test, vi } from 'vitest'
+import { wld } from '../agents/wld/agent.ts'
 import { createJournal } from '../e2e/collector/journal-writer.ts'
+import { tempFolder } from '../e2e/support/cleanup.ts'
 import { Failure } from '../protocol/errors.ts'
 import { unpackRows } from '../protocol/usage/packed-rows.ts'
 import { statusIntervalMs, uploadLimits } from '../protocol/usage/uploads.ts'
 import { CollectorClient } from './client.ts'
 import { Collector } from './collector.ts'
-import { findJournals } from './journals.ts'
-import { waitMsAfter } from './retries.ts'
-import { choose } from './selection.ts'
+import { waitMsAfter } from './run.ts'
+import { Source } from './source.ts'
+import { scratchState } from './state.ts'
+
+beforeEach(() => {
+  vi.stubEnv('HOME', tempFolder())
+  return vi.unstubAllEnvs
+})
+
+const uploadsTo = (server) => server.requests.filter((it) => it.route === 'uploads').map((it) => it.body)
 
 /** A collector with every journal selected, and a model of the upload protocol that can be made to fail. */
 async function givenCollector(root) {
@@ -34,13 +43,14 @@ async function givenCollector(root) {
     await server.after()
     return response
   }
-  const memory = scratchMemory({ selection: async () => undefined, cursor: async () => undefined })
-  await memory.select(await Promise.all(findJournals(root).map((it) => choose(it))))
+  const state = scratchState({ choices: async () => undefined, cursor: async () => undefined })
+  const source = new Source(wld, root, state)
+  await source.select(await source.projects())
   const clock = { now: 1e12 }
   const client = new CollectorClient(send, { server: '' })
-  const callbacks = { now: () => clock.now, onProgress() {}, isExportedByWld() {} }
-  const start = (version = '1') => new Collector({ root, version, client, memory, ...callbacks })
-  return { server, memory, clock, start, collector: start() }
+  const start = (version = '1') =>
+    new Collector({ sources: [new Source(wld, root, state)], version, client, now: () => clock.now, onProgress() {} })
+  return { server, source, state, clock, start, collector: start() }
 }
 
 test('an idle collector makes no request until its status is due', async () => {
@@ -54,6 +64,26 @@ test('an idle collector makes no request until its status is due', async () => {
   expect(server.requests.map((it) => it.route)).toEqual(['status'])
 })
 
+test('a new row costs one upload and no status', async () => {
+  const writer = createJournal()
+  const { server, collector } = await givenCollector(writer.root)
+  await collector.pass()
+  server.requests.length = 0
+  writer.append(writer.usage())
+  await collector.pass()
+  expect(server.requests.map((it) => it.route)).toEqual(['uploads'])
+})
+
+test("an upload tells how far the writer's clock is behind, but only for a file that has just grown", async () => {
+  const writer = createJournal()
+  const { server, collector } = await givenCollector(writer.root)
+  await collector.pass()
+  writer.append(writer.usage(1, { ts: '2026-10-29T12:00:00.000Z' }))
+  utimesSync(writer.file, new Date(), new Date('2026-10-29T13:00:00.000Z'))
+  await collector.pass()
+  expect(uploadsTo(server).map((it) => it.writerLagMs)).toEqual([undefined, 3_600_000])
+})
+
 test('an upload tells the time on the laptop, and after a clear which history has ended', async () => {
   const writer = createJournal()
   const { server, collector } = await givenCollector(writer.root)
@@ -63,7 +93,7 @@ test('an upload tells the time on the laptop, and after a clear which history ha
   await collector.pass()
   writer.append(writer.usage())
   await collector.pass()
-  const uploads = server.requests.filter(({ route }) => route === 'uploads').map(({ body }) => body)
+  const uploads = uploadsTo(server)
   expect(uploads.map(({ replaces }) => replaces)).toEqual([undefined, uploads[0].history, undefined])
   expect(uploads[0].clock).toBeGreaterThanOrEqual(startedAt)
 })
@@ -71,8 +101,8 @@ test('an upload tells the time on the laptop, and after a clear which history ha
 test('a project deselected in the middle of a long collection is sent no further', async () => {
   const writer = createJournal()
   writer.append(...Array.from({ length: uploadLimits.rows + 10 }, () => writer.usage()))
-  const { server, memory, collector } = await givenCollector(writer.root)
-  server.after = () => memory.select([])
+  const { server, state, collector } = await givenCollector(writer.root)
+  server.after = () => state.saveChoices([])
   await collector.pass()
   expect(server.rows.size).toBe(uploadLimits.rows - 1)
 })
@@ -85,8 +115,8 @@ test('a journal that is refused or unreadable is reported, and holds up no other
   const { server, collector } = await givenCollector(root)
   const refusal = () => Response.json({ error: 'forbidden', message: 'No.', status: 403 }, { status: 403 })
   server.before = (body) => (body.name === 'a-refused' ? refusal() : undefined)
-  const { outcomes } = await collector.pass()
-  expect(outcomes.map((it) => it.ending)).toEqual(['refused', 'unreadable', 'clearing', 'torn'])
+  const { results } = await collector.pass()
+  expect(results.map((it) => it.ending)).toEqual(['refused', 'unreadable', 'clearing', 'torn'])
   expect(server.requests.at(-1).body.journals.slice(1)).toMatchObject([
     { state: 'unreadable', isReadToEnd: false },
     { state: 'clear_pending' },
@@ -103,12 +133,61 @@ test('the choice and the place follow a journal that wld renames, and pass to no
   createJournal({ root: writer.root, name: 'other' })
   renameSync(writer.path, join(writer.root, `shop-${writer.cwdHash}`))
   const { unselected } = await collector.pass()
-  const uploads = server.requests.filter((it) => it.route === 'uploads').map((it) => it.body)
+  const uploads = uploadsTo(server)
   expect(uploads).toMatchObject([
     { name: expect.stringMatching(/^project-/), afterLine: 0 },
     { name: 'shop', afterLine: 2 },
   ])
   expect(unselected.map((it) => it.name)).toEqual(['other'])
+})
+
+test.each([
+  ['by itself', (writer) => writer.moveTo(randomUUID(), { isNoted: false }), 1],
+  ['and calls it otherwise', (writer) => writer.moveTo(randomUUID()) ?? writer.describe('Shop Front'), 1],
+  ['and clears it', (writer) => writer.moveTo(randomUUID()) ?? writer.clear(), 0],
+])('the choice, place and name follow a journal when wld moves it to a UUID %s', async (_, move, afterLine) => {
+  const writer = createJournal()
+  const { server, source, collector } = await givenCollector(writer.root)
+  await collector.pass()
+  move(writer)
+  writer.append(writer.usage(2))
+  createJournal({ root: writer.root, folder: randomUUID() }).describe('private')
+  const { unselected } = await collector.pass()
+  expect(uploadsTo(server).slice(1)).toMatchObject([{ name: 'shop', afterLine, throughLine: 2 }])
+  expect(unselected.map((it) => it.name)).toEqual(['private'])
+  expect((await source.projects()).filter((it) => it.isSelected)).toHaveLength(1)
+})
+
+test('a journal that moves to a UUID before any of it is sent stays selected', async () => {
+  const writer = createJournal()
+  const { server, collector } = await givenCollector(writer.root)
+  writer.moveTo(randomUUID(), { isNoted: false })
+  await collector.pass()
+  expect(uploadsTo(server)).toMatchObject([{ name: 'shop', afterLine: 0 }])
+})
+
+test('both journals are sent if an older wld starts the former folder again, until one is deselected', async () => {
+  const [writer, projectId] = [createJournal(), randomUUID()]
+  const { server, source, start } = await givenCollector(writer.root)
+  await start().pass()
+  writer.moveTo(projectId)
+  const again = createJournal({ root: writer.root })
+  writer.append(writer.usage(1))
+  again.append(again.usage(2))
+  await start().pass()
+  expect([...server.rows.values()].map((it) => it.inputTokens).sort()).toEqual([1, 2])
+
+  const moved = (await source.projects()).filter((it) => it.folder === projectId)
+  await source.select([], moved)
+  renameSync(again.path, join(tempFolder(), 'gone'))
+  expect((await start().pass()).unselected.map((it) => it.folder)).toEqual([projectId])
+})
+
+test('a copy of a selected journal is not selected', async () => {
+  const writer = createJournal()
+  const { collector } = await givenCollector(writer.root)
+  cpSync(writer.path, join(writer.root, randomUUID()), { recursive: true })
+  expect((await collector.pass()).unselected).toHaveLength(1)
 })
 
 test('a journal split off an old one is a new project, and is not selected', async () => {
@@ -129,7 +208,7 @@ test('a new version reads a journal again only if the last one left rows out', a
   await start('1').pass()
   server.requests.length = 0
   await start('2').pass()
-  const uploads = server.requests.filter((it) => it.route === 'uploads').map((it) => it.body)
+  const uploads = uploadsTo(server)
   expect(uploads).toMatchObject([{ name: 'newer', afterLine: 0, throughLine: 3 }])
 })
 
@@ -145,7 +224,7 @@ test('outages, lost replies, restarts, lost places and a restored server lose no
     fc.asyncProperty(fc.array(step, { maxLength: 25, size: 'max' }), async (steps) => {
       const writer = createJournal()
       const given = await givenCollector(writer.root)
-      const { server, memory, clock } = given
+      const { server, state, clock } = given
       const written = []
       const failAt = async (moment) => {
         server[moment] = () => {
@@ -160,7 +239,7 @@ test('outages, lost replies, restarts, lost places and a restored server lose no
         down: () => failAt('before'),
         'no reply': () => failAt('after'),
         restart: () => Object.assign(given, { collector: given.start() }),
-        forget: () => memory.saveCursor(writer.journal().folder, undefined),
+        forget: () => state.saveCursor(writer.journal().folder, undefined),
         restore: () => Object.assign(server, { rows: new Map(), through: new Map() }),
       }
       for (const name of steps) await actions[name]()

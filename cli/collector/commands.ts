@@ -26,7 +26,7 @@ export function addCollectorCommands(program: Command, buildFolder: string): voi
       await (await import('./collect.ts')).collect(options)
     })
 
-  // Commander gives an option that both declare to `collect`, wherever it stands. So pass those on.
+  // Commander gives an option that both declare to `collect`, wherever it stands, so those are passed on.
   collect.hook('preSubcommand', (_, command) => {
     for (const [name, value] of Object.entries(collect.opts())) {
       const option = collect.options.find((it) => it.attributeName() === name)
@@ -45,7 +45,7 @@ export function addCollectorCommands(program: Command, buildFolder: string): voi
     .option('--remove', 'stop sending them instead; the server keeps what it has')
     .option(...from)
   withResult(collect.command('forget'), async (name, options) => (await import('./forget.ts')).forget(name, options))
-    .description("remove a project's usage from the server, and stop sending it")
+    .description('remove your usage of a project from the server, and stop sending it')
     .argument('<project>', 'its name, as "collect status" shows it')
     .option(...yesOption)
     .option(...from)
@@ -56,6 +56,6 @@ export function addCollectorCommands(program: Command, buildFolder: string): voi
     .option('--all', 'first select every project that exists now, without asking')
     .option('--remove', 'stop the service and remove it')
     .option(...from)
-  // So that the action can name a mistyped subcommand. Last, or the subcommands would inherit it.
+  // This lets the action name a mistyped subcommand. It comes last, or the subcommands would inherit it.
   collect.allowExcessArguments()
 }

@@ -1,10 +1,10 @@
-import { rm } from 'node:fs/promises'
 import { hostname, userInfo } from 'node:os'
 import { join } from 'node:path'
 import * as v from 'valibot'
+import { agents } from '../../agents/list.ts'
 import { saveConnection } from '../../client/connection.ts'
 import { serverUrl } from '../../client/find-server.ts'
-import { writeState } from '../../client/state-file.ts'
+import { removeState, writeState } from '../../client/state-file.ts'
 import { CollectorClient } from '../../collector/client.ts'
 import { Failure, hasCode } from '../../protocol/errors.ts'
 import { isExposed } from '../../protocol/team/exposure.ts'
@@ -13,8 +13,6 @@ import { maxNameLength, Name } from '../../protocol/team/names.ts'
 import { send } from '../client-context.ts'
 import type { Output } from '../terminal.ts'
 import { openLaptop } from './laptop.ts'
-import { recordsUsage } from './wld-settings.ts'
-import { howToRecord } from './wording.ts'
 
 interface ConnectOptions {
   name?: string
@@ -42,17 +40,19 @@ export async function connect(invite: string, options: ConnectOptions): Promise<
   const deviceName = nameFrom('--device', options.device ?? hostname().replace(/\..*/, '').slice(0, maxNameLength))
   // The invite works once, so whatever can fail here must fail before it is used.
   const { home, connection: earlier } = await openLaptop({})
-  const isRecordingOn = recordsUsage()
+  const notRecording = agents.filter(({ usage }) => !usage.isRecordingOn())
   const probe = join(home, 'connecting.json')
   await writeState(probe, { server })
-  await rm(probe, { force: true })
+  await removeState(probe)
 
+  // The server revokes the device that this token belongs to. No other server may see it.
+  const previousToken = earlier?.server === server ? earlier.token : undefined
   const connected = await new CollectorClient(send, { server })
-    .connect({ invite: link.token, personName, deviceName })
+    .connect({ invite: link.token, personName, deviceName, previousToken })
     .catch((error) => {
       if (earlier?.server !== server || !hasCode(error, 'unauthorized')) throw error
-      const standing = `This laptop keeps its earlier connection there, as ${earlier.person.name}.`
-      throw new Failure('unauthorized', `${error.message}\n${standing}`)
+      const kept = `This laptop keeps its earlier connection there, as ${earlier.person.name}.`
+      throw new Failure('unauthorized', `${error.message}\n${kept}`)
     })
   await saveConnection(home, { server, ...connected })
   const { person, device } = connected
@@ -60,12 +60,12 @@ export async function connect(invite: string, options: ConnectOptions): Promise<
     `Connected to ${server} as ${person.name}, on ${device.name}.`,
     earlier && earlier.server !== server && `Nothing more goes to ${earlier.server}.`,
     'Choose the projects whose usage the team may see, and keep sending it:\n  planhouse collect service',
-    `For wld to share Plans there, add to ~/.wld/settings.json:\n  "planServerUrl": ${JSON.stringify(server)}`,
-    !isRecordingOn && `wld is not recording usage. To turn that on, ${howToRecord}.`,
+    ...agents.map((agent) => agent.howToSharePlans?.(server)),
+    ...notRecording.map(({ name, usage }) => `${name} is not recording usage. To turn that on, ${usage.howToRecord}.`),
   ]
   return {
     text: paragraphs.filter(Boolean).join('\n\n'),
-    json: { server, person, device, planServerUrl: server, recording: isRecordingOn },
+    json: { server, person, device, planServerUrl: server, recording: notRecording.length === 0 },
   }
 }
 

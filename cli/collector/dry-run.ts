@@ -11,6 +11,6 @@ export const printRequest: Transport = async (url, { body }) => {
   const shown = request.rows ? { ...request, layouts: undefined, rows: unpackRows(request) } : request
   const text = JSON.stringify({ post: url, body: shown }, null, process.stdout.isTTY ? 2 : undefined)
   if (!process.stdout.write(`${inert(text)}\n`)) await once(process.stdout, 'drain')
-  // Fits both an upload and a status: everything was stored, and nothing has been lost.
+  // This reply fits both an upload and a status. It says that everything was stored, and that nothing has been lost.
   return Response.json({ throughLine: request.throughLine, added: 0, refused: 0, journals: [] })
 }

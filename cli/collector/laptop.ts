@@ -1,13 +1,13 @@
-import { existsSync, realpathSync } from 'node:fs'
-import { homedir } from 'node:os'
-import { join, resolve } from 'node:path'
+import { agents } from '../../agents/list.ts'
 import { type Connection, readConnection } from '../../client/connection.ts'
-import { findJournals, journalAt, rowsFile } from '../../collector/journals.ts'
-import { listProjects, type Memory, type Project, toProject } from '../../collector/selection.ts'
+import { CollectorClient } from '../../collector/client.ts'
+import { Source } from '../../collector/source.ts'
+import { scratchState, stateOnDisk } from '../../collector/state.ts'
+import { version } from '../../package.json'
 import { Failure } from '../../protocol/errors.ts'
-import { shellWord } from '../../protocol/team/shell-word.ts'
+import type { Transport } from '../../protocol/plans/client.ts'
+import { send } from '../client-context.ts'
 import { findHome } from '../config/home.ts'
-import { memoryOnDisk } from './memory.ts'
 
 export interface From {
   from?: string
@@ -16,48 +16,37 @@ export interface From {
 /** What every collector command starts from. */
 export interface Laptop {
   home: string
-  /** The `workflow-metrics` folder. */
-  root: string
-  /** Undefined where the server, if any, is the one on this home. */
+  /** It is undefined if the server, should there be one, is the one on this home. */
   connection: Connection | undefined
-  memory: Memory
+  sources: Source[]
 }
 
-export async function openLaptop({ from }: From): Promise<Laptop> {
+export async function openLaptop({ from, dryRun }: From & { dryRun?: boolean }): Promise<Laptop> {
   const home = findHome(process.env).value
-  const root = from === undefined ? defaultRoot() : namedRoot(from)
   const connection = await readConnection(home)
-  return { home, root, connection, memory: memoryOnDisk(home, connection?.server ?? 'this home', root) }
+  const sources = agents.flatMap((agent) => {
+    const root = agent.usage.findRoot(from)
+    if (root === undefined) return []
+    const state = stateOnDisk(home, connection?.server ?? 'this home', root)
+    return new Source(agent, root, dryRun ? scratchState(state) : state)
+  })
+  return { home, connection, sources }
 }
 
-export function projectsOn({ root, memory }: Laptop): Promise<Project[]> {
-  return listProjects(findJournals(root), memory)
+/** Falls back on a `serve` that runs on this home, which needs no invite. */
+export async function requireConnection(laptop: Laptop): Promise<Connection> {
+  const connection = laptop.connection ?? (await (await import('../team/local-device.ts')).connectLocally())
+  if (connection) return connection
+  throw new Failure(
+    'not_connected',
+    "This laptop is not connected. Ask the server's owner for an invite, and run: planhouse connect '<invite>'. " +
+      'On the server itself, start "planhouse serve" first.',
+  )
 }
 
-/** Selected, but without a journal now. One that comes back, as wld's next row there makes it, is sent again. */
-export async function absentProjects(laptop: Laptop): Promise<Project[]> {
-  const present = new Set((await projectsOn(laptop)).map((it) => it.folder))
-  const choices = (await laptop.memory.selection()) ?? []
-  return choices.flatMap((it) => (present.has(it.folder) ? [] : toProject(journalAt(join(laptop.root, it.folder)), it)))
-}
-
-function defaultRoot(): string {
-  const root = join(homedir(), '.wld', 'workflow-metrics')
-  return existsSync(root) ? realpathSync(root) : root
-}
-
-function namedRoot(from: string): string {
-  const root = resolve(from)
-  if (!existsSync(root)) throw new Failure('bad_option', `--from ${root} does not exist.`)
-  if (existsSync(join(root, rowsFile))) {
-    throw new Failure('bad_option', `--from ${root} is one project's journal. Name the folder that holds it.`)
-  }
-  const below = join(root, 'workflow-metrics')
-  if (existsSync(below)) throw new Failure('bad_option', `--from ${root} holds the folder of journals. Name ${below}.`)
-  return realpathSync(root)
-}
-
-/** The command that the user would type for the same journals. */
-export function commandFor(words: string, { from }: From): string {
-  return `planhouse ${words}${from === undefined ? '' : ` --from ${shellWord(from)}`}`
+/** Makes one call to the server for a command that also works offline, and so waits only briefly. */
+export async function checkIn(laptop: Laptop, deselected?: string[]): Promise<void> {
+  const sendBriefly: Transport = (url, request) => send(url, { ...request, signal: AbortSignal.timeout(3000) })
+  const client = new CollectorClient(sendBriefly, await requireConnection(laptop))
+  await client.status({ collectorVersion: version, deselected })
 }

@@ -1,58 +1,75 @@
-import type { Memory, Project } from '../../collector/selection.ts'
-import { lastRowTimeOf, readBatch } from '../../collector/tail.ts'
-import { isRecording } from '../../collector/writer-state.ts'
-import { messageOf } from '../../protocol/errors.ts'
+import { howToReconnect } from '../../collector/run.ts'
+import { listProjects, type Project } from '../../collector/source.ts'
+import { hasCode, messageOf } from '../../protocol/errors.ts'
 import { formatBytes } from '../../protocol/sizes.ts'
 import { localTime } from '../team/format.ts'
 import { type Output, table } from '../terminal.ts'
-import { absentProjects, commandFor, type From, openLaptop, projectsOn } from './laptop.ts'
-import { howToRecord, labelOf, noJournalsIn } from './wording.ts'
+import { checkIn, type From, type Laptop, openLaptop } from './laptop.ts'
+import { commandFor, labelOf, noJournalsIn } from './wording.ts'
 
-interface Standing {
+interface Backlog {
   state: 'sent' | 'waiting' | 'empty' | 'clearing' | 'repairing' | 'unreadable'
   lastRowAt: string | null
   unsentBytes: number | null
   cause?: string
 }
 
-/** Asks no server, so it also works offline. */
 export async function status(options: From): Promise<Output> {
   const laptop = await openLaptop(options)
-  const { connection, root, memory } = laptop
-  const projects = [...(await projectsOn(laptop)), ...(await absentProjects(laptop))]
+  const { sources } = laptop
+  const { connection, heading } = await checkConnection(laptop)
+  const projects = await listProjects(sources)
   const rows = []
+  const lines = [['Project', 'Recording', 'Last row', 'State']]
+  const hints = new Set<string>()
   for (const project of projects) {
-    const { name, folder, choice } = project
-    const facts = { name, folder, selected: Boolean(choice), recording: isRecording(project) }
-    rows.push({ label: labelOf(project, projects), ...facts, ...(await standingOf(project, memory)) })
+    const { name, folder, isSelected, journal, source } = project
+    const recording = journal.isRecording()
+    const backlog = await backlogOf(project)
+    const { lastRowAt, cause } = backlog
+    rows.push({ name, folder, selected: isSelected, recording, ...backlog })
+    lines.push([
+      labelOf(project, projects),
+      recording === null ? 'unknown' : recording ? 'on' : 'off',
+      lastRowAt ? localTime(lastRowAt) : cause ? 'unknown' : 'none',
+      isSelected ? describe(backlog, source.agent.name) : cause ? 'not selected; unreadable' : 'not selected',
+    ])
+    if (cause) hints.add(cause)
+    if (!isSelected) hints.add(`To choose what is sent: ${commandFor('collect select', options)}`)
+    if (recording === false) hints.add(`To turn recording on, ${source.agent.usage.howToRecord}.`)
   }
-  const lines = rows.map((it) => [
-    it.label,
-    it.recording === null ? 'unknown' : it.recording ? 'on' : 'off',
-    it.lastRowAt ? localTime(it.lastRowAt) : it.cause ? 'unknown' : 'none',
-    it.selected ? describe(it) : it.cause ? 'not selected; unreadable' : 'not selected',
-  ])
-  const hints = [
-    ...rows.flatMap((it) => it.cause ?? []),
-    ...(rows.some((it) => !it.selected) ? [`To choose what is sent: ${commandFor('collect select', options)}`] : []),
-    ...(rows.some((it) => it.recording === false) ? [`To turn recording on, ${howToRecord}.`] : []),
-  ]
-  const heading = connection
-    ? `Connected to ${connection.server} as ${connection.person.name}, on ${connection.device.name}.`
-    : "Usage goes to the server on this machine, if one runs. For another, run: planhouse connect '<invite>'"
-  const body = rows.length > 0 ? table([['Project', 'Recording', 'Last row', 'State'], ...lines]) : noJournalsIn(root)
+  const body = rows.length > 0 ? table(lines) : noJournalsIn(sources)
   return {
-    text: [heading, body, hints.join('\n')].filter(Boolean).join('\n\n'),
-    json: { server: connection?.server ?? null, root, projects: rows.map(({ label, ...row }) => row) },
+    text: [heading, body, [...hints].join('\n')].filter(Boolean).join('\n\n'),
+    json: { server: laptop.connection?.server ?? null, connection, root: sources[0]?.root, projects: rows },
   }
 }
 
-async function standingOf(project: Project, memory: Memory): Promise<Standing> {
+async function checkConnection(
+  laptop: Laptop,
+): Promise<{ connection: 'accepted' | 'revoked' | 'unknown' | null; heading: string }> {
+  if (!laptop.connection) {
+    const heading =
+      "Usage goes to the server on this machine, if one runs. For another, run: planhouse connect '<invite>'"
+    return { connection: null, heading }
+  }
+  const { server, person, device } = laptop.connection
+  const who = `as ${person.name}, on ${device.name}`
   try {
-    // A batch of no lines tells where the next would start, and whether there is one.
-    const limits = { adopted: new Set(), maxLines: 0, maxBytes: 0 }
-    const reading = await readBatch(project, await memory.cursor(project.folder), limits)
-    const lastRowAt = reading.kind === 'clearing' ? null : ((await lastRowTimeOf(project)) ?? null)
+    await checkIn(laptop)
+    return { connection: 'accepted', heading: `Connected to ${server} ${who}.` }
+  } catch (error) {
+    return hasCode(error, 'unauthorized')
+      ? { connection: 'revoked', heading: `${server} no longer accepts this laptop. ${howToReconnect}` }
+      : { connection: 'unknown', heading: `Set up to send to ${server} ${who}. ${messageOf(error)}` }
+  }
+}
+
+async function backlogOf({ source, journal, folder }: Project): Promise<Backlog> {
+  try {
+    // A batch of no lines tells where the next one would start, and whether there is one.
+    const reading = await journal.read(await source.state.cursor(folder), { maxLines: 0, maxBytes: 0 })
+    const lastRowAt = reading.kind === 'clearing' ? null : ((await journal.lastRowTime()) ?? null)
     if (reading.kind !== 'read') {
       return { state: reading.kind === 'changed' ? 'clearing' : reading.kind, lastRowAt, unsentBytes: null }
     }
@@ -63,13 +80,13 @@ async function standingOf(project: Project, memory: Memory): Promise<Standing> {
   }
 }
 
-function describe({ state, unsentBytes }: Standing): string {
-  const words: Record<Standing['state'], string> = {
+function describe({ state, unsentBytes }: Backlog, agent: string): string {
+  const words: Record<Backlog['state'], string> = {
     sent: 'all sent',
     waiting: `${formatBytes(unsentBytes ?? 0)} of journal to send`,
     empty: 'nothing recorded',
-    clearing: 'wld is clearing it',
-    repairing: 'wld is repairing it',
+    clearing: `${agent} is clearing it`,
+    repairing: `${agent} is repairing it`,
     unreadable: 'unreadable',
   }
   return words[state]

@@ -35,7 +35,9 @@ test.each([
       laptop.wire.protocol = protocol
       const { code, stderr } = await laptop.run(...args)
       expect({ code, stderr }).toEqual({ code: 1, stderr: expect.stringContaining(`This collector is ${words}`) })
-      expect(stderr).toContain(`npm install --global --ignore-scripts ${team.server.url}/planhouse.tgz\n`)
+      expect(stderr).toContain(
+        `npm install --global --ignore-scripts --allow-remote=root ${team.server.url}/planhouse.tgz\n`,
+      )
       laptop.wire.protocol = undefined
     }
     await expectRefused('connect', laptop.invite)

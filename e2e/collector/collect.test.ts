@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto'
 import { existsSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
@@ -55,7 +56,7 @@ test('a dry run shows no path, folder name or free text, and remembers nothing',
 test("the server is told where wld's own export already sends a project", async () => {
   const laptop = withJournals(createLaptop())
   for (const name of ['api', 'shop']) laptop.journalWith(1, { name })
-  const settings = { metricsExport: { destinations: [{ projects: [{ root: '/home/ada/shop' }] }] } }
+  const settings = { metricsExport: { destinations: [{ projects: [{ projectRoot: '/home/ada/shop' }] }] } }
   writeFileSync(join(laptop.home, '.wld/settings.json'), JSON.stringify(settings))
   const { stdout } = await laptop.run('collect', '--dry-run', '--all')
   const { journals } = JSON.parse(stdout.trim().split('\n').at(-1)).body
@@ -105,6 +106,56 @@ test('a clear on the laptop leaves the history on the server until it is forgott
   await laptop.json('collect', 'forget', 'shop', '--yes')
   expect(await team.tokens()).toBe(0)
   expect((await laptop.json('collect', 'status')).projects).toMatchObject([{ selected: false }])
+})
+
+test('collection goes on when wld moves a journal to a UUID, and names a damaged line', async () => {
+  const team = await givenTeam()
+  const laptop = await team.connectLaptop()
+  const writer = laptop.journalWith(1)
+  await laptop.json('collect', '--once', '--all')
+  writer.moveTo(randomUUID())
+  writer.describe('shop')
+  writer.append(writer.usage(20))
+  writer.appendRaw('garbage\n')
+  const { stdout } = await laptop.run('collect', '--once')
+  expect(stdout).toBe(`shop  1 row sent, 1 damaged line skipped (line 4 of ${writer.file})\n`)
+  expect(Object.values((await team.report()).projects)).toMatchObject([
+    { name: 'shop', totals: { tokens: { value: 21 } } },
+  ])
+
+  await laptop.json('collect', 'select', '--remove', 'shop')
+  expect(await team.owner.json('devices', 'list')).toMatchObject([{ journals: [] }])
+})
+
+test('a laptop that is handed on books only its new rows to its new user', async () => {
+  const team = await givenTeam()
+  const laptop = await team.connectLaptop('Ada')
+  const writer = laptop.journalWith(1)
+  await laptop.json('collect', '--once', '--all')
+  await team.owner.json('people', 'remove', 'Ada', '--keep-history')
+  await laptop.json('connect', (await team.owner.json('invite', 'Ben')).url)
+  writer.append(writer.usage(20))
+  await laptop.json('collect', '--once')
+  const tokensByPerson = async () => (await team.report()).people.map(({ name, tokens }) => [name, tokens.value])
+  expect(await tokensByPerson()).toEqual([
+    ['Ben', 20],
+    ['Ada', 1],
+  ])
+  await laptop.json('collect', 'forget', 'shop', '--yes')
+  expect(await tokensByPerson()).toEqual([['Ada', 1]])
+})
+
+test('after a clear on the server, rows dated by a slow clock count, and older ones are said to be dropped', async () => {
+  const team = await givenTeam()
+  const laptop = await team.connectLaptop()
+  const writer = laptop.journalWith(1)
+  await laptop.json('collect', '--once', '--all')
+  const anHourSlow = () => ({ ts: new Date(Date.now() - 3_600_000).toISOString() })
+  writer.append(writer.usage(20))
+  await team.owner.json('projects', 'clear', 'shop', '--yes')
+  writer.append(writer.usage(300, anHourSlow()))
+  expect((await laptop.run('collect', '--once')).stdout).toContain('2 rows sent, 1 dropped as older than')
+  expect((await team.owner.json('report')).total.totals.tokens.value).toBe(300)
 })
 
 test('an unreadable journal fails the run and shows in the report, and the others are sent', async () => {

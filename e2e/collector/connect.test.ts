@@ -61,6 +61,15 @@ test('a revoked laptop stops, and says how to connect again', async () => {
   await team.owner.json('devices', 'revoke', laptop.device.id)
   writer.append(writer.usage(1))
   expect(await following.done).toMatchObject({ code: 1, stderr: expect.stringContaining('planhouse connect') })
+  expect((await laptop.run('collect', 'status')).stdout).toMatch(/^\S+ no longer accepts this laptop/)
+})
+
+test('a laptop that connects again leaves one live device', async () => {
+  const laptop = await team.connectLaptop('Cleo')
+  const { device } = await laptop.json('connect', (await team.owner.json('invite', 'Cleo')).url)
+  const live = (await team.owner.json('devices', 'list')).filter((it) => it.person.name === 'Cleo' && !it.revokedAt)
+  expect(live).toMatchObject([{ id: device.id }])
+  expect(await laptop.json('collect', 'status')).toMatchObject({ connection: 'accepted' })
 })
 
 test('a choice made for one server sends nothing to the next', async () => {
@@ -70,6 +79,8 @@ test('a choice made for one server sends nothing to the next', async () => {
   const next = await givenTeam()
   await laptop.json('connect', (await next.owner.json('invite')).url)
   expect(await laptop.json('collect', '--once')).toEqual({ projects: [], unselected: 1 })
+  await next.server.stop()
+  expect(await laptop.json('collect', 'status')).toMatchObject({ connection: 'unknown', projects: [{ name: 'shop' }] })
 })
 
 test('without an invite or a server of its own, a laptop is told what to do', async () => {
@@ -80,12 +91,13 @@ test('without an invite or a server of its own, a laptop is told what to do', as
 test.runIf(process.platform === 'linux')('the service is installed, started and removed', async () => {
   const standIns = tempFolder()
   writeFileSync(join(standIns, 'systemctl'), `#!/bin/sh\necho "$*" >> ${standIns}/calls\n`, { mode: 0o755 })
-  const laptop = await team.connectLaptop('Ada', { PATH: standIns })
+  const laptop = await team.connectLaptop('Ada', { PATH: standIns, https_proxy: 'http://127.0.0.1:9' })
   laptop.journalWith(1)
   const { unit } = await laptop.json('collect', 'service', '--all', '--from', laptop.root)
   expect((await laptop.json('collect', 'status')).projects).toMatchObject([{ selected: true }])
   expect(unit).toBe(join(laptop.home, '.config/systemd/user/planhouse-collect.service'))
   expect(readFileSync(unit, 'utf8')).toContain(`planhouse.js" "collect" "--from" "${laptop.root}"`)
+  expect(readFileSync(unit, 'utf8')).toContain('"https_proxy=http://127.0.0.1:9"')
   const lastCall = () => readFileSync(join(standIns, 'calls'), 'utf8').trim().split('\n').at(-1)
   expect(lastCall()).toBe('--user enable --now planhouse-collect.service')
   await laptop.json('collect', 'service', '--remove')

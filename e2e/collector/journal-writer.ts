@@ -1,16 +1,21 @@
 // Writes journals as the format describes them. The rows are model-composed.
 import { createHash, randomUUID } from 'node:crypto'
-import { appendFileSync, mkdirSync, rmSync, writeFileSync } from 'node:fs'
-import { join } from 'node:path'
-import { findJournals } from '../../collector/journals.ts'
+import { appendFileSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs'
+import { basename, join } from 'node:path'
+import { findJournals } from '../../agents/wld/journal.ts'
 import { tempFolder } from '../support/cleanup.ts'
 
 export const hashOf = (text) => createHash('sha256').update(text).digest('hex')
 export const asLines = (...rows) => rows.map((row) => `${JSON.stringify(row)}\n`).join('')
 
-export function createJournal({ root = tempFolder(), name = 'shop', folder, epoch = randomUUID() } = {}) {
+export function createJournal({
+  root = join(tempFolder(), 'workflow-metrics'),
+  name = 'shop',
+  folder,
+  epoch = randomUUID(),
+} = {}) {
   const cwdHash = hashOf(`/home/ada/${name}`)
-  const path = join(root, folder ?? `${name}-${cwdHash}`)
+  let path = join(root, folder ?? `${name}-${cwdHash}`)
   mkdirSync(path, { recursive: true })
   const writer = {
     root,
@@ -58,7 +63,21 @@ export function createJournal({ root = tempFolder(), name = 'shop', folder, epoc
       historyEpoch: writer.epoch,
       ...extra,
     }),
-    /** In place, as RunWield does it. */
+    /** Gives the folder the newest kind of name. With `isNoted`, it leaves the note that wld writes before. */
+    moveTo(projectId, { isNoted = true } = {}) {
+      if (isNoted) writer.put('legacy-source.json', { rootHash: cwdHash, historyEpoch: writer.epoch, journalBytes: 0 })
+      renameSync(path, join(root, projectId))
+      path = join(root, projectId)
+      Object.assign(writer, { path, file: join(path, 'metrics.jsonl') })
+    },
+    /** Writes the record that names a project whose folder is a UUID. */
+    describe(displayName) {
+      const record = join(root, '..', 'projects', basename(path))
+      const repositories = [{ checkouts: [{ root: `/home/ada/${name}` }] }]
+      mkdirSync(record, { recursive: true })
+      writeFileSync(join(record, 'project.wld.json'), JSON.stringify({ version: 1, displayName, repositories }))
+    },
+    /** It truncates the file in place, as wld does. */
     clear() {
       writer.put('clear.json', {})
       writer.epoch = randomUUID()

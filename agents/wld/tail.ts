@@ -1,131 +1,114 @@
-// Reads a journal while RunWield writes it. Nothing here locks, creates or changes a file.
+// Reads a journal while wld writes it. Nothing here locks, creates or changes a file.
 import { hash } from 'node:crypto'
 import { constants, type FileHandle, open } from 'node:fs/promises'
 import { join } from 'node:path'
 import pLimit from 'p-limit'
 import * as v from 'valibot'
-import { Failure, hasCode, messageOf } from '../protocol/errors.ts'
-import { time } from '../protocol/usage/field-kinds.ts'
-import { isSound, type PackedRows, RowPacker } from '../protocol/usage/packed-rows.ts'
-import type { DamagedLine } from '../protocol/usage/uploads.ts'
-import { type Journal, rowsFile } from './journals.ts'
-import { type Line, linesFrom, windowBytes } from './lines.ts'
-import { adoptionOf, initialEpoch, phaseOf } from './writer-state.ts'
+import { Failure, hasCode, messageOf } from '../../protocol/errors.ts'
+import { time } from '../../protocol/usage/field-kinds.ts'
+import { isSound, RowPacker } from '../../protocol/usage/packed-rows.ts'
+import { type Line, linesFrom, windowBytes } from '../lines.ts'
+import { type Batch, type BatchLimits, Count, Cursor, type Reading } from '../usage-source.ts'
+import { initialEpoch, phaseOf, requireAdoption } from './journal-files.ts'
 
-const count = v.pipe(v.number(), v.safeInteger(), v.minValue(0))
+export const rowsFile = 'metrics.jsonl'
 
-/** A place in a journal, and enough about what precedes it to notice that the file is no longer the same. */
-export const Cursor = v.object({
-  /** SHA-256 of the first row. */
-  history: v.string(),
+/** It holds enough about what precedes the place to notice that the file is no longer the same. */
+const WldCursor = v.object({
+  ...Cursor.entries,
   epoch: v.string(),
-  /** After the last `\n` consumed. */
-  offset: count,
-  /** Lines before the offset. Blank ones are not counted, so that a copy saved by an editor is numbered alike. */
-  lines: count,
   /** The file's inode, and a hash of the bytes just before the offset. */
   seal: v.string(),
-  /** The time of the last sound line, which dates any damage after it. */
+  /** The time of the last valid line, which dates any damage after it. */
   lastRowAt: v.optional(v.string()),
-  /** The version of the collector, if it left out rows before the offset that a later one might know. */
-  leftOutBy: v.optional(v.string()),
+  /** `lines` leaves these out, so that a copy saved by an editor is numbered alike. */
+  blankLines: v.optional(Count),
 })
-export type Cursor = v.InferOutput<typeof Cursor>
 
+type Position = Pick<v.InferOutput<typeof WldCursor>, 'offset' | 'lines' | 'blankLines' | 'lastRowAt'>
 type Parsed = Record<string, unknown>
+type Folder = { path: string }
 
-export interface ReadOptions {
-  /** Checkouts with a current-style folder. Their rows in an old-style journal have been copied there. */
+interface ReadOptions extends BatchLimits {
+  /** The `cwdHash` of each checkout whose rows wld has copied from this journal to one of its own. */
   adopted: ReadonlySet<unknown>
-  maxLines: number
-  maxBytes: number
 }
-
-export interface Batch {
-  kind: 'read'
-  /** Only what may leave the laptop. */
-  rows: PackedRows
-  damaged: DamagedLine[]
-  linesBefore: number
-  cursor: Cursor
-  size: number
-  isAtEnd: boolean
-}
-
-/** `changed` means that the history ended during the read. */
-export type Reading = Batch | { kind: 'clearing' | 'repairing' | 'changed' | 'empty' }
 
 const sealBytes = 4096
 const firstRowWithinBytes = 8 * windowBytes
 
-/** One batch of lines from the cursor on, or from the start if the cursor no longer fits the file. */
-export function readBatch(journal: Journal, cursor: Cursor | undefined, options: ReadOptions): Promise<Reading> {
+export function readBatch(journal: Folder, cursor: Cursor | undefined, options: ReadOptions): Promise<Reading> {
   return withRows<Reading>(journal, async (file, window) => {
-    const before = phaseOf(journal)
+    const before = phaseOf(journal.path)
     if (before.busy) return { kind: before.busy }
     const history = file && (await historyIn(file, window))
     if (!file || !history) return { kind: 'empty' }
     const { epoch } = before
     const fits =
-      cursor?.history === history &&
+      v.is(WldCursor, cursor) &&
+      cursor.history === history &&
       (cursor.epoch === epoch || cursor.epoch === initialEpoch) &&
       cursor.seal === (await sealAt(file, cursor.offset))
     const start = fits ? cursor : { offset: 0, lines: 0 }
-    const { size } = await file.stat()
-    const belongs = belongingTo(journal, epoch, options.adopted)
-    const { place, ...found } = await readRows(linesFrom(file, start.offset, window), start, belongs, options)
-    const seal = await sealAt(file, place.offset)
+    const { size, mtime } = await file.stat()
+    const lines = linesFrom(file, start.offset, window)
+    const { position, ...found } = await readRows(journal, lines, start, belongingTo(journal, epoch, options), options)
+    const seal = await sealAt(file, position.offset)
 
     const isSameFile = history === (await historyIn(file, window))
-    const after = phaseOf(journal)
+    const after = phaseOf(journal.path)
     if (after.busy) return { kind: after.busy }
-    // Only the epoch is compared: the rest of state.json changes with every row, and a busy writer would starve us.
+    // Only the epoch is compared. The rest of state.json changes with every row, so no read of a busy journal would end.
     if (after.epoch !== epoch || !isSameFile) return { kind: 'changed' }
-    return { kind: 'read', ...found, linesBefore: start.lines, cursor: { history, epoch, seal, ...place }, size }
+    const lastRowAt = position.offset === size ? position.lastRowAt : undefined
+    const writerLagMs = lastRowAt ? Math.max(0, mtime.getTime() - Date.parse(lastRowAt)) : undefined
+    const next = { history, epoch, seal, ...position }
+    return { kind: 'read', ...found, linesBefore: start.lines, cursor: next, size, writerLagMs }
   })
 }
-
-type Place = Pick<Cursor, 'offset' | 'lines' | 'lastRowAt'>
 
 async function readRows(
-  source: AsyncIterable<Iterable<Line>>,
-  start: Place,
-  belongs: Belongs,
-  { maxLines, maxBytes }: ReadOptions,
-): Promise<Pick<Batch, 'rows' | 'damaged' | 'isAtEnd'> & { place: Place }> {
-  const place = { offset: start.offset, lines: start.lines }
+  journal: Folder,
+  windows: AsyncIterable<Iterable<Line>>,
+  start: Position,
+  belongs: RowFilter,
+  { maxLines, maxBytes }: BatchLimits,
+): Promise<Pick<Batch, 'rows' | 'damaged' | 'damagedLines' | 'isAtEnd'> & { position: Position }> {
+  let { offset, lines, blankLines = 0 } = start
   let lastTs: unknown = start.lastRowAt
+  let isAtEnd = true
   const packer = new RowPacker()
-  const damaged: DamagedLine[] = []
-  const found = (isAtEnd: boolean) => ({
-    rows: packer.packed,
-    damaged,
-    place: { ...place, lastRowAt: time(lastTs) },
-    isAtEnd,
-  })
-  for await (const some of source) {
-    for (const { text, end } of some) {
-      const isFull = place.lines - start.lines >= maxLines || place.offset - start.offset >= maxBytes
-      if (isFull) return found(false)
-      place.offset = end
-      if (text === '') continue
-      place.lines += 1
+  const damaged: Batch['damaged'] = []
+  const damagedLines: Batch['damagedLines'] = []
+  reading: for await (const window of windows) {
+    for (const { text, end } of window) {
+      isAtEnd = lines - start.lines < maxLines && offset - start.offset < maxBytes
+      if (!isAtEnd) break reading
+      offset = end
+      if (text === '') {
+        blankLines += 1
+        continue
+      }
+      lines += 1
       const parsed = parse(text)
       if (parsed && !belongs(parsed, end) && isSound(parsed)) continue
-      if (packer.add(parsed, place.lines) === 'damaged') damaged.push({ line: place.lines, after: time(lastTs) })
-      else lastTs = parsed?.ts
+      if (packer.add(parsed, lines) === 'damaged') {
+        damaged.push({ line: lines, after: time(lastTs) })
+        damagedLines.push({ file: join(journal.path, rowsFile), line: lines + blankLines })
+      } else lastTs = parsed?.ts
     }
   }
-  return found(true)
+  const position = { offset, lines, blankLines, lastRowAt: time(lastTs) }
+  return { rows: packer.packed, damaged, damagedLines, isAtEnd, position }
 }
 
-/** Undefined until the journal has a row. */
-export function historyOf(journal: Journal): Promise<string | undefined> {
+/** Resolves to the hash of the journal's first row, or to undefined until it has one. */
+export function historyOf(journal: Folder): Promise<string | undefined> {
   return withRows(journal, async (file, window) => file && historyIn(file, window))
 }
 
-/** The time of a journal's last row, found without reading the rest. */
-export function lastRowTimeOf(journal: Journal): Promise<string | undefined> {
+/** Finds the time of a journal's last row without reading the rest. */
+export function lastRowTimeOf(journal: Folder): Promise<string | undefined> {
   return withRows(journal, async (file, window) => {
     if (!file || !(await historyIn(file, window))) return undefined
     const start = Math.max(0, (await file.stat()).size - 2 * windowBytes)
@@ -143,11 +126,11 @@ type Use<T> = (file: FileHandle | undefined, window: Buffer) => Promise<T>
 const inTurn = pLimit(1)
 const sharedWindow = Buffer.allocUnsafe(windowBytes)
 
-function withRows<T>(journal: Journal, use: Use<T>): Promise<T> {
+function withRows<T>(journal: Folder, use: Use<T>): Promise<T> {
   return inTurn(openRows<T>, journal, use)
 }
 
-async function openRows<T>(journal: Journal, use: Use<T>): Promise<T> {
+async function openRows<T>(journal: Folder, use: Use<T>): Promise<T> {
   let file: FileHandle | undefined
   try {
     // Without O_NONBLOCK, a pipe in the file's place would hang the collector.
@@ -164,7 +147,7 @@ async function openRows<T>(journal: Journal, use: Use<T>): Promise<T> {
   }
 }
 
-/** A damaged first line is passed over: two journals can have the same one, and anybody could guess its hash. */
+/** A damaged first line is skipped, because two journals can have the same one, and anybody could guess its hash. */
 async function historyIn(file: FileHandle, window: Buffer): Promise<string | undefined> {
   let hasText = false
   searching: for await (const some of linesFrom(file, 0, window)) {
@@ -175,7 +158,7 @@ async function historyIn(file: FileHandle, window: Buffer): Promise<string | und
     }
   }
   if (!hasText) {
-    // No whole line yet: the first append is under way, unless these are no lines of ours at all.
+    // Without a whole line, either the first append is under way or the file has other line ends.
     const { bytesRead } = await file.read(window, 0, window.length, 0)
     if (bytesRead < window.length && !/\r[^\n]/.test(window.toString('latin1', 0, bytesRead))) return undefined
   }
@@ -194,7 +177,7 @@ function sha256(data: string | Buffer): string {
 }
 
 function parse(text: string | undefined): Parsed | undefined {
-  // Spares the cost of an exception for each line of a file that holds something else.
+  // This check spares the cost of an exception for each line of a file that holds something else.
   if (!text?.startsWith('{') || !text.endsWith('}')) return undefined
   try {
     return JSON.parse(text)
@@ -208,13 +191,13 @@ function isRow(text: string | undefined): boolean {
 }
 
 /** Whether a row that ends at an offset is part of this journal's current history. */
-type Belongs = (row: Parsed, end: number) => boolean
+type RowFilter = (row: Parsed, end: number) => boolean
 
-function belongingTo(journal: Journal, epoch: string, adopted: ReadonlySet<unknown>): Belongs {
-  const adoption = adoptionOf(journal)
+function belongingTo(journal: Folder, epoch: string, { adopted }: ReadOptions): RowFilter {
+  const adoption = requireAdoption(journal.path)
   const copiedUntil = adoption?.historyEpoch === epoch ? adoption.offset : 0
   return (row, end) => {
-    if (!journal.checkout && adopted.has(row.cwdHash)) return false
+    if (adopted.has(row.cwdHash)) return false
     if (epoch === initialEpoch || row.historyEpoch == null || row.historyEpoch === epoch) return true
     return end <= copiedUntil && row.historyEpoch === adoption?.legacyHistoryEpoch
   }

@@ -4,10 +4,10 @@ import { readdirSync, readFileSync, renameSync, rmSync, statSync, truncateSync, 
 import { join } from 'node:path'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { asLines, createJournal, hashOf } from '../e2e/collector/journal-writer.ts'
-import { digest } from '../protocol/hashes.ts'
-import { unpackRows } from '../protocol/usage/packed-rows.ts'
-import { maxLineBytes } from './lines.ts'
+import { asLines, createJournal, hashOf } from '../../e2e/collector/journal-writer.ts'
+import { digest } from '../../protocol/hashes.ts'
+import { unpackRows } from '../../protocol/usage/packed-rows.ts'
+import { maxLineBytes } from '../lines.ts'
 import { lastRowTimeOf, readBatch } from './tail.ts'
 
 /** Each call reads on to the end, and gives the input tokens of the usage rows and the damaged line numbers. */
@@ -141,6 +141,14 @@ test('damaged lines are counted and skipped', async () => {
   writer.appendRaw('{"v":2,\n[1]\nnull\n{"a":1}{"b":2}\n')
   writer.append(writer.usage(0, { event: 7 }), writer.usage(0, { ts: 'yesterday' }), writer.usage(3))
   expect(await read()).toMatchObject({ tokens: [3], damaged: [4, 5, 6, 7, 8, 9] })
+})
+
+test('a damaged line is named as an editor numbers it, also after blank lines of an earlier batch', async () => {
+  const { writer, read } = await givenReadJournal()
+  writer.appendRaw('\n\n')
+  await read()
+  writer.appendRaw('garbage\n')
+  expect(await read()).toMatchObject({ damaged: [4], damagedLines: [{ file: writer.file, line: 6 }] })
 })
 
 test('a line of 1 MiB is a row, and a longer one is damage', async () => {

@@ -1,12 +1,15 @@
 // The files and commands that make "planhouse collect" a service of the user's login.
-import { join } from 'node:path'
-import { Failure } from '../../protocol/errors.ts'
-import type { Environment } from '../config/home.ts'
+import { spawnSync } from 'node:child_process'
+import { mkdir, rm } from 'node:fs/promises'
+import { dirname, join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { writeAtomically } from '../client/atomic-file.ts'
+import { Failure, messageOf } from '../protocol/errors.ts'
 
 export interface Job {
   command: string[]
   env: Record<string, string>
-  /** For a service manager that keeps no log of its own. */
+  /** It is used if the service manager keeps no log of its own. */
   logFile: string
 }
 
@@ -14,14 +17,58 @@ export interface Unit {
   path: string
   text: string
   manager: string
-  /** Arguments for the manager, one run each. */
+  /** Each item holds the arguments for one run of the manager. */
   start: string[][]
-  /** Fails where the service is not running. */
+  /** How many times a failed start is tried, half a second apart. */
+  startTries: number
+  /** It fails if the service is not running. */
   stop: string[]
   showLog: string
 }
 
-export function unitFor(platform: string, job: Job, user: { home: string; id: number; env: Environment }): Unit {
+export async function installService(unit: Unit): Promise<void> {
+  await mkdir(dirname(unit.path), { recursive: true })
+  // The file is private, because a proxy's URL can hold a password.
+  await writeAtomically(unit.path, unit.text, 0o600)
+  // A running collector would go on with its old command line.
+  manage(unit, unit.stop)
+  for (const words of unit.start) {
+    let cause = manage(unit, words)
+    for (let tries = 1; cause && tries < unit.startTries; tries++) {
+      await sleep(500)
+      cause = manage(unit, words)
+    }
+    if (!cause) continue
+    throw new Failure(
+      'service_failed',
+      `Wrote ${unit.path}, but "${unit.manager} ${words.join(' ')}" failed: ${cause}\n` +
+        'Run this again from a login session, or keep "planhouse collect" running in some other way.',
+    )
+  }
+}
+
+/** Resolves to the reason why the service could not be stopped, if it could not. */
+export async function removeService(unit: Unit): Promise<string | undefined> {
+  const cause = manage(unit, unit.stop)
+  await rm(unit.path)
+  return cause
+}
+
+/** Runs the service manager, and returns the reason if it fails. */
+function manage({ manager }: Unit, words: string[]): string | undefined {
+  const { error, status, stderr } = spawnSync(manager, words, { encoding: 'utf8' })
+  if (error) return messageOf(error)
+  return status === 0 ? undefined : stderr.trim() || `exit code ${status}`
+}
+
+export function unitFor(
+  platform: string,
+  given: Job,
+  user: { home: string; id: number; env: NodeJS.ProcessEnv },
+): Unit {
+  // `brew upgrade` deletes a formula's folder in the Cellar, and points its link under `opt` at the new one.
+  const command = given.command.map((word) => word.replace(/\/Cellar\/([^/]+)\/[^/]+\//, '/opt/$1/'))
+  const job = { ...given, command }
   if (platform === 'linux') return systemdUnit(job, user.env.XDG_CONFIG_HOME || join(user.home, '.config'))
   if (platform === 'darwin') return launchdAgent(job, user.home, user.id)
   throw new Failure(
@@ -32,7 +79,7 @@ export function unitFor(platform: string, job: Job, user: { home: string; id: nu
 
 function systemdUnit({ command, env }: Job, configFolder: string): Unit {
   const name = 'planhouse-collect.service'
-  // systemd reads C escapes, which JSON's are, and expands % everywhere and $ in a command's arguments.
+  // systemd reads JSON's escapes as C escapes, and expands % everywhere and $ in a command's arguments.
   const quote = (text: string): string => JSON.stringify(text).replaceAll('%', '%%')
   const words = command.map((word, index) => quote(index === 0 ? word : word.split('$').join('$$')))
   const text = `[Unit]
@@ -58,6 +105,7 @@ WantedBy=default.target
       ['--user', 'daemon-reload'],
       ['--user', 'enable', '--now', name],
     ],
+    startTries: 1,
     stop: ['--user', 'disable', '--now', name],
     showLog: `journalctl --user -u ${name}`,
   }
@@ -88,6 +136,8 @@ function launchdAgent({ command, env, logFile }: Job, home: string, userId: numb
     text,
     manager: 'launchctl',
     start: [['bootstrap', `gui/${userId}`, path]],
+    // `bootout` returns before the job is gone, and until then `bootstrap` fails.
+    startTries: 20,
     stop: ['bootout', `gui/${userId}/${label}`],
     showLog: `tail -f ${logFile}`,
   }

@@ -3,7 +3,7 @@ import type { FileHandle } from 'node:fs/promises'
 
 export const maxLineBytes = 1024 * 1024
 
-/** Room for the longest line with a BOM and a CRLF. */
+/** A window has room for the longest line with a BOM and a CRLF. */
 export const windowBytes = maxLineBytes + 5
 
 // Often only the first line is wanted, or only a few are new.
@@ -12,14 +12,14 @@ const firstReadBytes = 16 * 1024
 const newline = 0x0a
 
 export interface Line {
-  /** Without BOM and line end. Undefined for a line over the limit. */
+  /** It has no BOM and no line end, and is undefined for a line over the limit. */
   text: string | undefined
   /** The offset after its `\n`. */
   end: number
 }
 
 /**
- * The complete lines from an offset on, a window at a time. Bytes are cut before they are decoded, and a line that a
+ * Yields the complete lines from an offset on, a window at a time. Bytes are cut before they are decoded, and a line that a
  * window cuts is read again from its start: the writer may be halfway through it, or about to take it back.
  */
 export async function* linesFrom(file: FileHandle, start: number, window: Buffer): AsyncGenerator<Iterable<Line>> {

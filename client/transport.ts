@@ -3,8 +3,7 @@ import { Readable } from 'node:stream'
 import { json } from 'node:stream/consumers'
 import { Failure, hasCode, messageOf } from '../protocol/errors.ts'
 import { patienceMs, type Reply, type Transport } from '../protocol/plans/client.ts'
-import { isLoopback } from '../protocol/team/exposure.ts'
-import { createProxyAgent } from './proxy.ts'
+import { createProxyAgent, skipsProxy } from './proxy.ts'
 
 interface HttpRequest {
   method: string
@@ -21,14 +20,11 @@ interface HttpReply {
   body: Readable
 }
 
-/**
- * Makes a transport that obeys HTTPS_PROXY, HTTP_PROXY and NO_PROXY in `env`. A loopback address is never sent to a
- * proxy, where it would mean another machine.
- */
+/** Makes a transport that obeys HTTPS_PROXY, HTTP_PROXY and NO_PROXY in `env`. */
 export function createTransport(env: Record<string, string | undefined>): Transport {
   let proxyAgent: ReturnType<typeof createProxyAgent> | undefined
   return async (url, init) => {
-    if (isLoopback(url)) return sendDirectly(url, init)
+    if (skipsProxy(url, env)) return sendDirectly(url, init)
     proxyAgent ??= createProxyAgent(env)
     const agent = await proxyAgent
     if (!agent) return sendDirectly(url, init)
@@ -106,7 +102,10 @@ function describe(cause: unknown): string {
   if (hasCode(cause, 'EPROTO', 'ERR_SSL_WRONG_VERSION_NUMBER', 'ERR_SSL_PACKET_LENGTH_TOO_LONG'))
     return 'it does not speak HTTPS'
   if (hasCode(cause, 'HPE_INVALID_CONSTANT')) return 'it does not speak HTTP, so it is not a Plan Server'
-  return messageOf(cause)
+  // undici gives the status of a proxy's refusal only in its message.
+  const status = /^Proxy .*\((\d{3})\)/.exec(messageOf(cause))?.[1]
+  if (status === '407') return 'the proxy wants a user name and password in its URL'
+  return status ? `the proxy answered with HTTP ${status}` : messageOf(cause)
 }
 
 /** Whether a request certainly did not arrive. */

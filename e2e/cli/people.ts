@@ -9,7 +9,7 @@ import { createCipher, randomSecret } from '../../protocol/encryption.ts'
 import { digest } from '../../protocol/hashes.ts'
 import { SpaceClient } from '../../protocol/plans/client.ts'
 import { parseLink } from '../../protocol/plans/link.ts'
-import { decryptComment } from '../../protocol/review/comment.ts'
+import { decryptComment, encryptComment } from '../../protocol/review/comment.ts'
 import { aboutPlan, aboutSelection, aboutThread, aboutVerdict } from '../../protocol/review/compose.ts'
 import { parseDocument } from '../../protocol/review/document.ts'
 import { capture } from '../support/captured-plan.ts'
@@ -47,7 +47,7 @@ export async function reviewer(url, by) {
   const link = parseLink(url)
   const [client, cipher, authorSecret] = [new SpaceClient(fetch, link), await createCipher(link.key), randomSecret()]
   const postPayload = async (payload) =>
-    decryptComment(cipher, await client.addComment({ ciphertext: await cipher.encrypt(payload), authorSecret }))
+    decryptComment(cipher, await client.addComment({ ...(await encryptComment(cipher, payload)), authorSecret }))
   const post = async (subjectOf, text) => {
     const { revision, payloadCiphertext } = await client.latestRevision()
     const document = parseDocument((await cipher.decrypt(payloadCiphertext)).body)

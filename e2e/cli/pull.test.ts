@@ -195,3 +195,25 @@ test("a reviewer's words cannot pass for the review's own headings", async () =>
     'Open comments (1)',
   ])
 })
+
+test('every note of a request for changes is printed until it is resolved, on later revisions too', async () => {
+  const { ada, reviewerUrl } = await sharedPlan(server)
+  const mei = await reviewer(reviewerUrl, 'Mei')
+  const first = await mei.decide('request_changes', 'Add a rollback.')
+  await mei.decide('request_changes', 'And a test.')
+  ada.write('plan.md', '# Second\n')
+  await ada.json('push', 'plan.md')
+  await mei.decide('approve')
+  expect((await ada.run('pull', 'plan.md')).stdout).toMatch(/> Add a rollback\..*> And a test\./s)
+  await mei.client.setCommentState(first.id, 'resolve')
+  expect((await ada.json('pull', 'plan.md')).verdicts.map(({ body }) => body)).toEqual(['And a test.', ''])
+})
+
+test('front matter that is no YAML is shared as text, and --out gives it back unchanged', async () => {
+  const text = '---\ndescription: Use when: it fails\nglobs: **/*.ts\n---\n\n# Retries\n\nThree times.\n'
+  const { ada, reviewerUrl } = await sharedPlan(server, text)
+  await (await reviewer(reviewerUrl, 'Mei')).commentOn('**/*.ts', 'Tests too?')
+  const review = await ada.json('pull', reviewerUrl, '--out', 'copy.md')
+  expect(review).toMatchObject({ title: 'Retries', comments: [{ line: 3 }] })
+  expect(ada.read('copy.md')).toBe(text)
+})

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { serve } from '../support/processes.ts'
-import { author, planText, reviewer, sharedPlan } from './people.ts'
+import { author, planText, reviewer, sharedPlan, standIn } from './people.ts'
 
 const server = await serve()
 
@@ -64,4 +64,33 @@ test('a wait survives a crash and restart of the server', async () => {
   await serve(first.env)
   await (await reviewer(reviewerUrl, 'Mei')).decide('approve')
   expect(await result).toEqual([0, 'approved'])
+})
+
+test("a wait rides out a proxy's errors, from its first request on", async () => {
+  const { reviewerUrl } = await sharedPlan(server)
+  await (await reviewer(reviewerUrl, 'Mei')).decide('approve')
+  const throughErrors = async (errors) => {
+    const proxy = await standIn(async ({ url, headers: { authorization } }, response) => {
+      const status = errors.shift()
+      if (status) return response.writeHead(status).end('<html>')
+      response.end(await (await fetch(server.url + url, { headers: { authorization } })).text())
+    })
+    const { code } = await author().run('pull', reviewerUrl.replace(server.url, proxy.url), '--wait')
+    return [code, errors]
+  }
+  const results = await Promise.all([[500, 0, 521], [429, 404], [408]].map(throughErrors))
+  expect(results).toEqual(Array(3).fill([0, []]))
+})
+
+test('an approval through a link that was then revoked ends no wait, and is shown as revoked', async () => {
+  const { ada } = await sharedPlan(server)
+  await (await reviewer((await ada.json('links', 'plan.md', '--add', 'Intern')).url, 'Mei')).decide('approve')
+  await ada.json('links', 'plan.md', '--revoke', 'Intern')
+  const { code, stdout } = await ada.run('pull', 'plan.md', '--wait', '--timeout', '0.1s')
+  expect(code).toBe(5)
+  expect(stdout).toContain('**Mei** (via Intern, revoked) approved revision 1 (its link is revoked: it does not count).')
+  expect(await ada.json('pull', 'plan.md')).toMatchObject({
+    verdict: null,
+    verdicts: [{ counts: false, reason: 'revoked', link: { label: 'Intern', revoked: true } }],
+  })
 })

@@ -1,3 +1,4 @@
+import { join, relative } from 'node:path'
 import { expect, test } from 'vitest'
 import { capture, capturedPlans, capturedSpace } from '../support/captured-plan.ts'
 import { serve } from '../support/processes.ts'
@@ -99,4 +100,15 @@ test('a Plan that wld has bound is left to wld', async () => {
   expect(await ada.refusal('pull', 'plan.md')).toContain('give its link')
   ada.write('plan.md', capture.files.planAfterUnshare)
   expect(await ada.json('share', 'plan.md', '--server', server.url)).toHaveProperty('reviewerUrl')
+})
+
+test('a Plan that the newest wld has bound outside the file is left to wld, and so is its copy', async () => {
+  const planId = capturedPlans[0].plaintext.planId
+  const ada = author(`---\nplanId: ${planId}\n---\n# Tide\n`)
+  const folder = relative(ada.cwd, join(ada.home, '.wld/projects/5e0e3c0a-62f4-4b1e-8a53-0c6f4f6f9b11/plans/tide'))
+  const controller = { collaborationState: 'remote_canonical', collaborationSpaceId: capturedSpace.spaceId }
+  ada.write(`${folder}/context.md`, '# Tide\n')
+  ada.write(`${folder}/plan.wld.json`, JSON.stringify({ version: 1, planId, controller }))
+  expect(await ada.refusal('share', `${folder}/context.md`, '--server', server.url)).toContain('wld plans push')
+  expect(await ada.refusal('push', 'plan.md')).toContain('wld plans push')
 })

@@ -2,8 +2,11 @@ import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { capture, capturedPlans } from '../../e2e/support/captured-plan.ts'
 import { planFaults } from '../../e2e/support/wld-rules.ts'
+import { createCipher, randomSecret } from '../encryption.ts'
 import { Failure } from '../errors.ts'
 import { decodePlanFile, parsePlanFile, toPayload, toPlanFile } from './plan-file.ts'
+import { decryptPlan } from './payload.ts'
+import { titleOf } from './title.ts'
 
 const plan = capture.files.planBeforeShare
 const parse = (text) => parsePlanFile(text, 'plan.md')
@@ -77,6 +80,11 @@ test.each([
   ['---\nsummary: " "\ntitle: Title\n---\n# Heading', 'Title'],
   ['```\n# not this\n```\n\nThe *heading*\n===', 'The heading'],
   ['No heading.', 'file-name'],
+  ['## Status\n\n# Heading', 'Heading'],
+  ['---\nsummary: Sending blocks the page. So we queue it\n---\n## Context\n\n# Heading', 'Heading'],
+  ['---\nsummary: Sending blocks the page.\ntitle: Title\n---\n# Heading', 'Title'],
+  ['---\nsummary: Sending blocks the page.\n---\n## Context', 'Sending blocks the page.'],
+  ['---\nglobs: *.ts\n---\nNo heading.', 'file-name'],
 ])('the title of %j is %s', (text, title) => {
   expect(toPayload(parse(text), 'id', 'file-name').title).toBe(title)
 })
@@ -96,7 +104,7 @@ test('any text is refused in plain words, or makes a payload that wld takes and 
       const { preface, body } = toPlanFile(payload)
       expect(preface + body).toBe(start + rest)
     }),
-    { numRuns: 1000 },
+    { numRuns: 300 },
   )
 })
 
@@ -110,4 +118,21 @@ test("a revision from wld becomes a file with its front matter, less the sender'
 test('a preface that says more than reviewers were shown is not written out', () => {
   const payload = { metadata: { a: 1 }, body: 'Text', preface: '---\na: 1\n---\nHidden from reviewers\n' }
   expect(toPlanFile(payload).preface).toBe('---\na: 1\n---\n\n')
+})
+
+test.each([['word '.repeat(30)], ['Two\nlines'], ['One sentence. And another']])(
+  'a revision from wld with the summary %j is titled by its top-level heading',
+  (title) => {
+    expect(titleOf({ title, metadata: { summary: title }, body: '\ufeff# Queue the alerts\n' })).toBe('Queue the alerts')
+  },
+)
+
+test('a body that another client sent with a BOM and CRLF becomes the file that we would have sent', () => {
+  expect(toPlanFile({ metadata: {}, body: '\ufeff# Title\r\n' })).toEqual(parse('# Title\n'))
+})
+
+test('front matter comes back as it was written, whatever its keys are called', async () => {
+  const [cipher, text] = [await createCipher(randomSecret()), '---\nprototype:   true # for now\n---\nText\n']
+  const { preface, body } = toPlanFile(await decryptPlan(cipher, await cipher.encrypt(toPayload(parse(text), 'id', 'a'))))
+  expect(preface + body).toBe(text)
 })

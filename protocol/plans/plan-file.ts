@@ -1,7 +1,7 @@
 import { parse, stringify } from 'yaml'
 import { Failure } from '../errors.ts'
 import type { PlanPayload } from './payload.ts'
-import { firstHeading, titleOf } from './title.ts'
+import { chooseTitle } from './title.ts'
 
 /** A Markdown file, with LF line ends and no BOM. `preface + body` is the whole of it. */
 export interface PlanFile {
@@ -58,11 +58,7 @@ function readFrontMatter(text: string): { metadata: Record<string, unknown>; end
 }
 
 export function toPayload(file: PlanFile, planId: string, fallbackTitle: string): PlanPayload {
-  const { metadata, body } = file
-  const title = [metadata.summary, metadata.title, firstHeading(body), fallbackTitle].find(
-    (candidate): candidate is string => typeof candidate === 'string' && candidate.trim() !== '',
-  )
-  return { planId, title: titleOf({ title: title?.trim() ?? 'Untitled Plan', body }), ...file }
+  return { planId, title: chooseTitle(file, fallbackTitle), ...file }
 }
 
 /** The file that a revision came from. wld sends no `preface`, so its front matter is written from the metadata. */

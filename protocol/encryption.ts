@@ -50,7 +50,7 @@ export async function createCipher(key: string): Promise<Cipher> {
       try {
         return JSON.parse(new TextDecoder().decode(await decryptBytes(ciphertext)))
       } catch {
-        throw new Failure('wrong_key', 'The key in this link does not open this Plan. Ask for the link again.')
+        throw new Failure('wrong_key', 'The key in this link does not open what was shared. Ask for the link again.')
       }
     },
   }

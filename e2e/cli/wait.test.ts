@@ -88,7 +88,9 @@ test('an approval through a link that was then revoked ends no wait, and is show
   await ada.json('links', 'plan.md', '--revoke', 'Intern')
   const { code, stdout } = await ada.run('pull', 'plan.md', '--wait', '--timeout', '0.1s')
   expect(code).toBe(5)
-  expect(stdout).toContain('**Mei** (via Intern, revoked) approved revision 1 (its link is revoked: it does not count).')
+  expect(stdout).toContain(
+    '**Mei** (via Intern, revoked) approved revision 1 (its link is revoked: it does not count).',
+  )
   expect(await ada.json('pull', 'plan.md')).toMatchObject({
     verdict: null,
     verdicts: [{ counts: false, reason: 'revoked', link: { label: 'Intern', revoked: true } }],

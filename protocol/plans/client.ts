@@ -123,7 +123,12 @@ export class SpaceClient {
   }
 
   async #call<T>(path: string, schema: v.GenericSchema<unknown, T>, body?: object): Promise<T> {
-    return readReply(this.#link.server, await this.#request(path, body), schema)
+    return readReply(this.#link.server, await this.#request(path, body), schema).catch((error) => {
+      // The server cannot tell a Session from a Plan, so its messages call every space a Plan.
+      if (this.#link.isSession && error instanceof Refusal)
+        error.message = error.message.replace(/\bPlan\b/g, 'Session')
+      throw error
+    })
   }
 
   #request(path: string, body?: object, signal?: AbortSignal): Promise<Reply> {
@@ -149,18 +154,20 @@ export async function readReply<T>(server: string, response: Reply, schema: v.Ge
 }
 
 async function failureOf(server: string, response: Reply): Promise<Failure> {
+  const { status } = response
+  const retryAfterSeconds = Number(response.headers.get('retry-after')) || undefined
+  const refusal = (code: ErrorCode, message: string): Refusal => new Refusal(code, message, retryAfterSeconds)
   const reply = v.safeParse(replies.ErrorReply, await jsonOf(server, response))
   if (reply.success && Object.hasOwn(errorStatuses, reply.output.error)) {
-    return new Refusal(reply.output.error as ErrorCode, reply.output.message)
+    return refusal(reply.output.error as ErrorCode, reply.output.message)
   }
-  if (response.status === 413) {
-    return new Refusal('request_too_large', `A proxy in front of ${server} refused this much. Raise its body limit.`)
-  }
-  if (response.status === 429) {
-    return new Refusal('rate_limited', `A proxy in front of ${server} takes no more requests now. Try again shortly.`)
-  }
-  if (response.status >= 500) {
-    return new Refusal('unavailable', `${server} is down or restarting (HTTP ${response.status}). Try again shortly.`)
+  const proxy = `A proxy in front of ${server}`
+  if (status === 408) return refusal('request_timeout', `${proxy} gave up waiting for the request. Try again.`)
+  if (status === 413) return refusal('request_too_large', `${proxy} refused this much. Raise its body limit.`)
+  if (status === 429) return refusal('rate_limited', `${proxy} takes no more requests now. Try again shortly.`)
+  // A file server answers a POST with 501, which is no outage.
+  if (status >= 500 && status !== 501) {
+    return refusal('unavailable', `${server} is down or restarting (HTTP ${status}). Try again shortly.`)
   }
   return notAPlanServer(server, response)
 }

@@ -4,8 +4,8 @@ import { capture, capturedPlans } from '../../e2e/support/captured-plan.ts'
 import { planFaults } from '../../e2e/support/wld-rules.ts'
 import { createCipher, randomSecret } from '../encryption.ts'
 import { Failure } from '../errors.ts'
-import { decodePlanFile, parsePlanFile, toPayload, toPlanFile } from './plan-file.ts'
 import { decryptPlan } from './payload.ts'
+import { decodePlanFile, parsePlanFile, toPayload, toPlanFile } from './plan-file.ts'
 import { titleOf } from './title.ts'
 
 const plan = capture.files.planBeforeShare
@@ -123,7 +123,9 @@ test('a preface that says more than reviewers were shown is not written out', ()
 test.each([['word '.repeat(30)], ['Two\nlines'], ['One sentence. And another']])(
   'a revision from wld with the summary %j is titled by its top-level heading',
   (title) => {
-    expect(titleOf({ title, metadata: { summary: title }, body: '\ufeff# Queue the alerts\n' })).toBe('Queue the alerts')
+    expect(titleOf({ title, metadata: { summary: title }, body: '\ufeff# Queue the alerts\n' })).toBe(
+      'Queue the alerts',
+    )
   },
 )
 
@@ -133,6 +135,8 @@ test('a body that another client sent with a BOM and CRLF becomes the file that 
 
 test('front matter comes back as it was written, whatever its keys are called', async () => {
   const [cipher, text] = [await createCipher(randomSecret()), '---\nprototype:   true # for now\n---\nText\n']
-  const { preface, body } = toPlanFile(await decryptPlan(cipher, await cipher.encrypt(toPayload(parse(text), 'id', 'a'))))
+  const { preface, body } = toPlanFile(
+    await decryptPlan(cipher, await cipher.encrypt(toPayload(parse(text), 'id', 'a'))),
+  )
   expect(preface + body).toBe(text)
 })

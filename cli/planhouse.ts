@@ -7,6 +7,8 @@ import { printNote } from './terminal.ts'
 
 // A reader that closes the pipe early, as in `planhouse pull … | head`, is not an error.
 process.stdout.on('error', (error) => process.exit(hasCode(error, 'EPIPE') ? undefined : 1))
+// Node ignores this signal, so that a write past a file size limit is an error. write-file-atomic would make it fatal.
+process.on('SIGXFSZ', () => {})
 
 createProgram(dirname(fileURLToPath(import.meta.url)))
   .parseAsync()

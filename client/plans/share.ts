@@ -98,8 +98,8 @@ async function shareFirst(
   } catch (error) {
     const isAbsent = neverConnected(error) || hasCode(error, 'not_a_plan_server')
     const wasRefused = hasCode(error, 'no_expiry') || (error instanceof Refusal && ![500, 503].includes(error.status))
-    // No space was made, so the new keys open nothing.
-    if (wasRefused || neverConnected(error) || (isGuess && isAbsent)) {
+    // This first try made no space, and no link with its keys has been shown.
+    if (wasRefused || neverConnected(error) || ((isGuess || earlier) && isAbsent)) {
       await (earlier ? reinstate(context, earlier) : forgetRecord(context, pending))
     }
     throw isGuess && isAbsent ? noServer(server) : error

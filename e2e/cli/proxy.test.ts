@@ -60,7 +60,7 @@ test.each([
   const proxy = await forwardProxy()
   const ada = author(undefined, { [variable]: proxy.url, NODE_EXTRA_CA_CERTS: certificate.cert })
   const { url: invite } = await author('', server.env).json('invite', variable)
-  await ada.json('connect', `${url}${invite.slice(new URL(invite).origin.length)}`)
+  await ada.json('connect', `${url}${invite.slice(new URL(invite).origin.length)}`, '--allow-http')
   const { reviewerUrl } = await ada.json('share', 'plan.md')
   expect(reviewerUrl).toContain(`${url}/p/`)
   const { output, done } = ada.start('pull', 'plan.md', '--wait')

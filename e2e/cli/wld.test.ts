@@ -37,7 +37,7 @@ test('wld can pull what share and push made, with the front matter as metadata a
   await mei.decide('approve')
   const { plan, comments } = await pullAsWld(maintainerUrl)
   expect(plan).toMatchObject({ title: 'plan', metadata: {} })
-  expect(comments.map(({ payload }) => commentFaults(payload))).toEqual([[], []])
+  expect(comments.map(({ payload }) => commentFaults(payload))).toEqual([[], [], []])
 })
 
 test("share asks as current wld does, so RunWield's own server can take it", async () => {

@@ -5,13 +5,13 @@ import { orm } from '../orm.ts'
 import { links } from '../schema/plans.ts'
 import type { Statement } from './transaction.ts'
 
-export type LinkRow = typeof links.$inferSelect
+export type SpaceLinkRow = typeof links.$inferSelect
 
 export async function insertLinks(tx: Queryable, rows: (typeof links.$inferInsert)[]): Promise<void> {
   await orm(tx).insert(links).values(rows)
 }
 
-export function listLinks(sql: Queryable, spaceId: string): Promise<LinkRow[]> {
+export function listLinks(sql: Queryable, spaceId: string): Promise<SpaceLinkRow[]> {
   return orm(sql)
     .select()
     .from(links)

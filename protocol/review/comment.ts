@@ -55,7 +55,7 @@ export interface ReadableComment extends Comment {
   text: string
 }
 
-export interface UnreadableComment extends Comment {
+interface UnreadableComment extends Comment {
   payload?: undefined
   reason: string
 }

@@ -2,12 +2,12 @@
 import { distinctiveLength } from './align.ts'
 import { type Block, blockAt, type PlanDocument, type Span } from './document.ts'
 
-type Row = string[]
+type TableRow = string[]
 
 interface Cell {
   text: string
-  row: Row
-  table: Row[]
+  row: TableRow
+  table: TableRow[]
 }
 
 /** Whether `found` can be told to stand in the same table row as `span` did. True outside tables. */
@@ -19,7 +19,7 @@ export function isSameRow(from: PlanDocument, span: Span, to: PlanDocument, foun
   const keepsName = leadingCells(old.row, others).every((text) => text === old.text || kept.has(text))
   if (!keepsName && span.end - span.start < distinctiveLength) return false
   // Another row of the old table may fit the new row as well, unless that one is still there.
-  const sharedCells = (row: Row): number => row.filter((text) => kept.has(text)).length
+  const sharedCells = (row: TableRow): number => row.filter((text) => kept.has(text)).length
   const rivals = others.filter((row) => sharedCells(row) >= Math.max(1, sharedCells(old.row)))
   if (rivals.length === 0) return true
   const remaining = new Set(now.table.filter((row) => row !== now.row).map((row) => row.join('\n')))
@@ -27,12 +27,12 @@ export function isSameRow(from: PlanDocument, span: Span, to: PlanDocument, foun
 }
 
 /** The name of a row: as many of its first cells as it takes to tell it from the others. */
-function leadingCells(row: Row, others: Row[]): Row {
-  const firstDifference = (other: Row): number => row.findIndex((text, column) => text !== other[column])
+function leadingCells(row: TableRow, others: TableRow[]): TableRow {
+  const firstDifference = (other: TableRow): number => row.findIndex((text, column) => text !== other[column])
   return row.slice(0, 1 + others.reduce((last, other) => Math.max(last, firstDifference(other)), 0))
 }
 
-function isEqual(a: Row, b: Row): boolean {
+function isEqual(a: TableRow, b: TableRow): boolean {
   return a.length === b.length && a.every((text, column) => text === b[column])
 }
 
@@ -47,7 +47,7 @@ function cellAt(document: PlanDocument, { start }: Span): Cell | undefined {
 /** The cells below each table's header. A row's own number is left out, since it passes to the next when it goes. */
 function cellsOf({ blocks, text: allText }: PlanDocument): Map<Block | undefined, Cell> {
   const cells = new Map<Block | undefined, Cell>()
-  let [table, row]: [Row[], Row] = [[], []]
+  let [table, row]: [TableRow[], TableRow] = [[], []]
   for (const [index, block] of blocks.entries()) {
     if (block.element.tag !== 'td') continue
     const before = blocks[index - 1]

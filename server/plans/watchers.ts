@@ -18,18 +18,17 @@ export const streamHeaders = {
   ...securityHeaders,
 }
 
-/** The streams that are open through one link. */
-interface LinkStreams {
+interface Watcher {
   access: Access
-  /** The last version that each stream was sent. */
-  streams: Map<ServerResponse, number>
+  response: ServerResponse
+  sentVersion: number
 }
 
 /** Event streams that carry only a space's version. A client that sees a new one asks for the changes. */
 export class Watchers {
   readonly #context: Context
   readonly #checkClaim: CheckClaim
-  readonly #spaces = new Map<string, Map<string, LinkStreams>>()
+  readonly #spaces = new Map<string, Set<Watcher>>()
   // The heartbeat also ends streams whose space expired, and makes up for a notification that was missed.
   readonly #heartbeat = setInterval(() => this.#refreshAll(true), heartbeatMs).unref()
   #listening: Promise<void> | undefined
@@ -45,39 +44,34 @@ export class Watchers {
     await this.#listen()
     if (this.#isClosed) throw unavailable('The server is stopping.')
     if (response.destroyed) return
-    const groups = this.#spaces.get(access.spaceId) ?? new Map<string, LinkStreams>()
-    const inSpace = [...groups.values()].reduce((sum, { streams }) => sum + streams.size, 0)
-    if (this.#count >= maxStreams || inSpace >= maxStreamsPerSpace) {
+    const watchers = this.#spaces.get(access.spaceId) ?? new Set()
+    if (this.#count >= maxStreams || watchers.size >= maxStreamsPerSpace) {
       const limits = `${maxStreams} event streams, and ${maxStreamsPerSpace} for one Plan`
       throw new Refusal('rate_limited', `This server holds at most ${limits}. Try again later.`, 30)
     }
-    const group = groups.get(access.linkId) ?? { access, streams: new Map() }
-    this.#spaces.set(access.spaceId, groups.set(access.linkId, group))
-    group.streams.set(response, 0)
+    const watcher = { access, response, sentVersion: 0 }
+    this.#spaces.set(access.spaceId, watchers.add(watcher))
     this.#count++
     response.on('close', () => {
       this.#count--
-      group.streams.delete(response)
-      if (group.streams.size === 0) groups.delete(access.linkId)
-      if (groups.size === 0) this.#spaces.delete(access.spaceId)
+      watchers.delete(watcher)
+      if (watchers.size === 0) this.#spaces.delete(access.spaceId)
     })
     response.writeHead(200, streamHeaders)
     // The version is read again, because the space may have changed before this stream was on the list.
-    await this.#refresh(group, false)
+    this.#refresh([watcher], false)
   }
 
   close(): void {
     this.#isClosed = true
     clearInterval(this.#heartbeat)
-    for (const groups of this.#spaces.values()) groups.forEach(endStreams)
+    for (const watchers of this.#spaces.values()) for (const { response } of watchers) response.end()
   }
 
   #listen(): Promise<void> {
     this.#listening ??= listenForChanges(
       this.#context.sql,
-      (spaceId) => {
-        for (const group of this.#spaces.get(spaceId)?.values() ?? []) void this.#refresh(group, false)
-      },
+      (spaceId) => this.#refresh(this.#spaces.get(spaceId) ?? [], false),
       () => this.#refreshAll(false),
     ).catch((error) => {
       this.#listening = undefined
@@ -87,24 +81,26 @@ export class Watchers {
   }
 
   #refreshAll(isHeartbeat: boolean): void {
-    for (const groups of this.#spaces.values()) {
-      for (const group of groups.values()) void this.#refresh(group, isHeartbeat)
-    }
+    for (const watchers of this.#spaces.values()) this.#refresh(watchers, isHeartbeat)
   }
 
-  async #refresh(group: LinkStreams, isHeartbeat: boolean): Promise<void> {
-    const access = await this.#checkClaim(group.access).catch(() => undefined)
-    // The link is revoked, the space is gone, or the database is away. The client's next request tells it which.
-    if (!access) return endStreams(group)
-    for (const [stream, sent] of group.streams) {
-      if (stream.writableEnded || (sent >= access.version && !isHeartbeat)) continue
-      group.streams.set(stream, Math.max(sent, access.version))
-      // A client that has stopped reading is dropped, not buffered for.
-      if (!stream.write(`data: ${access.version}\n\n`)) stream.destroy()
+  /** Checks each link once, and sends its streams the version. */
+  #refresh(watchers: Iterable<Watcher>, isHeartbeat: boolean): void {
+    const checks = new Map<string, Promise<Access>>()
+    for (const watcher of watchers) {
+      const { access, response } = watcher
+      const check = checks.get(access.linkId) ?? this.#checkClaim(access)
+      checks.set(access.linkId, check)
+      check.then(
+        ({ version }) => {
+          if (response.writableEnded || (watcher.sentVersion >= version && !isHeartbeat)) return
+          watcher.sentVersion = Math.max(watcher.sentVersion, version)
+          // A client that has stopped reading is dropped, not buffered for.
+          if (!response.write(`data: ${version}\n\n`)) response.destroy()
+        },
+        // The link is revoked, the space is gone, or the database is away. The client's next request tells it which.
+        () => response.end(),
+      )
     }
   }
-}
-
-function endStreams({ streams }: LinkStreams): void {
-  for (const stream of streams.keys()) stream.end()
 }

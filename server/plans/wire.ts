@@ -1,5 +1,5 @@
 import type { CommentRow, LiveCommentRow } from '../../db/plans/comments.ts'
-import type { LinkRow } from '../../db/plans/links.ts'
+import type { SpaceLinkRow } from '../../db/plans/links.ts'
 import type { RevisionRow } from '../../db/plans/revisions.ts'
 import type { SpaceRow, SpaceWithRevisions } from '../../db/plans/spaces.ts'
 import type { Comment, Link, Revision, Space, SpaceSummary } from '../../protocol/plans/replies.ts'
@@ -54,7 +54,7 @@ export function toComment(row: LiveCommentRow): Comment {
   }
 }
 
-export function toLink(row: LinkRow): Link {
+export function toLink(row: SpaceLinkRow): Link {
   return {
     id: row.id,
     scope: row.scope,

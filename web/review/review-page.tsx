@@ -1,5 +1,6 @@
 import type { VNode } from 'preact'
-import { useEffect, useRef, useState } from 'preact/hooks'
+import { useEffect, useMemo, useRef, useState } from 'preact/hooks'
+import { titleOf } from '../../protocol/plans/title.ts'
 import { aboutPlan, aboutSelection } from '../../protocol/review/compose.ts'
 import type { Span } from '../../protocol/review/document.ts'
 import { Panel } from '../comments/panel.tsx'
@@ -36,6 +37,7 @@ export function ReviewPage({ visit, revisions, first }: ReviewPageProps): VNode 
   const discussion = useDiscussion(visit, revision.number)
   const { chosenId, choose } = discussion
   const threads = usePlacedThreads(revisions, revision, discussion.listed, space.isOffline)
+  const title = useMemo(() => titleOf(revision.payload), [revision])
   const [map, setMap] = useState<TextMap>()
   // A card keeps the handlers of its last render, so they must read the map through a ref.
   const currentMap = useRef(map)
@@ -86,7 +88,7 @@ export function ReviewPage({ visit, revisions, first }: ReviewPageProps): VNode 
   if (space.ended) return <Problem error={space.ended} />
   return (
     <div class="space" data-sheet={discussion.isSheetOpen || undefined}>
-      <TopBar title={revision.payload.title} discussion={discussion}>
+      <TopBar title={title} discussion={discussion}>
         <NextStep discussion={discussion} view={view} />
       </TopBar>
       {map && !comparison && <PlanOutline map={map} />}

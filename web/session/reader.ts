@@ -1,6 +1,6 @@
 import { messageOf } from '../../protocol/errors.ts'
 import type { Header, Item } from '../../protocol/session/model.ts'
-import { Store } from '../space/store.ts'
+import { Observable } from '../space/store.ts'
 import type { Match } from './matches.ts'
 
 /** An item to bring into view. Each request is a new object, so that asking again goes there again. */
@@ -23,7 +23,7 @@ type ItemSource = () => AsyncIterable<Item[]> | Item[][]
 const renderEveryMs = 300
 
 /** A Session, as far as it has arrived, and the reader's place in it. */
-export class Reader extends Store {
+export class Reader extends Observable {
   readonly header: Header
   readonly items: Item[] = []
   readonly indexOf = new Map<string, number>()

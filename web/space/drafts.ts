@@ -2,7 +2,7 @@ import { type Cipher, randomId } from '../../protocol/encryption.ts'
 import type { Subject } from '../../protocol/review/compose.ts'
 import { recallKeys, remember } from '../ui/storage.ts'
 import { recallDecrypted } from './recall-decrypted.ts'
-import { Store } from './store.ts'
+import { Observable } from './store.ts'
 
 export interface Draft {
   id: string
@@ -17,7 +17,7 @@ export interface Draft {
 }
 
 /** What has been typed and not posted. It is stored at each keystroke, encrypted like the Plan that it quotes. */
-export class Drafts extends Store {
+export class Drafts extends Observable {
   all: Draft[] = []
   /** The draft that should take the focus when it is next rendered. */
   focused: { id: string } | undefined

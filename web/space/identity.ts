@@ -1,10 +1,10 @@
 import { randomSecret } from '../../protocol/encryption.ts'
 import { digest, secretHash } from '../../protocol/hashes.ts'
 import { recall, remember } from '../ui/storage.ts'
-import { Store } from './store.ts'
+import { Observable } from './store.ts'
 
 /** Who is writing in this browser. */
-export class Identity extends Store {
+export class BrowserIdentity extends Observable {
   /** The secret differs for each space, so that the server cannot tell that two Plans have a reviewer in common. */
   readonly secret: string
   /** The `authorId` of this browser's comments. */

@@ -7,10 +7,10 @@ import type { PlanLink } from '../../protocol/plans/link.ts'
 import type { Changes, Space } from '../../protocol/plans/replies.ts'
 import { type DecryptedComment, decryptComment } from '../../protocol/review/comment.ts'
 import { buildThreads, type Thread } from '../../protocol/review/threads.ts'
-import { Store } from './store.ts'
+import { Observable } from './store.ts'
 
 /** A space as this link sees it, decrypted. */
-export class OpenSpace extends Store {
+export class OpenSpace extends Observable {
   readonly link: PlanLink
   readonly client: SpaceClient
   readonly cipher: Cipher

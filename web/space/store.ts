@@ -1,7 +1,7 @@
 import { useLayoutEffect, useReducer } from 'preact/hooks'
 
 /** State that lives outside the components. */
-export class Store {
+export class Observable {
   readonly listeners = new Set<() => void>()
 
   protected notify(): void {
@@ -10,7 +10,7 @@ export class Store {
 }
 
 /** Renders the component again whenever the store changes. */
-export function useStore(store: Store): void {
+export function useStore(store: Observable): void {
   const [, update] = useReducer<number, void>((count) => count + 1, 0)
   useLayoutEffect(() => {
     store.listeners.add(update)

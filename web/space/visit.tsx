@@ -8,14 +8,14 @@ import { guardAgainstDoubleClicks } from '../ui/double-click.ts'
 import { send } from '../ui/transport.ts'
 import { Drafts } from './drafts.ts'
 import { follow } from './follow.ts'
-import { Identity } from './identity.ts'
+import { BrowserIdentity } from './identity.ts'
 import { OpenSpace } from './open-space.ts'
 import { Problem } from './problem.tsx'
 
 /** One person's visit to one space. */
 export interface Visit {
   space: OpenSpace
-  identity: Identity
+  identity: BrowserIdentity
   drafts: Drafts
 }
 
@@ -46,7 +46,7 @@ async function begin<Content>(read: ReadLatest<Content>): Promise<[Visit, Conten
     client.changes(0).then((changes) => space.apply(changes)),
     drafts.restore(),
   ])
-  const identity = new Identity(link.spaceId)
+  const identity = new BrowserIdentity(link.spaceId)
   const [content] = await loading
   const ownLink = space.linkWithId(space.linkId)
   if (ownLink && !identity.hasOwnName) identity.name = holderOf(ownLink) ?? ''

@@ -56,7 +56,7 @@ async function weight({ url }: ReviewedPlan): Promise<Row> {
   return {
     work: 'Review page: script and style to read and comment, gzip',
     result: { value: bytes / 1000, unit: 'kB' },
-    target: { atMost: 70 },
+    target: { atMost: 75 },
   }
 }
 

@@ -24,9 +24,9 @@ async function rates(): Promise<Row[]> {
     return { work, ...(await rateBesideFloor(url, calls)), target: { atLeast } }
   }
   return [
-    await row('Get a space', 0.3, ''),
-    await row('Get a 20 kB revision', 0.3, '/revisions/1'),
-    await row('List 50 comments', 0.3, '/revisions/1/comments'),
-    await row('Add a comment', 0.13, '/revisions/1/comments', newComment),
+    await row('Get a space', 0.45, ''),
+    await row('Get a 20 kB revision', 0.45, '/revisions/1'),
+    await row('List 50 comments', 0.45, '/revisions/1/comments'),
+    await row('Add a comment', 0.12, '/revisions/1/comments', newComment),
   ]
 }

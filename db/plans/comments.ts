@@ -18,11 +18,13 @@ export function insertComments(tx: Queryable, rows: CommentRow[]): Statement {
       id, space_id, revision, ciphertext, link_id, author_id, request_id, reply_to, is_reminder, version,
       created_at, updated_at, resolved
     )
-    select *, false from unnest(
+    select *, created_at, false from unnest(
       ${column('id')}::uuid[], ${column('spaceId')}::uuid[], ${column('revision')}::int[],
       ${column('ciphertext')}::text[], ${column('linkId')}::uuid[], ${column('authorId')}::text[],
       ${column('requestId')}::uuid[], ${column('replyTo')}::uuid[], ${column('isReminder')}::boolean[],
-      ${column('version')}::bigint[], ${column('createdAt')}::timestamptz[], ${column('updatedAt')}::timestamptz[]
+      ${column('version')}::bigint[], ${column('createdAt')}::timestamptz[]
+    ) as added (
+      id, space_id, revision, ciphertext, link_id, author_id, request_id, reply_to, is_reminder, version, created_at
     )`
 }
 

@@ -72,7 +72,7 @@ export function Panel({ discussion, threads, invitation, onShow }: PanelProps): 
             onClick={() => discussion.write(aboutPlan(revision))}
           >
             <Icon name="plus" />
-            Comment
+            <span class="button-label">Comment</span>
           </button>
         )}
         <button type="button" class="quiet narrow-only" aria-label="Hide comments" onClick={() => setSheetOpen(false)}>

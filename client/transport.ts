@@ -57,13 +57,21 @@ async function exchange(
   start: (request: HttpRequest) => Promise<HttpReply>,
 ): Promise<Reply> {
   const waitMs = Math.round(patienceMs(body))
-  const timeout = new AbortController()
-  const timer = setTimeout(() => timeout.abort(), waitMs)
+  // `AbortSignal.any` is avoided: on Node 20 it lets a timeout be garbage-collected, and leaks on a long-lived signal.
+  const stop = new AbortController()
+  const abort = (): void => stop.abort()
+  const release = (): void => signal?.removeEventListener('abort', abort)
+  signal?.addEventListener('abort', abort)
+  const timer = setTimeout(abort, waitMs)
   try {
-    const stop = signal ? AbortSignal.any([signal, timeout.signal]) : timeout.signal
-    return toReply(await start({ method, headers, body, signal: stop, bodyTimeout: waitMs * 2 } as HttpRequest))
+    signal?.throwIfAborted()
+    const reply = await start({ method, headers, body, signal: stop.signal, bodyTimeout: waitMs * 2 } as HttpRequest)
+    reply.body.once('close', release)
+    return toReply(reply)
   } catch (cause) {
-    const reason = timeout.signal.aborted ? `no reply within ${Math.round(waitMs / 1000)} s` : describe(cause)
+    release()
+    const isLate = stop.signal.aborted && !signal?.aborted
+    const reason = isLate ? `no reply within ${Math.round(waitMs / 1000)} s` : describe(cause)
     const next = hasCode(cause, ...unknownAuthority)
       ? 'If your team has its own certificate authority, set NODE_EXTRA_CA_CERTS to the file with its certificate.'
       : advice

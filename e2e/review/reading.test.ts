@@ -3,7 +3,7 @@ import { parsePlanFile } from '../../protocol/plans/plan-file.ts'
 import { parseDocument } from '../../protocol/review/document.ts'
 import { expectAccessible, newPage, phone } from '../support/browser.ts'
 import { serve } from '../support/processes.ts'
-import { button, open, select, send, startComment, suggest } from './actions.ts'
+import { button, highlighted, open, select, send, startComment, suggest } from './actions.ts'
 import { samplePlan, sharedPlan } from './given.ts'
 
 const shared = {}
@@ -42,6 +42,17 @@ test("the page's text is the text that the CLI places comments in", async () => 
   await page.locator('.hljs-keyword').first().waitFor()
   const blocks = await page.locator('article [data-block]').allTextContents()
   expect(`${blocks.join('\n')}\n`).toBe(parseDocument(odd).text)
+})
+
+test('a very long paragraph is laid out in pieces, and keeps its text and its comments', async () => {
+  const words = `${'word '.repeat(9000)}**${'𠮷'.repeat(30_000)}** the end`
+  const plan = await sharedPlan(shared.server, words)
+  await plan.post({ type: 'comment', originalText: 'the end', body: 'At last.' })
+  const page = await plan.asReviewer()
+  await expect.poll(() => highlighted(page)).toEqual(['the end'])
+  expect(await page.locator('article p').textContent()).toBe(words.replaceAll('*', ''))
+  const pieces = (await page.locator('article p').innerText()).split(/\n+/)
+  expect(pieces.map((piece) => piece.length < 21_000 && !/\p{Surrogate}/u.test(piece))).toEqual(Array(6).fill(true))
 })
 
 test('the outline follows the scroll, and inner links leave the key in the address', async () => {

@@ -1,6 +1,7 @@
 import type { DocElement } from '../../protocol/review/document.ts'
 
 const longCell = 30
+const maxRunLength = 20_000
 
 /**
  * Builds the DOM of a parsed document from elements and text nodes; nothing is ever parsed as HTML. A block's text
@@ -28,10 +29,28 @@ function render(node: DocElement | string): Node {
   }
   for (const child of node.children) element.append(render(child))
 
+  if (node.block !== undefined && tag !== 'pre' && node.end - node.start > maxRunLength) breakLongText(element)
   if (tag === 'td' && node.end - node.start > longCell) element.className = 'long'
   // What scrolls sideways must be within the keyboard's reach.
   if (tag === 'pre') Object.assign(element, { dir: 'ltr', tabIndex: 0 })
   return tag === 'table' ? inScroller(element) : element
+}
+
+/**
+ * Ends a line about every `maxRunLength` characters, at a space if one is near. Chromium lays out a paragraph that may
+ * run in either direction in time that grows with the square of its length.
+ */
+function breakLongText(block: HTMLElement): void {
+  const walker = document.createTreeWalker(block, NodeFilter.SHOW_TEXT)
+  let room = maxRunLength
+  while (walker.nextNode()) {
+    const text = walker.currentNode as Text
+    const near = text.substringData(Math.min(room, text.length), 200)
+    // A low surrogate is the second half of a character.
+    const cut = near.includes(' ') ? near.indexOf(' ') : near.search(/[^\udc00-\udfff]/)
+    if (cut >= 0) text.splitText(room + cut).before(create('div'))
+    room = cut >= 0 ? maxRunLength : Math.max(0, room - text.length)
+  }
 }
 
 export function inScroller(element: HTMLElement): HTMLElement {

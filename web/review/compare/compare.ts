@@ -1,6 +1,6 @@
 import type { DocElement } from '../../../protocol/review/document.ts'
 import { differences } from './differences.ts'
-import { markWords, textOf, wordsOf } from './words.ts'
+import { element, markWords, textOf, wordsOf } from './words.ts'
 
 type Change = 'added' | 'removed' | 'edited'
 
@@ -32,14 +32,16 @@ function childrenOf({ tag, attributes, children }: DocElement): DocElement[] {
 }
 
 function compareCells(older: DocElement | undefined, newer: DocElement): DocElement {
-  return !older || signature(older) === signature(newer) ? newer : compareTrees(older, newer)
+  if (!older || signature(older) === signature(newer)) return newer
+  if (isMarkable(older, newer)) return compareTrees(older, newer)
+  return marked({ ...newer, children: [element('del', older.children), element('ins', newer.children)] }, 'edited')
 }
 
 function pairUp(removed: DocElement[], added: DocElement[]): DocElement[] {
   const result: DocElement[] = []
   let next = 0
   const addUpTo = (end: number): void => {
-    for (const element of added.slice(next, end)) result.push(marked(element, 'added'))
+    for (const node of added.slice(next, end)) result.push(marked(node, 'added'))
   }
   for (const old of removed) {
     const scores = added.slice(next, next + pairingReach).map((candidate) => likeness(old, candidate))
@@ -63,7 +65,7 @@ function likeness(a: DocElement, b: DocElement): number {
   if (a.tag !== b.tag || a.attributes.start !== b.attributes.start) return 0
   if ((a.block === undefined) !== (b.block === undefined)) return 0
   if (b.block !== undefined && !isMarkable(a, b)) return 0
-  if (a.tag === 'tr' && !areCellsMarkable(childrenOf(a), childrenOf(b))) return 0
+  if (a.tag === 'tr' && (a.children.length !== b.children.length || unseenParts(a) !== unseenParts(b))) return 0
   if (textOf(a) === textOf(b)) return 1
   const [left, right] = [vocabulary(a), vocabulary(b)]
   const shared = [...left].filter((word) => right.has(word)).length
@@ -75,49 +77,41 @@ function isMarkable(a: DocElement, b: DocElement): boolean {
   return unseenParts(a) === unseenParts(b) && unwrapped(textOf(a), a) !== unwrapped(textOf(b), b)
 }
 
-function areCellsMarkable(before: DocElement[], after: DocElement[]): boolean {
-  const isFine = (old: DocElement, cell?: DocElement): boolean =>
-    cell !== undefined && (signature(old) === signature(cell) || isMarkable(old, cell))
-  return before.length === after.length && before.every((old, index) => isFine(old, after[index]))
-}
-
 /** Outside code, where a line ends makes no difference. */
 function unwrapped(text: string, { tag }: DocElement): string {
   return tag === 'pre' ? text : text.replaceAll('\n', ' ')
 }
 
 /** What a reader could miss among marked words: where links lead, and which boxes are ticked. */
-function unseenParts(element: DocElement | string): string {
-  if (typeof element === 'string') return ''
-  const { href = '', src = '', task = '', language = '' } = element.attributes
-  return href + src + task + language + element.children.map(unseenParts).join('')
+function unseenParts(node: DocElement | string): string {
+  if (typeof node === 'string') return ''
+  const { href = '', src = '', task = '', language = '' } = node.attributes
+  return href + src + task + language + node.children.map(unseenParts).join('')
 }
 
 const vocabularies = new WeakMap<DocElement, Set<string>>()
 
-function vocabulary(element: DocElement): Set<string> {
+function vocabulary(node: DocElement): Set<string> {
   const words = (node: DocElement | string): string[] =>
     typeof node === 'string' ? wordsOf(node).filter((word) => word.trim()) : node.children.flatMap(words)
-  const known = vocabularies.get(element) ?? new Set(words(element))
-  vocabularies.set(element, known)
+  const known = vocabularies.get(node) ?? new Set(words(node))
+  vocabularies.set(node, known)
   return known
 }
 
 /** Equal for elements that read the same, however their paragraphs are wrapped. */
-function signature(element: DocElement): string {
-  const content = element.children.map((child) =>
-    typeof child === 'string' ? unwrapped(child, element) : signature(child),
-  )
-  const { name, value, ...attributes } = element.attributes
+function signature(node: DocElement): string {
+  const content = node.children.map((child) => (typeof child === 'string' ? unwrapped(child, node) : signature(child)))
+  const { name, value, ...attributes } = node.attributes
   // A list's items become paragraphs when a blank line is put between them.
-  return `\0${element.tag === 'p' ? 'div' : element.tag}${JSON.stringify(attributes)}${content.join('')}\0`
+  return `\0${node.tag === 'p' ? 'div' : node.tag}${JSON.stringify(attributes)}${content.join('')}\0`
 }
 
-function marked(element: DocElement, change: Change): DocElement {
-  return { ...element, attributes: { ...element.attributes, change } }
+function marked(node: DocElement, change: Change): DocElement {
+  return { ...node, attributes: { ...node.attributes, change } }
 }
 
-function withoutBlocks({ block, attributes: { name, ...attributes }, ...element }: DocElement): DocElement {
-  const children = element.children.map((child) => (typeof child === 'string' ? child : withoutBlocks(child)))
-  return { ...element, attributes, children }
+function withoutBlocks({ block, attributes: { name, ...attributes }, ...node }: DocElement): DocElement {
+  const children = node.children.map((child) => (typeof child === 'string' ? child : withoutBlocks(child)))
+  return { ...node, attributes, children }
 }

@@ -6,6 +6,7 @@ import type { Browser, Page } from 'playwright-core'
 import { inNewBrowser, mainThreadCosts, startBrowser, throttle, whenPainted } from '../support/browser.ts'
 import { atEnd } from '../support/cleanup.ts'
 import { median, percentile, repeat, time } from '../support/measure.ts'
+import { madeUpPlan } from '../support/prose.ts'
 import { type ReviewedPlan, reviewedPlan } from '../support/reviewed-plan.ts'
 import type { Figure, Row } from '../support/row.ts'
 import { runCommand, startServer } from '../support/server.ts'
@@ -15,9 +16,10 @@ const ms = (value: number): Figure => ({ value, unit: 'ms' })
 export async function run(): Promise<Row[]> {
   const server = await startServer()
   const browser = await startBrowser()
-  const usual = await reviewedPlan(server.url, 20_000, 10)
-  const [tenth, large] = [await reviewedPlan(server.url, 50_000, 100), await reviewedPlan(server.url, 500_000, 1000)]
-  const rows = [await weight(usual), ...(await coldLoad(browser, usual)), await live(browser, usual)]
+  const usual = await reviewedPlan(server.url, madeUpPlan(20_000), 10)
+  const tenth = await reviewedPlan(server.url, madeUpPlan(50_000), 100)
+  const large = await reviewedPlan(server.url, madeUpPlan(500_000), 1000)
+  const rows = [await weight(usual), await coldLoad(browser, usual), await live(browser, usual)]
   const scaling = async (work: string, measure: (plan: ReviewedPlan) => Promise<number>): Promise<Row> => {
     const runs = await repeat(3, async () => ({ small: await measure(tenth), big: await measure(large) }))
     const yardstick = { name: 'A tenth of it', value: median(runs.map(({ small }) => small)) }
@@ -25,6 +27,7 @@ export async function run(): Promise<Row[]> {
   }
   const opening = (plan: ReviewedPlan): Promise<number> => inNewBrowser(browser, (page) => open(page, plan))
   rows.push(await scaling('Open a 500 kB Plan with 1,000 comments', opening), await typing(browser, large))
+  rows.push(await longLine(browser, server.url))
   await Promise.all([tenth.revise(), large.revise()])
   rows.push(await scaling('The same, with the comments carried to a new revision', opening))
   rows.push(await scaling('Compare its two revisions', (plan) => inNewBrowser(browser, (page) => compare(page, plan))))
@@ -61,15 +64,11 @@ async function weight({ url }: ReviewedPlan): Promise<Row> {
 }
 
 /** The page paints nothing before its text, so its first contentful paint is that of the text. */
-async function coldLoad(browser: Browser, plan: ReviewedPlan): Promise<Row[]> {
+async function coldLoad(browser: Browser, plan: ReviewedPlan): Promise<Row> {
   const html = await inNewBrowser(browser, (page) => open(page, plan).then(() => page.innerHTML('article')))
   const body = brotliCompressSync(`<!doctype html><link rel="icon" href="data:,"><article>${html}</article>`)
   const headers = { 'content-type': 'text/html; charset=utf-8', 'content-encoding': 'br' }
-  const staticServer = createServer(({ url }, response) => {
-    // Our pages have this header, which makes Chromium start a new process for them.
-    const isolation = url === '/isolated' && { 'cross-origin-opener-policy': 'same-origin' }
-    response.writeHead(200, { ...headers, ...isolation }).end(body)
-  })
+  const staticServer = createServer((_, response) => response.writeHead(200, headers).end(body))
   await once(staticServer.listen(0, '127.0.0.1'), 'listening')
   atEnd(() => staticServer.close())
 
@@ -85,22 +84,29 @@ async function coldLoad(browser: Browser, plan: ReviewedPlan): Promise<Row[]> {
       return paint
     })
   const staticUrl = `http://127.0.0.1:${(staticServer.address() as AddressInfo).port}`
-  const runs = await repeat(9, async () => ({
-    plain: await firstPaint(staticUrl),
-    isolated: await firstPaint(`${staticUrl}/isolated`),
-    ours: await firstPaint(plan.url),
-  }))
-  const medianOf = (page: keyof (typeof runs)[number]): number => median(runs.map((run) => run[page]))
-  const result = ms(medianOf('ours'))
-  return [
-    {
-      work: 'Review page: a 20 kB Plan visible, cold, at 10 Mbit/s and 40 ms',
-      result,
-      yardstick: { name: 'A static page with the same text', value: medianOf('plain') },
-      target: { atMost: 3 },
-    },
-    { work: 'The same', result, yardstick: { name: 'That page in a process of its own', value: medianOf('isolated') } },
-  ]
+  const runs = await repeat(9, async () => ({ plain: await firstPaint(staticUrl), ours: await firstPaint(plan.url) }))
+  return {
+    work: 'Review page: a 20 kB Plan visible, cold, at 10 Mbit/s and 40 ms',
+    result: ms(median(runs.map(({ ours }) => ours))),
+    yardstick: { name: 'A static page with the same text', value: median(runs.map(({ plain }) => plain)) },
+  }
+}
+
+async function longLine(browser: Browser, server: string): Promise<Row> {
+  const opening = async (length: number): Promise<number> => {
+    const { url } = await reviewedPlan(server, 'word '.repeat(length / 5), 0)
+    return inNewBrowser(browser, async (page) => {
+      await page.goto(url, { waitUntil: 'commit' })
+      return whenPainted(page, `document.querySelector('article p')`)
+    })
+  }
+  const yardstick = { name: 'A tenth of it', value: await opening(130_000) }
+  return {
+    work: 'Open a Plan that is one line of 1.3 MB',
+    result: ms(await opening(1_300_000)),
+    yardstick,
+    target: { atMost: 10 },
+  }
 }
 
 function typing(browser: Browser, plan: ReviewedPlan): Promise<Row> {

@@ -27,10 +27,11 @@ export async function run(): Promise<Row[]> {
     await page.mouse.move(700, 400)
     const steps = await mainThreadCosts(page, 200, () => page.mouse.wheel(0, 120))
     if ((await page.evaluate<number>('scrollY')) < 20_000) throw new Error('The page did not scroll')
-    const typedAt = await page
-      .fill('[type=search]', 'no such words')
-      .then(() => page.evaluate<number>('performance.now()'))
-    const searched = await whenPainted(page, `document.querySelector('search').textContent.includes('None')`)
+    const search = async (words: string, status: string): Promise<number> => {
+      const typedAt = await page.fill('[type=search]', words).then(() => page.evaluate<number>('performance.now()'))
+      return (await whenPainted(page, `document.querySelector('search').textContent.includes('${status}')`)) - typedAt
+    }
+    const [firstSearch, laterSearch] = [await search('no such words', 'None'), await search('module-3000.', '1 of')]
     const row = (work: string, value: number, target?: Row['target']): Row => ({
       work,
       result: { value, unit: 'ms' },
@@ -41,7 +42,8 @@ export async function run(): Promise<Row[]> {
       row('All of it decrypted and searchable, on loopback', loaded),
       row('A notch of the scroll wheel there, 95th percentile', percentile(steps, 95), { atMost: 16.7 }),
       row('The slowest notch', Math.max(...steps)),
-      row('A search through all of it, with its 200 ms pause', searched - typedAt),
+      row('The first search through all of it, with its 200 ms pause', firstSearch),
+      row('A later search', laterSearch),
     ]
   })
 }

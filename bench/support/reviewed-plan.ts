@@ -4,7 +4,6 @@ import { formatLink } from '../../protocol/plans/link.ts'
 import { prepareSpace } from '../../protocol/plans/new-space.ts'
 import { aboutSelection, composeComment } from '../../protocol/review/compose.ts'
 import { parseDocument } from '../../protocol/review/document.ts'
-import { madeUpPlan } from './prose.ts'
 
 export interface ReviewedPlan {
   url: string
@@ -14,8 +13,8 @@ export interface ReviewedPlan {
 }
 
 /** A shared Plan with inline comments spread evenly over it. */
-export async function reviewedPlan(server: string, length: number, commentCount: number): Promise<ReviewedPlan> {
-  const payload = { planId: randomId(), title: 'A made-up Plan', metadata: {}, body: madeUpPlan(length) }
+export async function reviewedPlan(server: string, text: string, commentCount: number): Promise<ReviewedPlan> {
+  const payload = { planId: randomId(), title: 'A made-up Plan', metadata: {}, body: text }
   const { key, requestId, request, maintainerCapability } = await prepareSpace(payload)
   const { spaceId } = await createSpace(fetch, server, requestId, request)
   const link = { server, spaceId, key, capability: maintainerCapability }
@@ -27,8 +26,8 @@ export async function reviewedPlan(server: string, length: number, commentCount:
   const blocks = document.blocks.filter(({ start, end }) => end - start > 50)
   for (let index = 0; index < commentCount; index++) {
     const start = (blocks[Math.floor((index * blocks.length) / commentCount)]?.start ?? 0) + 10
-    const text = document.text.slice(start, start + 160).replaceAll('\n', ' ')
-    const writing = { displayName: `Reviewer ${index % 7}`, text, latestRevision: 1, now: new Date() }
+    const words = document.text.slice(start, start + 160).replaceAll('\n', ' ')
+    const writing = { displayName: `Reviewer ${index % 7}`, text: words, latestRevision: 1, now: new Date() }
     const comment = composeComment(aboutSelection(document, 1, { start, end: start + 30 }), writing)
     await client.addComment({ ciphertext: await cipher.encrypt(comment) })
   }

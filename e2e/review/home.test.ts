@@ -79,6 +79,7 @@ async function share(page, text) {
 test('a maintainer link outlasts a dropped file, another share and a closed tab, until it is forgotten', async () => {
   const page = await home()
   const first = await share(page, '# First')
+  expect(await page.locator(':focus').textContent()).toContain('Your Plan is shared: First')
   await drop(page, 'second.md', Buffer.from('# Second'))
   await expect.poll(() => page.getByLabel('Paste Markdown').inputValue()).toBe('# Second')
   expect(await page.getByRole('textbox', { name: 'Maintainer link' }).inputValue()).toBe(first)

@@ -8,11 +8,13 @@ export interface Span {
   end: number
 }
 
+export type DocNode = DocElement | string
+
 export interface DocElement extends Span {
   tag: string
   attributes: Record<string, string>
-  children: (DocElement | string)[]
-  /** Its place among the elements with this tag. */
+  children: DocNode[]
+  /** How many elements with this tag come before it in the document. */
   nth: number
   /** Set on an element that holds text directly: the index of its block. */
   block?: number
@@ -21,7 +23,7 @@ export interface DocElement extends Span {
 /** A heading, paragraph, list item's text, table cell or code block. */
 export interface Block extends Span {
   element: DocElement
-  /** Of its first character in the Markdown, from 1. */
+  /** The line of the Markdown that holds its first character, counted from 1. */
   line: number
   /** Its number as RunWield's page counts blocks: a table is one, and so is a rule or a line of a quote. */
   group: number
@@ -113,7 +115,7 @@ class Builder {
     const headings = blocks.flatMap(({ element, start, end }, block) => {
       if (!/^h\d$/.test(element.tag)) return []
       const title = text.slice(start, end)
-      // As GitHub makes them, since a Plan's own links expect those.
+      // A heading gets the anchor that GitHub would give it, since a Plan's own links expect that.
       const base = title
         .toLowerCase()
         .replace(/[^\p{L}\p{M}\p{N}_ -]/gu, '')

@@ -34,17 +34,17 @@ markdown.block.ruler.before('reference', 'redaction_mark', (state, line) => {
 
 // The footnote plugin takes time in the square of their number.
 const maxFootnoteMarks = 2000
-// An empty table cell takes three for its one character, but a short row is filled up with cells for nothing.
+// An empty table cell takes three tokens for its one character. Only short rows, which the parser fills up, take more.
 const maxTokensPerCharacter = 4
 const maxLevel = (markdown.options.maxNesting ?? 0) - 1
 
-class Excessive extends Error {}
+class TooComplex extends Error {}
 
 markdown.block.State = class extends markdown.block.State {
   override push(type: string, tag: string, nesting: Token['nesting']): Token {
-    // One level deeper, the parser would drop the text without a word.
+    // One level deeper, the parser would silently drop the text.
     const isTooDeep = this.level + nesting > maxLevel
-    if (isTooDeep || this.tokens.length > 100 + maxTokensPerCharacter * this.src.length) throw new Excessive()
+    if (isTooDeep || this.tokens.length > 100 + maxTokensPerCharacter * this.src.length) throw new TooComplex()
     return super.push(type, tag, nesting)
   }
 }
@@ -80,7 +80,7 @@ export function tokenize(text: string): Token[] {
     const hasFootnotes = source.includes(']:')
     if (!hasFootnotes || source.split('[^').length - 1 <= maxFootnoteMarks) return markdown.parse(fenced, {})
   } catch (error) {
-    if (!(error instanceof Excessive)) throw error
+    if (!(error instanceof TooComplex)) throw error
   }
   return markdown.parse(source.replace(/(^|\r\n?|\n)/g, '$1    '), {})
 }

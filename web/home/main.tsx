@@ -6,16 +6,23 @@ import '../ui/theme.css'
 import './home.css'
 import { Brand } from '../ui/icon.tsx'
 import { UnprotectedNotice } from '../ui/unprotected.tsx'
+import { KeptPlanCard, keptPlans } from './kept-plans.tsx'
 import { ShareForm } from './share-form.tsx'
-import { keptPlans, SharedPlanCard } from './shared-plans.tsx'
 
 const server = location.origin + location.pathname.replace(/\/+$/, '')
+const openedAt = new Date().toISOString()
 
 function Home(): VNode {
   const [plans, setPlans] = useState(keptPlans)
   const refresh = (): void => setPlans(keptPlans())
   const cards = plans.map((plan, index) => (
-    <SharedPlanCard key={plan.link.spaceId} plan={plan} isOpen={index === 0} onForgotten={refresh} />
+    <KeptPlanCard
+      key={plan.link.spaceId}
+      plan={plan}
+      isOpen={index === 0}
+      isNew={plan.sharedAt > openedAt}
+      onForgotten={refresh}
+    />
   ))
   return (
     <>

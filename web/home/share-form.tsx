@@ -8,7 +8,7 @@ import { dayMs } from '../../protocol/usage/dates.ts'
 import { loadModule, send } from '../ui/transport.ts'
 import { useAction } from '../ui/use-action.tsx'
 import { useDocumentEvent } from '../ui/use-document-event.ts'
-import { keepPlan } from './shared-plans.tsx'
+import { keepPlan } from './kept-plans.tsx'
 
 // This is far above what a server takes by default, and below what would freeze a text box.
 const maxFileBytes = 20 * 1024 * 1024

@@ -6,7 +6,7 @@ const lowlight = createLowlight({ ...common, dockerfile })
 // Some grammars backtrack, and a long hostile block could freeze the page.
 const maxLength = 20_000
 
-type Token = ReturnType<typeof lowlight.highlight>['children'][number]
+type CodeToken = ReturnType<typeof lowlight.highlight>['children'][number]
 
 /** Colours a code block and leaves its text as it is. */
 export function highlight(pre: HTMLElement): void {
@@ -15,7 +15,7 @@ export function highlight(pre: HTMLElement): void {
   pre.replaceChildren(...lowlight.highlight(language, code).children.map(render))
 }
 
-function render(token: Token): Node {
+function render(token: CodeToken): Node {
   if (token.type !== 'element') return new Text(token.type === 'text' ? token.value : '')
   const span = create('span', { className: [token.properties.className].flat().join(' ') })
   span.append(...token.children.map(render))

@@ -1,4 +1,4 @@
-import type { DocElement } from '../../protocol/review/document.ts'
+import type { DocElement, DocNode } from '../../protocol/review/document.ts'
 
 const longCell = 30
 const maxRunLength = 20_000
@@ -7,14 +7,14 @@ const maxRunLength = 20_000
  * Builds the DOM of a parsed document from elements and text nodes; nothing is ever parsed as HTML. A block's text
  * nodes are exactly its text in the document, which is what lets a selection and a comment share offsets.
  */
-export function renderTop(node: DocElement | string): Node {
+export function renderTop(node: DocNode): Node {
   const rendered = render(node)
   // Only a top element gets "auto", which skips the text of any descendant that has a direction of its own.
   if (rendered instanceof HTMLElement && !rendered.dir) rendered.dir = 'auto'
   return rendered
 }
 
-function render(node: DocElement | string): Node {
+function render(node: DocNode): Node {
   if (typeof node === 'string') return new Text(node)
   const { tag, attributes } = node
   const element = tag === 'a' ? link(attributes) : tag === 'img' ? image(attributes) : document.createElement(tag)

@@ -10,7 +10,7 @@ export interface OpenRevision {
   createdAt: string
   payload: PlanPayload
   document: PlanDocument
-  /** What a verdict on it must name. */
+  /** The hash of its ciphertext, which a verdict on this revision must name. */
   hash(): string
 }
 

@@ -3,14 +3,14 @@ import { hasCode, messageOf } from '../../protocol/errors.ts'
 import { elementBeingRead, holdAt, savedPlace, useSavedPlace } from '../ui/scroll.ts'
 import { toast } from '../ui/toast.ts'
 import { loadModule } from '../ui/transport.ts'
-import type { Comparison } from './compare/comparison.ts'
+import type { RevisionComparison } from './compare/comparison.ts'
 import { noteCaughtUp, noteReading } from './last-read.ts'
 import type { OpenRevision, Revisions } from './revisions.ts'
 import { unfold } from './text/go-to.ts'
 
 interface Shown {
   revision: OpenRevision
-  comparison?: Comparison
+  comparison?: RevisionComparison
   /** An earlier revision that the reader has read, for as long as they have not looked at the changes since. */
   lastRead?: number
 }

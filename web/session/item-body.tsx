@@ -3,12 +3,12 @@ import type { Image, Item, ToolItem } from '../../protocol/session/model.ts'
 import { Markdown } from '../markdown/markdown.tsx'
 import { Clamp, Fold } from './folds.tsx'
 import { excerptOf, isMarkdown } from './item-text.ts'
-import type { Target } from './reader.ts'
+import type { ScrollTarget } from './reader.ts'
 
 interface BodyProps<Kind = Item> {
   item: Kind
   /** Set if this item is the one that the reader asked for. */
-  target: Target | undefined
+  target: ScrollTarget | undefined
 }
 
 export function ItemBody({ item, target }: BodyProps): VNode {

@@ -4,7 +4,7 @@ import { Observable } from '../space/store.ts'
 import type { Match } from './matches.ts'
 
 /** An item to bring into view. Each request is a new object, so that asking again goes there again. */
-export interface Target {
+export interface ScrollTarget {
   id: string
   /** The match to show in it, and the pattern whose other matches are marked too. */
   match?: Match
@@ -32,7 +32,7 @@ export class Reader extends Observable {
   isLoading = true
   /** Why the rest did not arrive. */
   failure = ''
-  target: Target | undefined
+  target: ScrollTarget | undefined
   readonly #source: ItemSource
 
   constructor(header: Header, source: ItemSource) {
@@ -53,7 +53,7 @@ export class Reader extends Observable {
     return new Promise((onShown) => void this.#loadAll(onShown))
   }
 
-  goTo(target: Target): void {
+  goTo(target: ScrollTarget): void {
     this.target = target
     this.notify()
   }

@@ -1,13 +1,13 @@
 import { lastWhere } from '../../protocol/binary-search.ts'
 import { holdAt, topBarHeight } from '../ui/scroll.ts'
-import type { Target } from './reader.ts'
+import type { ScrollTarget } from './reader.ts'
 
 // This leaves room above an item for its buttons, or for the heading of its segment.
 const itemTop = 2 * topBarHeight
 const maxMarks = 1000
 
 /** Brings a target that has been drawn into view. */
-export function reveal(element: HTMLElement, target: Target): void {
+export function reveal(element: HTMLElement, target: ScrollTarget): void {
   const range = markMatches(element, target)
   if (target.staysPut) return
   if (range) {
@@ -28,7 +28,7 @@ export function clearMarks(): void {
 }
 
 /** Marks the matches in an item, and returns the range of the one that is the target. */
-function markMatches(element: HTMLElement, { match, pattern }: Target): Range | undefined {
+function markMatches(element: HTMLElement, { match, pattern }: ScrollTarget): Range | undefined {
   if (!match || !pattern) return undefined
   const others: Range[] = []
   let wanted: Range | undefined

@@ -6,7 +6,7 @@ import { Icon } from '../ui/icon.tsx'
 import { Time } from '../ui/time.tsx'
 import { Fold } from './folds.tsx'
 import { ItemBody } from './item-body.tsx'
-import type { Reader, Target } from './reader.ts'
+import type { Reader, ScrollTarget } from './reader.ts'
 
 /** What a reader can do with an item. It must be the same object until `threadCounts` changes. */
 export interface ItemActions {
@@ -29,7 +29,7 @@ interface ListProps {
 }
 
 const rowsInPage = 30
-// Printing draws every page, which beyond this would take minutes.
+// Printing draws every page, which would take minutes with more items than this.
 const maxPrintedItems = 3000
 
 /** Draws items a page at a time, as each nears the screen. A run of abandoned items is one folded row. */
@@ -61,7 +61,7 @@ export function Transcript({ range: [start, end], ...list }: ListProps): VNode {
 
 interface PageProps extends Omit<ListProps, 'range'> {
   rows: ItemRange[]
-  target: Target | undefined
+  target: ScrollTarget | undefined
   isAtEdge: boolean
 }
 
@@ -135,7 +135,7 @@ interface ItemProps {
   item: Item
   actions: ItemActions
   namesSpeaker: boolean
-  target: Target | undefined
+  target: ScrollTarget | undefined
 }
 
 function ItemView({ item, actions, namesSpeaker, target }: ItemProps): VNode {

@@ -1,13 +1,13 @@
 import { useLayoutEffect, useRef } from 'preact/hooks'
 import { elementBeingRead, holdScroll, savedPlace, useSavedPlace } from '../ui/scroll.ts'
 import { useDocumentEvent } from '../ui/use-document-event.ts'
-import type { Reader, Target } from './reader.ts'
+import type { Reader, ScrollTarget } from './reader.ts'
 import { reveal } from './reveal.ts'
 
 interface SessionPlace {
   /** The item that the address named. Another link to the Session reloads the page too, and must not resume. */
   linkedId: string | undefined
-  target: Target | undefined
+  target: ScrollTarget | undefined
 }
 
 const linkedId = (): string | undefined => /[#&;]item=([\w-]+)/.exec(location.hash)?.[1]

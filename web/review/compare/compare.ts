@@ -1,8 +1,8 @@
-import type { DocElement } from '../../../protocol/review/document.ts'
+import type { DocElement, DocNode } from '../../../protocol/review/document.ts'
 import { differences } from './differences.ts'
 import { element, markWords, textOf, wordsOf } from './words.ts'
 
-type Change = 'added' | 'removed' | 'edited'
+type ChangeKind = 'added' | 'removed' | 'edited'
 
 // The counterpart of a removed element is looked for among this many added ones.
 const pairingReach = 12
@@ -83,7 +83,7 @@ function unwrapped(text: string, { tag }: DocElement): string {
 }
 
 /** What a reader could miss among marked words: where links lead, and which boxes are ticked. */
-function unseenParts(node: DocElement | string): string {
+function unseenParts(node: DocNode): string {
   if (typeof node === 'string') return ''
   const { href = '', src = '', task = '', language = '' } = node.attributes
   return href + src + task + language + node.children.map(unseenParts).join('')
@@ -92,7 +92,7 @@ function unseenParts(node: DocElement | string): string {
 const vocabularies = new WeakMap<DocElement, Set<string>>()
 
 function vocabulary(node: DocElement): Set<string> {
-  const words = (node: DocElement | string): string[] =>
+  const words = (node: DocNode): string[] =>
     typeof node === 'string' ? wordsOf(node).filter((word) => word.trim()) : node.children.flatMap(words)
   const known = vocabularies.get(node) ?? new Set(words(node))
   vocabularies.set(node, known)
@@ -107,7 +107,7 @@ function signature(node: DocElement): string {
   return `\0${node.tag === 'p' ? 'div' : node.tag}${JSON.stringify(attributes)}${content.join('')}\0`
 }
 
-function marked(node: DocElement, change: Change): DocElement {
+function marked(node: DocElement, change: ChangeKind): DocElement {
   return { ...node, attributes: { ...node.attributes, change } }
 }
 

@@ -1,12 +1,12 @@
 import type { PlanPayload } from '../../../protocol/plans/payload.ts'
-import type { DocElement } from '../../../protocol/review/document.ts'
+import type { DocElement, DocNode } from '../../../protocol/review/document.ts'
 import { factsOf } from '../facts.ts'
 import type { OpenRevision } from '../revisions.ts'
 import { compareTrees } from './compare.ts'
 import { differences } from './differences.ts'
 import { element, markWords } from './words.ts'
 
-export interface Comparison {
+export interface RevisionComparison {
   /** The revision that the one on screen is compared with. */
   base: number
   tree: DocElement
@@ -16,29 +16,25 @@ export interface Comparison {
 const leastFolded = 3
 
 /** Two revisions as one tree: front matter first if it changed, and long unchanged stretches folded away. */
-export function compareRevisions(base: OpenRevision, revision: OpenRevision): Comparison {
+export function compareRevisions(base: OpenRevision, revision: OpenRevision): RevisionComparison {
   const { children, ...root } = compareTrees(base.document.root, revision.document.root)
   const text = children as DocElement[]
   const unseen = text.some(countChanges) ? [] : sourceChanges(base.payload.body, revision.payload.body)
   const all = [...frontMatterChange(base.payload, revision.payload), ...unseen, ...text]
   const counts = all.map(countChanges)
-  const isShown = (index: number): boolean => [index - 1, index, index + 1].some((near) => counts[near])
   const result: DocElement[] = []
   let unchanged: DocElement[] = []
-  const flush = (): void => {
-    result.push(...(unchanged.length < leastFolded ? unchanged : [fold(unchanged)]))
-    unchanged = []
-  }
-  for (const [index, element] of all.entries()) {
-    if (isShown(index)) {
-      flush()
-      result.push(element)
+  for (const [index, block] of all.entries()) {
+    // The block before a change and the one after it stay in sight.
+    if (counts[index - 1] || counts[index] || counts[index + 1]) {
+      result.push(...folded(unchanged), block)
+      unchanged = []
     } else {
-      unchanged.push(element)
+      unchanged.push(block)
     }
   }
-  flush()
-  return { base: base.number, tree: { ...root, children: result }, changeCount: counts.reduce((a, b) => a + b, 0) }
+  const tree = { ...root, children: [...result, ...folded(unchanged)] }
+  return { base: base.number, tree, changeCount: counts.reduce((a, b) => a + b, 0) }
 }
 
 // wld rewrites these at a push, whatever else changed.
@@ -70,12 +66,12 @@ function editedLines(before: string[], after: string[]): DocElement {
   return markWords(element('pre', [before.join('\n')]), element('pre', [after.join('\n')], { change: 'edited' }))
 }
 
-function countChanges(node: DocElement | string): number {
+function countChanges(node: DocNode): number {
   if (typeof node === 'string') return 0
   return node.attributes.change ? 1 : node.children.reduce((sum, child) => sum + countChanges(child), 0)
 }
 
-function fold(elements: DocElement[]): DocElement {
-  const summary = element('summary', [`${elements.length} unchanged blocks`])
-  return element('details', [summary, ...elements], { class: 'fold' })
+function folded(blocks: DocElement[]): DocElement[] {
+  const summary = element('summary', [`${blocks.length} unchanged blocks`])
+  return blocks.length < leastFolded ? blocks : [element('details', [summary, ...blocks], { class: 'fold' })]
 }

@@ -1,7 +1,5 @@
-import type { DocElement } from '../../../protocol/review/document.ts'
+import type { DocElement, DocNode } from '../../../protocol/review/document.ts'
 import { differences } from './differences.ts'
-
-type Node = DocElement | string
 
 interface Edit {
   /** Where the words that were put in start and end, within the newer block's text. */
@@ -21,29 +19,29 @@ export function wordsOf(text: string): string[] {
   return Array.from(segmenter.segment(text), ({ segment }) => segment)
 }
 
-export function textOf(node: Node): string {
+export function textOf(node: DocNode): string {
   return typeof node === 'string' ? node : node.children.map(textOf).join('')
 }
 
 /** An element that is part of no document. */
-export function element(tag: string, children: Node[], attributes: Record<string, string> = {}): DocElement {
+export function element(tag: string, children: DocNode[], attributes: Record<string, string> = {}): DocElement {
   return { tag, attributes, children, nth: 0, start: 0, end: 0 }
 }
 
 /** The newer block, with its new words in `ins` and the words that they replaced in `del`. */
 export function markWords(older: DocElement, newer: DocElement): DocElement {
   const edits = editsBetween(textOf(older), textOf(newer), newer.tag === 'pre').reverse()
-  const wrap = (tag: string, text: string): Node[] => (text ? [element(tag, [text])] : [])
+  const wrap = (tag: string, text: string): DocNode[] => (text ? [element(tag, [text])] : [])
   let offset = 0
 
-  const markText = (text: string): Node[] => {
+  const markText = (text: string): DocNode[] => {
     const [base, limit] = [offset, offset + text.length]
     const take = (end: number): string => {
       const start = offset
       offset = Math.max(start, end)
       return text.slice(start - base, offset - base)
     }
-    const nodes: Node[] = []
+    const nodes: DocNode[] = []
     for (let edit = edits.at(-1); edit && edit.start < limit; edit = edits.at(-1)) {
       nodes.push(take(edit.start), ...wrap('del', edit.removed), ...wrap('ins', take(Math.min(edit.end, limit))))
       edit.removed = ''

@@ -7,7 +7,7 @@ type Point = [node: Node, offset: number]
 export class TextMap {
   readonly root: HTMLElement
   readonly document: PlanDocument
-  /** In the order of `document.blocks`. */
+  /** The element of each of `document.blocks`. */
   readonly blocks: HTMLElement[]
 
   constructor(root: HTMLElement, document: PlanDocument) {
@@ -40,7 +40,7 @@ export class TextMap {
     )
   }
 
-  /** Static, because the browser updates each live range on every change to the page. */
+  /** The range is static, because the browser updates each live range on every change to the page. */
   rangeOf({ start, end }: Span): StaticRange {
     const [[startContainer, startOffset], [endContainer, endOffset]] = [this.#pointAt(start), this.#pointAt(end)]
     return new StaticRange({ startContainer, startOffset, endContainer, endOffset })

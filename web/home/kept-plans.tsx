@@ -1,4 +1,5 @@
 import type { VNode } from 'preact'
+import { useLayoutEffect, useRef } from 'preact/hooks'
 import { formatLink, type PlanLink } from '../../protocol/plans/link.ts'
 import { CopyField } from '../ui/copy-field.tsx'
 import { confirmAction } from '../ui/dialog.tsx'
@@ -6,7 +7,7 @@ import { recall, recallKeys, remember } from '../ui/storage.ts'
 import { Time } from '../ui/time.tsx'
 
 /** A Plan that was shared from this browser. The server cannot give its links back, so the browser stores them. */
-export interface SharedPlan {
+export interface KeptPlan {
   title: string
   sharedAt: string
   /** The maintainer's link. */
@@ -17,27 +18,31 @@ export interface SharedPlan {
 // Each Plan has a key of its own, so that two tabs never overwrite each other's Plans.
 const keyPrefix = 'shared:'
 /** The Plans that the browser would not store, because its storage is full or switched off. */
-const unstored = new Set<SharedPlan>()
+const unstored = new Set<KeptPlan>()
 addEventListener('beforeunload', (event) => unstored.size > 0 && event.preventDefault())
 
-export function keepPlan(plan: SharedPlan): void {
+export function keepPlan(plan: KeptPlan): void {
   if (!remember(keyPrefix + plan.link.spaceId, JSON.stringify(plan))) unstored.add(plan)
 }
 
 /** Newest first. */
-export function keptPlans(): SharedPlan[] {
-  const stored = recallKeys(keyPrefix).map((key): SharedPlan => JSON.parse(recall(key) ?? ''))
+export function keptPlans(): KeptPlan[] {
+  const stored = recallKeys(keyPrefix).map((key): KeptPlan => JSON.parse(recall(key) ?? ''))
   return [...unstored, ...stored].sort((a, b) => b.sharedAt.localeCompare(a.sharedAt))
 }
 
-interface CardProps {
-  plan: SharedPlan
+interface KeptPlanProps {
+  plan: KeptPlan
   isOpen: boolean
+  isNew: boolean
   onForgotten(): void
 }
 
-export function SharedPlanCard({ plan, isOpen, onForgotten }: CardProps): VNode {
+export function KeptPlanCard({ plan, isOpen, isNew, onForgotten }: KeptPlanProps): VNode {
   const { title, sharedAt, link, reviewerCapability } = plan
+  const summary = useRef<HTMLElement>(null)
+  // On a phone, the new card is off the screen above the button that was pressed.
+  useLayoutEffect(() => void (isNew && summary.current?.focus()), [])
   const maintainerUrl = formatLink(link, 'maintainer')
   const forget = async (): Promise<void> => {
     const consequence = 'The Plan stays shared. Without a copy of its maintainer link, you cannot change or delete it.'
@@ -47,8 +52,8 @@ export function SharedPlanCard({ plan, isOpen, onForgotten }: CardProps): VNode 
     onForgotten()
   }
   return (
-    <details class="card shared-plan" open={isOpen}>
-      <summary>
+    <details class="card kept-plan" open={isOpen}>
+      <summary ref={summary}>
         Your Plan is shared: <bdi>{title.slice(0, 200)}</bdi> <Time iso={sharedAt} />
       </summary>
       <div class="stack">

@@ -1,9 +1,9 @@
 import { Failure, hasCode } from '../../protocol/errors.ts'
 import type { PlanLink } from '../../protocol/plans/link.ts'
-import { type Binding, findRecord, linkOf, madeLinksOf } from '../bindings.ts'
+import { type Binding, linkOf, madeLinksOf } from '../bindings.ts'
 import type { ClientContext } from '../context.ts'
 import { canonicalPath } from '../read-file.ts'
-import type { Target } from '../target.ts'
+import { currentRecord, type Target } from '../target.ts'
 import type { RevisionMark } from './revisions.ts'
 
 /** Returns the file's binding to the target's space, if any. A binding to another space is refused, to keep its keys. */
@@ -12,7 +12,7 @@ export async function knownBinding(
   { link }: Target,
   path: string,
 ): Promise<Binding | undefined> {
-  const record = await findRecord(context, path)
+  const record = await currentRecord(context, path)
   if (!record || (record.state === 'shared' && isOfSpace(link, record))) return record
   throw new Failure(
     'already_shared',

@@ -78,7 +78,8 @@ async function shareFirst(
 ): Promise<SharedPlan> {
   const realPath = await canonicalPath(path)
   const project = { folder: dirname(realPath), confirmServer: options.confirmServer }
-  const { server, isGuess } = await findServer(context, options.server, project)
+  const found = await findServer(context, options.server, project)
+  const { server, isGuess } = found.isGuess && earlier ? { server: earlier.server, isGuess: false } : found
   await options.beforeUpload(file)
   // The server sees the id, so the file's own is used only if it is a UUID, which says nothing.
   const planId = uuidPattern.test(String(file.metadata.planId)) ? String(file.metadata.planId) : randomId()

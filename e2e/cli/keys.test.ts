@@ -18,7 +18,7 @@ test('a file that was shared again while its server had an empty volume returns 
   const address = await swappable()
   const { ada, ...links } = await sharedPlan(address)
   address.use(empty)
-  const again = await ada.run('share', 'plan.md', '--server', address.url)
+  const again = await ada.run('share', 'plan.md')
   expect(again).toMatchObject({ code: 0, stderr: expect.stringContaining('The old keys are kept') })
   expect(again.stdout).not.toContain(links.reviewerUrl)
   address.use(server)

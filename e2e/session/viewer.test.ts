@@ -163,6 +163,7 @@ test('on a small phone, Next and Previous reach every match, and clearing the bo
   await button(page, 'Previous match').tap()
   const next = await button(page, 'Next match').boundingBox()
   expect(next.x + next.width).toBeLessThanOrEqual(320)
+  expect((await box.boundingBox()).width).toBeGreaterThan(70)
 
   await box.fill('big cat')
   await page.getByText('1 of 7').waitFor()

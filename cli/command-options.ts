@@ -2,10 +2,11 @@ import type { Command } from 'commander'
 import { type Output, printResult } from './terminal.ts'
 
 /** `run` gets the command's arguments, then its options. */
-export function withResult(command: Command, run: (...values: never[]) => Promise<Output>): Command {
-  return command
-    .option('--json', 'print the result as JSON')
-    .action(async (...values) => printResult(await run(...(values as never[])), command.opts().json))
+export function withResult(command: Command, run: (...values: never[]) => Promise<Output | undefined>): Command {
+  return command.option('--json', 'print the result as JSON').action(async (...values) => {
+    const output = await run(...(values as never[]))
+    if (output) printResult(output, command.opts().json)
+  })
 }
 
 export function withSettings(command: Command): Command {

@@ -1,3 +1,4 @@
+import { once } from 'node:events'
 import { Failure } from '../protocol/errors.ts'
 
 /** A command's result, for people and for `--json`. */
@@ -18,6 +19,11 @@ export function inert(text: string): string {
 export function printResult(output: Output, asJson: boolean): void {
   process.stdout.write(`${inert(asJson ? JSON.stringify(output.json, null, 2) : output.text)}\n`)
   process.exitCode = output.exitCode ?? 0
+}
+
+/** Prints a result piece by piece, and waits whenever the reader is behind. */
+export async function printPieces(pieces: Iterable<string>): Promise<void> {
+  for (const piece of pieces) if (!process.stdout.write(inert(piece))) await once(process.stdout, 'drain')
 }
 
 /** Progress, hints and errors go to stderr, and leave stdout to the result. */

@@ -9,6 +9,7 @@ import { hourly } from './hourly.ts'
 import { listen } from './listener.ts'
 import { adoptRetention, sweepHourly } from './plans/retention.ts'
 import type { Policy } from './policy.ts'
+import { keepSumsUpToDate } from './usage/rebuild.ts'
 
 interface ServerOptions extends Site {
   host: string
@@ -60,6 +61,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     const stopSweeping = sweepHourly(context)
     // Finishes the clears that a crash or an outage broke off.
     const stopPurging = hourly(context.log, 'remove cleared rows', (stopping) => purgeDiscarded(context.sql, stopping))
+    const stopSumming = keepSumsUpToDate(context)
     const stopTrimming = hourly(context.log, 'trim the audit list', () => trimEntries(context.sql))
     return {
       store: context,
@@ -69,7 +71,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
         await adoptRetention(context)
       },
       async stop() {
-        await Promise.all([stopSweeping(), stopPurging(), stopTrimming()])
+        await Promise.all([stopSweeping(), stopPurging(), stopSumming(), stopTrimming()])
         await close()
       },
     }

@@ -4,7 +4,7 @@ import type { Output } from '../terminal.ts'
 import type { ServerStore } from './store.ts'
 
 /** An action receives the database, then the command's arguments, then its options. */
-type Run = (store: ServerStore, ...values: never[]) => Promise<Output>
+type Run = (store: ServerStore, ...values: never[]) => Promise<Output | undefined>
 
 const modules = {
   links: () => import('./links.ts'),

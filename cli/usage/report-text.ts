@@ -10,7 +10,15 @@ import {
   type Spend,
   type Summary,
 } from '../../protocol/usage/report.ts'
-import { formatDuration, gapNames, hasUsage, isBlank, isSpendUnknown } from '../../protocol/usage/shown.ts'
+import {
+  formatDuration,
+  gapNames,
+  hasUsage,
+  isBlank,
+  isSpendUnknown,
+  personLabel,
+  silenceOf,
+} from '../../protocol/usage/shown.ts'
 import { table } from '../terminal.ts'
 
 type Format = (value: number) => string
@@ -42,26 +50,24 @@ export function reportText(report: Report): string {
     return `${title}\n\nNothing has been collected. "planhouse collect" sends a laptop's usage.`
   const latest = total.recordedThrough && `latest row from ${calendarOf(timeZone)(new Date(total.recordedThrough))}`
   const heading = `${title}\n${counted(projects.length, 'project')}, ${latest ?? 'no row yet'}`
-  if (isBlank(total)) {
+  if (isBlank(report)) {
     return [heading, 'No usage is recorded for these days. --start and --end choose others.', coverage(report)].join(
       '\n\n',
     )
   }
   const usd = moneyIn(total)
-  const byName = <T extends Spend & { name: string }>(items: T[]): [string, Spend][] =>
-    items.map((item) => [item.name, item])
   const breakdowns: Record<string, [string, Spend][]> = {
     Project: projects.map(({ name, person, totals }) => [`${name} (${person.name})`, totals]),
-    Repository: repositories.length < projects.length ? byName(repositories) : [],
-    Person: byName(people),
-    Device: devices.length > people.length ? devices.map((it) => [`${it.name} (${it.person.name})`, it]) : [],
+    Repository: repositories.length < projects.length ? repositories.map((it) => [it.name, it]) : [],
+    Person: people.map((person) => [personLabel(person), person]),
+    Laptop: devices.length > people.length ? devices.map((it) => [`${it.name} (${it.person.name})`, it]) : [],
     Model: Object.entries(total.models),
     Backend: Object.entries(total.backends),
     Agent: Object.entries(total.extras.agents),
   }
   const sections = [
     heading,
-    totals(total, usd),
+    totals(report, usd),
     unfinished(total, usd),
     days(total, usd),
     ...Object.entries(breakdowns).map(([noun, entries]) => breakdown(noun, entries, usd)),
@@ -74,15 +80,15 @@ export function reportText(report: Report): string {
   return sections.filter(Boolean).join('\n\n')
 }
 
-function totals(summary: Summary, usd: Format): string {
-  const { totals } = summary
+function totals(report: Report, usd: Format): string {
+  const { totals } = report.total
   const line = (name: string, figure: string, exclusions: number): string[] => [
     name,
     figure,
     exclusions ? counted(exclusions, 'exclusion') : '',
   ]
   const sum = (name: string, { value, exclusions }: Measure, format: Format = whole): string[] =>
-    line(name, atLeast(value, exclusions > 0 || (value === 0 && isSpendUnknown(summary)), format), exclusions)
+    line(name, atLeast(value, exclusions > 0 || (value === 0 && isSpendUnknown(report)), format), exclusions)
   const count = (name: string, value: number, exclusions = 0): string[] =>
     line(name, measured({ value, exclusions }, whole), exclusions)
   return figures(1, [
@@ -93,7 +99,7 @@ function totals(summary: Summary, usd: Format): string {
     sum('  cache write', totals.cacheWriteTokens),
     sum('Reported cost', totals.reportedCostUsd, usd),
     sum('Estimated cost', totals.estimatedCostUsd, usd),
-    // No response takes no time: a sum of 0 is a sum of no rows.
+    // Every response takes some time, so a sum of 0 means that none was measured.
     totals.latencyMs.value > 0
       ? sum('Model time', totals.latencyMs, formatDuration)
       : line('Model time', 'unknown', totals.latencyMs.exclusions),
@@ -128,7 +134,7 @@ function days({ daily }: Summary, usd: Format): string {
   return figures(3, [['Day', ...spendHeading, 'Active', 'Gaps'], ...foldRuns(rows)])
 }
 
-/** Three or more days on end that are alike and have no activity take one line. */
+/** Three or more consecutive days that are alike and have no activity share one line. */
 function foldRuns(days: string[][]): string[][] {
   const runs: string[][][] = []
   for (const day of days) {
@@ -165,7 +171,7 @@ function starts(title: string, byName: Record<string, Outcomes>): string {
   return rows.length ? figures(1, [[title, 'Started', 'Outcomes'], ...rows]) : ''
 }
 
-function coverage({ total: { coverage }, unselectedProjects }: Report): string {
+function coverage({ total: { coverage }, timeZone, silentLaptops, unselectedProjects }: Report): string {
   const gaps = gapReasons.flatMap((reason) => {
     const days = coverage.gapDays[reason]
     return days ? `On ${counted(days, 'day')} ${gapExplanations[reason]}.` : []
@@ -177,12 +183,12 @@ function coverage({ total: { coverage }, unselectedProjects }: Report): string {
     ['Rows of the older format, which holds no usage', coverage.legacyRecords],
     ['Damaged lines, at any date', coverage.damagedLines],
   ]
-  return [...gaps, ...counts.filter(([, count]) => count).map(([name, count]) => `${name}: ${whole(count)}.`)].join(
-    '\n',
-  )
+  const silences = silentLaptops.map((laptop) => `The laptop ${silenceOf(laptop, timeZone)}`)
+  const notes = counts.filter(([, count]) => count).map(([name, count]) => `${name}: ${whole(count)}.`)
+  return [...gaps, ...silences, ...notes].join('\n')
 }
 
-/** A table in which so many columns after the first are aligned right. */
+/** Makes a table in which the given number of columns after the first are aligned right. */
 function figures(columns: number, rows: string[][]): string {
   const width = (column: number): number => Math.max(...rows.map((row) => row[column]?.length ?? 0))
   const widths = Array.from({ length: columns }, (_, index) => width(index + 1))

@@ -10,15 +10,22 @@ export const projects = pgTable('projects', {
   name: text('name').notNull(),
   /** An owner chose the name, so the laptop's no longer counts. */
   isRenamed: boolean('is_renamed').notNull().default(false),
+  /** A report still finds it by these names, so that an address which was sent before a rename keeps working. */
+  formerNames: text('former_names').array().notNull().default(sql`'{}'`),
+  /** The program that wrote its rows. */
+  source: text('source').notNull().default('wld'),
   createdAt: time('created_at').notNull(),
   clearedAt: time('cleared_at'),
   /** The key of its rows and sums. A clear takes a new one, which hides all of them in one write. */
   ledger: serial('ledger'),
   rows: bigint('rows', { mode: 'number' }).notNull().default(0),
   damagedLines: bigint('damaged_lines', { mode: 'number' }).notNull().default(0),
+  recordedFrom: time('recorded_from'),
   recordedThrough: time('recorded_through'),
-  /** What the ledger's sums are about. `usage_days` refers to a subject by its place here. */
-  subjects: text('subjects').array().notNull().default(sql`'{}'`),
+  /** The version of the rules and prices by which its sums, and the four columns above, were made. */
+  sumsVersion: text('sums_version'),
+  /** The id of the last block whose rows are in the sums. */
+  summedThroughBlock: bigint('summed_through_block', { mode: 'number' }).notNull().default(0),
 })
 
 const project = () => uuid('project_id').references(() => projects.id)

@@ -5,6 +5,7 @@ import { orm } from '../orm.ts'
 import type { Dated } from '../rows.ts'
 import { people } from '../schema/team.ts'
 import { projects } from '../schema/usage.ts'
+import { renamedTo } from '../usage/projects.ts'
 import { namedPerson } from './people.ts'
 
 export function listProjects(sql: Queryable): Promise<Dated<Project>[]> {
@@ -25,5 +26,8 @@ export async function projectsOfPerson(sql: Queryable, personId: string): Promis
 }
 
 export async function setProjectName(sql: Queryable, id: string, name: string): Promise<void> {
-  await orm(sql).update(projects).set({ name, isRenamed: true }).where(eq(projects.id, id))
+  await orm(sql)
+    .update(projects)
+    .set({ ...renamedTo(name), isRenamed: true })
+    .where(eq(projects.id, id))
 }

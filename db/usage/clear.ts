@@ -1,6 +1,11 @@
-import type { Queryable, Sql, Transaction } from '../connection.ts'
+import { eq } from 'drizzle-orm'
+import type { Sql, Transaction } from '../connection.ts'
+import { orm } from '../orm.ts'
+import { discardedLedgers } from '../schema/sums.ts'
+import { waitForSumming } from './projects.ts'
+import { sumTableNames } from './sums.ts'
 
-/** Gives a Project a new, empty ledger, and leaves the old one for `purgeDiscarded`. Undefined if there is none such. */
+/** Gives a Project a new, empty ledger, and leaves the old one for `purgeDiscarded`. Undefined for an unknown id. */
 export async function discardLedger(
   tx: Transaction,
   id: string,
@@ -10,11 +15,11 @@ export async function discardLedger(
     select name, rows, ledger from projects where id = ${id} for no key update`
   if (!old) return undefined
   await tx`insert into discarded_ledgers (ledger) values (${old.ledger})`
-  // wld writes no new boundary for a clear that it knows nothing of, so the last one is carried over.
+  // wld does not know of this clear and writes no new boundary, so the last state of recording is carried over.
   await tx`
     with cleared as (
       update projects set
-        ledger = default, rows = 0, damaged_lines = 0, recorded_through = null, subjects = default,
+        ledger = default, rows = 0, damaged_lines = 0, recorded_from = null, recorded_through = null,
         cleared_at = greatest(cleared_at, ${now})
       where id = ${id} returning ledger, cleared_at
     )
@@ -24,30 +29,23 @@ export async function discardLedger(
   return { name: old.name, rows: old.rows }
 }
 
-export async function projectsOfPerson(sql: Queryable, personId: string): Promise<string[]> {
-  const projects = await sql<{ id: string }[]>`select id from projects where person_id = ${personId} order by id`
-  return projects.map(({ id }) => id)
-}
-
-// How many rows go in one statement, which must end well within the time limit of a query.
-const purgeSteps = {
-  usage_blocks: 500,
-  export_payloads: 500,
-  usage_days: 500,
-  usage_ties: 20_000,
-  usage_spans: 20_000,
-  usage_boundaries: 20_000,
-}
+// These are the rows that one statement deletes. It must end well within the time limit of a query.
+const blocksAtOnce = 500
+const sumsAtOnce = 20_000
 
 /** Removes the rows of every discarded ledger. After a crash, or on two servers at once, it simply runs again. */
 export async function purgeDiscarded(sql: Sql, signal?: AbortSignal): Promise<void> {
-  for (const { ledger } of await sql<{ ledger: number }[]>`select ledger from discarded_ledgers`) {
-    for (const [name, step] of Object.entries(purgeSteps)) {
-      do {
-        if (signal?.aborted) return
-      } while (await purgeSome(sql, name, ledger, step))
+  for (const { ledger } of await orm(sql).select().from(discardedLedgers)) {
+    const purge = async (table: string, count: number): Promise<void> => {
+      while (!signal?.aborted && (await purgeSome(sql, table, ledger, count)));
     }
-    await sql`delete from discarded_ledgers where ledger = ${ledger}`
+    await purge('usage_blocks', blocksAtOnce)
+    await purge('export_payloads', blocksAtOnce)
+    // A rebuild that began before the clear now runs out of blocks. What it commits must be removed too.
+    await waitForSumming(sql, ledger)
+    for (const table of [...sumTableNames, 'usage_groups', 'usage_boundaries']) await purge(table, sumsAtOnce)
+    if (signal?.aborted) return
+    await orm(sql).delete(discardedLedgers).where(eq(discardedLedgers.ledger, ledger))
   }
 }
 

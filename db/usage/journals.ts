@@ -5,6 +5,7 @@ import { orm } from '../orm.ts'
 import { devices } from '../schema/team.ts'
 import { histories, historyCursors, journals, projects } from '../schema/usage.ts'
 import type { DeviceRow } from '../team/devices.ts'
+import { renamedTo } from './projects.ts'
 
 export interface JournalIdentity {
   folder: string
@@ -87,7 +88,7 @@ export async function addHistory(tx: Transaction, hash: string, projectId: strin
 
 export async function saveLaptopsProjectName(tx: Transaction, id: string, name: string): Promise<void> {
   const isNamedByLaptop = and(eq(projects.id, id), eq(projects.isRenamed, false))
-  await orm(tx).update(projects).set({ name }).where(isNamedByLaptop)
+  await orm(tx).update(projects).set(renamedTo(name)).where(isNamedByLaptop)
 }
 
 /** Notes which Project a folder holds, and how far the device has sent its history. */

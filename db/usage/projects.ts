@@ -1,48 +1,65 @@
-import type { Project } from '../../protocol/team/console.ts'
+import { and, eq, getTableColumns, or, sql as raw, type SQL } from 'drizzle-orm'
 import type { Queryable, Transaction } from '../connection.ts'
-import type { Dated } from '../rows.ts'
-import { personOf } from '../team/people.ts'
+import { orm } from '../orm.ts'
+import { projects } from '../schema/usage.ts'
 
-export interface LockedProject {
-  id: string
-  ledger: number
-  clearedAt: Date | null
-  subjects: string[]
-}
-
-export async function listProjects(sql: Queryable): Promise<Dated<Project>[]> {
-  return sql`
-    select id, name, ${personOf(sql, 'projects')} as person, rows, recorded_through as last_row_at, cleared_at
-    from projects order by lower(name), created_at, id`
-}
-
-export async function setProjectName(sql: Queryable, id: string, name: string): Promise<boolean> {
-  return (await sql`update projects set name = ${name}, is_renamed = true where id = ${id}`).count > 0
-}
+export type ProjectRow = typeof projects.$inferSelect
 
 /** A Project's uploads and clears take turns at this lock. */
-export async function lockProject(tx: Transaction, id: string): Promise<LockedProject> {
-  const [project] = await tx<[LockedProject]>`
-    select id, ledger, cleared_at, subjects from projects where id = ${id} for no key update`
-  return project
+export async function lockProject(tx: Transaction, id: string): Promise<ProjectRow> {
+  return (await orm(tx).select().from(projects).where(eq(projects.id, id)).for('no key update'))[0] as ProjectRow
 }
 
-export interface ProjectGrowth {
-  rows: number
-  damagedLines: number
-  latestRow: Date | null
-  /** All of them, if there are new ones. */
-  subjects: string[] | null
+/** The columns to set when a Project gets another name. */
+export function renamedTo(name: string): { name: string; formerNames: SQL } {
+  return { name, formerNames: raw`array_remove(${projects.formerNames}, ${projects.name}) || ${projects.name}` }
 }
 
-export async function growProject(tx: Transaction, id: string, deviceId: string, growth: ProjectGrowth): Promise<void> {
-  await Promise.all([
-    tx`
-      update projects set
-        rows = rows + ${growth.rows}, damaged_lines = damaged_lines + ${growth.damagedLines},
-        recorded_through = greatest(recorded_through, ${growth.latestRow}),
-        subjects = coalesce(${growth.subjects}::text[], subjects)
-      where id = ${id}`,
-    tx`update devices set last_row_at = greatest(last_row_at, ${growth.latestRow}) where id = ${deviceId}`,
-  ])
+const lastBlock = raw<number>`(select coalesce(max(id), 0) from usage_blocks where ledger = projects.ledger)`
+
+export type ProjectLedger = Pick<ProjectRow, 'id' | 'ledger'>
+
+/** The Projects whose sums are of another version, or lack some of their rows. */
+export function findOutdatedProjects(sql: Queryable, version: string): Promise<ProjectLedger[]> {
+  const { id, ledger, sumsVersion, summedThroughBlock } = projects
+  const isOutdated = or(raw`${sumsVersion} is distinct from ${version}`, raw`${summedThroughBlock} < ${lastBlock}`)
+  return orm(sql).select({ id, ledger }).from(projects).where(isOutdated)
+}
+
+const isUncleared = ({ id, ledger }: ProjectLedger) => and(eq(projects.id, id), eq(projects.ledger, ledger))
+
+export type SummedProject = ProjectRow & { lastBlock: number }
+
+const sumsLock = 0x73756d73
+
+/**
+ * Takes the right to change a ledger's sums. It is not the Project's lock, so uploads go on during a rebuild. It never
+ * waits, so it needs no place in the order of locks.
+ */
+export async function tryLockSums(
+  tx: Transaction,
+  project: ProjectLedger,
+): Promise<SummedProject | 'busy' | 'cleared'> {
+  // While a table grows fast, the planner still takes it for tiny, and would scan all of it for each lookup.
+  const [{ isLocked }] = await tx<[{ isLocked: boolean }]>`
+    select pg_try_advisory_xact_lock(${sumsLock}, ${project.ledger}) as is_locked,
+      set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)`
+  if (!isLocked) return 'busy'
+  const columns = { ...getTableColumns(projects), lastBlock }
+  return (await orm(tx).select(columns).from(projects).where(isUncleared(project)))[0] ?? 'cleared'
+}
+
+export async function waitForSumming(sql: Queryable, ledger: number): Promise<void> {
+  await sql`select pg_advisory_xact_lock(${sumsLock}, ${ledger})`
+}
+
+/** How far a Project's rows are summed, and what is known of them as a whole. */
+export type SummingState = Pick<
+  ProjectRow,
+  'sumsVersion' | 'summedThroughBlock' | 'rows' | 'damagedLines' | 'recordedFrom' | 'recordedThrough'
+>
+
+/** Changes nothing if the Project was cleared meanwhile. */
+export async function saveSummingState(tx: Transaction, project: ProjectLedger, state: SummingState): Promise<void> {
+  await orm(tx).update(projects).set(state).where(isUncleared(project))
 }

@@ -1,69 +1,175 @@
-import type { Named } from '../../protocol/usage/report.ts'
-import type { Transaction } from '../connection.ts'
-import { personOf } from '../team/people.ts'
-import type { Boundary } from './sums.ts'
+// Reads the sums of some Projects over a period. All of it belongs in one transaction of `readSnapshot`.
+import { and, eq, getTableColumns, gte, lt, sql as raw, type SQL } from 'drizzle-orm'
+import type { PgColumn } from 'drizzle-orm/pg-core'
+import { dayMs } from '../../protocol/usage/dates.ts'
+import { groupBy } from '../../protocol/usage/groups.ts'
+import type { Queryable, Sql, Transaction } from '../connection.ts'
+import { orm } from '../orm.ts'
+import { usageBoundaries, usageSums } from '../schema/sums.ts'
+import { devices } from '../schema/team.ts'
+import { journals, projects } from '../schema/usage.ts'
+import type { ProjectRow } from './projects.ts'
+import { noUsage, type UsageAmounts } from './sums.ts'
 
-export interface ReportedProject extends Named {
-  person: Named
-  ledger: number
-  subjects: string[]
-  recordedThrough: Date | null
-  damagedLines: number
-  hasTornTail: boolean
-  /** A device that still reports cannot read its journal. */
-  isUnavailable: boolean
+export function readSnapshot<T>(sql: Sql, read: (tx: Transaction) => Promise<T>): Promise<T> {
+  return sql.begin('isolation level repeatable read read only', async (tx) => {
+    // The planner cannot tell how few groups there are. It would sort every row, or compile each query, in vain.
+    await tx`
+      select set_config('enable_sort', 'off', true), set_config('jit', 'off', true), set_config('work_mem', '32MB', true),
+        set_config('plan_cache_mode', 'force_custom_plan', true)`
+    return read(tx)
+  }) as Promise<T>
 }
 
-export async function findReportedProjects(tx: Transaction): Promise<ReportedProject[]> {
-  return tx`
-    select id, name, ${personOf(tx, 'projects')} as person, ledger, subjects, recorded_through, damaged_lines,
-      coalesce(has_torn_tail, false) as has_torn_tail, coalesce(is_unavailable, false) as is_unavailable
-    from projects left join (
-      select project_id, bool_or(torn_tail) as has_torn_tail,
-        bool_or(state <> 'readable' and is_selected and revoked_at is null) as is_unavailable
-      from journals join devices on devices.id = device_id group by project_id
-    ) as reported on project_id = id
-    order by lower(name), created_at, id`
+export interface ReportedProject extends ProjectRow {
+  journals: (Pick<typeof journals.$inferSelect, 'deviceId' | 'isSelected' | 'state' | 'tornTail' | 'readToEndAt'> & {
+    isRevoked: boolean
+  })[]
 }
 
-type OfLedger<T> = T & { ledger: number }
-
-/** Packed days, end to end. One row for each day would cost more to receive than to add up. */
-export interface PackedDays {
-  days: number[]
-  lengths: number[]
-  sums: Buffer
+export async function findReportedProjects(sql: Queryable): Promise<ReportedProject[]> {
+  const { projectId, deviceId, isSelected, state, tornTail, readToEndAt } = journals
+  const isRevoked = raw<boolean>`${devices.revokedAt} is not null`
+  const [stored, reported] = await Promise.all([
+    orm(sql).select().from(projects).orderBy(raw`lower(${projects.name})`, projects.createdAt, projects.id),
+    orm(sql)
+      .select({ projectId, deviceId, isSelected, state, tornTail, readToEndAt, isRevoked })
+      .from(journals)
+      .innerJoin(devices, eq(devices.id, deviceId)),
+  ])
+  const byProject = groupBy(reported, (journal) => journal.projectId)
+  return stored.map((project) => ({ ...project, journals: byProject.get(project.id) ?? [] }))
 }
 
-/** `first` and `last` are UTC days since 1970. It hands over each ledger's days as they arrive, and so holds none. */
-export async function readDays(
+/** What a report reads. */
+export interface Selection {
+  ledgers: number[]
+  /** When each day starts. */
+  midnights: Date[]
+  from: Date
+  until: Date
+  /** Without it, models and tools are summed over all the Projects, under a ledger of null. */
+  hasProjectDetails: boolean
+}
+
+const hasLedger = (column: PgColumn, ledgers: number[]): SQL => raw`${column} = any(${raw.param(ledgers)}::int[])`
+
+function isSelected({ ledgers, from, until }: Selection): SQL | undefined {
+  return and(hasLedger(usageSums.ledger, ledgers), gte(usageSums.at, from), lt(usageSums.at, until))
+}
+
+function sumsOf<Field extends keyof UsageAmounts>(fields: readonly Field[]): Record<Field, SQL<number>> {
+  const columns = getTableColumns(usageSums)
+  return Object.fromEntries(fields.map((field) => [field, raw`sum(${columns[field]})::float8`])) as never
+}
+
+export type DeviceSums = UsageAmounts & { ledger: number; deviceId: string }
+
+export function sumByDevice(tx: Transaction, selection: Selection): Promise<DeviceSums[]> {
+  const { ledger, deviceId } = usageSums
+  return orm(tx)
+    .select({ ledger, deviceId, ...sumsOf(Object.keys(noUsage) as (keyof UsageAmounts)[]) })
+    .from(usageSums)
+    .where(isSelected(selection))
+    .groupBy(ledger, deviceId)
+}
+
+const spendFields = [
+  'tokens',
+  'reportedCostUsd',
+  'estimatedCostUsd',
+  'latencyMs',
+  'tokensExclusions',
+  'reportedCostUsdExclusions',
+  'estimatedCostUsdExclusions',
+  'latencyMsExclusions',
+] as const
+
+export type SpendAmounts = Pick<UsageAmounts, (typeof spendFields)[number]>
+export type ModelSums = SpendAmounts & { ledger: number | null; model: string; backend: string; agent: string }
+
+export function sumByModel(tx: Transaction, selection: Selection): Promise<ModelSums[]> {
+  const { model, backend, agent, observations } = usageSums
+  const ledger = selection.hasProjectDetails ? raw<number>`${usageSums.ledger}` : raw<null>`null::int`
+  return orm(tx)
+    .select({ ledger, model, backend, agent, ...sumsOf(spendFields) })
+    .from(usageSums)
+    .where(and(isSelected(selection), raw`${observations} > 0`))
+    .groupBy(ledger, model, backend, agent)
+}
+
+/** The days that have usage, as indexes into `midnights`, and a list of the same length for each measure. */
+export type DaySums<Key> = { key: Key } & Record<'days' | 'tokens' | 'reportedCostUsd' | 'estimatedCostUsd', number[]>
+
+export function sumByDay<Column extends 'model' | 'ledger'>(
   tx: Transaction,
-  ledgers: number[],
-  { first, last }: { first: number; last: number },
-  take: (days: OfLedger<PackedDays>) => void,
-): Promise<void> {
-  await tx<OfLedger<PackedDays>[]>`
-    select wanted as ledger, days, lengths, sums from unnest(${ledgers}::int[]) as wanted, lateral (
-      select array_agg(day) as days, array_agg(length(sums)) as lengths, string_agg(sums, '') as sums
-      from usage_days where ledger = wanted and day between ${first} and ${last}
-    ) as packed
-    where days is not null`.forEach(take)
+  { ledgers, midnights, from, until }: Selection,
+  column: Column,
+): Promise<DaySums<(typeof usageSums.$inferSelect)[Column]>[]> {
+  return tx`
+    select key, array_agg(day) as days, array_agg(tokens) as tokens,
+      array_agg(reported) as reported_cost_usd, array_agg(estimated) as estimated_cost_usd
+    from (
+      select ${tx(column as string)} as key, width_bucket(at, ${midnights}::timestamptz[]) - 1 as day, sum(tokens) as tokens,
+        sum(reported_cost_usd)::float8 as reported, sum(estimated_cost_usd)::float8 as estimated
+      from usage_sums where ledger = any(${ledgers}::int[]) and at >= ${from} and at < ${until} and observations > 0
+      group by 1, 2
+    ) as daily
+    group by key`
 }
 
-/** `start` and `end` are quarter-hours since 1970. */
-export async function countSpans(
+/** The days on which a person started something, marked `active`, and those that rows mark with a gap's reason. */
+export function findMarkedDays(
   tx: Transaction,
-  ledgers: number[],
-  { start, end }: { start: number; end: number },
-): Promise<OfLedger<{ figure: string; count: number }>[]> {
+  { ledgers, midnights, from, until }: Selection,
+): Promise<{ ledger: number; mark: string; days: number[] }[]> {
   return tx`
-    select ledger, figure, sum(count) as count from usage_spans
-    where ledger = any(${ledgers}::int[]) and first < ${end} and last >= ${start} and superseded >= ${end}
-    group by ledger, figure`
+    select ledger, mark, array_agg(day) as days from (
+      select distinct ledger, case figure when 'gap' then name else 'active' end as mark,
+        width_bucket(at, ${midnights}::timestamptz[]) - 1 as day
+      from usage_counts
+      where ledger = any(${ledgers}::int[]) and at >= ${from} and at < ${until} and (figure = 'gap' or started_by_person > 0)
+    ) as marked
+    group by ledger, mark`
 }
 
-/** In order of time. */
-export async function findBoundaries(tx: Transaction, ledgers: number[], before: Date): Promise<OfLedger<Boundary>[]> {
+export interface Counted {
+  ledger: number | null
+  /** A figure of `usage_counts` or of `usage_spans`, or `tool`. */
+  figure: string
+  name: string
+  outcome: string
+  count: number
+}
+
+export function countFigures(
+  tx: Transaction,
+  { ledgers, from, until, hasProjectDetails }: Selection,
+): Promise<Counted[]> {
+  const ofLedgers = () => tx`ledger = any(${ledgers}::int[])`
+  const between = (start: Date, end: Date) => tx`${ofLedgers()} and at >= ${start} and at < ${end}`
+  // These bound the whole UTC days within the period, of which there may be none.
+  const firstDay = new Date(Math.min(Math.ceil(Number(from) / dayMs) * dayMs, Number(until)))
+  const afterLastDay = new Date(Math.max(Math.floor(Number(until) / dayMs) * dayMs, Number(firstDay)))
   return tx`
-    select * from usage_boundaries where ledger = any(${ledgers}::int[]) and at < ${before} order by at, line, enabled`
+    select ledger, figure, name, outcome, sum(count) as count from usage_counts
+    where ${between(from, until)} and figure <> 'gap' group by 1, 2, 3, 4
+    union all
+    select ledger, figure, '', '', sum(count) from usage_spans
+    where ${ofLedgers()} and first_at < ${until} and last_at >= ${from} and superseded_at >= ${until} group by 1, 2
+    union all
+    select case when ${hasProjectDetails} then ledger end, 'tool', name, outcome, sum(count) from (
+      select ledger, name, outcome, count from usage_tool_calls where ${between(from, firstDay)}
+      union all select ledger, name, outcome, count from usage_tool_days where ${between(firstDay, afterLastDay)}
+      union all select ledger, name, outcome, count from usage_tool_calls where ${between(afterLastDay, until)}
+    ) as calls group by 1, 3, 4`
+}
+
+/** Returns them in order of time. */
+export function findBoundaries(
+  tx: Transaction,
+  { ledgers }: Selection,
+): Promise<(typeof usageBoundaries.$inferSelect)[]> {
+  const { ledger, at, line, enabled } = usageBoundaries
+  return orm(tx).select().from(usageBoundaries).where(hasLedger(ledger, ledgers)).orderBy(at, line, enabled)
 }

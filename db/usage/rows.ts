@@ -1,4 +1,5 @@
 import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib'
+import { groupIdsOf } from '../../protocol/usage/groups.ts'
 import { RowPacker, unpackRows } from '../../protocol/usage/packed-rows.ts'
 import type { Row } from '../../protocol/usage/rows.ts'
 import type { Transaction } from '../connection.ts'
@@ -9,65 +10,70 @@ export interface StoredRow extends Row {
   device: string
 }
 
-export function sentBy(device: string, rows: Row[]): StoredRow[] {
-  for (const row of rows as StoredRow[]) row.device = device
-  return rows as StoredRow[]
-}
-
-/** Larger blocks compress better; smaller ones are less to read for a late row. */
-export const rowsPerBlock = 500
-
-const fastest = { params: { [constants.BROTLI_PARAM_QUALITY]: 1 } }
-
-/**
- * Ties are stored as hashes, which halves the cost of their index. It is the hash of PostgreSQL's own hash partitions,
- * which no version may change. Should two ties share one, a block is read in vain. No tie holds a comma.
- */
-const hashesOf = (tx: Transaction, ties: string[]): Fragment =>
-  tx`(
-    select distinct hashtextextended(tie, 0) as hash from unnest(string_to_array(${ties.join()}, ',')) as tie
-  ) as hashes`
-
-export async function addBlock(
-  tx: Transaction,
-  { ledger, device }: { ledger: number; device: string },
-  rows: Row[],
-  ties: string[],
-): Promise<void> {
-  const packer = new RowPacker()
-  for (const row of rows) packer.add(row, row.line)
-  const bytes = brotliCompressSync(JSON.stringify(packer.packed), fastest)
-  await tx`
-    with block as (insert into usage_blocks (ledger, device_id, rows) values (${ledger}, ${device}, ${bytes}) returning id)
-    insert into usage_ties (ledger, tie, block) select ${ledger}, hash, id from block, ${hashesOf(tx, ties)}`
-}
-
-/** A block never changes, and within a ledger the ids rise in the order of commits. Exports rely on both. */
+/** A block never changes, and within a ledger the ids rise in the order of commits. Sums and exports rely on both. */
 export interface Block {
   id: number
   device: string
   rows: StoredRow[]
 }
 
-/** A query for the ids of the blocks with a row that has one of the ties, or of the `most` first for each. */
-export function tiedBlocks(tx: Transaction, ledger: number, ties: string[], most?: number): Fragment {
-  return tx`
-    select block from ${hashesOf(tx, ties)}, lateral (
-      select block from usage_ties where ledger = ${ledger} and tie = hash order by block limit ${most ?? null}
-    ) as tied`
+export function sentBy(device: string, rows: Row[]): StoredRow[] {
+  for (const row of rows as StoredRow[]) row.device = device
+  return rows as StoredRow[]
 }
 
-/** The `tiedBlocks`, but for those that the caller has. */
+/**
+ * Group ids are stored as hashes, which halves the cost of their index. PostgreSQL's hash partitions use the same
+ * function, so no version can change it. If two ids share a hash, a block is read in vain. No id holds a comma.
+ */
+const hashesOf = (tx: Transaction, groupIds: string[]): Fragment =>
+  tx`(select hashtextextended(id, 0) as hash from unnest(string_to_array(${groupIds.join()}, ',')) as id) as hashes`
+
+const fastest = { params: { [constants.BROTLI_PARAM_QUALITY]: 1 } }
+
+/** Stores the rows as one block, filed under their groups, and returns its id. */
+export async function addBlock(tx: Transaction, ledger: number, device: string, rows: Row[]): Promise<number> {
+  const packer = new RowPacker()
+  for (const row of rows) packer.add(row, row.line)
+  const bytes = brotliCompressSync(JSON.stringify(packer.packed), fastest)
+  const [{ id }] = await tx<[{ id: number }]>`
+    with block as (
+      insert into usage_blocks (ledger, device_id, rows) values (${ledger}, ${device}, ${bytes}) returning id
+    ), filed as (
+      insert into usage_groups select distinct ${ledger}::int, hash, id from block, ${hashesOf(tx, groupIdsOf(rows))}
+    )
+    select id from block`
+  return id
+}
+
+/** Files a stored block under the groups that it lacks, because a new rule can define new groups. */
+export async function fileBlock(tx: Transaction, ledger: number, { id, rows }: Block): Promise<void> {
+  await tx`
+    insert into usage_groups select ${ledger}, hash, ${id} from ${hashesOf(tx, groupIdsOf(rows))} on conflict do nothing`
+}
+
+/** A query for the ids of the blocks that have a row of one of these groups. */
+export function tiedBlocks(tx: Transaction, ledger: number, groupIds: string[]): Fragment {
+  // The offset keeps the planner to one index lookup for each group.
+  return tx`
+    select distinct block from ${hashesOf(tx, groupIds)}, lateral (
+      select block from usage_groups where ledger = ${ledger} and id_hash = hash offset 0
+    ) as filed`
+}
+
+/** The blocks that have a row of one of these groups, except those that the caller has. */
 export async function findBlocks(
   tx: Transaction,
   ledger: number,
-  ties: string[],
+  groupIds: string[],
   except: number[],
-  most?: number,
 ): Promise<Block[]> {
-  const tied = tx`id = any(array(${tiedBlocks(tx, ledger, ties, most)} except select unnest(${except}::bigint[])))`
-  // During a first collection the planner's statistics are those of a tiny table. One probe for each tie is always right.
-  const [, blocks] = await Promise.all([tx`set local enable_seqscan = off`, readBlocks(tx, ledger, tied)])
+  const ids = tx`${tiedBlocks(tx, ledger, groupIds)} except select unnest(${except}::bigint[])`
+  // During a first collection the planner's statistics are still those of a tiny table.
+  const [, blocks] = await Promise.all([
+    tx`set local enable_seqscan = off`,
+    readBlocks(tx, ledger, tx`id = any(array(${ids}))`),
+  ])
   return blocks
 }
 

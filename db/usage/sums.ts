@@ -1,58 +1,112 @@
-import type { Queryable, Transaction } from '../connection.ts'
+// Writes to the tables of sums. In each of them the primary key says what is summed, and the other columns are amounts.
+import { and, eq, getTableColumns, getTableName, gt } from 'drizzle-orm'
+import { getTableConfig, type PgColumn, type PgTable } from 'drizzle-orm/pg-core'
+import type { Transaction } from '../connection.ts'
+import { orm } from '../orm.ts'
+import { usageBoundaries, usageCounts, usageSpans, usageSums, usageToolCalls, usageToolDays } from '../schema/sums.ts'
 
-export interface PackedDay {
-  /** UTC days since 1970. */
-  day: number
-  sums: Buffer
+const tables = {
+  usage: usageSums,
+  counts: usageCounts,
+  toolCalls: usageToolCalls,
+  toolDays: usageToolDays,
+  spans: usageSpans,
+}
+type TableKey = keyof typeof tables
+
+export const sumTableNames = Object.values(tables).map(getTableName)
+
+type WithoutLedger<Row> = { [Key in Exclude<keyof Row, 'ledger'>]: Row[Key] extends Date ? number : Row[Key] }
+
+/** A row of one of the tables, without its ledger. Its times are in milliseconds since 1970. */
+export type Sum<Key extends TableKey> = WithoutLedger<(typeof tables)[Key]['$inferSelect']>
+
+/** For each table, its rows by a text that stands for their primary key. */
+export type Sums = { [Key in TableKey]: Map<string, Sum<Key>> }
+
+export type UsageAmounts = Omit<Sum<'usage'>, 'at' | 'run' | 'model' | 'backend' | 'agent' | 'deviceId'>
+
+/** The names of a table's amounts in TypeScript, with their columns. */
+function amountsOf(table: PgTable): [string, PgColumn][] {
+  return Object.entries(getTableColumns(table)).filter(([, { name }]) => !keyOf(table).includes(name))
 }
 
-/**
- * Something that counts once in each period that it overlaps, from `first` to `last`, unless it is superseded before
- * the period's end. Times are quarter-hours since 1970.
- */
-export interface Span {
-  figure: string
-  first: number
-  last: number
-  superseded: number
-  count: number
+function keyOf(table: PgTable): string[] {
+  return getTableConfig(table).primaryKeys.flatMap(({ columns }) => columns.map(({ name }) => name))
 }
 
-export interface Boundary {
-  at: Date
-  line: number
-  enabled: boolean
-}
+export const noUsage = Object.fromEntries(amountsOf(usageSums).map(([field]) => [field, 0])) as UsageAmounts
 
-export async function findDays(tx: Transaction, ledger: number, days: number[]): Promise<PackedDay[]> {
-  return tx`select day, sums from usage_days where ledger = ${ledger} and day = any(${days}::int[])`
-}
+type AnySum = Record<string, string | number>
 
-export async function saveDays(tx: Transaction, ledger: number, days: PackedDay[]): Promise<void> {
-  await tx`
-    insert into usage_days (ledger, day, sums)
-    select ${ledger}, * from unnest(${days.map(({ day }) => day)}::int[], ${days.map(({ sums }) => sums)}::bytea[])
-    on conflict (ledger, day) do update set sums = excluded.sums`
-}
+class SumWriter {
+  readonly #table: string
+  readonly #fields: string[]
+  readonly #amounts: string[]
+  readonly #upsert: string
 
-/** A negative count takes back a span that later rows have changed. */
-export async function addSpans(tx: Transaction, ledger: number, spans: Span[]): Promise<void> {
-  const column = <K extends keyof Span>(key: K): Span[K][] => spans.map((span) => span[key])
-  await tx.batch([
-    tx`
-      insert into usage_spans (ledger, figure, first, last, superseded, count)
-      select ${ledger}, * from unnest(
-        ${column('figure')}::text[], ${column('first')}::int[], ${column('last')}::int[],
-        ${column('superseded')}::int[], ${column('count')}::int[]
+  constructor(table: PgTable) {
+    const entries = Object.entries(getTableColumns(table)).filter(([field]) => field !== 'ledger')
+    const columns = entries.map(([, column]) => column)
+    const names = columns.map(({ name }) => name)
+    const amounts = amountsOf(table).map(([, { name }]) => name)
+    const isTime = (column: PgColumn): boolean => column.dataType === 'date'
+    this.#table = getTableName(table)
+    this.#fields = entries.map(([field]) => field)
+    this.#amounts = amountsOf(table).map(([field]) => field)
+    this.#upsert = `
+      with added as (
+        insert into ${this.#table} as stored (ledger, ${names})
+        select $1, ${columns.map((it) => (isTime(it) ? `to_timestamp(${it.name} / 1000)` : it.name))}
+        from unnest(${columns.map((it, index) => `$${index + 2}::${isTime(it) ? 'float8' : it.getSQLType()}[]`)})
+          as given (${names})
+        on conflict (${keyOf(table)}) do update set ${amounts.map((name) => `${name} = stored.${name} + excluded.${name}`)}
+        returning ctid as place, ${amounts.map((name) => `${name} = 0`).join(' and ')} as is_empty
       )
-      on conflict (ledger, figure, first, last, superseded) do update set count = usage_spans.count + excluded.count`,
-    tx`delete from usage_spans where ledger = ${ledger} and count = 0`,
-  ])
+      select place::text from added where is_empty`
+  }
+
+  async change(tx: Transaction, ledger: number, from: Map<string, AnySum>, to: Map<string, AnySum>): Promise<void> {
+    const changes = this.#difference(from, to)
+    if (changes.length === 0) return
+    const columns = this.#fields.map((field) => changes.map((sum) => sum[field] as string | number))
+    const emptied = await tx.unsafe<{ place: string }[]>(this.#upsert, [ledger, ...columns], { prepare: true })
+    if (emptied.length === 0) return
+    await tx`delete from ${tx(this.#table)} where ctid = any(${emptied.map(({ place }) => place)}::tid[])`
+  }
+
+  #difference(from: Map<string, AnySum>, to: Map<string, AnySum>): AnySum[] {
+    const changes = new Map(to)
+    for (const [key, before] of from) {
+      const change = { ...before }
+      for (const field of this.#amounts) change[field] = Number(to.get(key)?.[field] ?? 0) - Number(before[field])
+      if (this.#amounts.some((field) => change[field] !== 0)) changes.set(key, change)
+      else changes.delete(key)
+    }
+    return [...changes.values()]
+  }
 }
 
-export async function addBoundaries(sql: Queryable, ledger: number, boundaries: Boundary[]): Promise<void> {
-  const column = <K extends keyof Boundary>(key: K): Boundary[K][] => boundaries.map((boundary) => boundary[key])
-  await sql`
+const writers = Object.entries(tables).map(([key, table]) => ({ key: key as TableKey, writer: new SumWriter(table) }))
+
+/** Replaces one part of a ledger's stored sums by another. A sum that falls to nothing is deleted. */
+export async function changeSums(tx: Transaction, ledger: number, from: Sums, to: Sums): Promise<void> {
+  await Promise.all(writers.map(({ key, writer }) => writer.change(tx, ledger, from[key], to[key])))
+}
+
+export type Boundary = Omit<typeof usageBoundaries.$inferSelect, 'ledger'>
+
+export async function addBoundaries(tx: Transaction, ledger: number, boundaries: Boundary[]): Promise<void> {
+  if (boundaries.length === 0) return
+  const column = <Key extends keyof Boundary>(key: Key) => boundaries.map((boundary) => boundary[key])
+  await tx`
     insert into usage_boundaries (ledger, at, line, enabled)
     select ${ledger}, * from unnest(${column('at')}::timestamptz[], ${column('line')}::int[], ${column('enabled')}::bool[])`
+}
+
+/** Deletes the sums and boundaries that were made from a ledger's blocks. */
+export async function deleteSums(tx: Transaction, ledger: number): Promise<void> {
+  for (const table of Object.values(tables)) await orm(tx).delete(table).where(eq(table.ledger, ledger))
+  const isFromBlock = and(eq(usageBoundaries.ledger, ledger), gt(usageBoundaries.line, 0))
+  await orm(tx).delete(usageBoundaries).where(isFromBlock)
 }

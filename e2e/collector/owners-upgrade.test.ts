@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { Migrations } from '../../db/levels.ts'
 import { outsiderOn, shellOnEmptyDatabase } from '../backup/given.ts'
+import { serve } from '../support/processes.ts'
 import { compress, journalOf, uploadOf, usage } from '../usage/team.ts'
 
 const { entries } = JSON.parse(readFileSync('db/migrations/meta/_journal.json', 'utf8'))
@@ -59,4 +60,13 @@ test("an upgrade from 0.1.0 gives a second person's rows a Project of their own,
   expect(await sql`select from export_payloads`).toHaveLength(2)
   expect(Object.fromEntries(await ownersOf('journals', 'device_id'))).toEqual({ [ada]: ada, [ben]: ben, [cleo]: null })
   expect((await ownersOf('histories', 'hash')).map(([, owner]) => owner).sort()).toEqual([ada, ben].sort())
+
+  await serve(shell.env)
+  const { people } = await shell.json('report', '--start', '2026-10-28', '--end', '2026-11-06')
+  expect(people.map(({ name, tokens }) => [name, tokens.value])).toEqual([
+    ['Ben', 50_007],
+    ['Ada', 1000],
+  ])
+  const rowsByPerson = async () => (await shell.json('projects', 'list')).map(({ person, rows }) => [person.name, rows])
+  await expect.poll(async () => Object.fromEntries(await rowsByPerson())).toEqual({ Ada: 2, Ben: 2 })
 })

@@ -1,8 +1,10 @@
 import { readFileSync } from 'node:fs'
 import { beforeAll, expect, test } from 'vitest'
+import { dayMs } from '../../protocol/usage/dates.ts'
 import { givenTeam } from '../collector/team.ts'
 import { expectAccessible, phone } from '../support/browser.ts'
 import { fixture } from '../usage/fixtures.ts'
+import { journalOf, startTeam, statusOf, usage } from '../usage/team.ts'
 import { answer, button, card, headlines, link, overflows, rowsOf, show, signIn } from './console.ts'
 
 const { path, expected } = fixture('journal')
@@ -74,14 +76,14 @@ test('the headlines compare with the days before', async () => {
     .toMatch('1,000−95%Before: 21,280')
 })
 
-test('an idle day is drawn as 0, and days that nobody has collected are unknown', async () => {
+test('an idle day is drawn as 0, and days before the first row are unknown', async () => {
   const { page } = team
   await show(page, `${range}&tz=UTC&project=shopfront`)
   const [, { daily }] = Object.entries(expected.UTC.projects).find(([folder]) => folder.startsWith('shopfront'))
   await expect.poll(() => page.locator('svg .zero').count()).toBe(daily.filter((day) => day.tokens === 0).length)
   await show(page, 'start=2026-11-05&end=2026-11-06&tz=UTC')
-  await expect.poll(() => headlines(page)).toEqual(['unknown', 'unknown', 'unknown', '1', '0'])
-  await show(page, 'start=2026-12-01&end=2027-01-01&tz=UTC')
+  await expect.poll(() => headlines(page)).toEqual(['0', '$0.00', '$0.00', '1', '0'])
+  await show(page, 'start=2026-01-01&end=2026-02-01&tz=UTC')
   await expect.poll(() => headlines(page)).toEqual(Array(5).fill('unknown'))
   await link(page, 'Show the 30 days up to it').click()
   await expect.poll(async () => (await headlines(page))[0]).toBe('≥42,053')
@@ -109,6 +111,51 @@ test('the CSV holds the days on screen, and no formula', async () => {
     .split('\n')
   expect(lines).toHaveLength(10)
   expect(lines[2]).toMatch(/^2026-10-29,UTC,shopfront,[\w-]+,'=Ada,18750,/)
+})
+
+test('an address outlives a rename, names a silent laptop, and marks a removed person', async () => {
+  const own = await startTeam()
+  own.time = Date.now() - 3 * dayMs
+  const [ada, ben, cy] = [await own.connect('Ada'), await own.connect('Ben'), await own.connect('Cy')]
+  const ts = new Date(own.time).toISOString()
+  for (const [laptop, name] of [
+    [ada, 'Shopfront'],
+    [ben, 'shopfront'],
+    [cy, 'till'],
+  ]) {
+    const journal = journalOf(name, usage(10, { ts }))
+    await laptop.send(journal)
+    await laptop.status([statusOf(journal, { isReadToEnd: true })])
+  }
+  own.time = Date.now()
+  const owner = await own.signIn()
+  const { projects } = await owner.get('/projects')
+  const of = (name) => projects.find(({ person }) => person.name === name)
+  await owner.post(`/people/${of('Ben').person.id}/remove`, { keepHistory: true })
+  await owner.post(`/people/${of('Cy').person.id}/remove`, { keepHistory: false })
+  const page = await signIn({ owner: { json: () => owner.post('/links/login', { role: 'viewer' }) } })
+  const selected = (label) => page.getByLabel(label, { exact: true }).locator('option:checked').textContent()
+
+  await expect.poll(async () => (await rowsOf(card(page, 'Projects'))).map(([, tokens]) => tokens)).toEqual(['20'])
+  expect(await page.getByLabel('Project', { exact: true }).locator('option').count()).toBe(2)
+  expect((await rowsOf(card(page, 'People'))).map(([name]) => name).sort()).toEqual(['Ada', 'Ben · removed'])
+  expect(await card(page, 'Coverage').textContent()).toMatch(/1 silent laptoplaptop \(Ada\) has been silent since/)
+
+  for (const name of ['Ada', 'Ben']) await owner.post(`/projects/${of(name).id}/rename`, { name: 'Store' })
+  await show(page, 'project=shopfront')
+  await expect.poll(async () => (await headlines(page))[0]).toBe('20')
+  expect(await selected('Project')).toBe('Store')
+  await show(page, `person=${of('Cy').person.id}`)
+  await expect.poll(() => selected('Person')).toBe('Cy (removed)')
+})
+
+test('with text twice as large, the page does not scroll sideways', async () => {
+  const page = await signIn(team, phone)
+  await show(page, range)
+  await card(page, 'Coverage').waitFor()
+  await page.getByText('Each day as a table').click()
+  await page.evaluate(() => document.documentElement.style.setProperty('font-size', '200%'))
+  await expect.poll(() => overflows(page)).toBe(false)
 })
 
 test.each([

@@ -72,15 +72,17 @@ test('with the server stopped, the report still prints, as a table and as CSV, a
   expect(text).toContain('unfinished executions: 9,900 tokens, $0.0405 estimated')
   const from = async (start) =>
     (await owner.run('report', '--start', start, '--end', '2026-12-01', '--tz', 'UTC')).stdout
-  // On 5 November someone ran a command, and after it nothing is collected.
-  expect(await from('2026-11-05')).toMatch(/^Tokens +unknown$/m)
-  expect(await from('2026-11-05')).not.toMatch(/\$0|shopfront/)
-  expect(await from('2026-11-06')).toMatch(/latest row from 2026-11-05\n\nNo usage is recorded/)
-  expect(await from('2026-01-01')).toMatch(/^2026-01-01 to 2026-10-\d\d +unknown/m)
+  // On 5 November someone ran a command, and the collector has seen since that nothing followed.
+  expect(await from('2026-11-05')).toMatch(/^Tokens +0$/m)
+  const early = await owner.run('report', '--start', '2026-01-01', '--end', '2026-02-01')
+  expect(early.stdout).toMatch(/latest row from 2026-11-0\d\n\nNo usage is recorded/)
 
   const csv = (await owner.run('report', ...period, '--tz', 'UTC', '--csv', '--project', 'ledger-api')).stdout
   expect(csv.trimEnd().split('\n')).toHaveLength(10)
-  expect(csv).toMatch(/^2026-11-03,UTC,ledger-api,[\w-]+,ada,,4050,,0\.01,true,unavailable,,,$/m)
+  expect(csv).toMatch(/^2026-11-03,UTC,ledger-api,[\w-]+,ada,4050,4050,,0\.01,true,unavailable,,,$/m)
+  const lines = (await owner.run('report', ...period, '--tz', 'UTC', '--csv')).stdout.trimEnd().split('\n').slice(1)
+  expect(lines.reduce((sum, line) => sum + Number(line.split(',')[5]), 0)).toBe(42_053)
+  expect((await owner.run('report', '--project', 'typo')).stderr).toContain('planhouse projects list')
 })
 
 test('nothing is cleared or removed without a clear word on which, and on its history', async () => {

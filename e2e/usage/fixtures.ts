@@ -12,7 +12,18 @@ export function fixture(folderName) {
       const lines = readFileSync(join(path, folder, 'metrics.jsonl'), 'utf8').split('\n')
       return { folder, name: folder.slice(0, -65), tornTail: lines.pop() !== '', lines: lines.map(parsed) }
     })
-  return { path, journals, expected: JSON.parse(readFileSync(join(path, 'expected.json'), 'utf8')) }
+  const expected = JSON.parse(readFileSync(join(path, 'expected.json'), 'utf8'))
+  for (const { total, projects } of Object.values(expected)) [total, ...Object.values(projects)].forEach(markCollected)
+  return { path, journals, expected }
+}
+
+/** The files follow wld, for which an idle day is not yet collected. Once a collector has read a journal, none is. */
+function markCollected({ daily, coverage }) {
+  delete coverage.gapDays.not_yet_collected
+  for (const day of daily) {
+    day.gaps = day.gaps.filter((reason) => reason !== 'not_yet_collected')
+    if (day.gaps.length === 0) day.tokens = day.knownTokens
+  }
 }
 
 function parsed(line) {

@@ -12,7 +12,7 @@ const isShort = (availability) => availability === 'partial' || availability ===
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0)
 const distinct = (values) => [...new Set(values)]
 
-export function referenceSummary({ lines, tornTail = false }, { start, end, tz }) {
+export function referenceSummary({ lines, tornTail = false }, { start, end, tz }, readToEndAt) {
   const calendar = new Intl.DateTimeFormat('en-CA', { timeZone: tz })
   const dayOf = (row) => calendar.format(timeOf(row))
   const inRange = (row) => dayOf(row) >= start && dayOf(row) < end
@@ -58,10 +58,8 @@ export function referenceSummary({ lines, tornTail = false }, { start, end, tz }
     ...ownStarts.filter((row) => row.userInitiated && row.mode !== 'background' && personal.includes(row.dispatchKind)),
   ]
 
-  const recordedThrough = [...old, ...rows]
-    .map((row) => row.ts)
-    .sort()
-    .at(-1)
+  const times = [...old, ...rows].map((row) => row.ts).sort()
+  const recordedThrough = times.at(-1)
   const boundaries = old.filter((row) => row.event.endsWith('_epoch')).sort((a, b) => timeOf(a) - timeOf(b))
   const legacy = old.filter((row) => !controlEvents.includes(row.event))
   const beforeDamage = lines.flatMap((line, index) => {
@@ -91,7 +89,7 @@ export function referenceSummary({ lines, tornTail = false }, { start, end, tz }
       (reason) =>
         marks[reason].some(isToday) ||
         (reason === 'disabled' && atStart?.enabled === false) ||
-        (reason === 'not_yet_collected' && (!atStart || dayOf({ ts: recordedThrough }) <= date)),
+        (reason === 'not_yet_collected' && dayOf({ ts: times[0] }) <= date && dayOf({ ts: readToEndAt }) <= date),
     )
     const [knownTokens, reportedCostUsd, estimatedCostUsd] = spend.map((name) => measure(name, isToday).value)
     const tokens = gaps.length ? null : knownTokens

@@ -2,7 +2,6 @@ import { randomBytes } from 'node:crypto'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { addDays } from '../../protocol/usage/dates.ts'
-import { maxSubjects } from '../../server/usage/subjects.ts'
 import { atEnd } from '../support/cleanup.ts'
 import { arbitraryLines, zones } from './arbitrary-journal.ts'
 import { expectReport, fixture, withLooseCosts } from './fixtures.ts'
@@ -21,7 +20,7 @@ describe.each(['journal', 'journal-cleared'])('the sample %s', (name) => {
       const { length } = journal.lines
       for (let line = 0; line < length; line += step) await device.send(journal, line, Math.min(line + step, length))
     }
-    await device.status(journals.map((journal) => statusOf(journal, { tornTail: journal.tornTail })))
+    await device.status(journals.map((journal) => statusOf(journal, { tornTail: journal.tornTail, isReadToEnd: true })))
     expect(Object.keys(expected)).toEqual(['UTC', 'America/Los_Angeles'])
     for (const tz in expected) expectReport(await team.owner.report({ ...period, tz }), expected[tz])
   })
@@ -29,7 +28,7 @@ describe.each(['journal', 'journal-cleared'])('the sample %s', (name) => {
   test('gives the same by the reference computation', () => {
     for (const tz in expected) {
       for (const journal of journals) {
-        const { unfinished, ...figures } = referenceSummary(journal, { ...period, tz })
+        const { unfinished, ...figures } = referenceSummary(journal, { ...period, tz }, '2026-11-10T12:00:00Z')
         expect(figures).toEqual(withLooseCosts(expected[tz].projects[journal.folder]))
       }
     }
@@ -37,7 +36,7 @@ describe.each(['journal', 'journal-cleared'])('the sample %s', (name) => {
 })
 
 const team = await startTeam({ stopAt: atEnd })
-const devices = [await team.connect('Ada'), await team.connect('Ada'), await team.connect('Ben')]
+const devices = [await team.connect('Ada'), await team.connect('Ada'), await team.connect('Ada')]
 
 /** The lines as a journal that the server has never seen. */
 function fresh(lines) {
@@ -60,10 +59,11 @@ function stretchesOf({ lines }, cuts) {
   return ends.map((end, index) => [ends[index - 1] ?? 0, end])
 }
 
-async function expectReference(journal, query) {
+async function expectReference(journal, query, senders = [devices[0]]) {
+  await Promise.all(senders.map((device) => device.status([statusOf(journal, { isReadToEnd: true })])))
   const report = await team.owner.report({ ...query, project: journal.name })
   expect(Object.keys(report.projects)).toHaveLength(1)
-  expect(report.total).toEqual(withLooseCosts(referenceSummary(journal, query)))
+  expect(report.total).toEqual(withLooseCosts(referenceSummary(journal, query, new Date(team.time).toISOString())))
   return report.total
 }
 
@@ -90,7 +90,7 @@ test('copies on three laptops, sent at once, with repeats and a lost collector s
         }
       }),
     )
-    await expectReference(journal, query)
+    await expectReference(journal, query, devices)
   }))
 
 test('the order in which rows arrive changes not even the last digit of a cost', () =>
@@ -140,7 +140,7 @@ test('groups that go on through many uploads, in any order, give the report of t
   check(12, cases, fc.array(fc.nat(44), { minLength: 91, maxLength: 91 }), async ({ lines, query }, turns) => {
     const own = (index) => ({ eventId: `event${index}`, recorderId: 'one' })
     const journal = fresh(lines.map((line, index) => (line.v === 2 ? { ...line, ...own(index) } : line)))
-    // They fill the blocks that are read for every row of a group, so that the rest must be found by its labels.
+    // These rows begin each execution in earlier uploads.
     const filler = (index) => usage(0, { ...own(1000 + index), executionId: `execution${(index % 6) + 1}` })
     journal.lines.push(...fresh(Array.from({ length: 72 }, (_, index) => filler(index))).lines)
     const send = (isSent) => devices[0].upload(uploadOf(journal, 0, journal.lines.length, isSent))
@@ -149,16 +149,34 @@ test('groups that go on through many uploads, in any order, give the report of t
     await expectReference(journal, query)
   }))
 
-test('past the limit on names, new ones count as "other", and a late finish still moves them', async () => {
+test('any number of names is kept, and a late finish still moves them all', async () => {
   const own = { executionId: 'names', recorderId: 'names' }
-  const calls = Array.from({ length: maxSubjects + 100 }, (_, index) => usage(1, { ...own, model: `model${index}` }))
+  const calls = Array.from({ length: 5100 }, (_, index) => usage(1, { ...own, model: `model${index}` }))
   const finish = row('execution_finished', { ...own, outcome: 'succeeded' })
   const journal = journalOf('names', row('execution_started', own), ...calls, finish)
   for (const stretch of stretchesOf(journal, [3000, calls.length + 2])) await devices[0].send(journal, ...stretch)
   const { totals, models } = (await team.owner.report({ project: 'names' })).total
   expect(totals.tokens).toEqual({ value: calls.length, exclusions: 0 })
-  expect(Object.keys(models).length).toBeLessThanOrEqual(maxSubjects)
-  expect(models['other/other'].tokens.value).toBe(calls.length - Object.keys(models).length + 1)
+  expect(Object.values(models).map(({ tokens }) => tokens.value)).toEqual(Array(calls.length).fill(1))
+})
+
+test('the sums are ordinary rows that SQL can add up by time, project, person, source, model and run', async () => {
+  const spent = (tokens, executionId, extra) =>
+    usage(tokens, { executionId, provider: 'vertex', model: 'opus[1m]', costAmount: 0.1, ...extra })
+  const session = { managedSessionId: 'session' }
+  const lines = [spent(1, 'a', session), spent(2, 'b', session), spent(4, 'c', { ts: '2026-11-01T12:29:59.999Z' })]
+  await devices[2].send(journalOf('readable', ...lines))
+  expect(
+    await team.sql`
+      select at, people.name as person, source, model, run, tokens, reported_cost_usd::text as usd
+      from usage_sums join projects using (ledger) join people on people.id = person_id
+      where projects.name = 'readable' order by at`,
+  ).toEqual(
+    [
+      { at: new Date('2026-11-01T12:00Z'), run: 'session', tokens: 3, usd: '0.200000000000' },
+      { at: new Date('2026-11-01T12:15Z'), run: 'c', tokens: 4, usd: '0.100000000000' },
+    ].map((sum) => ({ ...sum, person: 'Ada', source: 'wld', model: 'vertex/opus[1m]' })),
+  )
 })
 
 test.each(['first', 'last'])('deep in a long execution, a row meets its partner that came %s', async (order) => {

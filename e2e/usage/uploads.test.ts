@@ -315,7 +315,7 @@ describe('coverage', () => {
 })
 
 describe('a clear', () => {
-  const ledgerTables = ['usage_blocks', 'usage_ties', 'usage_days', 'usage_spans']
+  const ledgerTables = ['usage_blocks', 'usage_groups', 'usage_sums', 'usage_spans']
   const storedRows = async ({ sql }) =>
     Promise.all(ledgerTables.map(async (table) => (await sql`select from ${sql(table)}`).length))
   const clearAll = async ({ owner }) =>
@@ -338,12 +338,8 @@ describe('a clear', () => {
     })
     const { total } = await team.owner.report({ project: 'shop' })
     expect([await team.owner.tokens(), total.coverage.damagedLines]).toEqual([1000, 0])
-    // The cleared days are unknown, and the first whole day after them is a true 0.
-    expect(total.daily.slice(12, 15).map(({ date, tokens }) => [date, tokens])).toEqual([
-      ['2026-11-09', null],
-      ['2026-11-10', null],
-      ['2026-11-11', 0],
-    ])
+    // The project is expected again from its first row after the clear.
+    expect(total.daily.slice(12, 16).map(({ tokens }) => tokens)).toEqual([0, 0, 0, null])
   })
 
   const hour = 3_600_000
@@ -418,12 +414,12 @@ describe('a clear', () => {
     // The database ends the connection halfway through the removal, as a crash would.
     await team.sql`
       create function crash() returns trigger language plpgsql as 'begin perform pg_terminate_backend(pg_backend_pid()); return null; end';
-      create trigger crash before delete on usage_days execute function crash()`.simple()
+      create trigger crash before delete on usage_sums execute function crash()`.simple()
     expect((await clearAll(team)).results).toMatchObject([{ result: 'hidden' }])
     expect(await team.owner.tokens()).toBe(0)
     expect(await storedRows(team)).toEqual([0, 1, 1, 0])
 
-    await team.sql`drop trigger crash on usage_days`
+    await team.sql`drop trigger crash on usage_sums`
     await startTeam({ databaseUrl: team.databaseUrl })
     await expect.poll(() => storedRows(team)).toEqual([0, 0, 0, 0])
   })

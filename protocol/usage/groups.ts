@@ -1,17 +1,26 @@
-// A row's part in the figures can depend on other rows, but only on those in one of its groups.
+// What a row adds to a report can depend on other rows, but only on those that share one of its groups.
 import type { Row } from './rows.ts'
 
-/** Gives the id of a row's group, or undefined if the row is in none of that kind. */
+/** Gives the id of a row's group, or undefined if the row is in no group of that kind. */
 export type Grouping = (row: Row) => string | undefined
 
 const executionEvents = new Set([
-  ...['execution_started', 'execution_finished', 'model_usage', 'response_latency'],
-  ...['tool_call_started', 'tool_call_finished'],
+  'execution_started',
+  'execution_finished',
+  'model_usage',
+  'response_latency',
+  'tool_call_started',
+  'tool_call_finished',
 ])
 
 const deliveryEvents = new Set([
-  ...['publication_confirmed', 'workflow_abandoned', 'workflow_transition_committed', 'validation_attempt'],
-  ...['repair_round', 'plan_execution_result', 'implementation_finished'],
+  'publication_confirmed',
+  'workflow_abandoned',
+  'workflow_transition_committed',
+  'validation_attempt',
+  'repair_round',
+  'plan_execution_result',
+  'implementation_finished',
 ])
 
 export const groupings = {
@@ -25,38 +34,31 @@ export const groupings = {
 
 const everyGrouping = Object.values(groupings)
 
-/** The ids of the groups that these rows are in. */
-export function tiesOf(rows: Row[], kinds: Grouping[] = everyGrouping): Set<string> {
-  const ties = new Set<string>()
-  for (const grouping of kinds) {
-    let last: string | undefined
-    for (const row of rows) {
-      const tie = grouping(row)
-      if (tie && tie !== last) ties.add(tie)
-      last = tie
-    }
-  }
-  return ties
+export function groupIdsOf(rows: Row[]): string[] {
+  const ids = new Set<string | undefined>()
+  for (const grouping of everyGrouping) for (const row of rows) ids.add(grouping(row))
+  ids.delete(undefined)
+  return [...ids] as string[]
 }
 
-export function hasTie(row: Row, ties: Set<string>): boolean {
-  return everyGrouping.some((grouping) => ties.has(grouping(row) ?? ''))
+export function isInGroups(row: Row, groupIds: Set<string | undefined>): boolean {
+  return everyGrouping.some((grouping) => groupIds.has(grouping(row)))
 }
 
-/** Two copies of a journal can each have grown a row on the same line. */
+/** The id decides between rows on one line, which two copies of a journal can have. */
 export function inJournalOrder(a: Row, b: Row): number {
   return a.line - b.line || ((a.eventId ?? '') < (b.eventId ?? '') ? -1 : 1)
 }
 
-/** Each group keeps the rows' order. */
-export function groupBy<R extends Row>(rows: R[], grouping: Grouping): Map<string, R[]> {
-  const groups = new Map<string, R[]>()
-  for (const row of rows) {
-    const id = grouping(row)
-    if (id === undefined) continue
-    const group = groups.get(id)
-    if (group) group.push(row)
-    else groups.set(id, [row])
+/** Each group keeps the order of the items. An item without a key is left out. */
+export function groupBy<Item, Key>(items: Item[], keyOf: (item: Item) => Key | undefined): Map<Key, Item[]> {
+  const groups = new Map<Key, Item[]>()
+  for (const item of items) {
+    const key = keyOf(item)
+    if (key === undefined) continue
+    const group = groups.get(key)
+    if (group) group.push(item)
+    else groups.set(key, [item])
   }
   return groups
 }

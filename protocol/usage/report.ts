@@ -8,12 +8,15 @@ export interface ReportQuery {
   end?: string
   /** An IANA time zone. Default: the server's. */
   tz?: string
-  /** Ids or names. A name selects every Project of that name. Default: all. */
+  /** Ids or names. A name selects every Project that has it in any letter case or, if none does, that had it. */
   project?: string[]
   /** An id or a name. */
   person?: string
-  /** Leaves each Project's `daily` empty. In a long report those are most of the bytes. */
-  omit?: 'projectDays'
+  /**
+   * `projectDays` leaves each Project's `daily` empty, which in a long report is most of the bytes. `projectDetails`
+   * also leaves its models, backends, agents and tools empty.
+   */
+  omit?: 'projectDays' | 'projectDetails'
 }
 
 export const maxReportDays = 3660
@@ -54,7 +57,7 @@ export const gapExplanations: Record<GapReason, string> = {
   disabled: 'recording was off',
   incomplete: 'an execution did not finish, or rows were lost',
   legacy: 'an old wld wrote rows without usage',
-  not_yet_collected: 'a journal had not begun, or has not been collected to the end of the day',
+  not_yet_collected: 'a laptop had not yet reported up to the end of the day',
   unavailable: 'some usage or cost was not measured, or a journal cannot be read',
 }
 
@@ -78,7 +81,7 @@ export interface Coverage {
   legacyRecords: number
   /** Projects whose journal is unreadable, or in an unfinished clear. */
   unavailableProjects: number
-  /** These two are of whole journals, whatever the period. */
+  /** This count and the next are of whole journals, whatever the period. */
   damagedLines: number
   tornTails: number
   /** Usage rows left out because other rows cover the same usage. */
@@ -96,7 +99,7 @@ export interface Summary {
   /** The time of the latest row; null if there is none. */
   recordedThrough: string | null
   totals: Totals
-  /** What incomplete executions are known to have spent. It is no part of any other figure. */
+  /** What incomplete executions are known to have spent. It is in no other figure. */
   unfinished: { tokens: number; reportedCostUsd: number; estimatedCostUsd: number }
   daily: Day[]
   /** By `provider/model`. */
@@ -116,9 +119,14 @@ export interface Named {
   name: string
 }
 
+export interface ReportedPerson extends Named {
+  /** It is there only for a person who was removed from the team. */
+  isRemoved?: true
+}
+
 export interface ProjectSummary extends Summary {
   name: string
-  person: Named
+  person: ReportedPerson
 }
 
 /** One model's known subtotals, a number for each day of the period. */
@@ -132,17 +140,21 @@ export interface Report {
   timeZone: string
   /** `end` is the day after the last. */
   period: { start: string; end: string }
+  /** The time of the first row of these Projects, or null. Nothing is known of the days before it. */
+  recordedFrom: string | null
   total: Summary
   /** By id. */
   projects: Record<string, ProjectSummary>
-  /** Projects of one name together: a repository on several laptops. These three lists have the most tokens first. */
+  /** The Projects of one name, in any letter case, together. This list and the next two have the most tokens first. */
   repositories: ({ name: string; projectIds: string[] } & Spend)[]
   /** By whose Project it is. */
-  people: (Named & Spend)[]
+  people: (ReportedPerson & Spend)[]
   /** By which device first sent the row. */
-  devices: (Named & { person: Named } & Spend)[]
+  devices: (Named & { person: ReportedPerson } & Spend)[]
   /** By `provider/model`. */
   dailyModels: Record<string, ModelDays>
-  /** Projects on connected laptops that their users have not selected, now. 0 in a report of chosen Projects. */
+  /** The laptops that cause `not_yet_collected`, longest silent first. `readToEndAt` is null if one never finished. */
+  silentLaptops: (Named & { person: Named; readToEndAt: string | null })[]
+  /** How many projects the connected laptops have now and do not send. It is 0 in a report of chosen Projects. */
   unselectedProjects: number
 }

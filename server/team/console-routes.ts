@@ -14,7 +14,7 @@ import { clientAddress } from '../http/networks.ts'
 import { jsonReply } from '../http/replies.ts'
 import type { HttpContext } from '../http/route.ts'
 import { clearProjects } from '../usage/clear.ts'
-import { buildReport } from '../usage/report.ts'
+import { reportReply } from '../usage/report-route.ts'
 import { confirmDevices, renameDevice, revokeDevice } from './devices.ts'
 import { issueLink, withdrawLink } from './links.ts'
 import { oversightAnswers } from './oversight-answers.ts'
@@ -82,7 +82,7 @@ export function consoleRoutes(context: Context, site: { publicUrl: string; versi
     viewer('POST /sign-out', async ({ signIn, store }) =>
       jsonReply(200, await done(endSignIn(store, signIn.id, 'signed_out')), signInCookie(site.publicUrl)),
     ),
-    viewer('GET /report', ({ c }) => buildReport(context, { ...c.req.query(), project: c.req.queries('project') })),
+    viewer('GET /report', ({ c }) => reportReply(context, c)),
     viewer('GET /projects', async () => ({ projects: await listProjects(sql) })),
 
     owner('GET /sign-ins', async () => ({ signIns: await listSignIns(sql, now()) })),

@@ -1,50 +1,39 @@
 import type { Transaction } from '../../db/connection.ts'
 import type { DeviceRow } from '../../db/team/devices.ts'
-import { growProject, type LockedProject } from '../../db/usage/projects.ts'
-import { addBlock, rowsPerBlock, type StoredRow } from '../../db/usage/rows.ts'
-import { addBoundaries, addSpans, findDays, saveDays } from '../../db/usage/sums.ts'
+import { type ProjectLedger, saveSummingState, tryLockSums } from '../../db/usage/projects.ts'
+import { addBlock, type StoredRow } from '../../db/usage/rows.ts'
 import { groupings } from '../../protocol/usage/groups.ts'
-import { isDamaged } from '../../protocol/usage/rows.ts'
-import { addUp, isBoundary } from './rules/add-up.ts'
-import { Tally } from './tally.ts'
-import { findTied } from './tied-rows.ts'
+import { addToSums, deleteOutdatedSums, findRelatedRows, summingStateOf } from './summing.ts'
 
-/** Stores rows that are new to the team, and brings the sums of their locked Project up to date. */
+/** Larger blocks compress better, and smaller ones are less to read for a late row. */
+const rowsPerBlock = 500
+
+/** Without this limit, every upload into one very long execution would read all of it again. */
+const maxWork = 10_000
+
+/**
+ * Stores rows that are new to the team in their locked Project, and adds them to its sums. If the sums are being
+ * rebuilt, or the rows affect too many others, that second step is left to `updateSums`.
+ */
 export async function appendRows(
   tx: Transaction,
-  project: LockedProject,
+  project: ProjectLedger,
   device: DeviceRow,
   rows: StoredRow[],
 ): Promise<void> {
   const { ledger } = project
-  // A late row can change what earlier ones add. So those are taken back, and added again together with it.
-  const { earlier, tiesOfBlock } = await findTied(tx, ledger, rows)
-  const tally = new Tally(project.subjects)
-  tally.sign = -1
-  addUp(earlier, tally)
-  tally.sign = 1
-  addUp([...earlier, ...rows], tally)
+  const store = (): Promise<number[]> =>
+    Promise.all(blocksOf(rows).map((block) => addBlock(tx, ledger, device.id, block)))
+  const locked = await tryLockSums(tx, project)
+  if (typeof locked === 'string') return void (await store())
+  const state = summingStateOf(locked)
+  const related =
+    state.summedThroughBlock >= locked.lastBlock && (await findRelatedRows(tx, ledger, state, rows, maxWork))
+  if (!related) return void (await store())
 
-  const days = tally.appliedTo(await findDays(tx, ledger, tally.days))
-  const boundaries = rows
-    .filter(isBoundary)
-    .map(({ ts, line, enabled }) => ({ at: new Date(ts), line, enabled: enabled !== false }))
-  const sound = rows.filter((row) => !isDamaged(row))
-  let latest = ''
-  for (const { ts } of sound) if (ts > latest) latest = ts
-  const { subjects } = tally
-  await Promise.all([
-    saveDays(tx, ledger, days),
-    addSpans(tx, ledger, tally.spans),
-    addBoundaries(tx, ledger, boundaries),
-    growProject(tx, project.id, device.id, {
-      rows: sound.length,
-      damagedLines: rows.length - sound.length,
-      latestRow: latest ? new Date(latest) : null,
-      subjects: subjects.length > project.subjects.length ? subjects : null,
-    }),
-    ...blocksOf(rows).map((block) => addBlock(tx, { ledger, device: device.id }, block, tiesOfBlock(block))),
-  ])
+  await deleteOutdatedSums(tx, locked)
+  const [blockIds] = await Promise.all([store(), addToSums(tx, ledger, state, rows, related.rows)])
+  await saveSummingState(tx, project, { ...state, summedThroughBlock: Math.max(...blockIds) })
 }
 
 /** A delivery can last weeks. In blocks of their own, its few rows are found without reading all that ran meanwhile. */

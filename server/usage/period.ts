@@ -1,8 +1,7 @@
 import { Refusal } from '../../protocol/errors.ts'
 import { isRealDate } from '../../protocol/real-date.ts'
-import { addDays, calendarOf, dayMs, daysBetween } from '../../protocol/usage/dates.ts'
+import { addDays, calendarOf, dayMs, daysBetween, quarterHourMs } from '../../protocol/usage/dates.ts'
 import { maxReportDays, type ReportQuery } from '../../protocol/usage/report.ts'
-import { quarterMs } from './day-sums.ts'
 
 /** A date in a zone, from `start` up to `end`, in milliseconds since 1970. */
 export interface LocalDay {
@@ -49,11 +48,11 @@ export function periodOf(query: ReportQuery, now: Date): Period {
   return { timeZone, start, end, days, from, until }
 }
 
-/** It walks from a guess, which is right unless the clocks have changed. A date need not start at 00:00. */
+/** Finds when a date begins, which need not be at 00:00. The guess is right unless the clocks have changed. */
 function firstMoment(date: string, guess: number, dateAt: (time: number) => string): number {
   let time = guess
-  while (dateAt(time) < date) time += quarterMs
-  while (dateAt(time - quarterMs) >= date) time -= quarterMs
+  while (dateAt(time) < date) time += quarterHourMs
+  while (dateAt(time - quarterHourMs) >= date) time -= quarterHourMs
   return time
 }
 
@@ -68,7 +67,7 @@ function zoneOf(given: string | undefined): { timeZone: string; dateAt: ReturnTy
 
 function hostZone(): string {
   const { timeZone } = new Intl.DateTimeFormat().resolvedOptions()
-  // What ICU says when TZ names no zone. The clock then runs in UTC.
+  // ICU reports Etc/Unknown when TZ names no zone, and the clock then runs in UTC.
   return !timeZone || timeZone === 'Etc/Unknown' ? 'UTC' : timeZone
 }
 

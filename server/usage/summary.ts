@@ -1,123 +1,166 @@
-import { type Day, gapReasons, type Outcomes, type Spend, type Summary } from '../../protocol/usage/report.ts'
-import { entryOf, Sums, sumOf } from './figures.ts'
-import type { Period } from './period.ts'
-import type { ProjectFigures } from './project-figures.ts'
-import { gap, reasonsOf } from './rules/gaps.ts'
-import type { Subject } from './subjects.ts'
+// Turns the sums that the database returns into the figures of a report.
+import type { Counted, DaySums, DeviceSums, ModelSums, ReportedProject, SpendAmounts } from '../../db/usage/report.ts'
+import type { UsageAmounts } from '../../db/usage/sums.ts'
+import { groupBy } from '../../protocol/usage/groups.ts'
+import {
+  type Day,
+  gapReasons,
+  type Measure,
+  type ModelDays,
+  type Outcomes,
+  type Spend,
+  type Summary,
+} from '../../protocol/usage/report.ts'
+import { gapBits, isUnreadable, reasonsOf } from './gaps.ts'
+import { addUsd } from './rules/measures.ts'
+import type { CountFigure, SpanFigure } from './rules/sums-builder.ts'
 
-type Spender = Extract<Subject, { kind: 'spender' }>
+/** What is known of one Project, or of several together, over a period. */
+export interface PeriodSums {
+  projects: ReportedProject[]
+  byDevice: DeviceSums[]
+  byModel: ModelSums[]
+  counts: Counted[]
+  /** For each day, its `gapBits`. */
+  gaps: Uint8Array
+  /** For each day, 1 if it is active. */
+  active: Uint8Array
+}
 
-/** The figures of these Projects together. */
-export function summarize(projects: ProjectFigures[], period: Period): Summary {
-  const all = sumOf(projects.map(({ total }) => total))
-  const unfinished = sumOf(projects.map((figures) => figures.unfinished))
-  const daily = daysOf(projects, period)
-  const countOf = (count: (figures: ProjectFigures) => number | boolean | undefined): number =>
-    projects.reduce((sum, figures) => sum + Number(count(figures) ?? 0), 0)
-  const latest = projects.reduce((max, { project }) => Math.max(max, project.recordedThrough?.getTime() ?? 0), 0)
-  const gapDays = gapReasons.map((reason) => [reason, daily.filter(({ gaps }) => gaps.includes(reason)).length])
+/** The summary's `daily` is left empty, because a long report's days are made only while it is written out. */
+export function summarize({ projects, byDevice, byModel, counts, gaps, active }: PeriodSums): Summary {
+  const byFigure = groupBy(counts, ({ figure }) => figure)
+  const countsOf = (figure: CountFigure | SpanFigure | 'tool'): Counted[] => byFigure.get(figure) ?? []
+  const count = (figure: CountFigure | SpanFigure): number => sumOf(countsOf(figure), (it) => it.count)
+  const latest = projects.reduce((max, { recordedThrough }) => Math.max(max, Number(recordedThrough)), 0)
+  const gapDays = gapReasons.map((reason) => [reason, countDays(gaps, gapBits[reason])])
 
   return {
     recordedThrough: latest ? new Date(latest).toISOString() : null,
     totals: {
-      inputTokens: all.measure('inputTokens'),
-      outputTokens: all.measure('outputTokens'),
-      cacheReadTokens: all.measure('cacheReadTokens'),
-      cacheWriteTokens: all.measure('cacheWriteTokens'),
-      ...spendOf(all),
-      activeDays: daily.filter(({ active }) => active).length,
-      activeDaysExclusions: all.get('activeDaysExclusions'),
-      publishedChanges: all.get('publishedChanges'),
-      publishedChangesExclusions: all.get('publishedChangesExclusions'),
-      validationAttempts: countOf(({ spans }) => spans.validationAttempts),
-      repairRounds: countOf(({ spans }) => spans.repairRounds),
-      ongoing: countOf(({ spans }) => spans.ongoing),
-      abandoned: countOf(({ spans }) => spans.abandoned),
+      inputTokens: measureOf(byDevice, 'inputTokens'),
+      outputTokens: measureOf(byDevice, 'outputTokens'),
+      cacheReadTokens: measureOf(byDevice, 'cacheReadTokens'),
+      cacheWriteTokens: measureOf(byDevice, 'cacheWriteTokens'),
+      ...spendOf(byDevice, counts),
+      activeDays: countDays(active, 1),
+      activeDaysExclusions: count('unclear_start'),
+      publishedChanges: count('published_change'),
+      publishedChangesExclusions: count('unclear_publication'),
+      validationAttempts: count('validation_attempt'),
+      repairRounds: count('repair_round'),
+      ongoing: count('ongoing'),
+      abandoned: count('abandoned'),
     },
     unfinished: {
-      tokens: unfinished.get('tokens'),
-      reportedCostUsd: unfinished.cost('reportedCostUsd'),
-      estimatedCostUsd: unfinished.cost('estimatedCostUsd'),
+      tokens: sumOf(byDevice, (it) => it.unfinishedTokens),
+      reportedCostUsd: usdOf(byDevice, (it) => it.unfinishedReportedCostUsd),
+      estimatedCostUsd: usdOf(byDevice, (it) => it.unfinishedEstimatedCostUsd),
     },
-    daily,
-    models: inKeyOrder(spendBy(projects, ({ model }) => model)),
-    backends: inKeyOrder(spendBy(projects, ({ backend }) => backend)),
+    daily: [],
+    models: recordBy(byModel, (it) => it.model, spendOf),
+    backends: recordBy(byModel, (it) => it.backend, spendOf),
     coverage: {
       gapDays: Object.fromEntries(gapDays.filter(([, days]) => days)),
-      incompleteOperations: countOf(({ spans }) => spans.incompleteOperations),
-      legacyRecords: all.get('legacyRecords'),
-      unavailableProjects: countOf(({ project }) => project.isUnavailable),
-      damagedLines: countOf(({ project }) => project.damagedLines),
-      tornTails: countOf(({ project }) => project.hasTornTail),
-      overlappingUsage: all.get('overlappingUsage'),
-      alternativeRowsSummed: all.get('alternativeRowsSummed'),
-      alternativeTokensSummed: all.get('alternativeTokensSummed'),
+      incompleteOperations: count('incomplete_execution'),
+      legacyRecords: count('legacy_row'),
+      unavailableProjects: projects.filter(isUnreadable).length,
+      damagedLines: sumOf(projects, (it) => it.damagedLines),
+      tornTails: projects.filter(({ journals }) => journals.some((it) => it.tornTail)).length,
+      overlappingUsage: sumOf(byDevice, (it) => it.overlappingRows),
+      alternativeRowsSummed: count('alternative_row'),
+      alternativeTokensSummed: count('alternative_token'),
     },
     extras: {
-      agents: inKeyOrder(spendBy(projects, ({ agent }) => agent)),
-      executions: startsOf(projects, 'executions')[''] ?? {},
-      tools: startsOf(projects, 'tools'),
-      commands: startsOf(projects, 'commands'),
+      agents: recordBy(byModel, (it) => it.agent, spendOf),
+      executions: outcomesOf(countsOf('execution')),
+      tools: recordBy(countsOf('tool'), (it) => it.name, outcomesOf),
+      commands: recordBy(countsOf('command'), (it) => it.name, outcomesOf),
     },
   }
 }
 
-function daysOf(projects: ProjectFigures[], { days }: Period): Day[] {
-  const sums = sumOf(
-    projects.map((figures) => figures.days),
-    days.length,
-  )
-  return days.map(({ date }, day) => {
-    // Without a journal, nothing is known to be 0.
-    let gaps = projects.length === 0 ? gap.not_yet_collected : 0
-    for (const figures of projects) gaps |= figures.gaps[day] ?? 0
-    const knownTokens = sums.get('tokens', day)
-    return {
-      date,
-      tokens: gaps ? null : knownTokens,
-      knownTokens,
-      reportedCostUsd: sums.cost('reportedCostUsd', day),
-      estimatedCostUsd: sums.cost('estimatedCostUsd', day),
-      active: sums.get('activity', day) > 0,
-      gaps: reasonsOf[gaps] ?? [],
-    }
-  })
-}
-
-export function spendOf(sums: Sums): Spend {
+/** Usage that went unrecorded belongs to no model or laptop, so it is an exclusion only where `counts` are given. */
+export function spendOf(sums: SpendAmounts[], counts: Counted[] = []): Spend {
+  const unrecorded = sumOf(counts, (it) => (it.figure === ('unrecorded_usage' satisfies CountFigure) ? it.count : 0))
   return {
-    tokens: sums.measure('tokens'),
-    reportedCostUsd: sums.measure('reportedCostUsd'),
-    estimatedCostUsd: sums.measure('estimatedCostUsd'),
-    latencyMs: sums.measure('latencyMs'),
+    tokens: {
+      value: sumOf(sums, (it) => it.tokens),
+      exclusions: sumOf(sums, (it) => it.tokensExclusions) + unrecorded,
+    },
+    reportedCostUsd: {
+      value: usdOf(sums, (it) => it.reportedCostUsd),
+      exclusions: sumOf(sums, (it) => it.reportedCostUsdExclusions) + unrecorded,
+    },
+    estimatedCostUsd: {
+      value: usdOf(sums, (it) => it.estimatedCostUsd),
+      exclusions: sumOf(sums, (it) => it.estimatedCostUsdExclusions) + unrecorded,
+    },
+    latencyMs: { value: sumOf(sums, (it) => it.latencyMs), exclusions: sumOf(sums, (it) => it.latencyMsExclusions) },
   }
 }
 
-/** A breakdown of the usage and latency rows. */
-export function spendBy(
-  projects: ProjectFigures[],
-  keyOf: (spender: Spender, figures: ProjectFigures) => string,
-): Map<string, Spend> {
-  const groups = new Map<string, Sums>()
-  for (const figures of projects) {
-    for (const { subject, sums } of figures.subjects) {
-      if (subject.kind === 'spender') entryOf(groups, keyOf(subject, figures), () => new Sums()).addAll(sums)
-    }
-  }
-  return new Map([...groups].map(([key, sums]) => [key, spendOf(sums)]))
+function measureOf(sums: UsageAmounts[], field: `${'input' | 'output' | 'cacheRead' | 'cacheWrite'}Tokens`): Measure {
+  const exclusions = `${field}Exclusions` as const
+  return { value: sumOf(sums, (it) => it[field]), exclusions: sumOf(sums, (it) => it[exclusions]) }
 }
 
-function startsOf(projects: ProjectFigures[], kind: 'executions' | 'tools' | 'commands'): Record<string, Outcomes> {
-  const byName = new Map<string, Map<string, number>>()
-  for (const { subject, sums } of projects.flatMap(({ subjects }) => subjects)) {
-    if (subject.kind !== kind) continue
-    const outcomes = entryOf(byName, subject.name, () => new Map<string, number>())
-    outcomes.set(subject.outcome, (outcomes.get(subject.outcome) ?? 0) + sums.get('starts'))
-  }
-  return inKeyOrder([...byName].map(([name, outcomes]) => [name, inKeyOrder(outcomes)]))
+function outcomesOf(counts: Counted[]): Outcomes {
+  return recordBy(
+    counts,
+    (it) => it.outcome,
+    (same) => sumOf(same, (it) => it.count),
+  )
 }
 
-/** So that not even the order of a report's keys tells which rows came first. */
-export function inKeyOrder<Value>(entries: Iterable<[string, Value]>): Record<string, Value> {
-  return Object.fromEntries([...entries].sort(([a], [b]) => (a < b ? -1 : 1)))
+/** Adds these up, with a number for each day of the period. */
+export function everyDayOf(sums: DaySums<unknown>[], dayCount: number): ModelDays {
+  const zeros = (): number[] => Array(dayCount).fill(0)
+  const all = { tokens: zeros(), reportedCostUsd: zeros(), estimatedCostUsd: zeros() }
+  for (const some of sums) {
+    some.days.forEach((day, index) => {
+      all.tokens[day] = (all.tokens[day] ?? 0) + (some.tokens[index] ?? 0)
+      for (const cost of ['reportedCostUsd', 'estimatedCostUsd'] as const) {
+        all[cost][day] = addUsd(all[cost][day] ?? 0, some[cost][index] ?? 0)
+      }
+    })
+  }
+  return all
+}
+
+export function dayOf(date: string, index: number, { gaps, active }: PeriodSums, sums: ModelDays | undefined): Day {
+  const knownTokens = sums?.tokens[index] ?? 0
+  return {
+    date,
+    tokens: gaps[index] ? null : knownTokens,
+    knownTokens,
+    reportedCostUsd: sums?.reportedCostUsd[index] ?? 0,
+    estimatedCostUsd: sums?.estimatedCostUsd[index] ?? 0,
+    active: active[index] === 1,
+    gaps: reasonsOf(gaps[index] ?? 0),
+  }
+}
+
+/** The keys are sorted, so that a report does not depend on the order in which rows arrived. */
+export function recordBy<Item, Value>(
+  items: Item[],
+  keyOf: (item: Item) => string,
+  valueFor: (group: Item[]) => Value,
+): Record<string, Value> {
+  const groups = [...groupBy(items, keyOf)].sort(([a], [b]) => (a < b ? -1 : 1))
+  return Object.fromEntries(groups.map(([key, group]) => [key, valueFor(group)]))
+}
+
+function sumOf<Item>(items: Item[], amountOf: (item: Item) => number): number {
+  return items.reduce((sum, item) => sum + amountOf(item), 0)
+}
+
+function usdOf<Item>(items: Item[], costOf: (item: Item) => number): number {
+  return items.reduce((sum, item) => addUsd(sum, costOf(item)), 0)
+}
+
+function countDays(days: Uint8Array, bit: number): number {
+  let count = 0
+  for (const day of days) if (day & bit) count++
+  return count
 }

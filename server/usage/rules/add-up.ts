@@ -1,57 +1,53 @@
 import type { StoredRow } from '../../../db/usage/rows.ts'
+import type { Sums } from '../../../db/usage/sums.ts'
 import { groupings, inJournalOrder } from '../../../protocol/usage/groups.ts'
 import { overlappingUsage } from '../../../protocol/usage/overlap.ts'
-import { subjects } from '../subjects.ts'
-import type { Tally } from '../tally.ts'
-import { tallyDeliveries, tallyPublication } from './deliveries.ts'
-import { executionsIn, tallyActivity, tallyCommands, tallyExecution } from './executions.ts'
-import { tallyLatency, tallyUnrecordedUsage, tallyUsage } from './spend.ts'
+import { isBoundary } from '../../../protocol/usage/rows.ts'
+import { countDeliveries, countPublication } from './deliveries.ts'
+import { countCommands, countExecution, executionsIn, noExecution } from './executions.ts'
+import { addLatency, addUsage, countUnrecordedUsage } from './spend.ts'
+import { SumsBuilder } from './sums-builder.ts'
 
 /**
- * Tallies what some rows of a Project add to its figures. With each row must come every other row of its groups. The
- * result does not depend on their order.
+ * Applies every rule to some rows of a Project. With each row must come all other rows of its groups. The result does
+ * not depend on their order.
  */
-export function addUp(unordered: StoredRow[], tally: Tally): void {
-  for (const row of unordered) if (row.v !== 2) tallyOtherLine(row, tally)
+export function addUp(unordered: StoredRow[]): Sums {
+  const builder = new SumsBuilder()
+  for (const row of unordered) if (row.v === 1) countVersion1Row(row, builder)
   const rows = unordered.filter((row) => row.v === 2).sort(inJournalOrder)
   const executions = executionsIn(rows)
-  const executionOf = (row: StoredRow) => executions.get(groupings.execution(row) ?? '')
+  const executionOf = (row: StoredRow) => executions.get(groupings.execution(row) ?? '') ?? noExecution
   const overlapping = overlappingUsage(rows)
 
   for (const row of rows) {
     switch (row.event) {
       case 'model_usage':
-        if (overlapping.has(row)) tally.add(row, subjects.project, 'overlappingUsage')
-        else tallyUsage(row, executionOf(row), tally)
+        if (overlapping.has(row)) builder.usageOf(row, executionOf(row).run).overlappingRows++
+        else addUsage(row, executionOf(row), builder)
         break
       case 'response_latency':
-        tallyLatency(row, executionOf(row), tally)
-        break
-      case 'execution_started':
-        tallyActivity(row, tally)
+        addLatency(row, executionOf(row), builder)
         break
       case 'execution_finished':
-        tallyUnrecordedUsage(row, executionOf(row), tally)
+        countUnrecordedUsage(row, executionOf(row), builder)
         break
       case 'publication_confirmed':
-        tallyPublication(row, tally)
+        countPublication(row, builder)
     }
   }
-  for (const execution of executions.values()) tallyExecution(execution, tally)
-  tallyCommands(rows, tally)
-  tallyDeliveries(rows, tally)
+  for (const execution of executions.values()) countExecution(execution, builder)
+  countCommands(rows, builder)
+  countDeliveries(rows, builder)
+  return builder.sums
 }
 
-export function isBoundary(row: StoredRow): boolean {
-  return row.event === 'collection_epoch' || row.event === 'history_epoch'
-}
-
-function tallyOtherLine(row: StoredRow, tally: Tally): void {
+function countVersion1Row(row: StoredRow, builder: SumsBuilder): void {
   if (row.event === 'measurement_gap') {
-    tally.add(row, subjects.project, 'gapIncomplete')
+    builder.markGap(row, 'incomplete')
   } else if (!isBoundary(row)) {
-    tally.add(row, subjects.project, 'legacyRecords')
-    // Current releases also write version 1 rows, but with an epoch, and record usage beside them.
-    if (!row.historyEpoch) tally.add(row, subjects.project, 'gapLegacy')
+    builder.count(row, 'legacy_row')
+    // Current releases of wld also write version 1 rows, but with an epoch, and they record usage beside them.
+    if (!row.historyEpoch) builder.markGap(row, 'legacy')
   }
 }

@@ -1,20 +1,26 @@
 import type { StoredRow } from '../../../db/usage/rows.ts'
 
-export const tokenFields = ['inputTokens', 'outputTokens', 'cacheReadTokens', 'cacheWriteTokens'] as const
-export const costs = ['reportedCostUsd', 'estimatedCostUsd'] as const
-export const usageMeasures = [...tokenFields, 'tokens', ...costs] as const
+export const usageMeasures = [
+  'inputTokens',
+  'outputTokens',
+  'cacheReadTokens',
+  'cacheWriteTokens',
+  'tokens',
+  'reportedCostUsd',
+  'estimatedCostUsd',
+] as const
 
 export type UsageMeasure = (typeof usageMeasures)[number]
 
 /** What one row is known to add to a measure, and whether that is all. */
-export interface Observed {
+export interface Measurement {
   value: number
   isWhole: boolean
 }
 
-export function measureUsage(row: StoredRow): Record<UsageMeasure, Observed> {
+export function measureUsage(row: StoredRow): Record<UsageMeasure, Measurement> {
   const isMeasured = row.measurementAvailability !== 'partial' && row.measurementAvailability !== 'unavailable'
-  const tokensIn = (count: number | null | undefined): Observed => ({
+  const tokensIn = (count: number | null | undefined): Measurement => ({
     value: count ?? 0,
     isWhole: isMeasured && typeof count === 'number',
   })
@@ -37,7 +43,7 @@ export function measureUsage(row: StoredRow): Record<UsageMeasure, Observed> {
   }
 }
 
-function costFrom(source: 'reported' | 'calculated', row: StoredRow): Observed {
+function costFrom(source: 'reported' | 'calculated', row: StoredRow): Measurement {
   const { costAmount, costSource, costAvailability } = row
   const hasSource = costSource === 'reported' || costSource === 'calculated'
   if (typeof costAmount !== 'number' || row.costCurrency !== 'USD' || !hasSource) return { value: 0, isWhole: false }
@@ -45,4 +51,9 @@ function costFrom(source: 'reported' | 'calculated', row: StoredRow): Observed {
   if (costSource !== source) return { value: 0, isWhole: true }
   const isWhole = costAvailability ? costAvailability === 'complete' : row.measurementAvailability !== 'partial'
   return { value: costAmount, isWhole }
+}
+
+/** Adds in steps of 10^-12, as the database stores costs, so that the order of rows changes no digit of a sum. */
+export function addUsd(a: number, b: number): number {
+  return (Math.round(a * 1e12) + Math.round(b * 1e12)) / 1e12
 }

@@ -1,45 +1,45 @@
 import type { StoredRow } from '../../../db/usage/rows.ts'
-import { subjects } from '../subjects.ts'
-import type { Tally } from '../tally.ts'
 import type { Execution } from './executions.ts'
-import { costs, measureUsage, tokenFields, usageMeasures } from './measures.ts'
+import { addUsd, measureUsage, usageMeasures } from './measures.ts'
+import type { SumsBuilder } from './sums-builder.ts'
 
-/** For a usage row that no other overlaps. */
-export function tallyUsage(row: StoredRow, execution: Execution | undefined, tally: Tally): void {
-  const observed = measureUsage(row)
-  const spender = subjects.spender(row)
-  tally.add(row, spender, 'observations')
-  if (execution?.isIncomplete) {
-    for (const measure of usageMeasures) tally.exclude(row, spender, measure)
-    tally.add(row, subjects.unfinished, 'tokens', observed.tokens.value)
-    for (const cost of costs) tally.addCost(row, subjects.unfinished, cost, observed[cost].value)
+/** Adds a usage row that no other row overlaps. */
+export function addUsage(row: StoredRow, { run, isIncomplete }: Execution, builder: SumsBuilder): void {
+  const measured = measureUsage(row)
+  const sum = builder.usageOf(row, run)
+  sum.observations++
+  const excluded = usageMeasures.filter((measure) => isIncomplete || !measured[measure].isWhole)
+  for (const measure of excluded) sum[`${measure}Exclusions`]++
+  if (isIncomplete) {
+    sum.unfinishedTokens += measured.tokens.value
+    sum.unfinishedReportedCostUsd = addUsd(sum.unfinishedReportedCostUsd, measured.reportedCostUsd.value)
+    sum.unfinishedEstimatedCostUsd = addUsd(sum.unfinishedEstimatedCostUsd, measured.estimatedCostUsd.value)
     return
   }
-  for (const field of tokenFields) tally.add(row, spender, field, observed[field].value)
-  tally.add(row, spender, 'tokens', observed.tokens.value)
-  for (const cost of costs) tally.addCost(row, spender, cost, observed[cost].value)
-  for (const measure of usageMeasures) {
-    if (observed[measure].isWhole) continue
-    tally.exclude(row, spender, measure)
-    tally.add(row, subjects.project, 'gapUnavailable')
-  }
+  sum.tokens += measured.tokens.value
+  sum.inputTokens += measured.inputTokens.value
+  sum.outputTokens += measured.outputTokens.value
+  sum.cacheReadTokens += measured.cacheReadTokens.value
+  sum.cacheWriteTokens += measured.cacheWriteTokens.value
+  sum.reportedCostUsd = addUsd(sum.reportedCostUsd, measured.reportedCostUsd.value)
+  sum.estimatedCostUsd = addUsd(sum.estimatedCostUsd, measured.estimatedCostUsd.value)
+  if (excluded.length > 0) builder.markGap(row, 'unavailable')
   if (row.aggregationBasis === 'alternative') {
-    tally.add(row, subjects.project, 'alternativeRowsSummed')
-    tally.add(row, subjects.project, 'alternativeTokensSummed', observed.tokens.value)
+    builder.count(row, 'alternative_row')
+    builder.count(row, 'alternative_token', { count: measured.tokens.value })
   }
 }
 
-export function tallyLatency(row: StoredRow, execution: Execution | undefined, tally: Tally): void {
-  const spender = subjects.spender(row)
-  tally.add(row, spender, 'observations')
-  if (typeof row.totalLatencyMs !== 'number' || execution?.isIncomplete) tally.exclude(row, spender, 'latencyMs')
-  else tally.add(row, spender, 'latencyMs', row.totalLatencyMs)
+export function addLatency(row: StoredRow, { run, isIncomplete }: Execution, builder: SumsBuilder): void {
+  const sum = builder.usageOf(row, run)
+  sum.observations++
+  if (typeof row.totalLatencyMs !== 'number' || isIncomplete) sum.latencyMsExclusions++
+  else sum.latencyMs += row.totalLatencyMs
 }
 
-/** A finish can say that usage went unrecorded. If no usage row carries that exclusion, the finish does. */
-export function tallyUnrecordedUsage(finish: StoredRow, execution: Execution | undefined, tally: Tally): void {
+/** A finish can say that usage went unrecorded. If no usage row carries that exclusion, the finish itself counts as one. */
+export function countUnrecordedUsage(finish: StoredRow, { hasUsage }: Execution, builder: SumsBuilder): void {
   if (finish.coverage?.usage !== 'partial' && finish.coverage?.usage !== 'unavailable') return
-  tally.add(finish, subjects.project, 'gapUnavailable')
-  if (execution?.hasUsage) return
-  for (const measure of ['tokens', ...costs] as const) tally.exclude(finish, subjects.project, measure)
+  builder.markGap(finish, 'unavailable')
+  if (!hasUsage) builder.count(finish, 'unrecorded_usage')
 }

@@ -1,11 +1,11 @@
-// The daily chart, as numbers.
+// Computes the bars of the daily chart.
 import type { GapReason, ModelDays, Report } from '../../../protocol/usage/report.ts'
 import type { MeasureName } from './figures.tsx'
 
 export interface Bar {
   first: string
   last: string
-  /** One for each series. */
+  /** An amount for each series. */
   parts: number[]
   known: number
   gaps: GapReason[]
@@ -17,11 +17,11 @@ export interface Bars {
   bars: Bar[]
 }
 
-/** As many as there are colours that can be told apart. */
+/** More colours than these could not be told apart. */
 const maxSeries = 7
 
 export function barsOf({ total, dailyModels }: Report, measure: MeasureName): Bars {
-  // Ranked by the largest share of any measure, so that a model keeps its colour from chart to chart.
+  // Models are ranked by their largest share of any measure, so that each keeps its colour from chart to chart.
   const measures = ['tokens', 'reportedCostUsd', 'estimatedCostUsd'] as const
   const weightOf = (days: ModelDays): number =>
     Math.max(...measures.map((it) => sum(days[it]) / (total.totals[it].value || 1)))
@@ -48,7 +48,7 @@ export function barsOf({ total, dailyModels }: Report, measure: MeasureName): Ba
   return { series: groups.map((it) => it.name), unit, bars }
 }
 
-/** Round values from 0 to at least `max`. */
+/** Returns round values from 0 to at least `max`. */
 export function ticksUpTo(max: number): number[] {
   if (max <= 0) return [0]
   const power = 10 ** Math.floor(Math.log10(max / 4))

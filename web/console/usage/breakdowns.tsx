@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact'
 import type { Report, Spend } from '../../../protocol/usage/report.ts'
-import { formatDuration, hasUsage } from '../../../protocol/usage/shown.ts'
+import { formatDuration, hasUsage, personLabel } from '../../../protocol/usage/shown.ts'
 import { Link } from '../address.tsx'
 import { counted, formatTokens, formatUsd } from '../format.ts'
 import { Card, type Column, Table } from '../parts.tsx'
@@ -32,8 +32,9 @@ export function Breakdowns({ report }: { report: Report }): VNode {
         {it.name}
       </Link>
     ),
+    note: it.isRemoved && 'removed',
   }))
-  const laptops = devices.map((it) => ({ ...it, key: it.id, label: it.name, note: it.person.name }))
+  const laptops = devices.map((it) => ({ ...it, key: it.id, label: it.name, note: personLabel(it.person) }))
   return (
     <div class="pairs">
       <Breakdown title="Projects" noun="Project" shares={projects} />
@@ -41,7 +42,7 @@ export function Breakdowns({ report }: { report: Report }): VNode {
       <Breakdown title="Models" noun="Model" shares={named(total.models)} />
       <Breakdown title="Agents" noun="Agent" shares={named(total.extras.agents)} />
       <Breakdown title="Backends" noun="Backend" shares={named(total.backends)} />
-      <Breakdown title="Devices" noun="Device" shares={laptops} />
+      <Breakdown title="Laptops" noun="Laptop" shares={laptops} />
     </div>
   )
 }
@@ -69,7 +70,7 @@ function Breakdown({ title, noun, shares }: { title: string; noun: string; share
     {
       title: 'Model time',
       class: 'figure minor',
-      // No response takes no time: a sum of 0 is a sum of no rows.
+      // Every response takes some time, so a sum of 0 means that none was measured.
       cell: ({ latencyMs }) =>
         latencyMs.value > 0 ? <Figure measure={latencyMs} format={formatDuration} /> : <Unknown />,
     },

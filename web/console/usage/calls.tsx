@@ -4,21 +4,21 @@ import { formatCount, formatShare } from '../format.ts'
 import { Card, type Column, Table } from '../parts.tsx'
 import { Unknown } from './figures.tsx'
 
-interface Tally {
+interface CallCounts {
   name: string
   started: number
   failed: number
   unfinished: number
 }
 
-const tallyColumns: Column<Tally>[] = [
+const countColumns: Column<CallCounts>[] = [
   { title: 'Calls', class: 'figure', cell: (it) => formatCount(it.started) },
   { title: 'Unfinished', class: 'figure minor', cell: (it) => formatCount(it.unfinished) },
   { title: 'Failed', class: 'figure', cell: (it) => formatCount(it.failed) },
   {
     title: 'Failure rate',
     class: 'figure',
-    // Of those that finished: how the others went is not known.
+    // The rate is of the calls that finished, because the outcome of the others is unknown.
     cell({ started, failed, unfinished }) {
       if (started === unfinished) return <Unknown why="No call has finished" />
       const rate = failed / (started - unfinished)
@@ -44,7 +44,7 @@ export function Calls({
       unfinished: (outcomes.unfinished ?? 0) + (outcomes.incomplete ?? 0),
     }))
     .sort((a, b) => b.started - a.started)
-  const columns: Column<Tally>[] = [{ title: noun, cell: (it) => it.name }, ...tallyColumns]
+  const columns: Column<CallCounts>[] = [{ title: noun, cell: (it) => it.name }, ...countColumns]
   return (
     <Card title={title}>
       <Table

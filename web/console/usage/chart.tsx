@@ -79,7 +79,7 @@ export function Chart({ bars, series, unit, measure }: Bars & { measure: Measure
   )
 }
 
-/** Beside the bar, on the side with more room. */
+/** Places the tip beside the bar, on the side with more room. */
 function tipPlace(x: number, slot: number, width: number): Record<string, string> {
   const [side, distance] = x < width / 2 ? ['left', x] : ['right', width - x]
   return { [side]: `min(${distance + slot / 2 + 4}px, 100% - var(--tip-width))` }
@@ -92,7 +92,7 @@ function Stack({ bar, width, scale }: { bar: Bar; width: number; scale: number }
     if (hasGap) return <rect {...place} class="unknown" y={margin.top} height={floor - margin.top} />
     return <rect {...place} class="zero" y={floor - 1} height={2} />
   }
-  // However small, what was spent stays visible.
+  // Even the smallest amount is drawn two pixels high.
   const stretch = Math.max(scale, 2 / bar.known)
   let top = floor
   const parts = bar.parts.map((value, index) => {

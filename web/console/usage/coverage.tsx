@@ -1,14 +1,17 @@
 import type { VNode } from 'preact'
 import { type GapReason, gapExplanations, gapReasons, type Report } from '../../../protocol/usage/report.ts'
+import { firstDayOf, formatTime, silenceOf } from '../../../protocol/usage/shown.ts'
 import { counted, formatTokens } from '../format.ts'
 import { Card } from '../parts.tsx'
 
 const namedAtMost = 3
+const laptopsNamedAtMost = 20
 
 export function CoverageCard({ report }: { report: Report }): VNode {
   const { coverage, daily, recordedThrough } = report.total
   const completeDays = daily.filter((day) => day.gaps.length === 0).length
-  const inZone = new Intl.DateTimeFormat('en', { timeZone: report.timeZone, dateStyle: 'medium', timeStyle: 'short' })
+  const { timeZone, period, recordedFrom, silentLaptops } = report
+  const beginsLate = (firstDayOf(report) ?? '') > period.start
   const notes: [count: number, noun: string, meaning: string][] = [
     [report.unselectedProjects, 'project', 'on connected laptops and not selected there, so in no figure.'],
     [coverage.unavailableProjects, 'journal', 'unreadable on a laptop, or in an unfinished clear.'],
@@ -31,12 +34,26 @@ export function CoverageCard({ report }: { report: Report }): VNode {
     <div id="coverage">
       <Card title="Coverage">
         <p>
-          {completeDays} of {counted(daily.length, 'day')} {completeDays === 1 ? 'is' : 'are'} fully recorded in every
-          project.
+          {completeDays} of {counted(daily.length, 'day')} {completeDays === 1 ? 'has' : 'have'} no gap in any project.
           {completeDays < daily.length && ' The others count with what is known of them.'}
-          {recordedThrough && ` The latest row is from ${inZone.format(new Date(recordedThrough))}.`}
+          {recordedFrom && beginsLate && ` Nothing was recorded before ${formatTime(recordedFrom, timeZone)}.`}
+          {recordedThrough && ` The latest row is from ${formatTime(recordedThrough, timeZone)}.`}
         </p>
         <dl class="coverage">
+          {silentLaptops.length > 0 && (
+            <div>
+              <dt>{counted(silentLaptops.length, 'silent laptop')}</dt>
+              <dd>
+                {silentLaptops.slice(0, laptopsNamedAtMost).map((laptop) => (
+                  <div key={laptop.id}>{silenceOf(laptop, timeZone)}</div>
+                ))}
+                <div class="faint">
+                  {silentLaptops.length > laptopsNamedAtMost && 'Choose a person to see the others. '}
+                  If a laptop is gone for good, an owner can revoke it, and it then leaves no gap.
+                </div>
+              </dd>
+            </div>
+          )}
           {gapReasons.map((reason) => {
             const days = coverage.gapDays[reason]
             return (
@@ -64,7 +81,7 @@ export function CoverageCard({ report }: { report: Report }): VNode {
   )
 }
 
-/** Those with the most such days first: they are where to look. */
+/** Names the projects that have this gap, beginning with those that have it on the most days. */
 function projectsWith(reason: GapReason, { projects, people }: Report): string {
   const names = Object.values(projects)
     .map(({ name, person, coverage }) => ({

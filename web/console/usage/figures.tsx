@@ -1,4 +1,4 @@
-// How a figure shows what is not known of it.
+// Shows a figure together with what is not known about it.
 import type { VNode } from 'preact'
 import type { Measure } from '../../../protocol/usage/report.ts'
 import { counted, formatCount, formatTokens, formatUsd } from '../format.ts'
@@ -21,7 +21,7 @@ export function Unknown({ why = 'Not measured' }: { why?: string }): VNode {
 interface FigureProps {
   measure: Measure
   format(value: number): string
-  /** What is missing, if not that many rows. */
+  /** Says what is missing. By default that is the number of rows that were not fully measured. */
   why?: string
 }
 

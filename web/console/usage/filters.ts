@@ -5,7 +5,7 @@ import { param } from '../address.tsx'
 export const presetDays = [7, 30, 90]
 export const ownZone = Intl.DateTimeFormat().resolvedOptions().timeZone
 
-/** Undefined for a custom range. */
+/** Returns the number of days, or undefined for a custom range. */
 export function presetInAddress(): number | undefined {
   if (param('start') || param('end')) return undefined
   return presetDays.find((days) => String(days) === param('range')) ?? 30
@@ -22,7 +22,7 @@ export function queryInAddress(now: Date): ReportQuery & { tz: string } {
     const end = addDays(calendarOf(tz)(now), 1)
     return { ...filters, start: addDays(end, -days), end }
   } catch {
-    // No such zone. The server says so in better words.
+    // There is no such zone, and the server's refusal explains that.
     return filters
   }
 }

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact'
-import type { Measure, Report, Summary, Totals } from '../../../protocol/usage/report.ts'
-import { isBlank, isSpendUnknown } from '../../../protocol/usage/shown.ts'
+import type { Measure, Report, Totals } from '../../../protocol/usage/report.ts'
+import { firstDayOf, isBlank, isSpendUnknown } from '../../../protocol/usage/shown.ts'
 import { counted, formatCount, formatShare, formatTokens, formatUsd } from '../format.ts'
 import { Figure, measures, Unknown } from './figures.tsx'
 
@@ -8,10 +8,10 @@ interface Headline {
   title: string
   of(totals: Totals): Measure
   format(value: number): string
-  /** What an exclusion is, after their number. */
+  /** The words that follow the number of exclusions. */
   excluded: string
   /** Whether a 0 would say nothing. */
-  isUnknown(summary: Summary): boolean
+  isUnknown(report: Report): boolean
 }
 
 const headlines: Headline[] = [
@@ -45,16 +45,13 @@ const headlines: Headline[] = [
 ]
 
 export function Headlines({ report, previous }: { report: Report; previous: Report | undefined }): VNode {
-  // Unless some project was collected all through the period before, a percentage would mostly show that gap.
-  const isComparable = Object.values(previous?.projects ?? {}).some(
-    ({ coverage }) => !coverage.gapDays.not_yet_collected,
-  )
+  const isComparable = previous && wasCollected(previous)
   return (
     <section class="stack" aria-label="Totals">
       <dl class="headlines">
         {headlines.map(({ title, of, format, excluded, isUnknown }) => {
-          const knownIn = ({ total }: Report): Measure | undefined =>
-            of(total.totals).value === 0 && isUnknown(total) ? undefined : of(total.totals)
+          const knownIn = (it: Report): Measure | undefined =>
+            of(it.total.totals).value === 0 && isUnknown(it) ? undefined : of(it.total.totals)
           const [now, before] = [knownIn(report), previous && knownIn(previous)]
           const { exclusions } = of(report.total.totals)
           return (
@@ -79,7 +76,13 @@ export function Headlines({ report, previous }: { report: Report; previous: Repo
   )
 }
 
-/** In no colour: more usage is neither good nor bad. */
+/** Unless some project was collected all through a period, a comparison with it would mostly show what is missing. */
+function wasCollected(report: Report): boolean {
+  const hadBegun = (firstDayOf(report) ?? report.period.end) <= report.period.start
+  return hadBegun && Object.values(report.projects).some(({ coverage }) => !coverage.gapDays.not_yet_collected)
+}
+
+/** The change has no colour, because more usage is neither good nor bad. */
 function Change({ from, to }: { from: number; to: number }): VNode | null {
   if (from === 0 || to === 0) return null
   const change = to / from - 1

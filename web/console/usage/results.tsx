@@ -1,12 +1,12 @@
 import type { ComponentChildren, VNode } from 'preact'
-import type { Summary } from '../../../protocol/usage/report.ts'
+import type { Report } from '../../../protocol/usage/report.ts'
 import { isSpendUnknown } from '../../../protocol/usage/shown.ts'
 import { formatCount, formatTokens } from '../format.ts'
 import { Card } from '../parts.tsx'
 import { Figure, Unknown } from './figures.tsx'
 
-export function Results({ summary }: { summary: Summary }): VNode {
-  const { totals, extras } = summary
+export function Results({ report }: { report: Report }): VNode {
+  const { totals, extras } = report.total
   const executions = Object.entries(extras.executions).sort(([, a], [, b]) => b - a)
   const kinds = {
     Input: totals.inputTokens,
@@ -35,7 +35,7 @@ export function Results({ summary }: { summary: Summary }): VNode {
         <Facts
           facts={Object.entries(kinds).map(([kind, it]) => [
             kind,
-            it.value === 0 && isSpendUnknown(summary) ? (
+            it.value === 0 && isSpendUnknown(report) ? (
               <Unknown key={kind} />
             ) : (
               <Figure key={kind} measure={it} format={formatTokens} />
@@ -50,7 +50,7 @@ export function Results({ summary }: { summary: Summary }): VNode {
 
 function Facts({ facts }: { facts: [string, ComponentChildren][] }): VNode {
   return (
-    <dl class="tallies">
+    <dl class="facts-list">
       {facts.map(([name, value]) => (
         <div key={name}>
           <dt>{name}</dt>

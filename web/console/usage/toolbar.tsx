@@ -1,8 +1,12 @@
 import type { VNode } from 'preact'
 import { useState } from 'preact/hooks'
+import * as v from 'valibot'
 import type { Project } from '../../../protocol/team/console.ts'
+import { Id } from '../../../protocol/team/names.ts'
 import { addDays } from '../../../protocol/usage/dates.ts'
+import { groupBy } from '../../../protocol/usage/groups.ts'
 import type { Report } from '../../../protocol/usage/report.ts'
+import { personLabel } from '../../../protocol/usage/shown.ts'
 import { Dialog } from '../../ui/dialog.tsx'
 import { go, Link, param } from '../address.tsx'
 import { Form } from '../form.tsx'
@@ -10,10 +14,14 @@ import { ownZone, presetDays, presetInAddress } from './filters.ts'
 
 type Choice = [value: string, label: string]
 
-export function Toolbar({ projects, period }: { projects: Project[]; period: Report['period'] | undefined }): VNode {
+export function Toolbar({ projects, report }: { projects: Project[]; report: Report | undefined }): VNode {
   const [isChoosingDays, setChoosingDays] = useState(false)
   const preset = presetInAddress()
-  const people = new Map(projects.map(({ person }) => [person.id, person.name]))
+  const withUsage = projects.filter((it) => it.rows > 0)
+  const sameNames = [...groupBy(withUsage, (it) => it.name.toLowerCase()).values()]
+  const names = sameNames.flatMap((same): Choice[] => same.slice(0, 1).map(({ name }) => [name, name]))
+  // A person whose usage was cleared is offered only while the address names them.
+  const people = projects.filter(({ rows, person }) => rows > 0 || person.id === param('person'))
   const zones = new Set([ownZone, 'UTC', ...Intl.supportedValuesOf('timeZone')])
   return (
     <div class="toolbar">
@@ -31,37 +39,43 @@ export function Toolbar({ projects, period }: { projects: Project[]; period: Rep
         label="Project"
         name="project"
         all="All projects"
-        choices={byLabel(new Map(projects.map((it) => [it.name, it.name])))}
+        choices={byLabel(names)}
+        unlistedLabel={report?.repositories.map((it) => it.name).join(', ')}
       />
-      <Select label="Person" name="person" all="Everyone" choices={byLabel(people)} />
+      <Select
+        label="Person"
+        name="person"
+        all="Everyone"
+        choices={byLabel(people.map(({ person }) => [person.id, personLabel(person)]))}
+      />
       <Select label="Time zone" name="tz" choices={[...zones].map((zone) => [zone, zone.replaceAll('_', ' ')])} />
-      {isChoosingDays && <DaysDialog period={period} onClose={() => setChoosingDays(false)} />}
+      {isChoosingDays && <DaysDialog period={report?.period} onClose={() => setChoosingDays(false)} />}
     </div>
   )
 }
 
-function byLabel(labels: Map<string, string>): Choice[] {
-  return [...labels].sort(([, a], [, b]) => a.localeCompare(b))
+function byLabel(choices: Choice[]): Choice[] {
+  return [...new Map(choices)].sort(([, a], [, b]) => a.localeCompare(b))
 }
 
-function Select({
-  label,
-  name,
-  all,
-  choices,
-}: {
+interface SelectProps {
   label: string
   name: string
   all?: string
   choices: Choice[]
-}): VNode {
-  // An address can ask for what the list does not offer: several projects, an id, another spelling of a zone.
-  const value = new URLSearchParams(location.search).getAll(name).join(', ') || (all ? '' : choices[0]?.[0])
-  const isListed = !param(name) || choices.some(([it]) => it === value)
+  /** An address can ask for what is not among the choices: several projects, an id, a former name. */
+  unlistedLabel?: string
+}
+
+function Select({ label, name, all, choices, unlistedLabel }: SelectProps): VNode {
+  const asked = new URLSearchParams(location.search).getAll(name).join(', ')
+  const shown = unlistedLabel || (v.is(Id, asked) ? `Unknown ${name}` : asked)
+  const listed = choices.find((choice) => choice.some((it) => it.toLowerCase() === asked.toLowerCase() || it === shown))
+  const value = asked ? (listed?.[0] ?? asked) : all ? '' : choices[0]?.[0]
   return (
     <select aria-label={label} value={value} onChange={(event) => go({ [name]: event.currentTarget.value })}>
       {all && <option value="">{all}</option>}
-      {!isListed && <option value={value}>{value}</option>}
+      {asked && !listed && <option value={asked}>{shown}</option>}
       {choices.map(([it, text]) => (
         <option key={it} value={it}>
           {text}

@@ -2,11 +2,9 @@ import './usage.css'
 import type { VNode } from 'preact'
 import { useEffect, useState } from 'preact/hooks'
 import type { Me, Project } from '../../../protocol/team/console.ts'
-import { reportCsv } from '../../../protocol/usage/csv.ts'
 import { addDays, calendarOf, previousPeriod } from '../../../protocol/usage/dates.ts'
 import type { Report, ReportQuery } from '../../../protocol/usage/report.ts'
 import { isBlank } from '../../../protocol/usage/shown.ts'
-import { useAction } from '../../ui/use-action.tsx'
 import { go, Link, param } from '../address.tsx'
 import { call } from '../api.ts'
 import { ExportTrouble } from '../destinations/export-trouble.tsx'
@@ -26,10 +24,10 @@ import { Toolbar } from './toolbar.tsx'
 export function Usage({ me }: { me: Me }): VNode {
   const [isWatching, setWatching] = useState(false)
   const { value, notice } = useLoad(() => call('GET /projects'), '', isWatching ? watchingMs : undefined)
-  const projects = value?.projects.filter((it) => it.rows > 0)
-  useEffect(() => setWatching(projects?.length === 0), [projects?.length])
-  if (!projects) return <>{notice}</>
-  if (projects.length > 0) return <Dashboard me={me} projects={projects} />
+  const hasUsage = value?.projects.some((it) => it.rows > 0)
+  useEffect(() => setWatching(hasUsage === false), [hasUsage])
+  if (!value) return <>{notice}</>
+  if (hasUsage) return <Dashboard me={me} projects={value.projects} />
   if (me.signIn.role === 'owner') return <FirstLaptop />
   return (
     <div class="stack welcome">
@@ -40,10 +38,10 @@ export function Usage({ me }: { me: Me }): VNode {
 }
 
 async function loadReports(filters: ReportQuery): Promise<{ report: Report; previous: Report | undefined }> {
-  // Each project's days are nearly all of a report's size, and only the CSV needs them.
-  const query = { ...filters, omit: 'projectDays' }
-  const report = await call('GET /report', { query: { ...query } })
-  // The figures stand without their comparison, as for a range at the very start of the calendar.
+  // During a long rebuild of the sums, the server says so before the browser's call would time out.
+  const query = { ...filters, omit: 'projectDetails', wait: '15' }
+  const report = await call('GET /report', { query })
+  // The figures are still shown without their comparison, which fails for a range at the very start of the calendar.
   const previous = await call('GET /report', { query: { ...query, ...previousPeriod(report.period) } }).catch(
     () => undefined,
   )
@@ -56,7 +54,6 @@ function Dashboard({ me, projects }: { me: Me; projects: Project[] }): VNode {
   useEffect(() => void (param('tz') || go({ tz: ownZone }, 'replaceState')))
   const { value, notice, isStale } = useLoad(() => loadReports(queryInAddress(new Date())), JSON.stringify(query))
   const report = value?.report
-  const { run, isBusy, failure } = useAction()
   return (
     <>
       <div class="row">
@@ -64,26 +61,21 @@ function Dashboard({ me, projects }: { me: Me; projects: Project[] }): VNode {
           <h1>Usage</h1>
           <p class="faint">{report ? formatDays(report.period.start, addDays(report.period.end, -1)) : '\u00a0'}</p>
         </div>
-        <button
-          type="button"
-          disabled={!report || isStale || isBusy}
-          onClick={() => run(() => download({ ...query, ...report?.period }))}
-        >
+        <button type="button" disabled={!report || isStale} onClick={() => download({ ...query, ...report?.period })}>
           Download CSV
         </button>
       </div>
       {me.signIn.role === 'owner' && <ExportTrouble />}
-      <Toolbar projects={projects} period={report?.period} />
-      {failure}
+      <Toolbar projects={projects} report={isStale ? undefined : report} />
       {notice}
       {value && (
         <div class="report" aria-busy={isStale}>
-          {isBlank(value.report.total) && <NothingRecorded report={value.report} />}
+          {isBlank(value.report) && <NothingRecorded report={value.report} />}
           <Headlines report={value.report} previous={value.previous} />
-          {!isBlank(value.report.total) && (
+          {!isBlank(value.report) && (
             <>
               <Daily report={value.report} />
-              <Results summary={value.report.total} />
+              <Results report={value.report} />
               <Breakdowns report={value.report} />
               <div class="pairs">
                 <Calls title="Tools" noun="Tool" byName={value.report.total.extras.tools} />
@@ -120,11 +112,9 @@ function NothingRecorded({ report }: { report: Report }): VNode {
   )
 }
 
-async function download(query: ReportQuery): Promise<void> {
-  const report = await call('GET /report', { query: { ...query } })
-  const { start, end } = report.period
-  // The BOM tells Excel that the file is UTF-8.
-  const href = URL.createObjectURL(new Blob(['\ufeff', reportCsv(report)], { type: 'text/csv' }))
-  Object.assign(document.createElement('a'), { href, download: `usage-${start}-to-${addDays(end, -1)}.csv` }).click()
-  setTimeout(() => URL.revokeObjectURL(href), 60_000)
+/** The browser fetches the file by itself, so a long one goes straight to the disk. */
+function download({ project = [], ...filters }: ReportQuery): void {
+  const entries = [...Object.entries({ ...filters, format: 'csv' }), ...project.map((name) => ['project', name])]
+  const href = `api/console/report?${new URLSearchParams(entries.filter(([, value]) => value))}`
+  Object.assign(document.createElement('a'), { href, download: '' }).click()
 }

@@ -1,0 +1,106 @@
+import type { StoredRow } from '../../../db/usage/rows.ts'
+import { noUsage, type Sum, type Sums } from '../../../db/usage/sums.ts'
+import { entryOf } from '../../../protocol/maps.ts'
+import { dayMs, quarterHourMs } from '../../../protocol/usage/dates.ts'
+import type { GapReason } from '../../../protocol/usage/report.ts'
+
+/** What `usage_counts` counts. */
+export type CountFigure =
+  | 'execution'
+  | 'command'
+  | 'gap'
+  | 'unclear_start'
+  | 'unrecorded_usage'
+  | 'published_change'
+  | 'unclear_publication'
+  | 'legacy_row'
+  | 'alternative_row'
+  | 'alternative_token'
+
+/** What `usage_spans` counts. */
+export type SpanFigure = 'incomplete_execution' | 'validation_attempt' | 'repair_round' | 'ongoing' | 'abandoned'
+
+/** A row counts at the moment that its work ended, however late it was written. */
+export function timeOf(row: StoredRow): number {
+  return row.completedAt ?? Date.parse(row.endedAt ?? row.ts)
+}
+
+function quarterOf(row: StoredRow | undefined): number {
+  return row ? Math.floor(timeOf(row) / quarterHourMs) * quarterHourMs : Number.POSITIVE_INFINITY
+}
+
+const named = (name: string | null | undefined): string => name ?? 'unavailable'
+const outcomeOf = (finish: StoredRow | undefined): string => (finish ? named(finish.outcome) : 'unfinished')
+
+interface Details {
+  run?: string
+  name?: string
+  outcome?: string
+  count?: number
+  isByPerson?: boolean
+}
+
+/** Collects what the rules add. Its keys are parts joined by spaces, which no allowed name or id holds. */
+export class SumsBuilder {
+  readonly sums: Sums = {
+    usage: new Map(),
+    counts: new Map(),
+    toolCalls: new Map(),
+    toolDays: new Map(),
+    spans: new Map(),
+  }
+
+  /** The sum that a usage or latency row adds to. */
+  usageOf(row: StoredRow, run: string): Sum<'usage'> {
+    const at = quarterOf(row)
+    const model = `${named(row.provider)}/${named(row.model)}`
+    const [backend, agent] = [named(row.backend), named(row.agent)]
+    return entryOf(this.sums.usage, `${at} ${run} ${model} ${backend} ${agent} ${row.device}`, () => ({
+      at,
+      run,
+      model,
+      backend,
+      agent,
+      deviceId: row.device,
+      ...noUsage,
+    }))
+  }
+
+  count(row: StoredRow, figure: CountFigure, details: Details = {}): void {
+    const { run = '', name = '', outcome = '', count = 1, isByPerson } = details
+    const at = quarterOf(row)
+    const key = `${at} ${figure} ${run} ${name} ${outcome}`
+    const sum = entryOf(this.sums.counts, key, () => ({ at, figure, run, name, outcome, count: 0, startedByPerson: 0 }))
+    sum.count += count
+    if (isByPerson) sum.startedByPerson++
+  }
+
+  markGap(row: StoredRow, reason: GapReason): void {
+    this.count(row, 'gap', { name: reason })
+  }
+
+  countExecution(start: StoredRow, finish: StoredRow | undefined, run: string, isByPerson: boolean): void {
+    this.count(start, 'execution', { run, outcome: outcomeOf(finish), isByPerson })
+  }
+
+  countCommand(start: StoredRow, finish: StoredRow | undefined): void {
+    this.count(start, 'command', { name: named(start.command), outcome: outcomeOf(finish), isByPerson: true })
+  }
+
+  countToolCall(start: StoredRow, finish: StoredRow | undefined, run: string): void {
+    const [at, name, outcome] = [quarterOf(start), named(start.toolName), outcomeOf(finish)]
+    const day = at - (at % dayMs)
+    entryOf(this.sums.toolCalls, `${at} ${run} ${name} ${outcome}`, () => ({ at, run, name, outcome, count: 0 }))
+      .count++
+    entryOf(this.sums.toolDays, `${day} ${name} ${outcome}`, () => ({ at: day, name, outcome, count: 0 })).count++
+  }
+
+  /** Without `last` it has no end, and without `supersededBy` nothing replaces it. */
+  countSpan(figure: SpanFigure, rows: { first: StoredRow; last?: StoredRow; supersededBy?: StoredRow }): void {
+    const [firstAt, lastAt, supersededAt] = [quarterOf(rows.first), quarterOf(rows.last), quarterOf(rows.supersededBy)]
+    // No period can end between the two, so it would never count.
+    if (supersededAt <= firstAt) return
+    const key = `${figure} ${firstAt} ${lastAt} ${supersededAt}`
+    entryOf(this.sums.spans, key, () => ({ figure, firstAt, lastAt, supersededAt, count: 0 })).count++
+  }
+}

@@ -1,0 +1,24 @@
+import type { ProjectRow } from '../../db/usage/projects.ts'
+import { Refusal } from '../../protocol/errors.ts'
+import type { Named, ReportQuery } from '../../protocol/usage/report.ts'
+import { isCalled } from '../team/names.ts'
+
+type Selectable = Pick<ProjectRow, 'id' | 'name' | 'formerNames' | 'personId'>
+
+/** Applies a report's filters. It refuses a name or id that nothing has, because an empty report would mislead. */
+export function selectProjects<T extends Selectable>(projects: T[], people: Named[], query: ReportQuery): T[] {
+  const { project: texts = [], person } = query
+  const named = new Set(texts.flatMap((text) => projectsCalled(projects, text)))
+  const personIds = new Set(people.filter((it) => person === undefined || isCalled(it, person)).map(({ id }) => id))
+  if (person !== undefined && personIds.size === 0) throw new Refusal('not_found', `There is no person "${person}".`)
+  return projects.filter((project) => (texts.length === 0 || named.has(project)) && personIds.has(project.personId))
+}
+
+/** A former name counts only while no Project has it as its present name. */
+function projectsCalled<T extends Selectable>(projects: T[], text: string): T[] {
+  const present = projects.filter((project) => isCalled(project, text))
+  if (present.length > 0) return present
+  const former = projects.filter(({ id, formerNames }) => formerNames.some((name) => isCalled({ id, name }, text)))
+  if (former.length === 0) throw new Refusal('not_found', `There is no project "${text}".`)
+  return former
+}

@@ -11,12 +11,12 @@ import type { Log, Sql } from './connection.ts'
 const mebibyte = 1024 * 1024
 /** The private PostgreSQL's `max_wal_size`. */
 export const maxLogBytes = 128 * mebibyte
-/** Growth is refused with less than this free, counting what PostgreSQL's log has taken of its half. */
+/** Growth is refused with less than this free, where the files of PostgreSQL's log count as free, up to `maxLogBytes`. */
 const reserveBytes = 2 * maxLogBytes
 // PostgreSQL's log grows by files of this size.
 const segmentBytes = 16 * mebibyte
 const ballastBytes = 2 * segmentBytes
-const lookEveryMs = 250
+const checkEveryMs = 250
 const vacuumEveryMs = 5000
 
 export interface Disk {
@@ -31,7 +31,7 @@ export function watchDisk(home: string, log: Log, database: () => Sql | undefine
   const stopping = new AbortController()
   let [isFull, reusableBytes] = [false, 0]
 
-  const look = (): number => {
+  const checkSpace = (): number => {
     const free = freeBytes(home)
     if (free < segmentBytes) rmSync(ballast, { force: true })
     const wasFull = isFull
@@ -40,30 +40,30 @@ export function watchDisk(home: string, log: Log, database: () => Sql | undefine
     if (wasFull && !isFull) log.info({ home, freeBytes: free }, 'The disk has room again')
     return free
   }
-  const tend = async (): Promise<void> => {
-    const [free, sql] = [look(), database()]
+  const maintain = async (): Promise<void> => {
+    const [free, sql] = [checkSpace(), database()]
     if (!sql) return
     if (free < reserveBytes) reusableBytes = await reclaim(sql)
-    else if (free > reserveBytes + ballastBytes) await layBallast(ballast)
+    else if (free > reserveBytes + ballastBytes) await writeBallast(ballast)
   }
-  const every = async (ms: number, chore: () => unknown): Promise<void> => {
+  const every = async (ms: number, task: () => unknown): Promise<void> => {
     while (!stopping.signal.aborted) {
       try {
-        await chore()
+        await task()
       } catch (error) {
-        log.debug({ cause: messageOf(error) }, 'Could not tend the disk')
+        log.debug({ cause: messageOf(error) }, 'Could not check the disk')
       }
       await sleep(ms, undefined, { signal: stopping.signal }).catch(() => {})
     }
   }
-  void every(lookEveryMs, look)
-  void every(vacuumEveryMs, tend)
+  void every(checkEveryMs, checkSpace)
+  void every(vacuumEveryMs, maintain)
   return { isFull: () => isFull, stop: () => stopping.abort() }
 }
 
 /** The rule by which growth is refused. `reusable` is what `findReusableBytes` gives. */
 export function isTooFull(home: string, free: number, reusable: number): boolean {
-  // Deleted rows give the disk nothing back, but new ones take their place. That is a guess, so it counts only so far.
+  // Deleted rows free no disk space, but new rows can reuse theirs. That amount is an estimate, so it is capped.
   return free < reserveBytes && free + logBytes(home) + Math.min(reusable, maxLogBytes / 2) < reserveBytes
 }
 
@@ -84,7 +84,7 @@ function logBytes(home: string): number {
   return Math.min(segments.length * segmentBytes, maxLogBytes)
 }
 
-async function layBallast(path: string): Promise<void> {
+async function writeBallast(path: string): Promise<void> {
   if (statSync(path, { throwIfNoEntry: false })?.size === ballastBytes) return
   // Zeros would take no room on a file system that compresses.
   await writeFile(path, Array(ballastBytes / mebibyte).fill(randomBytes(mebibyte)), { mode: 0o600 })

@@ -29,7 +29,7 @@ export function migrate(address: DatabaseAddress, folder: string, options: Migra
     address,
     async (sql) => {
       await checkMajor(sql)
-      // Shared at first, so that a backup under way keeps no server or command from starting.
+      // The lock is shared at first, so that a backup under way keeps no server or command from starting.
       const look = (tx: Transaction) => tx`select pg_advisory_xact_lock_shared(${schemaLock})`.then(() => isCurrent(tx))
       if (await sql.begin(mode, look)) return 0
       return sql.begin(mode, async (tx) => {

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
+import { readConnection } from '../../client/connection.ts'
 import { connect, isOutage, type Sql } from '../../db/connection.ts'
 import { oldestMajor } from '../../db/embedded/binaries.ts'
 import { hasPrivateDatabase } from '../../db/embedded/folder.ts'
@@ -13,7 +14,7 @@ import { type Finding, type Findings, failure, ok, together, warning } from './f
 
 const startPatienceMs = 20_000
 
-/** Unlike other commands it neither makes a database nor migrates one. Returns what stopped the work, if anything. */
+/** Opens the database without making or migrating it, unlike other commands. Returns what stopped the work, if anything. */
 export async function examineDatabase(
   { url, home, isExternal }: { url: string | undefined; home: string; isExternal: boolean },
   work: (sql: Sql) => Promise<void>,
@@ -22,6 +23,8 @@ export async function examineDatabase(
     return failure(`The server on ${home} was started with DATABASE_URL.`, 'Give this command the same.')
   }
   if (!url && !hasPrivateDatabase(home)) {
+    const server = (await readConnection(home))?.server
+    if (server) return failure(`This laptop is connected to ${server}.`, 'Run this command on that server.')
     return failure(
       `This user finds no database in ${home}.`,
       'Run "planhouse serve" once, or run this command as the server\'s user, with its PLANHOUSE_HOME or DATABASE_URL.',

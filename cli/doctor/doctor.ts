@@ -13,13 +13,13 @@ import { checkAddresses, checkBodyLimit, checkBuffering, checkHeaders } from './
 import { checkPublicUrl, type Place } from './public-url.ts'
 import { checkUpkeep } from './upkeep.ts'
 
-/** It changes nothing, and reports what it can whatever is down. */
+/** Changes nothing, and reports what it can even if the server or the database is down. */
 export async function doctor(flags: ConfigFlags, buildFolder: string): Promise<Output> {
   const config = loadConfig(process.env, flags)
   const { home, values, sources } = config
   const serving = await readServing(home.value)
   const place = {
-    // `serve` may have had flags that this command has not.
+    // `serve` may have been given its URL by a flag, which this command does not see.
     publicUrl: serving && sources.publicUrl === 'default' ? serving.url : values.publicUrl,
     directUrl: serving?.directUrl ?? directUrl(values),
   }

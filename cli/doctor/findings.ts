@@ -31,7 +31,7 @@ export const skipped = (message: string): Finding => ({ status: 'skipped', messa
 export const warning = (message: string, fix: string): Finding => ({ status: 'warning', message, fix })
 export const failure = (message: string, fix: string): Finding => ({ status: 'failure', message, fix })
 
-/** Several findings of one check as one, which is as bad as the worst. */
+/** Joins the problems of one check into one finding, which has the worst of their statuses. */
 export function together(problems: Finding[], otherwise: Finding): Finding {
   if (problems.length === 0) return otherwise
   const make = problems.some(({ status }) => status === 'failure') ? failure : warning
@@ -43,7 +43,7 @@ export function together(problems: Finding[], otherwise: Finding): Finding {
 
 const marks = { ok: 'ok', warning: 'WARN', failure: 'FAIL', skipped: '-' }
 
-/** A check without a finding could not run, for a cause that another reports. */
+/** A check without a finding could not run, for a cause that another check reports. */
 export function summarize(findings: Findings): Output {
   const checks = (Object.keys(checkTitles) as Check[]).map((check) => ({
     check,

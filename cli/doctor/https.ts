@@ -38,7 +38,7 @@ export async function checkHttps(publicUrl: string): Promise<Finding> {
   }
 }
 
-/** Some certificates last only hours. They are renewed with a third of their time left, so a sixth means trouble. */
+/** Some certificates last only hours. They are renewed with a third of their time left, so with a sixth left a renewal has failed. */
 export function judgeExpiry(from: Date, to: Date, now: Date): Finding {
   const message = `The certificate is valid until ${localTime(to)}.`
   const isDue = +to - +now < Math.min(14 * dayMs, (+to - +from) / 6)

@@ -19,7 +19,7 @@ export interface Echoed {
   response: Reply
   /** Undefined if something else answered. */
   echo: Echo | undefined
-  /** The code, if a Planhouse refused. */
+  /** The error code, if a Planhouse server refused the request. */
   refusal: unknown
 }
 

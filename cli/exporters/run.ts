@@ -14,12 +14,10 @@ import { hostOf } from './host.ts'
 /** Runs until SIGTERM or SIGINT or, under `serve`, until that is gone. */
 export async function run(flags: ConfigFlags, buildFolder: string): Promise<void> {
   const signal = stopSignal('disconnect')
-  // The channel tells only of the parent's end, and must not keep this process from its own.
-  process.channel?.unref()
   // A reload is for the server, but may be sent to the whole group.
   process.on('SIGHUP', () => {})
-  const isUnderServe = process.send !== undefined
-  if (isUnderServe && !process.connected) return
+  if (signal.aborted) return
+  const isUnderServe = Boolean(process.env.STARTED_BY_PLANHOUSE_SERVE)
   const config = loadConfig(process.env, flags)
   const log = await createLog(config.values)
   const place = { url: config.values.databaseUrl, home: config.home.value }

@@ -7,7 +7,7 @@ import type { Log } from '../../db/connection.ts'
 const longestPauseMs = 600_000
 
 /**
- * Keeps `exporters run` running until the signal, and resolves once it has ended. It is a process apart, so that the
+ * Keeps `exporters run` running until the signal, and resolves once it has ended. It is a separate process, so that the
  * server holds neither the private key nor a credential. It also stops when the channel closes, as after `kill -9`.
  */
 export async function keepSidecar(
@@ -17,9 +17,10 @@ export async function keepSidecar(
   signal: AbortSignal,
 ): Promise<void> {
   const args = ['exporters', 'run', ...(configFile ? ['--config', configFile] : [])]
+  const env = { ...process.env, STARTED_BY_PLANHOUSE_SERVE: '1' }
   for (let pauseMs = 1000; !signal.aborted; pauseMs = Math.min(2 * pauseMs, longestPauseMs)) {
     const startedAt = Date.now()
-    const child = fork(join(buildFolder, 'planhouse.js'), args, { execArgv: [], stdio: ['ignore', 1, 2, 'ipc'] })
+    const child = fork(join(buildFolder, 'planhouse.js'), args, { env, execArgv: [], stdio: ['ignore', 1, 2, 'ipc'] })
     const stop = (): void => void child.kill()
     signal.addEventListener('abort', stop)
     await once(child, 'exit').catch(() => {})

@@ -1,5 +1,5 @@
-// `doctor` makes up a pass and holds an advisory lock that is named after it. A server that finds the lock taken
-// shares that very database, as no copy of it does. Nothing is written, and the pass ends with the command.
+// A pass is a random token that admits `doctor` to a server's probes. The command holds an advisory lock named after it,
+// so only a server on the same database accepts it, and not one on a copy. The pass ends with the command.
 import { hash, randomUUID } from 'node:crypto'
 import type { Sql } from '../connection.ts'
 
@@ -25,7 +25,7 @@ export async function withPass<T>(sql: Sql, work: (pass: string) => Promise<T>):
 
 export async function isPassHeld(sql: Sql, pass: string): Promise<boolean> {
   const [high, low] = keysOf(pass)
-  // Shared, so that two requests with one made-up pass cannot vouch for each other.
+  // The lock is tried as shared, so that two requests with one made-up pass cannot vouch for each other.
   const [{ isFree }] = await sql<[{ isFree: boolean }]>`
     select pg_try_advisory_xact_lock_shared(${high}::int, ${low}::int) as is_free`
   return !isFree

@@ -10,7 +10,7 @@ export const importedSpaces = pgTable('imported_spaces', {
   spaceId: uuid('space_id')
     .primaryKey()
     .references(() => spaces.id, { onDelete: 'cascade' }),
-  /** Names the old database, in any copy and state: the time at which it was made. */
+  /** The time at which the old database was made, which identifies it in any copy and state. */
   origin: text('origin').notNull(),
   /** The space's `updatedAt` as it was imported. */
   updatedAt: time('updated_at').notNull(),

@@ -138,3 +138,23 @@ test('what a server that the restore could not see commits meanwhile is not lost
   await team.start()
   expect(await outcomeOf(plan.reviewer.get())).toBe('403 forbidden')
 })
+
+test('decisions are replayed in order, so a reversal stays too', async () => {
+  const team = await givenServer()
+  const [thawed, frozen] = [await share(team.server), await share(team.server)]
+  const ada = await team.connectLaptop('Ada')
+  await thawed.maintainer.post('/lifecycle', { action: 'close' })
+  await team.owner.json('spaces', 'freeze', thawed.space.spaceId)
+  const file = await team.backUp()
+  await team.owner.json('spaces', 'unfreeze', thawed.space.spaceId)
+  await thawed.maintainer.post('/lifecycle', { action: 'reopen' })
+  for (const verb of ['freeze', 'unfreeze', 'freeze']) await team.owner.json('spaces', verb, frozen.space.spaceId)
+  await team.owner.json('people', 'remove', 'Ada', '--keep-history')
+  const returned = await team.connectLaptop('Ada')
+
+  await team.restore(file)
+  await thawed.reviewer.comment()
+  expect((await frozen.reviewer.get()).body.frozenAt).toBeDefined()
+  const exits = await Promise.all([ada, returned].map(async (it) => (await it.run('collect', '--once')).code))
+  expect(exits).toEqual([1, 0])
+})

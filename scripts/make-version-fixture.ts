@@ -39,7 +39,7 @@ try {
   await collect()
   await exportAll(server)
 
-  // An earlier restore, which drops a revoked link, and after which the laptop sends a line again.
+  // A restore fills the tables that only a restored database uses.
   await json(server.env, 'backup', join(work, 'earlier'))
   for (const change of ['--add', '--revoke']) await json(laptop, 'links', 'kept.md', change, 'Passing')
   appendFileSync(join(root, readdirSync(root).sort()[0] ?? '', 'metrics.jsonl'), 'a damaged line\n')
@@ -75,7 +75,7 @@ try {
   await Promise.all([cleanUp(), langfuse.close()])
 }
 
-/** One with a comment, one that is deleted, and one that is imported. Returns the first's link. */
+/** Leaves a Plan with a comment, a deleted Plan and an imported one. Returns the link of the first. */
 async function sharePlans({ url, env }: BenchServer): Promise<string> {
   for (const file of ['kept.md', 'deleted.md']) writeFileSync(join(work, file), plan)
   const { reviewerUrl } = await json(laptop, 'share', 'kept.md', '--server', url)
@@ -92,12 +92,9 @@ async function sharePlans({ url, env }: BenchServer): Promise<string> {
 
 async function exportAll({ env }: BenchServer): Promise<void> {
   const { id, publicKey, secretKey } = langfuse.project
-  await json(
-    { ...env, publicKey, secretKey },
-    ...['destinations', 'add', 'langfuse', '--exporter', 'langfuse', '--external-project', id],
-    ...['--endpoint', langfuse.url, '--local-endpoint', '--all-projects', '--include-history'],
-    ...['--credential', 'publicKey=publicKey', '--credential', 'secretKey=secretKey'],
-  )
+  const command = `destinations add langfuse --exporter langfuse --external-project ${id} --endpoint ${langfuse.url}
+    --local-endpoint --all-projects --include-history --credential publicKey=publicKey --credential secretKey=secretKey`
+  await json({ ...env, publicKey, secretKey }, ...command.split(/\s+/))
   while ((await json(env, 'destinations', 'status'))[0].confirmed === 0) await sleep(500)
 }
 
@@ -106,7 +103,7 @@ async function signIn({ url, env }: BenchServer): Promise<void> {
   await fetch(`${url}/api/console/sign-in`, { method: 'POST', headers: { [csrfHeader]: '1' }, body })
 }
 
-/** A clear and a connection test that a stop broke off. With those, no table may be empty. */
+/** Leaves a clear and a connection test unfinished, and then checks that no table is empty. */
 function leaveWorkUnfinished({ withSql }: BenchServer): Promise<void> {
   return withSql(async (sql) => {
     const [{ id }] = await sql<[{ id: string }]>`

@@ -12,6 +12,11 @@ import { findChromium } from './chromium.js'
 process.chdir(fileURLToPath(new URL('..', import.meta.url)))
 const purpose = process.argv[2] ?? 'build'
 
+if (process.platform === 'win32' && ['start', 'test', 'bench'].includes(purpose)) {
+  console.error("Planhouse's server needs Linux or macOS. On Windows, use WSL 2 or the container: see docs/deploy.md.")
+  process.exit(1)
+}
+
 /** @type {Record<string, Program[]>} */
 const programsFor = {
   start: ['postgresql'],

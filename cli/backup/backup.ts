@@ -28,7 +28,7 @@ export async function backup(file: string, flags: BackupFlags, buildFolder: stri
   if (!place.url && !hasPrivateDatabase(place.home)) throw nothingToBackUp(place.home)
   const migrations = new Migrations(place.migrationsFolder)
 
-  // Only a file leaves a draft to remove. A write to a stalled pipe blocks, and would keep a handler from running.
+  // Signals are handled only to remove a file's draft. A write to a stalled pipe would keep a handler from running.
   const signal = path ? stopSignal() : new AbortController().signal
   const name = path ?? 'standard output'
   const { madeAt, bytes, auditFailure } = await withDatabaseAsItIs({ ...place, signal }, (sql) =>
@@ -61,7 +61,7 @@ function checkOutput({ json }: BackupFlags): void {
 
 async function write(content: AsyncIterable<Buffer>, path: string | undefined): Promise<void> {
   if (!path) {
-    // Ahead of the bin's own listener, for which a closed pipe is no error. Half a backup is one.
+    // This runs before the bin's own listener, which ends with success on a closed pipe. Half a backup must fail.
     process.stdout.prependListener('error', (error) => {
       printNote(`planhouse: The backup broke off, and is of no use: ${messageOf(error)}.`)
       process.exit(1)

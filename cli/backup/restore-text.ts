@@ -12,7 +12,7 @@ export function describeRestore(madeAt: string, restored: Restored, ofExports: s
       `Revocations, deletions and clears made ${kept ? 'on another copy of it ' : ''}after ${utcTime(madeAt)} ` +
         'are undone. Make them again.',
     waitingDevices > 0 &&
-      `Waiting for you: ${counted(waitingDevices, 'device')}. Check "planhouse devices list", revoke any that must ` +
+      `Waiting for you: ${counted(waitingDevices, 'laptop')}. Check "planhouse devices list", revoke any that must ` +
         'stay out, then run: planhouse devices confirm',
     'Sign-ins and unused invites have ended. To sign in: planhouse login',
     'Collectors send again what the backup lacks.',
@@ -28,7 +28,7 @@ function describeKept(kept: Kept): string {
     [kept.deletedComments, 'deleted comment'],
     [kept.editedComments, 'edited comment'],
     [kept.revokedLinks, 'revoked link'],
-    [kept.revokedDevices, 'revoked device'],
+    [kept.revokedDevices, 'revoked laptop'],
     [kept.removedPeople, 'removed member'],
     [kept.clearedProjects, 'cleared project'],
   ]

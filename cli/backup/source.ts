@@ -8,7 +8,7 @@ import { Failure, hasCode, messageOf } from '../../protocol/errors.ts'
 
 export interface CheckedBackup {
   head: Head
-  /** From its start, again. */
+  /** Reads the backup again from its start. */
   read(): AsyncIterable<Buffer>
   close(): Promise<void>
 }
@@ -41,7 +41,7 @@ async function check(file: FileHandle, chunks: AsyncIterable<Buffer>, depth: Dep
   }
 }
 
-/** A pipe can be read only once. Its copy has no name, so it goes with this process however that ends. */
+/** A pipe can be read only once. Its copy is unlinked at once, so it disappears however this process ends. */
 async function checkPipe(pipe: Readable, depth: Depth): Promise<CheckedBackup> {
   const noRoom = (error: unknown): never => {
     const fix = 'Name a file instead, or set TMPDIR to a folder with room.'

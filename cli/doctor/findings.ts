@@ -14,7 +14,7 @@ export const checkTitles = {
   bodyLimit: 'Body limit',
   addresses: 'Client addresses',
   exporters: 'Exporters',
-  devices: 'Devices',
+  devices: 'Laptops',
 }
 export type Check = keyof typeof checkTitles
 

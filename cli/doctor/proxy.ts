@@ -1,4 +1,4 @@
-// What stands between the public URL and the server, judged by what it does to real requests.
+// Checks the proxy between the public URL and the server, by what it does to real requests.
 import { networkInterfaces } from 'node:os'
 import ipaddr from 'ipaddr.js'
 import type { Sql } from '../../db/connection.ts'
@@ -50,7 +50,7 @@ export async function checkHeaders({ url, probe, echo, replyHeaders }: Reached):
 
 export async function checkBuffering({ probe }: Reached): Promise<Finding> {
   const firstEvent = async (): Promise<boolean> => {
-    // As a browser asks: a proxy that compresses may hold events back for that.
+    // A browser accepts compression, and a proxy that compresses may hold events back.
     const { body, headers } = await probe('stream', { headers: { 'accept-encoding': 'gzip' } })
     const plain = headers.get('content-encoding') === 'gzip' ? body?.pipeThrough(new DecompressionStream('gzip')) : body
     for await (const text of plain?.pipeThrough(new TextDecoderStream()) ?? []) return text.startsWith('data')
@@ -75,7 +75,7 @@ export async function checkBodyLimit({ probe, echo: { maxRequestBytes } }: Reach
   )
 }
 
-// From the range that is kept for documentation. It is only ever the text of a header.
+// This address is from the range that is reserved for documentation. It is only ever the text of a header.
 const madeUpAddress = '203.0.113.77'
 const forwardFix =
   'Make the proxy add the client to it (nginx: proxy_set_header X-Forwarded-For $proxy_add_x_forwarded_for).'

@@ -9,7 +9,7 @@ import { askEcho, type Echoed, type Probe, probePatienceMs, proberOf } from './p
 
 export interface Place {
   publicUrl: string
-  /** Past any proxy. */
+  /** Reaches the server without going through a proxy. */
   directUrl: string
 }
 
@@ -21,7 +21,7 @@ export interface Reached {
   replyHeaders: Reply['headers']
 }
 
-/** Without a pass, which takes the database, it can tell only whether some Planhouse answers. */
+/** Making a pass needs the database. Without one, this can tell only whether some Planhouse answers. */
 export async function checkPublicUrl(place: Place, pass = ''): Promise<{ finding: Finding; reached?: Reached }> {
   const probe = proberOf(place.publicUrl, pass)
   let echoed: Echoed

@@ -8,7 +8,7 @@ import { isWildcard } from '../../protocol/plans/link.ts'
 const Serving = v.object({
   /** The public URL. */
   url: v.string(),
-  /** Reaches this very process, past any proxy. */
+  /** Reaches this server without going through a proxy. */
   directUrl: v.string(),
   /** Whoever can read this file may connect as the server's own machine. */
   localInvite: v.string(),

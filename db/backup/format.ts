@@ -82,7 +82,7 @@ export async function checkBackup(chunks: AsyncIterable<Buffer>, { unpack = true
   return head
 }
 
-/** Call `head`, `rows` for each table, then `end`. Nothing that it gives is vouched for until `end` resolves. */
+/** Call `head`, `rows` for each table, then `end`. The checksum is verified only by `end`. */
 export class BackupReader {
   readonly #chunks: AsyncIterator<Buffer>
   readonly #hash = createHash('sha256')

@@ -18,7 +18,7 @@ export function findBinaries(made?: { data: string; major: number }): string {
     : `PostgreSQL ${oldestMajor} or later`
   const have = found.length ? `only ${found.map(({ description }) => description).join(' and ')}` : 'none'
   const command = installCommand('postgresql', made?.major)
-  // An empty database in place of the data would answer 404 for every Plan.
+  // DATABASE_URL is not suggested if there is data, because an empty database in its place would answer 404 for every Plan.
   const otherWay = made
     ? 'In a container, run the image that made the folder. To change the major, run "planhouse backup" with the old ' +
       'one, and "planhouse restore" in a new home with the new one.'

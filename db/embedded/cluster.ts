@@ -37,8 +37,8 @@ export async function openCluster(place: ClusterFolder, pipe: LivenessPipe): Pro
       throw new Failure('initdb_failed', `PostgreSQL could not set up ${place.data}: ${messageOf(error)}`)
     })
   }
-  // Until these are on the disk, a power cut can undo the rename, and the next start would discard the data. Done at
-  // every start, because the one that renamed may have been killed just then.
+  // Until these are on the disk, a power cut can undo the rename, and the next start would discard the data.
+  // Every start flushes them, because the one that renamed may have been killed just then.
   for (const folder of [place.folder, dirname(place.folder)]) flush(folder)
   return cluster
 }
@@ -60,7 +60,7 @@ function readPart({ folder }: ClusterFolder, name: string, form: RegExp): string
 
 async function initialize({ folder, data, account, binaries }: Cluster, pipe: LivenessPipe): Promise<void> {
   const passwordFile = join(folder, 'password')
-  // Built aside and renamed, so that an interrupted first start leaves no half-made data folder.
+  // The data folder is built aside and renamed, so that an interrupted first start leaves no half-made data folder.
   const unfinished = `${data}.new`
   rmSync(unfinished, { recursive: true, force: true })
   writeFileSync(passwordFile, randomSecret(), { mode: 0o600, flush: true })
@@ -77,7 +77,7 @@ async function initialize({ folder, data, account, binaries }: Cluster, pipe: Li
     '--locale=C',
   ]
   const env = { LC_ALL: 'C', TZ: 'UTC', ...namelessUserEnvironment(folder) }
-  // initdb outlives a `kill -9` of us. While it holds this, the next start waits and does not build in the same folder.
+  // initdb outlives a `kill -9` of us. While it holds the pipe, the next start waits and does not build in the same folder.
   const readEnd = pipe.openReadEnd()
   const initdb = spawn(join(binaries, 'initdb'), options, {
     ...account,

@@ -19,6 +19,12 @@ export function hasPrivateDatabase(home: string): boolean {
 }
 
 export function prepareFolder(home: string): ClusterFolder {
+  if (process.platform === 'win32') {
+    throw new Failure(
+      'postgres_missing',
+      "Planhouse's server needs Linux or macOS. On Windows, use WSL 2 or the container.",
+    )
+  }
   const folder = join(home, 'postgres')
   try {
     const account = unprivilegedAccount(folder)

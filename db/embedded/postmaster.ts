@@ -13,8 +13,8 @@ import { claimedPid, pidFileIn, provenPid } from './pid-file.ts'
 import { postgresSocket } from './sockets.ts'
 
 // Runs PostgreSQL beside a reader of the liveness pipe, which asks for a fast shutdown when the last user has gone. It
-// asks repeatedly, because PostgreSQL ignores signals in its first moments. A service manager sends SIGTERM to every process,
-// and PostgreSQL has its own answer to that.
+// asks repeatedly, because PostgreSQL ignores signals in its first moments. The shell ignores SIGTERM, which a service
+// manager sends to every process, and leaves that signal to PostgreSQL.
 const withWatchdog = `
   trap '' TERM
   "$@" & postgres=$!
@@ -30,7 +30,7 @@ export async function startPostmaster(cluster: Cluster, sockets: string, pipe: L
       `A PostgreSQL that Planhouse did not start is running on ${cluster.data}. Stop it with: kill -INT ${stranger}`,
     )
   }
-  // After a crash, the pids in these may belong to anyone, and PostgreSQL would take that for a rival.
+  // After a crash, the pids in these files may belong to any process, which PostgreSQL would take for another server.
   rmSync(pidFileIn(cluster.data), { force: true })
   rmSync(join(sockets, `${postgresSocket}.lock`), { force: true })
   const settings = {
@@ -60,7 +60,7 @@ export async function startPostmaster(cluster: Cluster, sockets: string, pipe: L
     ...cluster.account,
     cwd: '/',
     env: { LC_ALL: 'C' },
-    // In a group of its own, so that Ctrl-C reaches us first and requests in flight can finish.
+    // It gets a process group of its own, so that Ctrl-C reaches us first and requests in flight can finish.
     detached: true,
     stdio: ['ignore', 'ignore', 'pipe', readEnd],
   })
@@ -77,7 +77,7 @@ export async function startPostmaster(cluster: Cluster, sockets: string, pipe: L
     createInterface({ input: output })
       .on('close', () => resolve(false))
       .on('line', (line) => {
-        // It gives some causes, such as a typo in postgresql.conf, at the level LOG.
+        // PostgreSQL gives some causes, such as a typo in postgresql.conf, at the level LOG.
         if (starting) lastLines = [...lastLines.slice(-9), line]
         const level = /^PANIC|terminated by signal|No space left/.test(line) ? 'error' : 'debug'
         log[level]({ postgres: line }, 'PostgreSQL')
@@ -89,7 +89,7 @@ export async function startPostmaster(cluster: Cluster, sockets: string, pipe: L
   if (!isReady) {
     throw new Failure('postgres_failed', `PostgreSQL did not start on ${cluster.data}:\n${lastLines.join('\n')}`)
   }
-  // It may have to outlive us, for another user.
+  // PostgreSQL must be able to outlive this process, because another one may still use it.
   child.unref()
   output.unref()
 }

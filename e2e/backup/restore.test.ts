@@ -46,7 +46,7 @@ test('elsewhere, devices wait for the owner and then send what the backup lacks;
   await team.loseEverything()
   const { stdout } = await team.owner.run('restore', file)
   expect(stdout).toMatch(/Revocations, deletions and clears made after .* UTC are undone/)
-  expect(stdout).toContain('2 devices')
+  expect(stdout).toContain('2 laptops')
   await team.start()
   expect(await team.tokens()).toBe(1)
   expect((await stolen.run('connect', invite.url)).stderr).toContain('used, expired or withdrawn')
@@ -101,8 +101,13 @@ test('over its own database, what was revoked, deleted or frozen stays so', asyn
   const restored = await team.restore(file)
   expect(restored).toMatchObject({ isContinuous: true, waitingDevices: 0 })
   expect(restored.kept).toEqual({
-    ...{ deletedSpaces: 1, deletedComments: 1, editedComments: 0, revokedLinks: 1 },
-    ...{ revokedDevices: 2, removedPeople: 1, clearedProjects: 0 },
+    deletedSpaces: 1,
+    deletedComments: 1,
+    editedComments: 0,
+    revokedLinks: 1,
+    revokedDevices: 2,
+    removedPeople: 1,
+    clearedProjects: 0,
   })
   expect(await outcomeOf(guest.get())).toBe('403 forbidden')
   expect(await plan.reviewer.comments()).toEqual([kept])
@@ -216,11 +221,9 @@ test('Langfuse gets nothing twice, and what may have gone goes only on the word 
   await collect(ada)
   Object.assign(owner.env, { PUBLIC: langfuse.project.publicKey, SECRET: langfuse.project.secretKey })
   await expect.poll(() => owner.json('exporters', 'list').then(JSON.stringify)).toContain('langfuse')
-  await owner.json(
-    ...['destinations', 'add', 'lf', '--exporter', 'langfuse', '--external-project', langfuse.project.id],
-    ...['--endpoint', langfuse.url, '--local-endpoint', '--all-projects', '--include-history'],
-    ...['--credential', 'publicKey=PUBLIC', '--credential', 'secretKey=SECRET'],
-  )
+  const add = `destinations add lf --exporter langfuse --external-project ${langfuse.project.id} --endpoint ${langfuse.url}
+    --local-endpoint --all-projects --include-history --credential publicKey=PUBLIC --credential secretKey=SECRET`
+  await owner.json(...add.split(/\s+/))
   const status = async () => (await owner.json('destinations', 'status'))[0]
   await expect.poll(status).toMatchObject({ pending: 0, unconfirmed: 0, rejected: 0 })
   await expect.poll(() => langfuse.project.tokens).toBe(1)

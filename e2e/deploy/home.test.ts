@@ -1,11 +1,12 @@
 // Which home a server or a command works on, and how a server ends with whatever started it.
+import { fork, spawnSync } from 'node:child_process'
 import { existsSync, readdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { givenTeam } from '../collector/team.ts'
-import { tempFolder } from '../support/cleanup.ts'
+import { atEnd, tempFolder } from '../support/cleanup.ts'
 import { createDatabase } from '../support/database.ts'
-import { createLaptop, freePort, serve, startCommand } from '../support/processes.ts'
+import { bin, createLaptop, freePort, serve } from '../support/processes.ts'
 
 const team = await givenTeam()
 
@@ -34,11 +35,19 @@ test('a command that makes a database says so, once', async () => {
   expect((await shell.run('people', 'list')).stderr).toBe('')
 })
 
-test('a server ends with the process that launched it, even while it is still loading', async () => {
-  const { env, child } = await serve()
-  const early = startCommand(['serve', '--no-exporters'], {
-    env: { ...env, PLANHOUSE_HOME: tempFolder(), PLANHOUSE_PORT: String(await freePort()) },
-  })
-  for (const launched of [early.child, child]) launched.disconnect()
-  await expect.poll(() => [early.child.exitCode, child.exitCode], { timeout: 40_000 }).toEqual([0, 0])
+test.each(['loading', 'serving'])('a server ends when what launched it goes while it is %s', async (stage) => {
+  const env = { ...team.server.env, PLANHOUSE_HOME: tempFolder(), PLANHOUSE_PORT: String(await freePort()) }
+  const child = fork(bin, ['serve', '--no-exporters'], { env, execArgv: [], silent: true })
+  atEnd(() => child.kill())
+  let log = ''
+  child.stdout.on('data', (text) => (log += text))
+  if (stage === 'serving') await expect.poll(() => log).toContain('is serving at')
+  child.disconnect()
+  await expect.poll(() => child.exitCode).toBe(0)
+})
+
+test('on Windows, "npm start" says where a server can run', () => {
+  const asWindows = 'data:text/javascript,Object.defineProperty(process,"platform",{value:"win32"})'
+  const { status, stderr } = spawnSync(process.execPath, ['--import', asWindows, 'scripts/prepare.js', 'start'])
+  expect([status, String(stderr)]).toEqual([1, expect.stringContaining('WSL 2')])
 })

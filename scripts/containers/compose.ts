@@ -41,7 +41,7 @@ export async function checkCompose(image: string, options: Options): Promise<voi
   assert.equal(await find(), '')
   passed('without a password nothing starts')
 
-  // With what a URL would have to escape.
+  // The password has characters that a URL would have to escape.
   writeFileSync(join(folder, '.env'), `POSTGRES_PASSWORD=a/b@c:${randomUUID()}\n`)
   const up = async (): Promise<void> => {
     assertEnded(await compose('up', '-d'), 0)

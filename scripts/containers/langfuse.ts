@@ -22,10 +22,9 @@ export class Langfuse {
     const entryPoints = [fileURLToPath(new URL('langfuse-main.ts', import.meta.url))]
     const { outputFiles } = await build({ entryPoints, bundle: true, platform: 'node', format: 'esm', write: false })
     const port = await freePort()
-    const container = await Container.start(
-      ...['langfuse', '--network', network, '-p', `127.0.0.1:${port}:3001`, '--no-healthcheck'],
-      ...['--entrypoint', 'node', image, '--input-type=module', '--eval', outputFiles[0]?.text ?? ''],
-    )
+    const flags = ['--network', network, '-p', `127.0.0.1:${port}:3001`, '--no-healthcheck', '--entrypoint', 'node']
+    const script = outputFiles[0]?.text ?? ''
+    const container = await Container.start('langfuse', ...flags, image, '--input-type=module', '--eval', script)
     const address = await container.inspect('{{range .NetworkSettings.Networks}}{{.IPAddress}}{{end}}')
     const langfuse = new Langfuse(`http://127.0.0.1:${port}`, address)
     await eventually(() => langfuse.#ask('/'))
@@ -39,13 +38,11 @@ export class Langfuse {
   /** Makes it a destination of every project, with their history. */
   async addTo(server: Container): Promise<void> {
     const { id, credentials } = await this.#ask('/')
-    await server.exec(
-      ...['env', `PLANHOUSE_EXPORT_HTTP_HOSTS=${this.#address}`],
-      ...[`PUBLIC=${credentials.publicKey}`, `SECRET=${credentials.secretKey}`],
-      ...['planhouse', 'destinations', 'add', 'langfuse', '--exporter', 'langfuse', '--external-project', id],
-      ...['--endpoint', `http://${this.#address}:3000`, '--all-projects', '--include-history'],
-      ...['--credential', 'publicKey=PUBLIC', '--credential', 'secretKey=SECRET'],
-    )
+    const keys = `PUBLIC=${credentials.publicKey} SECRET=${credentials.secretKey}`
+    const command = `env PLANHOUSE_EXPORT_HTTP_HOSTS=${this.#address} ${keys} planhouse destinations add langfuse
+      --exporter langfuse --external-project ${id} --endpoint http://${this.#address}:3000
+      --all-projects --include-history --credential publicKey=PUBLIC --credential secretKey=SECRET`
+    await server.exec(...command.split(/\s+/))
   }
 
   /** Waits until it agrees with the server's report, and holds each item once. Returns how many there are. */

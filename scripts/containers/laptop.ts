@@ -6,7 +6,7 @@ import { parseLink } from '../../protocol/plans/link.ts'
 import { aboutPlan, composeComment } from '../../protocol/review/compose.ts'
 import { Container, create, podman } from './podman.ts'
 
-/** In the sample journals, when they have been sent whole. */
+/** The number of tokens in the whole of the sample journals. */
 export const allTokens = expected.UTC.total.totals.tokens.value
 
 interface Report {
@@ -35,7 +35,7 @@ export class Laptop {
     this.#container = container
   }
 
-  /** Its journals are the first half of the samples. */
+  /** Starts a laptop whose journals are the first half of the samples. */
   static async start(image: string): Promise<Laptop> {
     const volume = await create('volume')
     const container = await startMachine(image, volume)
@@ -60,7 +60,7 @@ export class Laptop {
     await this.collect()
   }
 
-  /** As a reviewer's browser does. */
+  /** Posts a comment as a reviewer's browser does. */
   async comment(): Promise<void> {
     const text = `Comment ${randomUUID()}`
     const { client, cipher } = await openLink({ send: fetch }, parseLink(this.#reviewerUrl))
@@ -77,7 +77,7 @@ export class Laptop {
     await this.#container.planhouse('collect', '--once', '--all', '--from', '/data/journals')
   }
 
-  /** The server still has the Plan and every comment. */
+  /** Checks that the server still has the Plan and every comment. */
   async findsItsReview(): Promise<void> {
     const pulled = await this.#container.exec('sh', '-c', 'planhouse pull plan.md --out pulled.md && cat pulled.md')
     for (const text of this.#written) assert.ok(pulled.includes(text), `"${text}" is not in:\n${pulled}`)

@@ -7,7 +7,7 @@ import { Container, podman } from './podman.ts'
 import { createSite, serve, stopCleanly, urlOf } from './site.ts'
 import { eventually, passed } from './steps.ts'
 
-/** The image on the volume of RunWield's Plan Server. */
+/** Checks the image on the volume of RunWield's Plan Server. */
 export async function checkMoveIn(image: string): Promise<void> {
   const site = await createSite()
   const old = new OldDatabase(join(tempFolder(), 'runwield-shared-spaces.sqlite'))

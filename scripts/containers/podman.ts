@@ -13,13 +13,13 @@ interface RunOptions {
 export interface Ended {
   code: number | null
   stdout: Buffer
-  /** Both streams. */
+  /** Its stdout, followed by its stderr. */
   output: string
 }
 
 export async function attempt(program: string, args: string[], { input, ...options }: RunOptions = {}): Promise<Ended> {
   const child = spawn(program, args, { ...options, timeout: 20 * 60_000 })
-  // A program may end without reading it.
+  // A program may end without reading its input.
   child.stdin.on('error', () => {}).end(input)
   const [[code], stdout, stderr] = await Promise.all([once(child, 'close'), buffer(child.stdout), text(child.stderr)])
   return { code, stdout, output: `${stdout}${stderr}` }
@@ -34,10 +34,10 @@ export async function run(program: string, args: string[], options?: RunOptions)
 
 export const podman = async (...args: string[]): Promise<string> => String(await run('podman', args)).trim()
 
-/** So that nothing of a real deployment on this machine is touched. */
+/** Names are unique, so that no real deployment on this machine is touched. */
 export const uniqueName = (kind: string): string => `planhouse-check-${kind}-${randomBytes(3).toString('hex')}`
 
-/** The name of a new one, which is removed after the check. */
+/** Returns the name of a new volume or network, which is removed after the check. */
 export async function create(kind: 'volume' | 'network'): Promise<string> {
   const name = uniqueName(kind)
   await podman(kind, 'create', name)
@@ -45,7 +45,7 @@ export async function create(kind: 'volume' | 'network'): Promise<string> {
   return name
 }
 
-/** As the docs run the image. */
+/** The flags with which the docs confine the image. */
 export const confined = ['--read-only', '--cap-drop', 'all', '--security-opt', 'no-new-privileges']
 
 export class Container {

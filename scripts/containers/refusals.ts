@@ -4,7 +4,7 @@ import { Container, confined, podman } from './podman.ts'
 import { assertEnded, createSite, runOnce, serve, stopCleanly } from './site.ts'
 import { eventually, passed } from './steps.ts'
 
-/** What stops a container from starting, and what it then says. */
+/** Checks what a container says when it cannot start. */
 export async function checkRefusals(image: string): Promise<void> {
   const folder = tempFolder()
   chmodSync(folder, 0o755)

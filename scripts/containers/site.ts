@@ -25,10 +25,9 @@ export function ready(port: number): Promise<void> {
 
 /** Resolves once it is ready. `flags` are for `podman run`. */
 export async function serve(image: string, { volume, network, port }: Site, ...flags: string[]): Promise<Container> {
-  const server = await Container.start(
-    ...['server', ...confined, '--network', network, '-p', `127.0.0.1:${port}:8080`, '-v', `${volume}:/data`],
-    ...['-e', `PLANHOUSE_PUBLIC_URL=${urlOf(port)}`, ...flags, image],
-  )
+  const place = ['--network', network, '-p', `127.0.0.1:${port}:8080`, '-v', `${volume}:/data`]
+  const url = `PLANHOUSE_PUBLIC_URL=${urlOf(port)}`
+  const server = await Container.start('server', ...confined, ...place, '-e', url, ...flags, image)
   await ready(port).catch(async (cause) => {
     throw new Error(`The server did not get ready:\n${await server.logs()}`, { cause })
   })

@@ -15,7 +15,7 @@ export async function checkUpgrade(image: string, options: Options): Promise<voi
   const [laptop, langfuse] = [await Laptop.start(oldImage), await Langfuse.start(image, site.network)]
   const old = await serve(oldImage, site)
   await laptop.beginWork(old)
-  // Its sidecar has to publish a key first.
+  // The server's sidecar has to publish a key first.
   await eventually(() => langfuse.addTo(old))
   const [tokens, { pending }] = [await reportedTokens(old), await deliveryOf(old)]
   assert.ok(tokens > 0 && pending > 0)

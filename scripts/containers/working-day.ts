@@ -9,9 +9,9 @@ interface Deployment {
   network: string
   port: number
   server: Container
-  /** The one that exports. It may be the server. */
+  /** The container that exports. It may be the server. */
   sidecar: Container
-  /** The one with the database. It may be the server. */
+  /** The container with the database. It may be the server. */
   postgres: Container
 }
 

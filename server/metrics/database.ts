@@ -6,7 +6,7 @@ import { readSizes } from '../../db/monitoring/readings.ts'
 import type { Context } from '../context.ts'
 import { destinationsHealth } from '../destinations/health.ts'
 
-// Well within Prometheus's ten seconds.
+// This is well within the ten seconds that Prometheus waits for a scrape.
 const patienceMs = 3000
 
 /** Scrapes that overlap share one reading. Without the database its figures are absent, never stale or zero. */
@@ -35,7 +35,7 @@ async function read(context: Context): Promise<Registry> {
   const { sql, now, policy } = context
   const register = new Registry()
   const gauge = gaugeIn(register)
-  // One after another, so that a scrape takes one connection.
+  // The queries run one after another, so that a scrape takes one connection.
   const sizes = await readSizes(sql)
   gauge('database_size_bytes', "The database's size on disk, without its write-ahead log.", sizes.databaseBytes)
   gauge('plan_storage_bytes', 'What all spaces count against their limit.', sizes.planBytes)

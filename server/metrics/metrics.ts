@@ -1,4 +1,4 @@
-// Loaded only where a metrics token is set.
+// This module is loaded only where a metrics token is set.
 import { Counter, collectDefaultMetrics, Gauge, Registry } from 'prom-client'
 import type { Context } from '../context.ts'
 import { databaseScraper } from './database.ts'
@@ -12,7 +12,7 @@ export interface Metrics {
   scrape(): Promise<string>
 }
 
-// Gauges that are named like counters, which Prometheus's own linter refuses. Each has a twin without the suffix.
+// These gauges are named like counters, which Prometheus's linter refuses. Each also exists without the suffix.
 const misnamed = ['handles', 'requests', 'resources'].map((kind) => `nodejs_active_${kind}_total`)
 
 export function createMetrics(context: Context, token: string, version: string): Metrics {

@@ -7,14 +7,14 @@ import type { Env, Route } from '../http/route.ts'
 interface Tally {
   labels: { route: string }
   isStream: boolean
-  /** Since the last scrape. Counting here spares each request the library's hashing of two labels. */
+  /** The counts since the last scrape. Counting here spares each request the library's hashing of two labels. */
   byStatus: Map<number, number>
 }
 
 type Metered = Env['Bindings'] & { tally?: Tally }
 
 const buckets = [0.001, 0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 10]
-// As nginx logs a client that left before its answer.
+// nginx logs this status for a client that left before its answer.
 const abandoned = 499
 
 export class RequestMeter {
@@ -64,7 +64,7 @@ export class RequestMeter {
     }
   }
 
-  /** It times from outside the router, so that no route needs middleware. */
+  /** Times requests from outside the router, so that no route needs middleware. */
   timing(fetch: App['fetch']): App['fetch'] {
     return (request, bindings) => {
       const env = bindings as Metered

@@ -4,7 +4,7 @@ import { securityHeaders } from '../http/replies.ts'
 import { hashSecret } from '../plans/access.ts'
 import type { Metrics } from './metrics.ts'
 
-/** No address rule opens it: behind a proxy, every caller can look private. */
+/** Every caller needs the token, because behind a proxy, every caller can look private. */
 export function metricsRoute(metrics: Metrics | undefined): Endpoint {
   return {
     method: 'GET',

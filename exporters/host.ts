@@ -6,7 +6,7 @@ export interface Host {
   sql: Sql
   log: Log
   now(): Date
-  /** Read anew each time, for `exporters rekey` replaces it. */
+  /** The key is read anew each time, because `exporters rekey` can replace it. */
   readKey(): Promise<KeyPair>
   /** How long a call may take: 30 seconds by the contract. */
   deadlineMs: number

@@ -1,15 +1,15 @@
-/** Does a little work, and returns when there will be more: now, if it did any. */
+/** A step does a little work, and returns the time at which there will be more. That is now, if it did any. */
 export type Step = () => Promise<number>
 
 const retryMs = 2000
 const longestSleepMs = 60_000
 
-/** Repeats steps side by side, each at the time that it returns or at a wake. One that has worked wakes the others. */
+/** Repeats steps side by side, each at the time that it returns or when woken. A step that did work wakes the others. */
 export class Loops {
   readonly #now: () => Date
   readonly #sleepers = new Set<() => void>()
   readonly #ended: Promise<unknown>
-  /** Counted, so that a wake that comes during a step is not slept through. */
+  /** Wakes are counted, so that a loop does not sleep through one that comes during its step. */
   #wakes = 0
   #isStopped = false
 

@@ -1,48 +1,54 @@
 import { once } from 'node:events'
 import { findDestination, listDestinations } from '../db/exporters/destinations.ts'
-import { strandLostCalls } from '../db/exporters/parcels.ts'
+import { revokedTargetsWithLostCalls } from '../db/exporters/outbox.ts'
 import { answerTest, heartbeatMs, listenForWork, markGone, markSeen, takeTests } from '../db/exporters/sidecar.ts'
 import { messageOf } from '../protocol/errors.ts'
-import { Courier } from './delivery/courier.ts'
+import { abandonLostCalls } from './delivery/send.ts'
+import { DeliveryWorker, recordProbe } from './delivery/worker.ts'
 import type { Host } from './host.ts'
 import { Loops } from './loops.ts'
 import { testDestination } from './runner/runner.ts'
 
-/** Runs a courier for each destination until the signal, and then lets the calls in flight finish. */
+/** Runs a worker for each destination until the signal, and then lets the calls in flight finish. */
 export async function runSidecar(host: Host, signal: AbortSignal, onReady: () => void): Promise<void> {
   const { sql, now } = host
   const warn = warnEachMinute(host)
-  const couriers = new Map<string, { courier: Courier; loops: Loops }>()
+  const workers = new Map<string, { worker: DeliveryWorker; loops: Loops }>()
   const finishing = new Set<Promise<unknown>>()
   const inBackground = (work: Promise<void>): void => {
     const done: Promise<unknown> = work.catch(warn).then(() => finishing.delete(done))
     finishing.add(done)
   }
 
-  const keepCouriers = (ids: string[]): void => {
-    for (const [id, { courier, loops }] of couriers) {
+  const keepWorkers = (ids: string[]): void => {
+    for (const [id, { worker, loops }] of workers) {
       if (ids.includes(id)) loops.wake()
-      else if (couriers.delete(id)) inBackground(loops.stop().then(() => courier.close()))
+      else if (workers.delete(id)) inBackground(loops.stop().then(() => worker.close()))
     }
-    for (const id of ids.filter((it) => !couriers.has(it))) {
-      const courier = new Courier(host, id, signal)
-      couriers.set(id, { courier, loops: new Loops(courier.steps, now, warn) })
+    for (const id of ids.filter((it) => !workers.has(it))) {
+      const worker = new DeliveryWorker(host, id, signal)
+      workers.set(id, { worker, loops: new Loops(worker.steps, now, warn) })
     }
   }
 
   const test = async (id: string, destinationId: string): Promise<void> => {
     const destination = await findDestination(sql, destinationId)
-    if (destination) await answerTest(sql, id, await testDestination(host, destination))
+    if (!destination) return
+    const result = await testDestination(host, destination)
+    // A destination that has just failed its test must not go on being shown as delivering.
+    if (!result.ok && !destination.backoff) await recordProbe(host, destination, result.code)
+    workers.get(destinationId)?.loops.wake()
+    await answerTest(sql, id, result)
   }
 
   let beatAt = now().getTime()
   const lookAround = async (): Promise<number> => {
     if (now().getTime() >= beatAt + heartbeatMs) {
       beatAt = now().getTime()
-      await strandLostCalls(sql, now())
+      for (const targetId of await revokedTargetsWithLostCalls(sql, now())) await abandonLostCalls(sql, targetId, now())
     }
     const [destinations, tests] = await Promise.all([listDestinations(sql), takeTests(sql), markSeen(sql, now())])
-    keepCouriers(signal.aborted ? [] : destinations.map(({ id }) => id))
+    keepWorkers(signal.aborted ? [] : destinations.map(({ id }) => id))
     for (const { id, destinationId } of tests) inBackground(test(id, destinationId))
     return beatAt + heartbeatMs
   }
@@ -54,7 +60,7 @@ export async function runSidecar(host: Host, signal: AbortSignal, onReady: () =>
   main = new Loops([lookAround], now, warn)
   if (!signal.aborted) await once(signal, 'abort')
 
-  keepCouriers([])
+  keepWorkers([])
   await main.stop()
   await Promise.all(finishing)
   // Another sidecar may be waiting for a call of ours to end.

@@ -1,7 +1,7 @@
-import type { Span } from './span.ts'
+import type { LangfuseSpan } from './span.ts'
 
 /** An observation as Langfuse returns it. Absent text is "" or null. */
-export type Row = { id: string; traceId: string } & Record<string, unknown>
+export type StoredSpan = { id: string; traceId: string } & Record<string, unknown>
 
 const texts = ['parentObservationId', 'name', 'level', 'statusMessage', 'model'] as const
 /** v3 keeps these on the trace, and leaves them out of a row. */
@@ -9,8 +9,8 @@ const traceTexts = ['sessionId', 'userId', 'traceName'] as const
 const costTolerance = 1e-9
 
 /** Whether Langfuse holds all that was sent, and no usage or cost beyond it. */
-export function matches(span: Span, row: Row): boolean {
-  const isSameText = (key: keyof Span): boolean => (row[key] ?? '') === (span[key] ?? '')
+export function matches(span: LangfuseSpan, row: StoredSpan): boolean {
+  const isSameText = (key: keyof LangfuseSpan): boolean => (row[key] ?? '') === (span[key] ?? '')
   const { total, ...buckets } = Object(row.usageDetails)
   const metadata = Object(row.metadata)
   const { tags } = row

@@ -1,19 +1,19 @@
 import type { CheckResult, ExportContext } from '../protocol/exporters/contract.ts'
-import { type Reply, request } from './http.ts'
+import { type LangfuseReply, request } from './http.ts'
 import { probeReadRoute } from './read-back.ts'
-import { classify, type Refusal, refused } from './replies.ts'
+import { type NotAccepted, refusalOf, refused } from './replies.ts'
 import { sendRoute } from './send.ts'
 
 interface Opened {
   project?: { id: string; name: string }
-  refusal?: Refusal
+  refusal?: NotAccepted
 }
 
 /** The settings whose keys were last seen to open the right project. A key never moves to another. */
 let verified: string | undefined
 
 /** The secret key alone selects a project, so a key pasted from the wrong tab would send the data elsewhere. */
-export async function verifyProject(context: ExportContext): Promise<Refusal | undefined> {
+export async function verifyProject(context: ExportContext): Promise<NotAccepted | undefined> {
   const settings = JSON.stringify([context.endpoint, context.externalProject, context.credentials])
   if (settings === verified) return undefined
   const { refusal } = await openProject(context)
@@ -42,20 +42,11 @@ async function openProject(context: ExportContext): Promise<Opened> {
   const [found] = reply.kind === 'answer' && isSuccess(reply) && Array.isArray(reply.body.data) ? reply.body.data : []
   if (typeof found?.id !== 'string') return { refusal: refusalOf(reply) }
   const project = { id: found.id, name: String(found.name) }
-  // Only the id: a host remembers what it has sent under this value, so a second spelling would get it all again.
+  // The name does not count. A host remembers what it has sent by this value, so a second spelling would get it all again.
   const isWanted = project.id === context.externalProject
   return isWanted ? { project } : { project, refusal: refused('needs_correction', 'wrong_project') }
 }
 
-function isSuccess(reply: Reply): boolean {
+function isSuccess(reply: LangfuseReply): boolean {
   return reply.kind === 'answer' && reply.status === 200 && reply.isJson
-}
-
-/** For a request that carried no span: nothing is in doubt, and nothing is an item's fault. */
-function refusalOf(reply: Reply): Refusal {
-  if (reply.kind === 'unanswered') return refused('retryable', 'connection_failed')
-  if (reply.kind === 'answer' && reply.status < 400) return refused('retryable', 'not_langfuse')
-  const result = classify(reply)
-  if (result.outcome !== 'not_accepted') return refused('retryable', result.code)
-  return result.retry === 'permanent' ? refused('needs_correction', result.code) : result
 }

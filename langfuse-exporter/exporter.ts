@@ -10,11 +10,11 @@ import type {
 import { checkConnection, verifyProject } from './connection.ts'
 import { idsPerRead, readBack } from './read-back.ts'
 import { sendSpans } from './send.ts'
-import { type Span, toSpan } from './span.ts'
+import { type LangfuseSpan, toSpan } from './span.ts'
 
 export const limits: Limits = {
-  // A span takes up to 3 kB, so a batch fits one request.
-  deliverBatch: 300,
+  // A batch goes as several requests, which spreads the host's work for each call over more items.
+  deliverBatch: 1500,
   confirmBatch: idsPerRead,
   // Langfuse Cloud's free plan refuses an organization's 30th read of a minute.
   readsPerMinute: 25,
@@ -48,10 +48,10 @@ export function check(context: ExportContext): Promise<CheckResult> {
   return checkConnection(context)
 }
 
-/** One result for each observation, in order. One that makes no span gets `otherwise`, and spoils no other. */
+/** Returns a result for each observation, in order. An observation that makes no span gets `otherwise`. */
 async function withSpans<Result>(
   observations: readonly Observation[],
-  work: (spans: Span[]) => Promise<Result[]>,
+  work: (spans: LangfuseSpan[]) => Promise<Result[]>,
   otherwise: Result,
 ): Promise<Result[]> {
   const spans = observations.map(toSpan)

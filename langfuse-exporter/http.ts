@@ -2,13 +2,19 @@
 import type { ExportContext } from '../protocol/exporters/contract.ts'
 
 /** `body` is empty unless the reply is a JSON object. It is never logged: a receipt holds the public key. */
-export type Answer = { kind: 'answer'; status: number; body: Record<string, unknown>; isJson: boolean; waitMs?: number }
-export type Reply = Answer | { kind: 'unsent'; code: string } | { kind: 'unanswered' }
+export type Answered = {
+  kind: 'answer'
+  status: number
+  body: Record<string, unknown>
+  isJson: boolean
+  waitMs?: number
+}
+export type LangfuseReply = Answered | { kind: 'unsent'; code: string } | { kind: 'unanswered' }
 
-/** Kept back from the deadline, so that the host gets a result. */
+/** This much is kept back from the deadline, so that the host gets a result. */
 const marginMs = 1000
 
-/** By the error codes of Node and of Bun, which runs wld. Each can arise only before a request is written. */
+/** These error codes, of Node and of Bun, which runs wld, can arise only before a request is written. */
 const beforeSending: [pattern: RegExp, code: string][] = [
   [/^(ENOTFOUND|EAI_[A-Z]+)$/, 'dns_failure'],
   [/^(ECONNREFUSED|ConnectionRefused)$/, 'connection_refused'],
@@ -17,7 +23,7 @@ const beforeSending: [pattern: RegExp, code: string][] = [
   [/^ERR_SSL_.*(WRONG_VERSION|PACKET_LENGTH|HANDSHAKE|PROTOCOL|UNRECOGNIZED_NAME)/, 'tls_failure'],
 ]
 
-export async function request(context: ExportContext, route: string, body?: string): Promise<Reply> {
+export async function request(context: ExportContext, route: string, body?: string): Promise<LangfuseReply> {
   const base = baseOf(context.endpoint)
   const { publicKey = '', secretKey = '' } = context.credentials
   if (!base || !secretKey.trim()) return { kind: 'unsent', code: 'invalid_configuration' }
@@ -43,7 +49,7 @@ export async function request(context: ExportContext, route: string, body?: stri
     const waitMs = Number(response.headers.get('retry-after')) * 1000 || undefined
     return { kind: 'answer', status: response.status, body: isJson ? { ...json } : {}, isJson, waitMs }
   } catch (error) {
-    const code = whyUnsent(error as Failure)
+    const code = whyUnsent(error as FetchError)
     return code ? { kind: 'unsent', code } : { kind: 'unanswered' }
   }
 }
@@ -55,15 +61,15 @@ function baseOf(endpoint: string): string | undefined {
   return search ? undefined : origin + pathname.replace(/\/api\/public(\/.*)?$/, '').replace(/\/$/, '')
 }
 
-interface Failure extends Error {
+interface FetchError extends Error {
   code?: unknown
   syscall?: string
-  cause?: Failure
-  errors?: Failure[]
+  cause?: FetchError
+  errors?: FetchError[]
 }
 
 /** Any failure that is not known to come first may have come after the batch arrived. */
-function whyUnsent({ code, syscall, message, cause, errors }: Failure): string | undefined {
+function whyUnsent({ code, syscall, message, cause, errors }: FetchError): string | undefined {
   const known = beforeSending.find(([pattern]) => pattern.test(String(code)))
   if (known) return known[1]
   if (syscall === 'connect' || errors?.every((error) => error.syscall === 'connect')) return 'connection_failed'

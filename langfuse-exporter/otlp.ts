@@ -1,7 +1,7 @@
 // OTLP/HTTP in its JSON form, with the attributes that Langfuse maps.
-import type { Span } from './span.ts'
+import type { LangfuseSpan } from './span.ts'
 
-export function encodeSpan(span: Span): string {
+export function encodeSpan(span: LangfuseSpan): string {
   const texts: [key: string, text: string | undefined][] = [
     ['observation.type', span.type],
     ['observation.level', span.level],

@@ -1,7 +1,8 @@
 import type { Confirmation, ExportContext } from '../protocol/exporters/contract.ts'
-import { matches, type Row } from './compare.ts'
-import { type Reply, request } from './http.ts'
-import type { Span } from './span.ts'
+import { matches, type StoredSpan } from './compare.ts'
+import { type LangfuseReply, request } from './http.ts'
+import { refusalOf } from './replies.ts'
+import type { LangfuseSpan } from './span.ts'
 
 export const idsPerRead = 100
 
@@ -10,7 +11,7 @@ type Query = Record<string, string>
 interface ReadApi {
   route: string
   query: Query
-  /** What asks for the page after this one, if there is one. */
+  /** Returns the query for the page after this one, if there is one. */
   next(meta: Record<string, unknown>): Query | undefined
 }
 
@@ -25,15 +26,15 @@ const v3: ReadApi = {
   next: ({ page, totalPages }) => (Number(page) < Number(totalPages) ? { page: `${Number(page) + 1}` } : undefined),
 }
 
-/** The one that last answered, by endpoint. Reads are scarce, so it is asked first. */
+/** For each endpoint, the API that last answered is asked first, because reads are scarce. */
 const knownApis = new Map<string, ReadApi>()
 
 export async function probeReadRoute(context: ExportContext): Promise<void> {
   if (!knownApis.has(context.endpoint)) await readPage(context, { limit: '1' })
 }
 
-export async function readBack(spans: Span[], context: ExportContext): Promise<Confirmation[]> {
-  const rows: Row[] = []
+export async function readBack(spans: LangfuseSpan[], context: ExportContext): Promise<Confirmation[]> {
+  const rows: StoredSpan[] = []
   let failure: Confirmation | undefined
   // Neighbours in time go together, which keeps the time bounds of each query narrow.
   const unread = spans.toSorted((a, b) => a.startTime - b.startTime)
@@ -47,7 +48,11 @@ export async function readBack(spans: Span[], context: ExportContext): Promise<C
 }
 
 /** Adds what it finds to `rows`. If a read fails, it returns what to say of the spans that were not found. */
-async function readRows(spans: Span[], context: ExportContext, rows: Row[]): Promise<Confirmation | undefined> {
+async function readRows(
+  spans: LangfuseSpan[],
+  context: ExportContext,
+  rows: StoredSpan[],
+): Promise<Confirmation | undefined> {
   const ids = new Set(spans.map(({ id }) => id))
   const starts = spans.map(({ startTime }) => startTime)
   const query = {
@@ -62,10 +67,15 @@ async function readRows(spans: Span[], context: ExportContext, rows: Row[]): Pro
     const { data, meta } = reply.kind === 'answer' && reply.status === 200 ? reply.body : {}
     if (!Array.isArray(data)) {
       const retryAfterMs = reply.kind === 'answer' && reply.waitMs
-      return { status: 'not_found_yet', lookupFailed: true, ...(retryAfterMs && { retryAfterMs }) }
+      return {
+        status: 'not_found_yet',
+        lookupFailed: true,
+        code: refusalOf(reply).code,
+        ...(retryAfterMs && { retryAfterMs }),
+      }
     }
     // Early v3 ignores the filter.
-    const found: Row[] = data.filter((row) => ids.has(row?.id) && !seen.has(row.id))
+    const found: StoredSpan[] = data.filter((row) => ids.has(row?.id) && !seen.has(row.id))
     rows.push(...found)
     if (api === v3) for (const { id } of found) seen.add(id)
     page = api.next(Object(meta))
@@ -74,8 +84,8 @@ async function readRows(spans: Span[], context: ExportContext, rows: Row[]): Pro
 }
 
 /** Chooses by what answers, not by version, and notices an upgrade. */
-async function readPage(context: ExportContext, query: Query): Promise<{ api: ReadApi; reply: Reply }> {
-  const read = async (api: ReadApi): Promise<{ api: ReadApi; reply: Reply }> => {
+async function readPage(context: ExportContext, query: Query): Promise<{ api: ReadApi; reply: LangfuseReply }> {
+  const read = async (api: ReadApi): Promise<{ api: ReadApi; reply: LangfuseReply }> => {
     const reply = await request(context, `${api.route}?${new URLSearchParams({ ...api.query, ...query })}`)
     if (reply.kind === 'answer' && reply.status === 200) knownApis.set(context.endpoint, api)
     return { api, reply }

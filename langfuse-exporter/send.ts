@@ -2,34 +2,46 @@ import type { DeliveryResult, ExportContext } from '../protocol/exporters/contra
 import { request } from './http.ts'
 import { encodeRequest, encodeSpan } from './otlp.ts'
 import { classify, refused } from './replies.ts'
-import type { Span } from './span.ts'
+import type { LangfuseSpan } from './span.ts'
 
 export const sendRoute = '/otel/v1/traces'
 
-/** A common limit of proxies. */
-const maxBytes = 1_000_000
+/** Proxies commonly refuse a body of 1 MB or more. This leaves room for the request's own wrapping. */
+const maxBytes = 999_000
+/** A request that ends uncertain leaves no more than this many items unconfirmed. */
+const maxSpans = 300
 
-export function sendSpans(spans: Span[], context: ExportContext): Promise<DeliveryResult[]> {
-  return send(spans.map(encodeSpan), context)
+/** Sends the spans in as many requests as they need, one after another, and returns a result for each span. */
+export async function sendSpans(spans: LangfuseSpan[], context: ExportContext): Promise<DeliveryResult[]> {
+  const results: DeliveryResult[] = []
+  let failure: DeliveryResult | undefined
+  for (const encoded of inRequests(spans)) {
+    const result = failure ?? classify(await request(context, sendRoute, encodeRequest(encoded)))
+    const isPermanent = result.outcome === 'not_accepted' && result.retry === 'permanent'
+    // Langfuse stores nothing of a request that it refuses, and does not say which span is at fault.
+    results.push(
+      ...new Array(encoded.length).fill(isPermanent && encoded.length > 1 ? { ...result, asGroup: true } : result),
+    )
+    // Sending on into an outage would only leave more items unconfirmed.
+    if (result.outcome === 'uncertain') failure = refused('retryable', 'held_back')
+    else if (result.outcome === 'not_accepted' && !isPermanent) failure = result
+  }
+  return results
 }
 
-/** What is too large, or refused for its content, goes again in halves. Nothing of a refused request is stored. */
-async function send(spans: string[], context: ExportContext): Promise<DeliveryResult[]> {
-  const body = encodeRequest(spans)
-  const fits = Buffer.byteLength(body) < maxBytes
-  const result = fits ? classify(await request(context, sendRoute, body)) : refused('permanent', 'http_413')
-  if (!isPermanent(result) || spans.length === 1) return spans.map(() => result)
-
-  const half = Math.ceil(spans.length / 2)
-  const first = await send(spans.slice(0, half), context)
-  const rest = spans.slice(half)
-  const trouble = first.find((it) => it.outcome !== 'accepted' && !isPermanent(it))
-  if (!trouble) return [...first, ...(await send(rest, context))]
-  // Sending on into an outage would only put more items in doubt.
-  const heldBack = trouble.outcome === 'not_accepted' ? trouble : refused('retryable', 'held_back')
-  return [...first, ...rest.map(() => heldBack)]
-}
-
-function isPermanent(result: DeliveryResult): boolean {
-  return result.outcome === 'not_accepted' && result.retry === 'permanent'
+function* inRequests(spans: LangfuseSpan[]): Generator<string[]> {
+  let encoded: string[] = []
+  let bytes = 0
+  for (const span of spans) {
+    const text = encodeSpan(span)
+    const size = Buffer.byteLength(text) + 1
+    if (encoded.length === maxSpans || (encoded.length > 0 && bytes + size > maxBytes)) {
+      yield encoded
+      encoded = []
+      bytes = 0
+    }
+    encoded.push(text)
+    bytes += size
+  }
+  yield encoded
 }

@@ -1,10 +1,10 @@
 // One observation becomes one span. The same observation always gives the same span, which read-back relies on.
 import { createHash } from 'node:crypto'
 import type { Observation, ObservationKind } from '../protocol/exporters/contract.ts'
-import { count, type Usage, usageOf } from './usage.ts'
+import { count, type LangfuseUsage, usageOf } from './usage.ts'
 
-/** In the words of Langfuse's read API. */
-export interface Span extends Partial<Omit<Usage, 'rest'>> {
+/** The fields are named as in Langfuse's read API. */
+export interface LangfuseSpan extends Partial<Omit<LangfuseUsage, 'rest'>> {
   id: string
   traceId: string
   parentObservationId?: string
@@ -40,8 +40,8 @@ const shapes = new Map<ObservationKind, Shape>([
 const references = ['ownerRef', 'projectRef', 'planRef', 'attemptRef', 'executionRef', 'parentExecutionRef'] as const
 const longestMetadata = 200
 
-/** Undefined for what is not an observation of contract 1. */
-export function toSpan(observation: Observation): Span | undefined {
+/** Returns undefined for what is not an observation of contract 1. */
+export function toSpan(observation: Observation): LangfuseSpan | undefined {
   const { kind, observationId, executionRef, sessionRef, personName, projectName } = observation
   const shape = shapes.get(kind)
   if (!shape || !observationId || !observation.fields) return undefined
@@ -75,7 +75,10 @@ function digest(text: string): string {
   return createHash('sha256').update(`planhouse:${text}`).digest('hex')
 }
 
-function timesOf({ occurredAt, fields }: Observation, shape: Shape): Pick<Span, 'startTime' | 'endTime'> | undefined {
+function timesOf(
+  { occurredAt, fields }: Observation,
+  shape: Shape,
+): Pick<LangfuseSpan, 'startTime' | 'endTime'> | undefined {
   const endTime = instant(fields.endedAt) ?? instant(occurredAt)
   if (endTime === undefined) return undefined
   const startTime = instant(fields.startedAt) ?? endTime - (count(shape.duration && fields[shape.duration]) ?? 0)
@@ -87,7 +90,7 @@ function instant(value: unknown): number | undefined {
   return time > 0 ? time : undefined
 }
 
-function severityOf({ fields }: Observation, { name, type }: Shape): Pick<Span, 'level' | 'statusMessage'> {
+function severityOf({ fields }: Observation, { name, type }: Shape): Pick<LangfuseSpan, 'level' | 'statusMessage'> {
   const { outcome, isError } = fields
   if (isError === true || outcome === 'error' || outcome === 'failed') {
     // A check that finds something has done its job.
@@ -99,8 +102,8 @@ function severityOf({ fields }: Observation, { name, type }: Shape): Pick<Span, 
   return { level: 'DEFAULT' }
 }
 
-function metadataOf(observation: Observation, fields: Observation['fields']): Span['metadata'] {
-  const metadata: Span['metadata'] = {}
+function metadataOf(observation: Observation, fields: Observation['fields']): LangfuseSpan['metadata'] {
+  const metadata: LangfuseSpan['metadata'] = {}
   const add = (name: string, value: unknown): void => {
     if (value !== null && value !== undefined) metadata[snakeCase(name)] = String(value).slice(0, longestMetadata)
   }
@@ -116,6 +119,10 @@ function metadataOf(observation: Observation, fields: Observation['fields']): Sp
   return metadata
 }
 
+/** The same few dozen names come up in every span. */
+const snakeCases = new Map<string, string>()
+
 function snakeCase(name: string): string {
-  return name.replace(/[A-Z]/g, '_$&').toLowerCase()
+  if (!snakeCases.has(name)) snakeCases.set(name, name.replace(/[A-Z]/g, '_$&').toLowerCase())
+  return snakeCases.get(name) as string
 }

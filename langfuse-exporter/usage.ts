@@ -3,7 +3,7 @@ import type { Observation } from '../protocol/exporters/contract.ts'
 
 type Fields = Observation['fields']
 
-export interface Usage {
+export interface LangfuseUsage {
   model: string
   /** Disjoint buckets: Langfuse adds them all up, and subtracts nothing. */
   usageDetails: Record<string, number>
@@ -14,7 +14,7 @@ export interface Usage {
 
 const largestCost = 999999.999999
 
-export function usageOf(fields: Fields): Usage {
+export function usageOf(fields: Fields): LangfuseUsage {
   const { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens, reasoningTokens, costAmount, ...rest } = fields
   const [input, output] = [count(inputTokens), count(outputTokens)]
   const [read, write, reasoning] = [count(cacheReadTokens), count(cacheWriteTokens), count(reasoningTokens)]

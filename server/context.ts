@@ -1,5 +1,6 @@
 import type { Log, Sql } from '../db/connection.ts'
 import type { Actor } from '../protocol/team/audit.ts'
+import type { Outbox } from './destinations/outbox.ts'
 import type { Route } from './http/route.ts'
 import type { Policy } from './policy.ts'
 
@@ -11,8 +12,13 @@ export interface Store {
   actor?: Actor
 }
 
+/** What the rules that touch exports work with. */
+export interface ExportStore extends Store {
+  outbox: Outbox
+}
+
 /** What a use case needs in a running server. */
-export interface Context extends Store {
+export interface Context extends ExportStore {
   log: Log
   policy(): Policy
   /** Whether writes that add data must be refused. */

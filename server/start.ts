@@ -5,6 +5,7 @@ import type { Database } from '../db/open.ts'
 import { purgeDiscarded } from '../db/usage/clear.ts'
 import { type App, createApp, type Site } from './app.ts'
 import type { Context, Store } from './context.ts'
+import type { Outbox } from './destinations/outbox.ts'
 import { hourly } from './hourly.ts'
 import { listen } from './listener.ts'
 import { adoptRetention, sweepHourly } from './plans/retention.ts'
@@ -19,6 +20,7 @@ interface ServerOptions extends Site {
   /** The home, if the database is the private one in it. */
   databaseHome?: string | undefined
   log: Logger
+  outbox: Outbox
   openDatabase(): Promise<Database>
   now(): Date
 }
@@ -47,6 +49,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
       sql: database.sql,
       log: options.log,
       now: options.now,
+      outbox: options.outbox,
       policy: () => policy,
       isDiskFull: () => disk?.isFull() ?? false,
     }

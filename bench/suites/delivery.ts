@@ -5,6 +5,7 @@ import { atEnd } from '../support/cleanup.ts'
 import { median, percentile, repeat, time } from '../support/measure.ts'
 import type { Row } from '../support/row.ts'
 import { residentMegabytes, runCommand } from '../support/server.ts'
+import { startCounter } from './delivery/counter.ts'
 import { addDestination, type Bench } from './delivery/destination.ts'
 import { timeGraphile } from './delivery/graphile.ts'
 import { largeOutbox } from './delivery/large-outbox.ts'
@@ -39,16 +40,17 @@ export async function run(): Promise<Row[]> {
 }
 
 interface Delivering {
+  url?: string
   isQueued?: boolean
   forMs?: number
-  /** Is called again and again while it runs. */
+  /** This is called again and again during the delivery. */
   meanwhile?(): Promise<void>
 }
 
-/** From the sidecar's start, so with that of the exporter's process, until all is delivered or `forMs` is over. */
+/** Times a delivery from the sidecar's start, until everything is delivered or `forMs` is over. */
 async function deliver(bench: Bench, exporter: string, options: Delivering = {}) {
   const { isQueued = true, forMs = 120_000, meanwhile } = options
-  const destination = await addDestination(bench, exporter)
+  const destination = await addDestination(bench, exporter, options)
   // An earlier destination has made the observations, which is most of the work of queueing.
   await (isQueued ? destination.queue() : bench.sql`truncate export_payloads`)
   const sidecar = await startCommand(['exporters', 'run'], bench.team.server.env)
@@ -108,8 +110,16 @@ async function otherExporters(bench: Bench): Promise<Row[]> {
   const langfuse = await deliver(bench, 'langfuse', { forMs: 4000 })
   if (bench.langfuse.project.spans.length !== langfuse.items)
     throw new Error('The double holds other than was accepted')
+  const counter = await startCounter(bench.langfuse.project.id)
+  const counted = await deliver(bench, 'langfuse', { url: counter.url })
+  if (counter.spans() !== counted.items) throw new Error('The receiver counted other than was accepted')
   const slow = await deliver(bench, 'slow', { forMs: 8000 })
   return [
+    {
+      work: 'Deliver with the Langfuse exporter, to a receiver that only counts',
+      result: { value: counted.rate, unit: '/s' },
+      target: { atLeast: 20_000 },
+    },
     { work: 'Deliver with the Langfuse exporter, to the double', result: { value: langfuse.rate, unit: '/s' } },
     {
       work: 'Deliver with a `deliver`-only package whose calls take 50 ms',
@@ -122,7 +132,7 @@ async function otherExporters(bench: Bench): Promise<Row[]> {
 async function live(bench: Bench): Promise<Row[]> {
   const { team, sql } = bench
   const project = bench.langfuse.addProject('Live')
-  const destination = await addDestination(bench, 'langfuse', project)
+  const destination = await addDestination(bench, 'langfuse', { project })
   await destination.skipHistory()
   const sidecar = await startCommand(['exporters', 'run'], team.server.env)
   await sleep(1000)
@@ -154,7 +164,7 @@ async function live(bench: Bench): Promise<Row[]> {
   ]
 }
 
-/** By watching when any other client last began a query. The database's own counters include autovacuum's work. */
+/** Watches when any other client last began a query, because the database's own counters include autovacuum's work. */
 async function wakeUpsPerMinute(sql: Sql): Promise<number> {
   const watcher = await sql.reserve()
   const seen = new Set<number>()

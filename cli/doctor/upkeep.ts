@@ -1,17 +1,18 @@
 // What goes wrong slowly: room, backups, exports and laptops that have fallen silent.
 import ms from 'ms'
 import { lastTimeOf } from '../../db/audit/entries.ts'
-import { hasSidecar } from '../../db/exporters/sidecar.ts'
 import { storedBytes } from '../../db/plans/storage.ts'
 import { listDevices } from '../../db/team/devices.ts'
+import { outbox } from '../../exporters/outbox/outbox.ts'
 import { counted } from '../../protocol/counted.ts'
+import { describeConcern, pauseAdvice } from '../../protocol/exporters/advice.ts'
 import { explainCode } from '../../protocol/exporters/codes.ts'
-import { restoreAdvice } from '../../protocol/exporters/console.ts'
+import type { Destination } from '../../protocol/exporters/console.ts'
 import { formatBytes } from '../../protocol/sizes.ts'
-import { shellWord } from '../../protocol/team/shell-word.ts'
 import { dayMs } from '../../protocol/usage/dates.ts'
 import type { Store } from '../../server/context.ts'
-import { type DestinationHealth, destinationsHealth } from '../../server/destinations/health.ts'
+import { listStatuses } from '../../server/destinations/status.ts'
+import { concernCommands, destinationCommand, pauseCommand } from '../exporters/next-command.ts'
 import { type Finding, type Findings, failure, ok, together, warning } from './findings.ts'
 
 const weekMs = 7 * dayMs
@@ -44,26 +45,45 @@ async function checkBackup({ sql, now }: Store): Promise<Finding> {
 }
 
 async function checkExporters(store: Store): Promise<Finding> {
-  const destinations = await destinationsHealth(store)
+  const destinations = await listStatuses({ ...store, outbox })
   if (destinations.length === 0) return ok('There is no destination.')
-  const problems = destinations.flatMap(problemsOf)
-  if (!(await hasSidecar(store.sql, store.now()))) {
+  const problems = destinations.flatMap((it) => [...sendingProblems(it, store.now()), ...concernsOf(it)])
+  if (destinations.some((it) => !it.hasSidecar)) {
     problems.unshift(failure('Nothing is being exported.', explainCode('no_sidecar')))
   }
   return together(problems, ok(`Delivering to ${counted(destinations.length, 'destination')}.`))
 }
 
-function problemsOf({ name, condition, problem, items, waitedMs }: DestinationHealth): Finding[] {
-  const waiting = items > 0 ? `, with ${counted(items, 'item')} waiting for up to ${duration(waitedMs)}` : ''
-  const cause = problem ? ` ${explainCode(problem)}` : ''
-  const command = (verb: string): string => `planhouse destinations ${verb} ${shellWord(name)}`
-  if (condition === 'paused') {
-    const fix = problem === 'restored' ? `${restoreAdvice} To resume, run` : 'Correct that, then run'
-    return [failure(`${name} is paused${waiting}.${cause}`, `${fix}: ${command('resume')}`)]
-  }
-  if (condition === 'probing') {
+function concernsOf(it: Destination): Finding[] {
+  const sentences = it.concerns.map((concern) => describeConcern(concern, it))
+  return sentences.length > 0
+    ? [warning(`${it.name} needs attention. ${sentences.join(' ')}`, concernCommands(it))]
+    : []
+}
+
+function sendingProblems(
+  { name, condition, problem, pending, oldestPendingAt, hints }: Destination,
+  now: Date,
+): Finding[] {
+  const waitedMs = oldestPendingAt ? +now - Date.parse(oldestPendingAt) : 0
+  const waiting = pending > 0 ? `, with ${counted(pending, 'item')} waiting for up to ${duration(waitedMs)}` : ''
+  if (problem) {
+    const cause = explainCode(problem, hints.codes)
+    if (condition === 'paused') {
+      return [
+        failure(
+          `${name} is paused${waiting}. ${cause}`,
+          `${pauseAdvice(problem).text} Run: ${pauseCommand(name, problem)}`,
+        ),
+      ]
+    }
     const make = waitedMs > longestWaitMs ? failure : warning
-    return [make(`${name} is failing${waiting}.${cause}`, `It goes on by itself once this passes: ${command('test')}`)]
+    return [
+      make(
+        `${name} is failing${waiting}. ${cause}`,
+        `It goes on by itself once this passes: ${destinationCommand('test', name)}`,
+      ),
+    ]
   }
   return waitedMs > longestWaitMs ? [warning(`${name} is behind${waiting}.`, "See the sidecar's log.")] : []
 }

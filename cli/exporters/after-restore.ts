@@ -1,11 +1,11 @@
 import type { Sql } from '../../db/connection.ts'
-import type { RestoredExports } from '../../db/exporters/after-restore.ts'
 import { findPublicKey } from '../../db/exporters/sidecar.ts'
-import { restoreAdvice } from '../../protocol/exporters/console.ts'
+import type { RestoredExports } from '../../exporters/restore.ts'
+import { restoreAdvice } from '../../protocol/exporters/advice.ts'
 import type { Config } from '../config/load.ts'
 import { keyPath, readKeyFile, wrongKey } from './key-file.ts'
 
-/** What `restore` has to say about exports, once it has committed. */
+/** Returns what `restore` has to say about exports, once it has committed. */
 export async function describeRestoredExports(
   sql: Sql,
   config: Config,

@@ -29,7 +29,7 @@ export function addExportCommands(program: Command, buildFolder: string): void {
   const group = program.command('destinations').description('choose what is exported where, and follow its delivery')
   withTerms(
     add(group, 'add <name>', 'start exporting to a destination', async () => (await destinations()).add)
-      .requiredOption('--exporter <id>', 'the package that sends, such as langfuse')
+      .requiredOption('--exporter <id>', 'the package that sends, from "planhouse exporters list"')
       .requiredOption('--endpoint <url>', 'where it sends')
       .requiredOption('--external-project <project>', 'the project at the destination'),
   )
@@ -43,15 +43,28 @@ export function addExportCommands(program: Command, buildFolder: string): void {
     )
       .option('--endpoint <url>', 'a new endpoint; it needs the credentials again')
       .option('--external-project <project>', 'a new project at the destination; likewise')
-      .option('--carry-over', 'send the items that never went to the new address, instead of dropping them')
+      .option('--same-place', 'the new address leads to the same place: keep all items and consent')
+      .addOption(new Option('--carry-over', 'another name for --same-place').implies({ samePlace: true }))
+      .addOption(
+        new Option(
+          '--another-place',
+          'the new address leads elsewhere: drop unsent items, and start from now',
+        ).conflicts(['samePlace', 'carryOver']),
+      )
       .option('--withdraw <name|id>', 'stop exporting this project; may be repeated', repeated)
       .option('--ask-credentials', 'ask for the credentials at a prompt'),
   )
     .option('--no-send-names', 'stop sending names')
     .option(...yesOption)
   add(group, 'test <name>', 'test the connection and the credentials', async () => (await delivery()).test)
-  add(group, 'resend <name>', 'send unconfirmed items again', async () => (await delivery()).resend).option(
-    ...yesOption,
+  add(group, 'resend <name>', 'send unconfirmed and missing items again', async () => (await delivery()).resend)
+    .option('--without-read-back', 'send them all, without first looking for them at the destination')
+    .option(...yesOption)
+  add(
+    group,
+    'dismiss <name>',
+    'stop warning of the items that have gone wrong so far',
+    async () => (await delivery()).dismiss,
   )
   add(group, 'resume <name>', 'end a pause, and try at once', async () => (await delivery()).resume)
   add(group, 'revoke <name>', 'stop exporting to it', async () => (await destinations()).revoke).option(...yesOption)
@@ -66,5 +79,6 @@ function withTerms(command: Command): Command {
     .option('--switch-over', 'approve projects that wld exports by itself, without asking')
     .option('--local-endpoint', 'allow plain HTTP to this machine')
     .option('--credential <KEY=ENV_VAR>', 'take a credential from a variable; may be repeated', repeated)
+    .option('--without-credentials', "the destination needs none of its exporter's credentials")
     .option('--send-names', 'send the names of projects and people along')
 }

@@ -1,40 +1,36 @@
-import { type DestinationRow, listDestinations } from '../../db/exporters/destinations.ts'
 import { silent } from '../../db/open.ts'
 import { testDestination } from '../../exporters/runner/runner.ts'
-import { explainCode } from '../../protocol/exporters/codes.ts'
 import {
-  type Counts,
-  type Destination,
+  describeConcern,
   describeResend,
   otherKeyAdvice,
+  pauseAdvice,
   resendWarning,
-  restoreAdvice,
-  type TestResult,
-} from '../../protocol/exporters/console.ts'
+} from '../../protocol/exporters/advice.ts'
+import { explainCode } from '../../protocol/exporters/codes.ts'
+import type { Counts, Destination, TestResult } from '../../protocol/exporters/console.ts'
 import { testConnection } from '../../server/destinations/connection-test.ts'
 import * as destinations from '../../server/destinations/destinations.ts'
-import { catchUp, statusOf } from '../../server/destinations/status.ts'
+import { listStatuses, statusOf } from '../../server/destinations/status.ts'
 import { confirmUnlessYes } from '../team/arguments.ts'
 import { counted, localTime } from '../team/format.ts'
 import type { ServerStore } from '../team/store.ts'
 import { type Output, printNote, table } from '../terminal.ts'
 import { pickDestination } from './destinations.ts'
 import { hostOf } from './host.ts'
-
-export async function status(store: ServerStore, name: string | undefined): Promise<Output> {
-  const chosen = name === undefined ? await listDestinations(store.sql) : [await pickDestination(store, name)]
-  const statuses = await Promise.all(chosen.map((destination) => wholeStatus(store, destination)))
-  const text = statuses.map(describe).join('\n\n') || 'There is no destination. "planhouse destinations add" makes one.'
-  return { text, json: statuses }
-}
+import { concernCommands, pauseCommand } from './next-command.ts'
 
 /** Unlike a page, a command can wait until a long history is counted. */
-async function wholeStatus(store: ServerStore, destination: DestinationRow): Promise<Destination> {
-  if (!(await catchUp(store, destination.id))) {
-    printNote(`Counting the history of ${destination.name}…`)
-    await catchUp(store, destination.id, Number.POSITIVE_INFINITY)
-  }
-  return statusOf(store, destination)
+const patienceMs = Number.POSITIVE_INFINITY
+
+async function statusNamed(store: ServerStore, name: string): Promise<Destination> {
+  return statusOf(store, (await pickDestination(store, name)).id, patienceMs)
+}
+
+export async function status(store: ServerStore, name: string | undefined): Promise<Output> {
+  const statuses = name === undefined ? await listStatuses(store, patienceMs) : [await statusNamed(store, name)]
+  const text = statuses.map(describe).join('\n\n') || 'There is no destination. "planhouse destinations add" makes one.'
+  return { text, json: statuses }
 }
 
 const states = ['pending', 'accepted', 'confirmed', 'unconfirmed', 'rejected'] as const
@@ -45,13 +41,16 @@ function describe(it: Destination): string {
   const newestOfEachCode = it.latest.filter(
     ({ code }, index) => it.latest.findIndex((at) => at.code === code) === index,
   )
-  const isRestored = it.problem === 'restored'
+  const { name, problem, concerns } = it
+  const explain = (code: string): string => explainCode(code, it.hints.codes)
   const lines = [
-    `${it.name}: ${it.exporterId} to ${it.endpoint} (${it.externalProject})`,
-    it.problem && `${it.condition === 'paused' ? 'Paused' : 'Waiting'}. ${explainCode(it.problem)}`,
-    isRestored && `${restoreAdvice} "planhouse destinations resume" ends the pause.`,
-    !it.hasSidecar && explainCode('no_sidecar'),
-    !it.hasSidecar && isRestored && otherKeyAdvice,
+    `${name}: ${it.exporterId} to ${it.endpoint} (${it.externalProject})`,
+    problem && `${it.condition === 'paused' ? 'Paused' : 'Waiting'}. ${explain(problem)}`,
+    problem && it.condition === 'paused' && `${pauseAdvice(problem).text}\nRun: ${pauseCommand(name, problem)}`,
+    !it.hasSidecar && explain('no_sidecar'),
+    !it.hasSidecar && problem === 'restored' && otherKeyAdvice,
+    ...concerns.map((concern) => `Needs attention. ${describeConcern(concern, it)}`),
+    concerns.length > 0 && concernCommands(it),
     table([
       ['Project', 'Person', 'Pending', 'Accepted', 'Confirmed', 'Unconfirmed', 'Rejected'],
       ...projects.map((project) => [project.name, project.person.name, ...cells(project)]),
@@ -60,10 +59,8 @@ function describe(it: Destination): string {
     it.oldestPendingAt && `Pending since: ${localTime(it.oldestPendingAt)}`,
     it.lastAttemptAt && `Last attempt: ${localTime(it.lastAttemptAt)}`,
     it.nextAttemptAt && `Next attempt: ${localTime(it.nextAttemptAt)}`,
-    ...newestOfEachCode.map(({ at, code }) => `${localTime(at)}  ${code}: ${explainCode(code)}`),
-    it.resendable &&
-      `May not have arrived: ${counted(it.resendable, 'item')}. "planhouse destinations resend" sends those that are not found.`,
-    it.mismatched && `Read back with other values: ${counted(it.mismatched, 'item')}.`,
+    ...newestOfEachCode.map(({ at, code }) => `${localTime(at)}  ${code}: ${explain(code)}`),
+    it.resending && `Waiting for a read-back before their resend: ${counted(it.resending, 'item')}.`,
     it.held && `Waiting for a total or a finish: ${counted(it.held, 'usage row')}.`,
     it.lateTotals && `Not sent, because their parts had gone: ${counted(it.lateTotals, 'late total')}.`,
     it.notExported &&
@@ -79,22 +76,35 @@ export async function test(store: ServerStore, name: string): Promise<Output> {
     printNote('No sidecar is running, so the test runs here.')
     result = await testDestination(hostOf(store.sql, store.config, silent), destination)
   }
-  return { text: describeTest(result), json: result, exitCode: result.ok ? 0 : 1 }
+  return { text: describeTest(result, destination.exporter?.hints.codes), json: result, exitCode: result.ok ? 0 : 1 }
 }
 
-function describeTest(result: TestResult): string {
+function describeTest(result: TestResult, ownMeanings?: Record<string, string>): string {
   const project = result.project ? ` The keys open the project "${result.project.name}" (${result.project.id}).` : ''
-  if (!result.ok) return explainCode(result.code) + project
+  if (!result.ok) return explainCode(result.code, ownMeanings) + project
   return result.checked ? `It works.${project}` : 'The endpoint answers. This exporter cannot test its credentials.'
 }
 
-export async function resend(store: ServerStore, name: string, flags: { yes?: boolean }): Promise<Output> {
-  const before = await wholeStatus(store, await pickDestination(store, name))
-  const { id, resendable } = before
-  if (resendable === 0) return { text: 'There is no unconfirmed item to resend.', json: { resending: 0 } }
-  await confirmUnlessYes(`${resendWarning}\nResend ${counted(resendable, 'unconfirmed item')}?`, flags.yes)
-  const json = await destinations.resend(store, id)
-  return { text: describeResend(json.resending, before), json }
+export async function resend(
+  store: ServerStore,
+  name: string,
+  { yes, withoutReadBack = false }: { yes?: boolean; withoutReadBack?: boolean },
+): Promise<Output> {
+  const before = await statusNamed(store, name)
+  const items = before.resendable + (withoutReadBack ? before.resending : 0)
+  const failing = before.concerns.filter(({ kind }) => kind === 'read_back_failing' && !withoutReadBack)
+  for (const concern of failing)
+    printNote(`${describeConcern(concern, before)} --without-read-back does not wait for that.`)
+  if (items === 0) return { text: 'There is no further item to resend.', json: { resending: 0 } }
+  await confirmUnlessYes(`${resendWarning(before, withoutReadBack)}\nResend ${counted(items, 'item')}?`, yes)
+  const json = await destinations.resend(store, before.id, withoutReadBack)
+  return { text: describeResend(json.resending, before, withoutReadBack), json }
+}
+
+export async function dismiss(store: ServerStore, name: string): Promise<Output> {
+  const { id } = await pickDestination(store, name)
+  await destinations.dismissConcerns(store, id)
+  return { text: 'Dismissed. The items stay as they are, and can still be resent.', json: { id } }
 }
 
 export async function resume(store: ServerStore, name: string): Promise<Output> {

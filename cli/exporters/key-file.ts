@@ -18,7 +18,7 @@ export function keyPath({ home, values }: Config): string {
   return resolve(values.sidecarKeyFile ?? join(home.value, 'sidecar-key.json'))
 }
 
-/** Where a command may write a new key: not on a server that is kept apart from it. `instead` says what to do there. */
+/** Returns where to write a new key. It refuses on a server that is kept apart from the key, and then says `instead`. */
 export async function newKeyPath(config: Config, instead: string): Promise<string> {
   const path = keyPath(config)
   const serving = await readServing(config.home.value)
@@ -40,7 +40,7 @@ export function readKeyFile(path: string): Promise<KeyPair | undefined> {
   return readState(path, KeyFile)
 }
 
-/** The key that the database's credentials are sealed to. If there is none yet, this one becomes it. */
+/** Loads the key that the database's credentials are sealed to. If the database has none yet, it publishes this one. */
 export async function loadKey(sql: Sql, path: string): Promise<KeyPair> {
   const isFirst = !(await findPublicKey(sql))
   if (isFirst && !(await readKeyFile(path))) await createState(path, newKeyPair())

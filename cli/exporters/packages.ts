@@ -1,10 +1,8 @@
 import { writeState } from '../../client/state-file.ts'
 import { listDestinations } from '../../db/exporters/destinations.ts'
-import { approvePackage, bundledSource, deleteExporter, listExporters } from '../../db/exporters/packages.ts'
-import { replaceKey } from '../../db/exporters/sidecar.ts'
+import { listExporters } from '../../db/exporters/packages.ts'
 import { approveBundled } from '../../exporters/packages/bundled.ts'
-import { Failure } from '../../protocol/errors.ts'
-import { audit } from '../../server/audit/record.ts'
+import { approveExporter, removeExporter, replaceSidecarKey } from '../../server/destinations/packages.ts'
 import { confirmUnlessYes } from '../team/arguments.ts'
 import { localTime } from '../team/format.ts'
 import type { ServerStore } from '../team/store.ts'
@@ -13,7 +11,7 @@ import { newKeyPair, newKeyPath } from './key-file.ts'
 
 type Flags = { yes?: boolean }
 
-/** The bundled one too, even if no sidecar has run yet. */
+/** The list includes the bundled exporters, even if no sidecar has run yet. */
 export async function installedExporters({ sql, buildFolder, now }: ServerStore): ReturnType<typeof listExporters> {
   await approveBundled(sql, buildFolder, now())
   return listExporters(sql)
@@ -47,11 +45,7 @@ export async function install(store: ServerStore, given: string, flags: Flags): 
     'Approve this code?',
   ]
   await confirmUnlessYes(question.join('\n'), flags.yes)
-  await store.sql.begin(async (tx) => {
-    await approvePackage(tx, prepared, store.now())
-    // Not its source: a URL can hold a token.
-    await audit(tx, store, 'exporter_approved', `${`${id} ${version}`.trim()}, digest ${digest}`)
-  })
+  await approveExporter(store, prepared)
   return { text: `Approved ${id} ${version}`.trim().concat('.'), json: described }
 }
 
@@ -62,16 +56,11 @@ export async function list(store: ServerStore): Promise<Output> {
 }
 
 export async function remove(store: ServerStore, id: string, flags: Flags): Promise<Output> {
-  const exporter = (await installedExporters(store)).find((it) => it.id === id)
-  if (!exporter) throw new Failure('not_found', `There is no exporter "${id}". "planhouse exporters list" shows them.`)
-  if (exporter.source === bundledSource) {
-    throw new Failure('bundled', `${id} is part of Planhouse. It runs only for a destination, so revoke that instead.`)
-  }
-  const users = await usersOf(store, id)
-  if (users) await confirmUnlessYes(`${users} will wait, with their backlog, for another ${id}. Remove it?`, flags.yes)
-  await store.sql.begin(async (tx) => {
-    await deleteExporter(tx, id)
-    await audit(tx, store, 'exporter_removed', id)
+  await approveBundled(store.sql, store.buildFolder, store.now())
+  await removeExporter(store, id, async () => {
+    const users = await usersOf(store, id)
+    if (users)
+      await confirmUnlessYes(`${users} will wait, with their backlog, for another ${id}. Remove it?`, flags.yes)
   })
   const isBack = (await installedExporters(store)).some((it) => it.id === id)
   return { text: `Removed ${id}.${isBack ? ' The bundled one takes its place.' : ''}`, json: { id } }
@@ -85,10 +74,7 @@ export async function rekey(store: ServerStore, flags: Flags): Promise<Output> {
   )
   const key = newKeyPair()
   await writeState(path, key)
-  const emptied = await store.sql.begin(async (tx) => {
-    await audit(tx, store, 'sidecar_rekeyed')
-    return replaceKey(tx, key.publicKey)
-  })
+  const emptied = await replaceSidecarKey(store, key.publicKey)
   const next = emptied.length > 0 ? ` Save the credentials of ${emptied.join(', ')} again.` : ''
   return {
     text: `Wrote a new key to ${path}. Every sidecar needs that file.${next}`,

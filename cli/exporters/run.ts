@@ -48,7 +48,7 @@ export async function run(flags: ConfigFlags, buildFolder: string): Promise<void
   }
 }
 
-/** So that exports begin as soon as the owner has copied the key or replaced it, and not when `serve` next tries. */
+/** Waiting here lets exports begin as soon as the owner has copied or replaced the key, before `serve` tries again. */
 async function waitForKey({ readKey, log }: Host, signal: AbortSignal): Promise<void> {
   for (let tries = 0; !signal.aborted; tries++) {
     try {

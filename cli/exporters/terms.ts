@@ -18,16 +18,22 @@ export interface Terms {
   switchOver?: boolean
   localEndpoint?: boolean
   credential?: string[]
+  withoutCredentials?: boolean
   sendNames?: boolean
 }
 
 export function checked<T>(schema: v.GenericSchema<unknown, T>, input: unknown): T {
   const result = v.safeParse(schema, input, { abortEarly: true })
   if (result.success) return result.output
-  throw new Failure('bad_option', `${v.getDotPath(result.issues[0])} ${result.issues[0].message}.`)
+  const [issue] = result.issues
+  const field = v
+    .getDotPath(issue)
+    ?.replace('externalProject', '--external-project')
+    .replace('credentials.', '--credential ')
+  throw new Failure('bad_option', `${field} ${issue.message}.`)
 }
 
-/** A name stands for every Project of that name: one repository is a Project on each laptop. */
+/** A name stands for every Project of that name, because one repository is a Project on each laptop. */
 export function matching(all: ProjectConsent[], texts: string[], by: 'project' | 'person'): ProjectConsent[] {
   return texts.flatMap((text) => {
     const found = all.filter((project) => isCalled(by === 'person' ? project.person : project, text))
@@ -37,7 +43,7 @@ export function matching(all: ProjectConsent[], texts: string[], by: 'project' |
   })
 }
 
-/** Asks about those that wld exports already. */
+/** Asks the owner about the Projects that wld exports already. */
 export async function projectsToApprove(all: ProjectConsent[], terms: Terms): Promise<string[]> {
   const named = [...matching(all, terms.project ?? [], 'project'), ...matching(all, terms.person ?? [], 'person')]
   const chosen = terms.allProjects ? all : [...new Set(named)]
@@ -50,16 +56,16 @@ export async function projectsToApprove(all: ProjectConsent[], terms: Terms): Pr
   return chosen.map(({ id }) => id)
 }
 
-/** From the variables that `--credential` names, and the rest from a prompt. */
+/** Reads the credentials from the variables that `--credential` names, and asks for the rest. */
 export async function readCredentials(
   store: ServerStore,
   fields: CredentialField[],
-  pairs: string[] = [],
+  { credential: pairs = [], withoutCredentials }: Terms,
 ): Promise<Record<string, string>> {
   const credentials = Object.fromEntries(pairs.map(fromVariable))
   const needsKey = fields.length > 0 && !(await findPublicKey(store.sql))
   const path = needsKey && (await newKeyPath(store.config, 'Start the sidecar first: it makes the key.'))
-  for (const field of fields.filter(({ key }) => !Object.hasOwn(credentials, key))) {
+  for (const field of fields.filter(({ key }) => !withoutCredentials && !Object.hasOwn(credentials, key))) {
     if (canAsk()) credentials[field.key] = await ask(field)
     else printNote(`No value for ${field.label}. Give it with --credential ${field.key}=ENV_VAR.`)
   }
@@ -74,7 +80,7 @@ function fromVariable(pair: string): [string, string] {
   const [, key = '', variable = ''] = /^(\w+)=(.*)$/s.exec(pair) ?? []
   const value = Object.hasOwn(process.env, variable) && process.env[variable]
   if (value) return [key, value]
-  // The variable's name is not quoted: it may be the secret itself.
+  // The variable's name is not quoted, because it may be the secret itself.
   throw new Failure(
     'bad_option',
     `--credential ${key || 'KEY'}= must be followed by the name of a variable that is set, never by the secret itself.`,

@@ -3,6 +3,7 @@ import { once } from 'node:events'
 import { join } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import type { Logger } from 'pino'
+import { outbox } from '../../exporters/outbox/outbox.ts'
 import { version } from '../../package.json'
 import { messageOf } from '../../protocol/errors.ts'
 import { type RunningServer, startServer } from '../../server/start.ts'
@@ -32,6 +33,7 @@ export async function serve(flags: ConfigFlags & { exporters: boolean }, buildFo
   const starting = startServer({
     ...values,
     policy: values,
+    outbox,
     version,
     localInvite,
     databaseHome: values.databaseUrl ? undefined : home,

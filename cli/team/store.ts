@@ -2,13 +2,14 @@ import { join } from 'node:path'
 import { readConnection } from '../../client/connection.ts'
 import { hasPrivateDatabase } from '../../db/embedded/folder.ts'
 import { type DatabasePlace, withDatabase } from '../../db/open.ts'
+import { outbox } from '../../exporters/outbox/outbox.ts'
 import { Failure } from '../../protocol/errors.ts'
-import type { Store } from '../../server/context.ts'
+import type { ExportStore } from '../../server/context.ts'
 import { type Config, type ConfigFlags, loadConfig } from '../config/load.ts'
 import { readServing } from '../serve/local-server.ts'
 import { printNote } from '../terminal.ts'
 
-export interface ServerStore extends Store {
+export interface ServerStore extends ExportStore {
   publicUrl: string
   config: Config
   buildFolder: string
@@ -22,7 +23,7 @@ export async function withStore<T>(
 ): Promise<T> {
   const { place, ...found } = await findStore(flags, buildFolder)
   await refuseConnectedLaptop(place)
-  return withDatabase(place, (sql) => work({ ...found, sql, now: () => new Date(), buildFolder }), printNote)
+  return withDatabase(place, (sql) => work({ ...found, sql, now: () => new Date(), outbox, buildFolder }), printNote)
 }
 
 /** A server's command on a laptop would otherwise make an empty database, and answer as if the team had no data. */

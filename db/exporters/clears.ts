@@ -1,48 +1,36 @@
-// What a clear, on the server or on a laptop, does to exports. Callers hold the lock on the Project.
+// The queries of exports for a clear. Callers hold the lock on the Project.
+import { type ClearedBlocks, itemStates } from '../../protocol/exporters/outbox.ts'
 import type { Transaction } from '../connection.ts'
-import type { Fragment } from '../rows.ts'
-import { dropUnsent, lastBlock } from './consent.ts'
-import { inSteps, isResendable } from './parcels.ts'
+import { lastBlock } from './approvals.ts'
+import { lockAllDestinations } from './destinations.ts'
+import { deleteScope } from './outbox.ts'
 
-/** By device: the last block before a clear on that laptop. */
-export type VoidBlocks = Record<string, number>
-
-/** Also one that is being added. */
-async function lockAllDestinations(tx: Transaction): Promise<void> {
-  await tx`lock table destinations in exclusive mode`
-}
-
-/** For a clear on the server. Only the fences stay. Returns whether a call was in flight. */
+/**
+ * Erases a Project's items along with its rows, and returns whether some were in a call. The outbox need not remember
+ * what was sent, because a cleared row is never stored again.
+ */
 export async function cancelProjectExports(tx: Transaction, projectId: string): Promise<boolean> {
-  // In a large clear these are nearly all. Nothing else writes them, so sends can go on meanwhile.
-  await leaveFences(tx, tx`project_id = ${projectId} and state in ('confirmed', 'rejected')`)
+  const projectIds = [projectId]
+  // In a large clear, nearly all items are in these states. No sidecar writes to them, so sends can go on meanwhile.
+  await deleteScope(tx, { projectIds, states: ['confirmed', 'rejected'] })
   await lockAllDestinations(tx)
-  const { wasInFlight } = await dropUnsent(tx, tx`project_id = ${projectId}`)
-  await leaveFences(tx, tx`project_id = ${projectId}`)
-  return wasInFlight
-}
-
-async function leaveFences(tx: Transaction, which: Fragment): Promise<void> {
-  for (const some of await inSteps(tx, tx`${which} and ledger is not null`)) {
-    await tx`
-      update export_parcels set ledger = null, names = null, due_at = case when state = 'sending' then due_at end
-      where ${some}`
-  }
+  const inFlight = await deleteScope(tx, { projectIds, states: ['sending'] })
+  await deleteScope(tx, { projectIds, states: itemStates })
+  return inFlight > 0
 }
 
 /**
- * For a clear on a laptop: none of the rows that it has sent so far will go, queued or not. `replaced` is the history
- * that its collector remembers for the journal.
+ * Returns the Project's last block for each device that is this laptop. Each invite makes a laptop a new device, so an
+ * earlier device counts if it sent the same history and has been silent since. `replaced` is the history that the
+ * collector remembers for the journal.
  */
-export async function cancelDeviceExports(
+export async function lastBlocksOfLaptop(
   tx: Transaction,
   projectId: string,
   deviceId: string,
-  replaced?: string,
-): Promise<void> {
-  await lockAllDestinations(tx)
-  // Each invite makes a laptop a new device. An earlier one sent the same history, and has been silent since.
-  const [{ blocks }] = await tx<[{ blocks: VoidBlocks }]>`
+  replaced: string | undefined,
+): Promise<ClearedBlocks> {
+  const [{ blocks }] = await tx<[{ blocks: ClearedBlocks }]>`
     select jsonb_object_agg(other.id, ${lastBlock(tx)}) as blocks
     from projects, devices as own join devices as other using (person_id)
     where projects.id = ${projectId} and own.id = ${deviceId} and (
@@ -52,31 +40,5 @@ export async function cancelDeviceExports(
           and (history = ${replaced ?? null} or history in (select history from history_cursors where device_id = own.id))
       )
     )`
-  await voidBlocks(tx, projectId, blocks)
-}
-
-/** At one target, or at all. */
-export async function voidBlocks(
-  tx: Transaction,
-  projectId: string,
-  blocks: VoidBlocks,
-  targetId?: number,
-): Promise<void> {
-  const through = tx`${JSON.stringify(blocks)}::text::jsonb`
-  const atTarget = targetId === undefined ? tx`true` : tx`target_id = ${targetId}`
-  await tx`
-    update export_approvals set void_through_block = void_through_block || (
-      select jsonb_object_agg(key, greatest(value::bigint, (void_through_block ->> key)::bigint))
-      from jsonb_each_text(${through})
-    )
-    where project_id = ${projectId} and destination_id in (select id from destinations where ${atTarget})`
-  const isVoid = tx`${atTarget} and project_id = ${projectId} and exists (
-    select from usage_blocks
-    where ledger = export_parcels.ledger and id = block and id <= (${through} ->> device_id::text)::bigint
-  )`
-  await dropUnsent(tx, isVoid)
-  // A call in flight keeps this code if it ends uncertain.
-  for (const some of await inSteps(tx, tx`${isVoid} and (state = 'sending' or ${isResendable(tx)})`)) {
-    await tx`update export_parcels set code = 'cleared', due_at = case when state = 'sending' then due_at end where ${some}`
-  }
+  return blocks
 }

@@ -1,119 +1,83 @@
-import type { CredentialField } from '../../protocol/exporters/contract.ts'
-import type { Trouble } from '../../protocol/exporters/parcels.ts'
+import { and, eq, getTableColumns, sql as raw, type SQL } from 'drizzle-orm'
+import type { Backoff } from '../../protocol/exporters/outbox.ts'
 import type { Queryable, Transaction } from '../connection.ts'
-import type { Fragment } from '../rows.ts'
+import { orm } from '../orm.ts'
+import { destinations, exporters } from '../schema/exporters.ts'
 
-export interface DestinationRow {
-  id: string
-  name: string
-  exporterId: string
-  endpoint: string
-  externalProject: string
-  targetId: number
-  sendNames: boolean
-  sealedCredentials: Buffer | null
-  savedKeys: string[]
-  revision: number
-  trouble: Trouble | null
-  nextReadAt: Date | null
-  lastAttemptAt: Date | null
-  /** These two are the exporter's, and null if it has been removed. */
-  digest: string | null
-  fields: CredentialField[] | null
+type Stored = typeof destinations.$inferSelect
+type Revision = Pick<Stored, 'id' | 'revision'>
+
+export type SavedCredentials = Pick<Stored, 'sealedCredentials' | 'savedKeys'>
+
+/** A destination with its exporter, which is null if that has been removed. */
+export type DestinationRow = Stored & {
+  exporter: Pick<typeof exporters.$inferSelect, 'digest' | 'credentials' | 'hints' | 'canReadBack'> | null
 }
 
-function selectDestinations(sql: Queryable): Fragment {
-  return sql`
-    select destinations.*, external_project, digest, exporters.credentials as fields
-    from destinations
-    join export_targets on export_targets.id = target_id
-    left join exporters on exporters.id = exporter_id`
-}
-
-export async function listDestinations(sql: Queryable): Promise<DestinationRow[]> {
-  return sql`${selectDestinations(sql)} order by lower(name)`
+export function listDestinations(sql: Queryable, condition?: SQL): Promise<DestinationRow[]> {
+  const { digest, credentials, hints, canReadBack } = exporters
+  return orm(sql)
+    .select({ ...getTableColumns(destinations), exporter: { digest, credentials, hints, canReadBack } })
+    .from(destinations)
+    .leftJoin(exporters, eq(exporters.id, destinations.exporterId))
+    .where(condition)
+    .orderBy(raw`lower(${destinations.name})`)
 }
 
 export async function findDestination(sql: Queryable, id: string): Promise<DestinationRow | undefined> {
-  const [destination] = await sql<DestinationRow[]>`${selectDestinations(sql)} where destinations.id = ${id}`
-  return destination
+  return (await listDestinations(sql, eq(destinations.id, id)))[0]
 }
 
-/** Read by a second statement, which sees all that the lock's last holder did. */
+export async function findDestinationAt(sql: Queryable, targetId: number): Promise<DestinationRow | undefined> {
+  return (await listDestinations(sql, eq(destinations.targetId, targetId)))[0]
+}
+
+/** A second statement reads the destination, because it sees everything that the lock's last holder did. */
 export async function lockDestination(tx: Transaction, id: string): Promise<DestinationRow | undefined> {
-  const [, [destination]] = await tx.batch([
-    tx`select from destinations where id = ${id} for update`,
-    tx<DestinationRow[]>`${selectDestinations(tx)} where destinations.id = ${id}`,
-  ])
-  return destination
+  await tx`select from destinations where id = ${id} for update`
+  return findDestination(tx, id)
 }
 
-export async function findOrAddTarget(tx: Transaction, endpoint: string, externalProject: string): Promise<number> {
-  const [{ id }] = await tx<[{ id: number }]>`
-    insert into export_targets (endpoint, external_project) values (${endpoint}, ${externalProject})
-    on conflict (endpoint, external_project) do update set endpoint = excluded.endpoint returning id`
-  return id
+/** Locks every destination, including one that another transaction is still adding. */
+export async function lockAllDestinations(tx: Transaction): Promise<void> {
+  await tx`lock table destinations in exclusive mode`
 }
 
-export async function findNameAtTarget(tx: Transaction, targetId: number): Promise<string | undefined> {
-  const [destination] = await tx<{ name: string }[]>`select name from destinations where target_id = ${targetId}`
-  return destination?.name
+/** Returns false if the name is taken. */
+export async function insertDestination(tx: Transaction, added: typeof destinations.$inferInsert): Promise<boolean> {
+  const inserted = await orm(tx).insert(destinations).values(added).onConflictDoNothing().returning()
+  return inserted.length > 0
 }
 
-export type SavedCredentials = Pick<DestinationRow, 'sealedCredentials' | 'savedKeys'>
-type Settings = Pick<DestinationRow, 'id' | 'name' | 'exporterId' | 'endpoint' | 'targetId' | 'sendNames'> &
-  SavedCredentials
-
-/** False if the name is taken. */
-export async function insertDestination(tx: Transaction, it: Settings): Promise<boolean> {
-  const added = await tx`
-    insert into destinations (id, name, exporter_id, endpoint, target_id, send_names, sealed_credentials, saved_keys)
-    values (
-      ${it.id}, ${it.name}, ${it.exporterId}, ${it.endpoint}, ${it.targetId}, ${it.sendNames},
-      ${it.sealedCredentials}, ${it.savedKeys}::text[]
-    ) on conflict do nothing`
-  return added.count > 0
+export async function updateDestination(sql: Queryable, id: string, changes: Partial<Stored>): Promise<void> {
+  await orm(sql).update(destinations).set(changes).where(eq(destinations.id, id))
 }
 
-/** Also ends any pause and any wait. */
-export async function restartDestination(tx: Transaction, it: Settings): Promise<void> {
-  await tx`
-    update destinations set
-      endpoint = ${it.endpoint}, target_id = ${it.targetId},
-      sealed_credentials = ${it.sealedCredentials}, saved_keys = ${it.savedKeys}::text[],
-      revision = revision + 1, trouble = null, next_read_at = null
-    where id = ${it.id}`
-}
-
-export async function setSendNames(tx: Transaction, id: string, sendNames: boolean): Promise<void> {
-  await tx`update destinations set send_names = ${sendNames} where id = ${id}`
+/** Starts a new revision, which forgets the failures and the waits of the last one. */
+export function restartDestination(
+  tx: Transaction,
+  { id, revision }: Revision,
+  changes: Partial<Stored>,
+): Promise<void> {
+  const forgotten = { backoff: null, nextReadAt: null, readProblem: null }
+  return updateDestination(tx, id, { revision: revision + 1, ...forgotten, ...changes })
 }
 
 export async function deleteDestination(tx: Transaction, id: string): Promise<void> {
-  await tx`delete from destinations where id = ${id}`
+  await orm(tx).delete(destinations).where(eq(destinations.id, id))
 }
 
-type Revision = Pick<DestinationRow, 'id' | 'revision'>
-
-const asJson = (trouble: Trouble | null): string | null => trouble && JSON.stringify(trouble)
-
-/** False if the settings or the trouble are no longer those of `before`. */
-export async function setTrouble(
+/** Changes nothing, and returns false, if the revision or the backoff is no longer that of `before`. */
+export async function replaceBackoff(
   sql: Queryable,
-  before: Revision & Pick<DestinationRow, 'trouble'>,
-  trouble: Trouble | null,
+  before: DestinationRow,
+  backoff: Backoff | null,
 ): Promise<boolean> {
-  const set = await sql`
-    update destinations set trouble = ${asJson(trouble)}::text::jsonb
-    where id = ${before.id} and revision = ${before.revision}
-      and trouble is not distinct from ${asJson(before.trouble)}::text::jsonb`
-  return set.count > 0
-}
-
-export async function setNextRead(sql: Queryable, { id, revision }: Revision, at: Date): Promise<void> {
-  await sql`update destinations set next_read_at = ${at} where id = ${id} and revision = ${revision}`
-}
-
-export async function noteAttempt(tx: Transaction, id: string, now: Date): Promise<void> {
-  await tx`update destinations set last_attempt_at = ${now} where id = ${id}`
+  const isUnchanged = and(
+    eq(destinations.id, before.id),
+    eq(destinations.revision, before.revision),
+    raw`${destinations.backoff} is not distinct from ${before.backoff && JSON.stringify(before.backoff)}::text::jsonb`,
+  )
+  const changed = await orm(sql).update(destinations).set({ backoff }).where(isUnchanged).returning()
+  return changed.length > 0
 }

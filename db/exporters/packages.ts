@@ -1,36 +1,43 @@
-import type { InstalledExporter } from '../../protocol/exporters/console.ts'
+import { and, eq, getTableColumns, ne } from 'drizzle-orm'
 import type { Queryable } from '../connection.ts'
-import type { Dated } from '../rows.ts'
+import { orm } from '../orm.ts'
+import { exporters } from '../schema/exporters.ts'
 import { wakeSidecars } from './sidecar.ts'
 
-export type ExporterPackage = Omit<InstalledExporter, 'approvedAt'> & { archive: Buffer }
+export type StoredPackage = typeof exporters.$inferSelect
+export type ExporterPackage = Omit<StoredPackage, 'approvedAt' | 'canReadBack'>
 
 export const bundledSource = 'bundled'
 
-export async function listExporters(sql: Queryable): Promise<Dated<InstalledExporter>[]> {
-  return sql`select id, version, source, digest, credentials, approved_at from exporters order by id`
+export function listExporters(sql: Queryable): Promise<Omit<StoredPackage, 'archive' | 'canReadBack'>[]> {
+  const { archive, canReadBack, ...described } = getTableColumns(exporters)
+  return orm(sql).select(described).from(exporters).orderBy(exporters.id)
 }
 
-/** It replaces the package of that id. A bundled one gives way to one that the owner has installed. */
-export async function approvePackage(sql: Queryable, approved: ExporterPackage, now: Date): Promise<void> {
-  const { id, version, source, digest, credentials, archive } = approved
-  await sql`
-    insert into exporters (id, version, source, digest, credentials, archive, approved_at)
-    values (${id}, ${version}, ${source}, ${digest}, ${JSON.stringify(credentials)}::text::jsonb, ${archive}, ${now})
-    on conflict (id) do update set
-      version = excluded.version, source = excluded.source, digest = excluded.digest,
-      credentials = excluded.credentials, archive = excluded.archive, approved_at = excluded.approved_at
-    where excluded.source <> ${bundledSource}
-      or exporters.source = ${bundledSource} and exporters.archive <> excluded.archive`
+export function listPackages(sql: Queryable): Promise<StoredPackage[]> {
+  return orm(sql).select().from(exporters)
+}
+
+/** Replaces the package of that id, except that a bundled package replaces only another build of itself. */
+export async function savePackage(sql: Queryable, approved: ExporterPackage, approvedAt: Date): Promise<void> {
+  const stored = { ...approved, approvedAt, canReadBack: null }
+  const isOtherBuild = and(eq(exporters.source, bundledSource), ne(exporters.archive, approved.archive))
+  const setWhere = approved.source === bundledSource ? isOtherBuild : undefined
+  await orm(sql).insert(exporters).values(stored).onConflictDoUpdate({ target: exporters.id, set: stored, setWhere })
   await wakeSidecars(sql)
 }
 
+const ofBuild = (id: string, digest: string) => and(eq(exporters.id, id), eq(exporters.digest, digest))
+
 export async function findArchive(sql: Queryable, id: string, digest: string): Promise<Buffer | undefined> {
-  const [row] = await sql<{ archive: Buffer }[]>`select archive from exporters where id = ${id} and digest = ${digest}`
-  return row?.archive
+  return (await orm(sql).select().from(exporters).where(ofBuild(id, digest)))[0]?.archive
+}
+
+export async function setCanReadBack(sql: Queryable, id: string, digest: string, canReadBack: boolean): Promise<void> {
+  await orm(sql).update(exporters).set({ canReadBack }).where(ofBuild(id, digest))
 }
 
 export async function deleteExporter(sql: Queryable, id: string): Promise<void> {
-  await sql`delete from exporters where id = ${id}`
+  await orm(sql).delete(exporters).where(eq(exporters.id, id))
   await wakeSidecars(sql)
 }

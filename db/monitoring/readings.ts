@@ -27,7 +27,7 @@ export interface Backlog {
   projectsBehind: number
 }
 
-/** It goes by the index of due parcels, so what has been delivered costs nothing. */
+/** It goes by the index of due entries, so what has been delivered costs nothing. */
 export async function readBacklogs(sql: Queryable): Promise<Backlog[]> {
   return sql`
     select id as destination_id, waiting.*, (
@@ -36,9 +36,8 @@ export async function readBacklogs(sql: Queryable): Promise<Backlog[]> {
         and queued_through_block < (select max(id) from usage_blocks where ledger = projects.ledger)
     ) as projects_behind
     from destinations, lateral (
-      select coalesce(sum(size), 0) as items, min(queued_at) as oldest_at from export_parcels
-      where target_id = destinations.target_id and state in ('pending', 'sending')
-        and due_at is not null and ledger is not null
+      select coalesce(sum(size), 0) as items, min(queued_at) as oldest_at from export_outbox
+      where target_id = destinations.target_id and state in ('pending', 'sending') and due_at is not null
     ) as waiting`
 }
 

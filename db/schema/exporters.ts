@@ -11,14 +11,16 @@ import {
   serial,
   smallint,
   text,
-  unique,
   uniqueIndex,
   uuid,
 } from 'drizzle-orm/pg-core'
+import type { ExporterHints, TestResult } from '../../protocol/exporters/console.ts'
+import type { CredentialField } from '../../protocol/exporters/contract.ts'
+import type { Backoff, ClearedBlocks, ItemState, Names } from '../../protocol/exporters/outbox.ts'
 import { bytes, json, time } from './columns.ts'
 import { projects } from './usage.ts'
 
-/** One row, for all sidecars. */
+/** All sidecars share this one row. */
 export const sidecar = pgTable(
   'sidecar',
   {
@@ -29,35 +31,36 @@ export const sidecar = pgTable(
   () => [check('one_sidecar_row', sql`is_only`)],
 )
 
-/** Approved packages. One that is not approved is not stored. */
+/** The approved packages. A package that is not approved is not stored. */
 export const exporters = pgTable('exporters', {
   id: text('id').primaryKey(),
   version: text('version').notNull(),
   source: text('source').notNull(),
   digest: text('digest').notNull(),
-  credentials: json<unknown>('credentials').notNull(),
+  credentials: json<CredentialField[]>('credentials').notNull(),
+  hints: json<ExporterHints>('hints').notNull().default({}),
+  /** Null until a sidecar has loaded the package and seen its exports. */
+  canReadBack: boolean('can_read_back'),
   archive: bytes('archive').notNull(),
   approvedAt: time('approved_at').notNull(),
 })
 
-/** Where items go. It outlives its destination, and so do its parcels. */
-export const exportTargets = pgTable(
-  'export_targets',
+/**
+ * A target is one place that receives items. It has several addresses if it has moved, and it outlives its destination,
+ * so that what was sent there is not sent again.
+ */
+export const exportAddresses = pgTable(
+  'export_addresses',
   {
-    id: serial('id').primaryKey(),
-    /** See `fencedAs`. */
+    targetId: serial('target_id'),
+    /** As `canonicalEndpoint` spells it. */
     endpoint: text('endpoint').notNull(),
     externalProject: text('external_project').notNull(),
   },
-  (table) => [unique('one_target').on(table.endpoint, table.externalProject)],
+  (table) => [primaryKey({ name: 'one_address', columns: [table.endpoint, table.externalProject] })],
 )
 
-const target = () =>
-  integer('target_id')
-    .notNull()
-    .references(() => exportTargets.id)
-
-/** Whatever changes a destination's consent or its unsent parcels locks this row first. */
+/** Whatever changes a destination's consent or its outbox locks this row first. */
 export const destinations = pgTable(
   'destinations',
   {
@@ -65,16 +68,21 @@ export const destinations = pgTable(
     name: text('name').notNull(),
     exporterId: text('exporter_id').notNull(),
     endpoint: text('endpoint').notNull(),
-    targetId: target().unique('one_destination_a_target'),
+    externalProject: text('external_project').notNull(),
+    targetId: integer('target_id').notNull().unique('one_destination_a_target'),
     sendNames: boolean('send_names').notNull(),
     sealedCredentials: bytes('sealed_credentials'),
     savedKeys: text('saved_keys').array().notNull(),
-    /** Rises with each new address, credential or resume, so that an older call's failure does not count. */
+    /** This rises with each new address, credential or resume, so that an older call's failure does not count. */
     revision: integer('revision').notNull().default(0),
-    /** A `Trouble`, or null while all is well. */
-    trouble: json<unknown>('trouble'),
+    /** Null while sending works. */
+    backoff: json<Backoff>('backoff'),
     nextReadAt: time('next_read_at'),
+    /** The code of the last read-back's failure, or null if it worked. */
+    readProblem: text('read_problem'),
     lastAttemptAt: time('last_attempt_at'),
+    /** The owner has chosen to leave as they are the items that went wrong up to this time. */
+    dismissedAt: time('dismissed_at'),
   },
   () => [uniqueIndex('destinations_by_name').on(sql`lower(name)`)],
 )
@@ -91,48 +99,58 @@ export const exportApprovals = pgTable(
     projectId: uuid('project_id')
       .notNull()
       .references(() => projects.id),
-    /** Null includes history. */
+    /** Rows from before this time are not exported. It is null if the history is included. */
     since: time('since'),
     queuedThroughBlock: bigint('queued_through_block', { mode: 'number' }).notNull(),
-    /** By device: the last block before a clear on that laptop. */
-    voidThroughBlock: json<unknown>('void_through_block').notNull().default({}),
+    clearedBlocks: json<ClearedBlocks>('cleared_blocks').notNull().default({}),
   },
   (table) => [primaryKey({ columns: [table.destinationId, table.projectId] })],
 )
 
-/** The outbox, and the fences. See `Parcel`. */
-export const exportParcels = pgTable(
-  'export_parcels',
+/**
+ * An entry of the outbox is the items of one usage block that share a state at one target, so a send of thousands
+ * changes few rows. An entry that may have been sent stays, which keeps its items from being queued again.
+ */
+export const exportOutbox = pgTable(
+  'export_outbox',
   {
     id: bigserial('id', { mode: 'number' }).primaryKey(),
     targetId: integer('target_id').notNull(),
     projectId: uuid('project_id').notNull(),
-    /** Null after a clear. */
-    ledger: integer('ledger'),
+    ledger: integer('ledger').notNull(),
     block: bigint('block', { mode: 'number' }).notNull(),
+    /** The items, as indexes into the block's rows. */
+    places: smallint('places').array().notNull(),
     size: smallint('size').notNull().generatedAlwaysAs(sql`cardinality(places)`),
-    state: text('state').notNull(),
+    state: text('state').$type<ItemState>().notNull(),
     code: text('code'),
     queuedAt: time('queued_at').notNull(),
     changedAt: time('changed_at').notNull(),
+    /** When the sidecar next acts on the entry: it sends it, reads it back, or gives up on its call. */
     dueAt: time('due_at'),
+    /** How many read-backs have found nothing. */
     reads: smallint('reads').notNull(),
+    /** Whether an earlier call may have stored the items. */
     wasSent: boolean('was_sent').notNull(),
+    /** Whether the entry is half of a batch that was refused, and so is sent by itself. */
     isSuspect: boolean('is_suspect').notNull(),
-    returnsTo: integer('returns_to'),
-    names: json<unknown>('names'),
-    places: smallint('places').array().notNull(),
+    /** Whether consent has ended during the entry's call. */
+    isWithdrawn: boolean('is_withdrawn').notNull().default(false),
+    /** Whether its history was cleared on the laptop, so that it may not be resent. */
+    isCleared: boolean('is_cleared').notNull().default(false),
+    /** The names that the items were sent with, for a read-back to compare. */
+    names: json<Names>('names'),
   },
   (table) => [
-    index('parcels_by_block').on(table.targetId, table.block),
-    index('due_parcels')
+    index('outbox_by_block').on(table.targetId, table.block),
+    index('outbox_due')
       .on(table.targetId, table.state, table.dueAt, table.block, table.id)
       .where(sql`due_at is not null`),
-    index('latest_parcels').on(table.targetId, table.changedAt).where(sql`code is not null`),
+    index('outbox_latest').on(table.targetId, table.changedAt).where(sql`code is not null`),
   ],
 )
 
-/** The observations of a usage block, compressed, for every target. A clear removes them with the ledger. */
+/** The compressed observations of a usage block, which all targets share. A clear removes them with the blocks. */
 export const exportPayloads = pgTable(
   'export_payloads',
   {
@@ -143,7 +161,7 @@ export const exportPayloads = pgTable(
   (table) => [primaryKey({ columns: [table.ledger, table.block] })],
 )
 
-/** One row, once the database has come from a backup. What it tells of may have been sent: see `findDoubt`. */
+/** This table has one row once the database has been restored from a backup. See `findMaybeSent`. */
 export const lastRestore = pgTable(
   'last_restore',
   {
@@ -168,10 +186,10 @@ export const lostLines = pgTable(
   (table) => [primaryKey({ columns: [table.history, table.deviceId] })],
 )
 
-/** Test connection: the server asks, and a sidecar answers. */
+/** For Test connection, the server adds a row here and a sidecar fills in the result. */
 export const connectionTests = pgTable('connection_tests', {
   id: uuid('id').primaryKey().defaultRandom(),
   destinationId: destination(),
   isTaken: boolean('is_taken').notNull().default(false),
-  result: json<unknown>('result'),
+  result: json<TestResult>('result'),
 })

@@ -1,10 +1,10 @@
 // The real backup and restore, without the commands, for tests that have their own clock and keep their server running.
 import { Readable } from 'node:stream'
 import { buffer } from 'node:stream/consumers'
-import { exportsRestore } from '../../cli/backup/exports.ts'
 import { dropTables } from '../../db/backup/load.ts'
 import { Migrations } from '../../db/levels.ts'
 import { withLongConnection } from '../../db/long-connection.ts'
+import { exportsRestore } from '../../exporters/restore.ts'
 import { takeBackup } from '../../server/restore/backup.ts'
 import { replaceData } from '../../server/restore/restore.ts'
 

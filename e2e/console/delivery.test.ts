@@ -34,6 +34,7 @@ test('an unconfirmed item goes again only after a warning', async () => {
   await add(page)
   await expect.poll(() => counts(page)).toMatchObject({ pending: 0, unconfirmed: 1 })
   await sees(card(page, 'Latest results'), 'The destination answered with HTTP 504.')
+  await page.locator('.badge', { hasText: 'Needs attention' }).waitFor()
   langfuse.chooseFault = () => undefined
   await button(page, 'Resend').click()
   await sees(page.getByRole('dialog'), 'counts it twice')
@@ -41,6 +42,24 @@ test('an unconfirmed item goes again only after a warning', async () => {
   await answer(page, 'Resend')
   await expect.poll(() => counts(page)).toMatchObject({ unconfirmed: 0, confirmed: 1 })
   expect(langfuse.project.tokens).toBe(7)
+})
+
+test('a failed test stands only until the destination works again, and one that is revoked elsewhere loses its controls', async () => {
+  const { team, langfuse, page } = await givenOneRow()
+  await fillForm(page, langfuse)
+  await add(page)
+  await expect.poll(() => counts(page)).toMatchObject({ confirmed: 1 })
+  await langfuse.close()
+  await button(page, 'Test connection').click()
+  await sees(page, 'The test failed.')
+  await page.locator('.badge', { hasText: 'Retrying' }).waitFor()
+  await langfuse.listen()
+  await page.locator('.badge', { hasText: 'Delivering' }).waitFor()
+  await page.getByText('The test failed').waitFor({ state: 'detached' })
+
+  await team.owner.json('destinations', 'revoke', 'Team Langfuse', '--yes')
+  await sees(page, 'It may have been revoked.')
+  expect(await page.locator('main :is(.badge, button)').count()).toBe(0)
 })
 
 test('an item that reads back with other values is shown', async () => {
@@ -54,8 +73,8 @@ test('an item that reads back with other values is shown', async () => {
 })
 
 test.each([
-  ['Carry them over', 27],
-  ['Drop 1 pending item', 20],
+  ['The same place', 27],
+  ['Another place', 20],
 ])('a change of address counts the backlog and needs the keys again: %s', async (choice, tokens) => {
   const { langfuse, journal, collect, page } = await givenOneRow()
   const gone = await givenLangfuse()
@@ -68,6 +87,7 @@ test.each([
   const dialog = page.getByRole('dialog')
   await field(dialog, 'Endpoint').fill(langfuse.url)
   await dialog.getByRole('radio', { name: choice }).check()
+  if (choice === 'Another place') await sees(dialog, 'This drops 1 pending item.')
   expect(await dialog.locator('input:invalid').count()).toBe(2)
   await fillKeys(dialog, langfuse.project.credentials)
   await expectAccessible(page)
@@ -101,8 +121,12 @@ test('names go along only once they are turned on, and revoking says what it dro
   await sees(page, 'suspended ingestion')
   await button(page, 'Revoke').click()
   await sees(page.getByRole('dialog'), 'This drops 1 pending item.')
+  journal.append(journal.usage(4000))
+  await collect()
   await answer(page, 'Revoke')
-  await sees(page, /Team Langfuse is revoked\. Dropped 1 pending item\. (No|A) call .*in flight/)
+  await sees(page.getByRole('dialog'), /nothing has changed yet. This drops 2 pending items/)
+  await answer(page, 'Revoke')
+  await sees(page, /Team Langfuse is revoked\. Dropped 2 unsent items\. (No|A) call .*in flight/)
   await card(page, 'Nothing is exported').waitFor()
   expect(await team.owner.json('destinations', 'status')).toEqual([])
 })
@@ -123,7 +147,7 @@ test('clearing a Project says so if a call was in flight', async () => {
   await langfuse.listen()
 })
 
-test('what got a 200 and never becomes readable stays accepted, and no resend is offered', async () => {
+test('what got a 200 and never becomes readable stays accepted, and no resend is offered at first', async () => {
   const { langfuse, page } = await givenOneRow()
   langfuse.chooseFault = ({ kind }) => (kind === 'send' ? { answer: 'lose' } : undefined)
   await fillForm(page, langfuse)

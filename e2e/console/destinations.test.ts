@@ -68,7 +68,7 @@ test('a new Project is not exported until approved, and a search keeps the ticks
   await button(page, 'Save 1 change').click()
   await sees(page.getByRole('dialog'), 'Stop exporting shop (Ada).')
   await answer(page, 'Save')
-  await sees(page, /Dropped 0 pending items\. (No|A) call .*in flight/)
+  await sees(page, /Dropped 0 unsent items\. (No|A) call .*in flight/)
   await expect.poll(() => rowsOf(page)).toContainEqual(['shop', 'Ada', 'Nothing'])
   expect(langfuse.project.tokens).toBe(27)
 })

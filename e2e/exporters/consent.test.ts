@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest'
-import { queueSome } from '../../db/exporters/queue.ts'
+import { queueSome } from '../../exporters/outbox/queue.ts'
 import { givenLangfuse } from '../langfuse/given.ts'
 import { boundary, identityOf, journalOf, statusOf, uploadOf } from '../usage/team.ts'
 import {
@@ -141,51 +141,12 @@ test('items that come back from a revoked destination are not lost to the queue 
   expect(await again.status()).toMatchObject({ accepted: 40 })
 })
 
-describe('a change of address', () => {
-  const move = async ({ post }, extra) => {
-    const next = await startReceiver()
-    return {
-      next,
-      reply: await post('change', { endpoint: next.url, externalProject: 'x', localEndpoint: true, ...extra }),
-    }
-  }
-
-  test('drops the backlog, and starts a new boundary', async () => {
-    const destination = await inFlight()
-    expect(await destination.status()).toMatchObject({ pending: 40, unsent: 24 })
-    const { next, reply } = await move(destination)
-    expect(reply).toEqual({ dropped: 24, carried: 0, wasInFlight: true })
-    await destination.project.add(...numbered(1, 41, at(-1)), ...numbered(1, 42, at(1)))
-    await destination.finish(notTaken('retryable'))
-    expect(next.tokens()).toEqual([42])
-  })
-
-  test.each([
-    [uncertain, range(24, 17)],
-    [notTaken('needs_correction'), range(40)],
-  ])('can carry over what never went (%o)', async (answer, carried) => {
-    const destination = await inFlight()
-    const { next } = await move(destination, { carryOver: true })
-    await destination.finish(answer)
-    expect(next.tokens()).toEqual(carried)
-  })
-
-  test('needs the credentials again', async () => {
-    const destination = await world.destination('keyed', [await world.project(numbered(1))], {
-      credentials: { token: 't' },
-    })
-    const { next } = await move(destination, { carryOver: true })
-    await destination.run(minute)
-    expect(next.calls).toEqual([])
-    expect(await destination.status()).toMatchObject({ pending: 1, problem: 'credentials_needed' })
-  })
-})
-
 test("a clear on a laptop cancels that laptop's pending exports, queued or not, and no other's", async () => {
   const project = await world.project(numbered(2))
   const { name } = project.journal
-  const { receiver, run, status } = await world.destination('stock', [project])
+  const { receiver, run, queue, status } = await world.destination('stock', [project])
   await (await world.connect('Ada')).send({ name, lines: [boundary({ event: 'history_epoch' }), ...numbered(1, 10)] })
+  await queue()
   expect(await status()).toMatchObject({ pending: 3 })
   await project.add(...numbered(1, 3))
   await world.ada.send({ name, lines: [boundary({ event: 'history_epoch' }), ...numbered(1, 20)] })
@@ -257,7 +218,7 @@ test('while a clear works through the items that are settled, other Projects are
   await other.add(...numbered(1, 2))
   const { clearing } = await world.sql.begin(async (tx) => {
     // This holds the clear where a million items would.
-    await tx`select from export_parcels where project_id = ${cleared.id} for update`
+    await tx`select from export_outbox where project_id = ${cleared.id} for update`
     const clearing = world.owner.post('/projects/clear', { projectIds: [cleared.id] })
     const blocked = () =>
       world.sql`select from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'`
@@ -304,7 +265,7 @@ test('names go along only once the owner turns that on, and a read-back gets tho
   expect(new Set(readBack)).toEqual(new Set(receiver.offered))
 })
 
-// These destinations get no Project and no courier, so nothing is ever sent to them.
+// These destinations get no Project and no worker, so nothing is ever sent to them.
 test.each([
   ['http://langfuse.example/', true, /HTTPS/],
   ['http://127.0.0.1:3000/', false, /local endpoint/],
@@ -333,11 +294,12 @@ describe('credentials', () => {
     expect((await status()).credentials).toEqual([{ key: 'token', label: 'Token', secret: true, isSaved: true }])
   })
 
-  test('are waited for, until the owner saves them, even empty', async () => {
+  test('are waited for, until the owner saves some or says that none is needed', async () => {
     const { receiver, run, post } = await world.destination('keyed', [await world.project(numbered(1))])
     await run(minute)
     expect(receiver.calls).toEqual([])
-    await post('credentials', { credentials: {} })
+    await expect(post('credentials', { credentials: { token: ' ' } })).rejects.toThrow('Every credential is empty')
+    await post('credentials', { withoutCredentials: true })
     await run()
     expect(receiver.calls).toMatchObject([{ name: 'deliver' }])
   })

@@ -1,6 +1,8 @@
 import fc from 'fast-check'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { connect } from '../../db/connection.ts'
+import { givenLangfuse } from '../langfuse/given.ts'
+import { usage } from '../usage/team.ts'
 import {
   accepted,
   day,
@@ -47,7 +49,7 @@ test('the fence is committed before the call', async () => {
 test('a result waits for a database that drops its connections during the call', async () => {
   const sql = connect(world.databaseUrl, { connection: { application_name: 'dropped' } })
   onTestFinished(() => sql.end())
-  const { id, receiver, courier, status } = await given('stock', 1, { host: { sql } })
+  const { id, receiver, worker, status } = await given('stock', 1, { host: { sql } })
   const recording = gate()
   let cutting: unknown
   receiver.deliver = async () => {
@@ -62,7 +64,7 @@ test('a result waits for a database that drops its connections during the call',
     await recording.wait()
     return accepted
   }
-  while (receiver.offered.length === 0) await courier.step()
+  while (receiver.offered.length === 0) await worker.step()
   await cutting
   expect(await status()).toMatchObject({ accepted: 1 })
 })
@@ -87,14 +89,14 @@ test('each result of the contract leads to its state, and no free text is kept',
 })
 
 describe('an outage', () => {
-  test('of refused connections for a day strands only the calls in flight', async () => {
+  test('of refused connections for a day strands nothing, though the package calls each failure uncertain', async () => {
     const { receiver, run, status } = await given('stock', 100)
     await receiver.close()
     await run(day, 30 * minute)
-    expect(await status()).toMatchObject({ unconfirmed: 16, pending: 84, problem: 'connection_refused' })
+    expect(await status()).toMatchObject({ unconfirmed: 0, pending: 100, problem: 'connection_refused' })
     await receiver.listen()
     await run(30 * second)
-    expect(await status()).toMatchObject({ unconfirmed: 16, accepted: 84, condition: 'delivering' })
+    expect(await status()).toMatchObject({ unconfirmed: 0, accepted: 100, condition: 'delivering' })
   })
 
   test('of 5xx for a day strands at most 50, sent 1, 2, 4 … minutes apart', async () => {
@@ -170,6 +172,23 @@ test('one poison item does not condemn its batch', async () => {
   expect(stored.sort((a, b) => a - b)).toEqual(range(200).filter((tokens) => tokens !== 137))
 })
 
+test('Langfuse gets each span once through a proxy with a low limit, and only the span that it refuses is rejected', async () => {
+  const langfuse = await givenLangfuse({ lagMs: 0, maxBytes: 10_000 })
+  const answer = { status: 400, body: { error: 'Invalid OTel trace' } }
+  langfuse.chooseFault = ({ body }) => (body.includes('poison') ? { answer } : undefined)
+  const { id, credentials } = langfuse.project
+  const project = await world.project([...numbered(20), usage(99, { model: 'poison' }), ...numbered(10, 21)])
+  const address = { endpoint: langfuse.url, externalProject: id, credentials }
+  const { run, status } = await world.destination('langfuse', [project], address)
+  await run()
+  expect(langfuse.project.spans.map(({ usageDetails }) => usageDetails.input).sort((a, b) => a - b)).toEqual(range(30))
+  expect(await status()).toMatchObject({
+    accepted: 30,
+    rejected: 1,
+    concerns: [{ kind: 'rejected', code: 'http_400' }],
+  })
+})
+
 test('an item that is always put off holds up no other', async () => {
   const { receiver, run, status } = await given('stock', 50)
   receiver.deliver = (it) => (tokensOf(it) === 1 ? notTaken('retryable') : accepted)
@@ -226,10 +245,10 @@ describe('several sidecars', () => {
   })
 
   test("leave a lost one's items unconfirmed within a minute, and go on with the rest", async () => {
-    const { id, receiver, courier, status } = await given('stock', 20)
+    const { id, receiver, worker, status } = await given('stock', 20)
     const held = gate()
     receiver.deliver = held.wait
-    const lost = courier.step().then(() => courier.step())
+    const lost = worker.step().then(() => worker.step())
     await expect.poll(() => receiver.offered.length).toBe(16)
     receiver.deliver = () => accepted
     await driverOf(world, id).run(minute)
@@ -245,7 +264,7 @@ test('whatever a destination answers, an item is offered again only after a cert
   const stateAfter = ['accepted', 'unconfirmed', undefined, undefined, 'rejected', 'unconfirmed']
   const scripts = fc.array(fc.oneof(fc.constant(0), fc.nat(5)), { minLength: 20, maxLength: 60 })
   const property = fc.asyncProperty(fc.constantFrom('stock', 'batcher'), scripts, async (exporter, script) => {
-    const { receiver, run, status, post, courier } = await given(exporter, 40)
+    const { receiver, run, status, post, worker } = await given(exporter, 40)
     const [left, final, twice] = [[...script], new Map(), []]
     receiver.deliver = (it) => {
       const answer = left.shift() ?? 0
@@ -261,7 +280,7 @@ test('whatever a destination answers, an item is offered again only after a cert
     const [sent, doubted, refused] = ['accepted', 'unconfirmed', 'rejected'].map(count)
     expect(await status()).toMatchObject({ pending: 0, accepted: sent, unconfirmed: doubted, rejected: refused })
     expect(twice).toEqual([])
-    await courier.close()
+    await worker.close()
   })
   await fc.assert(property, { numRuns: 6 })
 }, 180_000)

@@ -1,4 +1,4 @@
-// A server and couriers in this process, on a clock that tests move. Exporters run in real child processes, and
+// A server and workers in this process, on a clock that tests move. Exporters run in real child processes, and
 // report each call to a real HTTP receiver, which tells them what to answer.
 import { once } from 'node:events'
 import { mkdirSync, writeFileSync } from 'node:fs'
@@ -7,10 +7,11 @@ import { dirname, join } from 'node:path'
 import { json } from 'node:stream/consumers'
 import { onTestFinished } from 'vitest'
 import { newKeyPair } from '../../cli/exporters/key-file.ts'
-import { approvePackage } from '../../db/exporters/packages.ts'
+import { savePackage } from '../../db/exporters/packages.ts'
 import { publishKey } from '../../db/exporters/sidecar.ts'
 import { silent } from '../../db/open.ts'
-import { Courier } from '../../exporters/delivery/courier.ts'
+import { DeliveryWorker } from '../../exporters/delivery/worker.ts'
+import { queueSome } from '../../exporters/outbox/queue.ts'
 import { approveBundled } from '../../exporters/packages/bundled.ts'
 import { preparePackage } from '../../exporters/packages/prepare.ts'
 import { atEnd, tempFolder } from '../support/cleanup.ts'
@@ -93,7 +94,7 @@ export async function startReceiver() {
 export const numbered = (count, from = 1, extra) => range(count, from).map((tokens) => usage(tokens, extra))
 export const range = (count, from = 1) => Array.from({ length: count }, (_, index) => from + index)
 
-/** For a whole file, whose tests run its couriers. */
+/** For a whole file, whose tests run its workers. */
 export async function startWorld(env) {
   const world = await furnish(await startTeam({ ...env, stopAt: atEnd }))
   const key = newKeyPair()
@@ -113,7 +114,7 @@ export async function startLiveWorld() {
 
 async function furnish(world) {
   world.ada = await world.connect('Ada')
-  world.install = async (folder) => approvePackage(world.sql, await preparePackage(folder), new Date())
+  world.install = async (folder) => savePackage(world.sql, await preparePackage(folder), new Date())
   await approveBundled(world.sql, dirname(bin), new Date())
   await world.install(relayPackage('stock', ['deliver']))
   await world.install(relayPackage('reader', ['deliver', 'confirm']))
@@ -131,39 +132,49 @@ async function furnish(world) {
   world.destination = async (exporterId, projects, { receiver, host, ...settings } = {}) => {
     receiver ??= await startReceiver()
     const { id } = await world.owner.post('/destinations', {
-      ...{ name: `destination-${++count}`, exporterId, endpoint: receiver.url, externalProject: `external-${count}` },
-      ...{ localEndpoint: true, includeHistory: true, projectIds: projects.map((project) => project.id), ...settings },
+      name: `destination-${++count}`,
+      exporterId,
+      endpoint: receiver.url,
+      externalProject: `external-${count}`,
+      localEndpoint: true,
+      includeHistory: true,
+      projectIds: projects.map((project) => project.id),
+      ...settings,
     })
-    return { id, receiver, ...driverOf(world, id, host), ...ownerCalls(world.owner, id) }
+    return { id, receiver, ...driverOf(world, id, host), ...ownerCalls(world, id) }
   }
   return world
 }
 
-export function ownerCalls(owner, id) {
+function ownerCalls(world, id) {
   return {
-    status: () => owner.get(`/destinations/${id}`),
-    post: (route, body) => owner.post(`/destinations/${id}/${route}`, body),
+    status: () => world.owner.get(`/destinations/${id}`),
+    post: (route, body) => world.owner.post(`/destinations/${id}/${route}`, body),
   }
 }
 
-/** One sidecar's courier for a destination. Its `step` takes each of its steps in turn. */
+/** One sidecar's worker for a destination. Its `step` takes each of its steps in turn. */
 export function driverOf(world, id, host) {
-  const courier = new Courier({ ...world.host, ...host }, id, new AbortController().signal)
-  courier.step = async () => {
+  const worker = new DeliveryWorker({ ...world.host, ...host }, id, new AbortController().signal)
+  worker.step = async () => {
     const times = []
-    for (const step of courier.steps) times.push(await step())
+    for (const step of worker.steps) times.push(await step())
     return Math.min(...times)
   }
-  onTestFinished(() => courier.close())
+  onTestFinished(() => worker.close())
   /** Does all that is due within `ms`, moving the clock from one job to the next, but by `stride` at least. */
   const run = async (ms = 0, stride = 0) => {
     const end = world.time + ms
-    for (let next = await courier.step(); next <= end; next = await courier.step()) {
+    for (let next = await worker.step(); next <= end; next = await worker.step()) {
       if (next > world.time) world.time = Math.max(world.time + stride, next)
     }
     world.time = Math.max(world.time, end)
   }
-  return { courier, run }
+  /** Fills the outbox, and sends nothing. */
+  const queue = async () => {
+    while (await queueSome(world.sql, id, new Date(world.time)));
+  }
+  return { worker, run, queue }
 }
 
 /** Keeps calls waiting until `open` gives their answer. `reached` resolves at the first. */

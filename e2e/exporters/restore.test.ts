@@ -1,9 +1,8 @@
-// The backups here are copies of every table, so that a test can take and load one at any point of a delivery.
 import { beforeEach, expect, test } from 'vitest'
 import { newKeyPair } from '../../cli/exporters/key-file.ts'
-import { afterRestore, readExportTerms } from '../../db/exporters/after-restore.ts'
-import { deleteExporter } from '../../db/exporters/packages.ts'
-import { findPublicKey, replaceKey } from '../../db/exporters/sidecar.ts'
+import { findPublicKey } from '../../db/exporters/sidecar.ts'
+import { removeExporter, replaceSidecarKey } from '../../server/destinations/packages.ts'
+import { backUpInProcess } from '../backup/in-process.ts'
 import { givenLangfuse } from '../langfuse/given.ts'
 import { boundary, journalOf, row, statusOf, uploadOf, usage } from '../usage/team.ts'
 import { accepted, gate, hour, minute, numbered, range, relayPackage, startWorld } from './given.ts'
@@ -12,27 +11,19 @@ const world = await startWorld()
 beforeEach(() => world.sql`delete from last_restore`)
 const at = (offset) => ({ ts: new Date(world.time + offset).toISOString() })
 
-/** Returns what restores it, on a new machine or `over` this database. */
-async function backUp(saved = 'saved') {
-  const { sql } = world
-  const tables = await sql`
-    select table_name::text as name, string_agg(quote_ident(column_name), ', ') as columns from information_schema.columns
-    where table_schema = 'public' and is_generated = 'NEVER' group by 1`
-  await sql.unsafe(`drop schema if exists ${saved} cascade; create schema ${saved}`)
-  for (const { name } of tables) await sql.unsafe(`create table ${saved}.${name} as table ${name}`)
-  return ({ over = false } = {}) =>
-    sql.begin(async (tx) => {
-      world.time += minute
-      const terms = over ? await readExportTerms(tx) : undefined
-      await tx`set local session_replication_role = replica`
-      for (const { name, columns } of tables) {
-        await tx.unsafe(`delete from ${name}; insert into ${name} (${columns}) select ${columns} from ${saved}.${name}`)
-      }
-      await tx`set local session_replication_role = default`
-      // The worst that a restore may do: ids of blocks that are gone come round again.
-      await tx`select setval('usage_blocks_id_seq', greatest(max(id), 1)) from usage_blocks`
-      return afterRestore(tx, new Date(world.time), terms)
-    })
+const store = { sql: world.sql, now: () => new Date(world.time) }
+
+/** Returns a function that restores the backup, as on a new machine or `over` this database. */
+async function backUp() {
+  const restore = await backUpInProcess(world.databaseUrl, store.now)
+  return async (options) => {
+    world.time += minute
+    const { destinations } = await restore(options)
+    // A restore ends every sign-in, and may make the laptops wait for the owner.
+    world.owner = await world.signIn()
+    await world.sql`update devices set is_waiting = false`
+    return destinations
+  }
 }
 
 async function givenDestination(projects, { langfuse, ...settings } = {}) {
@@ -54,9 +45,10 @@ test.each([false, true])(
   'after a restore nothing goes twice, and what never went goes only by a resend (names: %s)',
   async (sendNames) => {
     const project = await world.project(numbered(2))
-    const { langfuse, arrived, run, status, post } = await givenDestination([project], { sendNames })
+    const { langfuse, arrived, run, queue, status, post } = await givenDestination([project], { sendNames })
     await run(minute)
     await project.add(...numbered(2, 3))
+    await queue()
     expect(await status()).toMatchObject({ confirmed: 2, pending: 2 })
     await project.add(...numbered(2, 5))
     const restore = await backUp()
@@ -174,8 +166,8 @@ test('the fences of cleared rows do not hold back new rows', async () => {
 
 test('what a clear on the laptop dropped after the backup cannot be resent', async () => {
   const project = await world.project(numbered(2))
-  const { arrived, run, status, post } = await givenDestination([project])
-  await status()
+  const { arrived, run, queue, post } = await givenDestination([project])
+  await queue()
   await (await backUp())()
   await world.ada.send({ name: project.journal.name, lines: [boundary({ event: 'history_epoch' })] })
   await post('resume')
@@ -186,8 +178,8 @@ test('what a clear on the laptop dropped after the backup cannot be resent', asy
 
 test('over a database, a clear on the laptop stays, though the laptop is not back yet', async () => {
   const project = await world.project(numbered(2))
-  const { receiver, run, status, post } = await world.destination('stock', [project])
-  await status()
+  const { receiver, run, queue, post } = await world.destination('stock', [project])
+  await queue()
   await project.add(...numbered(1, 3))
   await (await world.connect('Ada')).send(journalOf(project.journal.name, ...numbered(1, 10)))
   const restore = await backUp()
@@ -200,11 +192,11 @@ test('over a database, a clear on the laptop stays, though the laptop is not bac
   expect(receiver.tokens()).toEqual([10])
 })
 
-test('items in doubt follow a carry-over, end with their consent, and come back in doubt with their history', async () => {
+test('items in doubt follow a new address, end with their consent, and come back in doubt with their history', async () => {
   const project = await world.project(numbered(2))
   const { receiver, run, status, post } = await world.destination('stock', [project])
   await (await backUp())()
-  await post('change', { endpoint: receiver.url, externalProject: 'moved', localEndpoint: true, carryOver: true })
+  await post('change', { endpoint: receiver.url, externalProject: 'moved', localEndpoint: true, place: 'same' })
   expect(await status()).toMatchObject({ resendable: 2, pending: 0 })
   await post('projects', { withdraw: [project.id] })
   await post('projects', { approve: [project.id] })
@@ -227,14 +219,19 @@ test('over a database, the consent that it had ended stays ended', async () => {
   const [revoked, moved] = [await world.destination('stock', projects), await world.destination('stock', projects)]
   const orphaned = await world.destination('removed', projects)
   const gone = [(await revoked.status()).name, (await moved.status()).name]
-  await narrowed.status()
+  await narrowed.queue()
   const restore = await backUp()
   await narrowed.post('projects', { withdraw: [withdrawn.id, shortened.id] })
   await narrowed.post('projects', { approve: [shortened.id] })
   await narrowed.post('names', { sendNames: false })
   await revoked.post('revoke')
-  await moved.post('change', { endpoint: moved.receiver.url, externalProject: 'elsewhere', localEndpoint: true })
-  await deleteExporter(world.sql, 'removed')
+  await moved.post('change', {
+    endpoint: moved.receiver.url,
+    externalProject: 'elsewhere',
+    localEndpoint: true,
+    place: 'another',
+  })
+  await removeExporter(store, 'removed', async () => {})
 
   expect((await restore({ over: true })).revoked.sort()).toEqual(gone.sort())
   await expect(revoked.status()).rejects.toMatchObject({ code: 'not_found' })
@@ -248,10 +245,10 @@ test('over a database, the consent that it had ended stays ended', async () => {
 
 test('credentials that were replaced do not come back', async () => {
   const project = await world.project(numbered(1))
-  const { receiver, status, post, run } = await world.destination('keyed', [project], {
+  const { receiver, queue, post, run } = await world.destination('keyed', [project], {
     credentials: { token: 'leaked' },
   })
-  await status()
+  await queue()
   const restore = await backUp()
   await post('credentials', { credentials: { token: 'new' } })
   await restore({ over: true })
@@ -261,8 +258,28 @@ test('credentials that were replaced do not come back', async () => {
   expect(receiver.calls.map(({ context }) => context.credentials)).toEqual([{ token: 'new' }])
 })
 
+test('a new address of the same place stays, and so does consent that was ended and given again', async () => {
+  const project = await world.project(numbered(1))
+  const { receiver, queue, post, run, status } = await world.destination('keyed', [project], {
+    credentials: { token: 'old' },
+  })
+  await queue()
+  const restore = await backUp()
+  const address = { endpoint: `${receiver.url}new`, externalProject: 'same', localEndpoint: true }
+  await post('change', { ...address, place: 'same', credentials: { token: 'new' } })
+  await post('projects', { withdraw: [project.id] })
+  await post('projects', { approve: [project.id], includeHistory: true })
+  expect(await restore({ over: true })).toMatchObject({ revoked: [] })
+  await post('resume')
+  await run()
+  expect(await status()).toMatchObject({ endpoint: address.endpoint, resendable: 1 })
+  await post('resend')
+  await run(minute)
+  expect(receiver.calls).toMatchObject([{ context: { endpoint: address.endpoint, credentials: { token: 'new' } } }])
+})
+
 test('a destination stays revoked when a backup from before it is tried first', async () => {
-  const older = await backUp('older')
+  const older = await backUp()
   const [revoked, live] = [await world.destination('stock', []), await world.destination('stock', [])]
   const { name } = await revoked.status()
   const newer = await backUp()
@@ -276,7 +293,7 @@ test("another team's database revokes nothing, and a key that this team's has re
   const { status } = await world.destination('keyed', [], { credentials: { token: 't' } })
   const restore = await backUp()
   const [sealedTo, { publicKey }] = [await findPublicKey(world.sql), newKeyPair()]
-  await world.sql.begin((tx) => replaceKey(tx, publicKey))
+  await replaceSidecarKey(store, publicKey)
   await restore({ over: true })
   expect(await findPublicKey(world.sql)).toBe(publicKey)
   expect(await status()).toMatchObject({ problem: 'credentials_needed' })

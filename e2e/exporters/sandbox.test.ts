@@ -80,18 +80,20 @@ test('a package that ends as soon as it has loaded is shown as failing, and not 
     setImmediate(process.exit)
     export const deliver = () => {}`
   await world.install(writePackage({ id: 'fleeting' }, { 'exporter.ts': source }))
-  const { id, courier, status } = await world.destination('fleeting', [await world.project(numbered(1))], { receiver })
-  await status()
+  const { id, worker, queue, status } = await world.destination('fleeting', [await world.project(numbered(1))], {
+    receiver,
+  })
+  await queue()
   // As with a distant database, the process is gone before the fence is reached.
   const { stepped } = await world.sql.begin(async (tx) => {
     await lockDestination(tx, id)
-    const stepped = courier.step()
+    const stepped = worker.step()
     await vi.waitFor(() => expect(() => process.kill(receiver.calls[0].items[0], 0)).toThrow('ESRCH'), 10_000)
     return { stepped }
   })
   await stepped
   expect(await status()).toMatchObject({ pending: 1, problem: 'load_failed' })
-  expect(await courier.step()).toBeGreaterThan(world.time)
+  expect(await worker.step()).toBeGreaterThan(world.time)
 })
 
 test('a package written for wld may export `limits` with a meaning of its own', async () => {
@@ -128,6 +130,13 @@ describe('Test connection', () => {
     await receiver.close()
     expect(await tested(destination)).toMatchObject({ code: 'connection_refused' })
     expect(await tested(destination, { isInContainer: true })).toMatchObject({ code: 'container_loopback' })
+  })
+
+  test("does not blame a container's loopback once that address has worked", async () => {
+    const destination = await world.destination('stock', [await world.project(numbered(1))])
+    await destination.run()
+    await destination.receiver.close()
+    expect(await tested(destination, { isInContainer: true })).toMatchObject({ code: 'connection_refused' })
   })
 
   test('shows the Langfuse project that the keys open, and names bad keys', async () => {

@@ -6,7 +6,7 @@ import { existsSync, readFileSync, rmSync, statSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { createServer as createSecureServer } from 'node:tls'
 import { expect, onTestFinished, test } from 'vitest'
-import { approvePackage, bundledSource } from '../../db/exporters/packages.ts'
+import { bundledSource, savePackage } from '../../db/exporters/packages.ts'
 import { preparePackage } from '../../exporters/packages/prepare.ts'
 import { givenLangfuse } from '../langfuse/given.ts'
 import { selfSigned } from '../support/certificate.ts'
@@ -119,7 +119,7 @@ test('two sidecars make one call at a time, and one goes on when the other is ki
   }
   await startSidecar()
   // Stands in for the 45 seconds after which a call is taken for lost.
-  await world.sql`update export_parcels set due_at = now() where state = 'sending'`
+  await world.sql`update export_outbox set due_at = now() where state = 'sending'`
   for (const from of range(10, 0)) await project.add(...numbered(50, 21 + 50 * from))
   await expect.poll(status).toMatchObject({ pending: 0, accepted: 504, unconfirmed: 16 })
   expect(receiver.tokens()).toEqual(range(520))
@@ -134,12 +134,14 @@ test('after an upgrade the new bundled exporter is approved, and takes over the 
   const langfuse = await givenLangfuse({ lagMs: 0 })
   const { id, credentials } = langfuse.project
   const { status } = await world.destination('langfuse', [await world.project(numbered(20))], {
-    ...{ endpoint: langfuse.url, externalProject: id, credentials },
+    endpoint: langfuse.url,
+    externalProject: id,
+    credentials,
   })
   const bundled = async () => (await world.owner.get('/exporters')).exporters.find((it) => it.id === 'langfuse')
   const { digest } = await bundled()
   const older = await preparePackage(relayPackage('langfuse', ['deliver']))
-  await approvePackage(world.sql, { ...older, source: bundledSource }, new Date())
+  await savePackage(world.sql, { ...older, source: bundledSource }, new Date())
   expect(await bundled()).toMatchObject({ digest: older.digest })
   expect(await status()).toMatchObject({ pending: 20 })
 
@@ -171,6 +173,11 @@ test('an owner runs a destination from the command line, with the sidecar inside
   await expect.poll(receiver.tokens).toEqual(range(4))
   expect(receiver.calls.at(-1).context.credentials).toEqual({ token: 'sk-very-secret' })
   await json('destinations', 'update', 'Team', '--withdraw', later.id, '--yes')
+  const move = ['destinations', 'update', 'Team', '--endpoint', `${receiver.url}moved`, '--local-endpoint', '--yes']
+  move.push('--credential', 'token=TOKEN')
+  expect(await run(...move)).toMatchObject({ code: 1, stderr: expect.stringMatching(/--same-place.*--another-place/s) })
+  expect(await json(...move, '--carry-over')).toMatchObject({ dropped: 0 })
+  expect(await json('destinations', 'status')).toMatchObject([{ accepted: 4 }])
   expect((await run('destinations', 'revoke', 'Team')).code).toBe(1)
   expect(await json('destinations', 'revoke', 'Team', '--yes')).toMatchObject({ wasInFlight: false })
   expect(await json('destinations', 'status')).toEqual([])

@@ -18,13 +18,12 @@ test('in a storm no span arrives twice, and each item is there or shown as pendi
   await expect.poll(async () => (await world.owner.get('/exporters')).hasSidecar).toBe(true)
   const project = await world.project()
   const { id, credentials } = langfuse.project
-  const { status, post } = await world.destination('langfuse', [project], {
-    ...{ endpoint: langfuse.url, externalProject: id, credentials },
-  })
+  const address = { endpoint: langfuse.url, externalProject: id, credentials }
+  const { status, post } = await world.destination('langfuse', [project], address)
 
   // Stands in for the passing of time: every wait ends, and with `isLost`, so does the patience with a killed sidecar.
   const endWaits = async (isLost) => {
-    if (isLost) await world.sql`update export_parcels set due_at = '2000-01-01' where state = 'sending'`
+    if (isLost) await world.sql`update export_outbox set due_at = '2000-01-01' where state = 'sending'`
     await post('resume')
   }
   const restart = async () => {
@@ -37,7 +36,7 @@ test('in a storm no span arrives twice, and each item is there or shown as pendi
       .poll(
         async () => {
           const now = await status()
-          if (now.condition !== 'delivering' && !now.isInFlight) await endWaits()
+          if (now.problem && !now.isInFlight) await endWaits()
           return isReached(now)
         },
         { timeout: 60_000 },
@@ -76,8 +75,8 @@ test('in a storm no span arrives twice, and each item is there or shown as pendi
   expect(counts.accepted + counts.confirmed + counts.unconfirmed + counts.rejected).toBe(total)
   // Rows were added in order, 40 to a block, so the outbox tells which of them it holds in doubt.
   const doubted = await world.sql`
-    select 40 * (select count(*) from usage_blocks where id < block and id in (select block from export_parcels)) + unnest(places) + 1 as tokens
-    from export_parcels where state in ('unconfirmed', 'rejected', 'refused')`
+    select 40 * (select count(*) from usage_blocks where id < block and id in (select block from export_outbox)) + unnest(places) + 1 as tokens
+    from export_outbox where state in ('unconfirmed', 'rejected', 'refused')`
   const accounted = new Set([...arrived, ...doubted.map(({ tokens }) => tokens)])
   expect(range(total).filter((tokens) => !accounted.has(tokens))).toEqual([])
   expect(arrived.length).toBeLessThan(total)

@@ -70,7 +70,7 @@ test.each([
 ])('a read that fails (%s) says nothing about a span, and ends the reading', async (answer, retryAfterMs) => {
   const langfuse = await givenLangfuse()
   langfuse.failNext('read', { answer })
-  const failed = { status: 'not_found_yet', lookupFailed: true, retryAfterMs }
+  const failed = { status: 'not_found_yet', lookupFailed: true, retryAfterMs, code: expect.any(String) }
   expect(await confirmBatch(usages(150), contextFor(langfuse))).toEqual(Array(150).fill(failed))
   expect(reads(langfuse)).toHaveLength(1)
 })

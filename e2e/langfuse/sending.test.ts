@@ -40,7 +40,8 @@ describe('a reply', () => {
     ['serverError', uncertain('http_500')],
     ['badGateway', uncertain('http_502')],
     ['gatewayTimeout', uncertain('http_504')],
-    ['redirect', uncertain('http_307')],
+    ['redirect', refused('needs_correction', 'http_307')],
+    [{ status: 303, body: '' }, uncertain('http_303')],
     ['reset', uncertain('transport_or_response_failure')],
   ])('%j gives %j, after one request', async (answer, result) => {
     const langfuse = await givenWorkingLangfuse()
@@ -130,29 +131,23 @@ describe('a batch', () => {
     expect(langfuse.project.tokens).toBe(2000 * 15)
   })
 
-  test('is split for a proxy with a lower limit, and no span arrives twice', async () => {
-    const langfuse = await givenLangfuse({ maxBytes: 10_000 })
-    expect(await deliverBatch(usages(30), contextFor(langfuse))).toEqual(Array(30).fill(accepted))
-    expect(langfuse.project.spans).toHaveLength(30)
-  })
-
-  test('is not condemned by an item that Langfuse refuses, or by one that makes no span', async () => {
+  test('that Langfuse refuses is reported as one group, without an item that makes no span', async () => {
     const langfuse = await givenLangfuse()
-    const batch = [usage(), usage({}, { occurredAt: 'never' }), usage({ model: 'poison' }), usage()]
-    const answer = { status: 400, body: { error: 'Invalid OTel trace' } }
-    langfuse.chooseFault = ({ body }) => (body.includes('poison') ? { answer } : undefined)
+    langfuse.failNext('send', { answer: { status: 400, body: { error: 'Invalid OTel trace' } } })
+    const asGroup = { ...refused('permanent', 'http_400'), asGroup: true }
+    const batch = [usage(), usage({}, { occurredAt: 'never' }), usage()]
     expect(await deliverBatch(batch, contextFor(langfuse))).toEqual([
-      ...[accepted, refused('permanent', 'invalid_observation')],
-      ...[refused('permanent', 'http_400'), accepted],
+      asGroup,
+      refused('permanent', 'invalid_observation'),
+      asGroup,
     ])
-    expect(langfuse.project.spans).toHaveLength(2)
   })
 
   test('stops at the first request in doubt', async () => {
     const langfuse = await givenLangfuse()
-    langfuse.failNext('send', { answer: 'tooLarge' }, { answer: 'serverError' })
-    const results = await deliverBatch(usages(2), contextFor(langfuse))
-    expect(results).toEqual([uncertain('http_500'), refused('retryable', 'held_back')])
+    langfuse.failNext('send', { answer: 'serverError' })
+    const results = await deliverBatch(usages(301), contextFor(langfuse))
+    expect(results).toEqual([...Array(300).fill(uncertain('http_500')), refused('retryable', 'held_back')])
   })
 })
 

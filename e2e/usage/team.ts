@@ -6,6 +6,7 @@ import { pino } from 'pino'
 import { onTestFinished } from 'vitest'
 import { loadConfig } from '../../cli/config/load.ts'
 import { openDatabase } from '../../db/open.ts'
+import { outbox } from '../../exporters/outbox/outbox.ts'
 import { digest } from '../../protocol/hashes.ts'
 import { csrfHeader } from '../../protocol/team/console.ts'
 import { parseOneTimeLink } from '../../protocol/team/links.ts'
@@ -29,6 +30,7 @@ export async function startTeam({ databaseUrl, stopAt = onTestFinished, ...env }
   const server = await startServer({
     ...values,
     policy: values,
+    outbox,
     log,
     version: '1.2.3',
     localInvite: team.localInvite,

@@ -55,8 +55,8 @@ test("every change to a destination is recorded, without its credentials or its 
     await post('projects', { approve: [], withdraw: [project.id] })
     await post('credentials', { credentials: address.credentials })
     await post('names', { sendNames: true })
-    await post('change', { ...address, externalProject: 'two', carryOver: false })
-    for (const route of ['resume', 'resend', 'revoke']) await post(route)
+    await post('change', { ...address, externalProject: 'two', place: 'another' })
+    for (const route of ['resume', 'resend', 'dismiss', 'revoke']) await post(route)
   })
   expect(entries.map((entry) => entry.replace('Ines (console): ', ''))).toEqual([
     `destination_added Sink: keyed to ${world.url}, project one`,
@@ -64,9 +64,10 @@ test("every change to a destination is recorded, without its credentials or its 
     `projects_withdrawn Sink: ${project.journal.name} (Ada)`,
     'credentials_saved Sink',
     'name_sharing_changed Sink: on',
-    `destination_moved Sink: to ${world.url}, project two`,
+    `destination_moved Sink: to ${world.url}, project two, another place`,
     'destination_resumed Sink',
     'resend_ordered Sink: 0 items',
+    'concerns_dismissed Sink',
     'destination_revoked Sink',
   ])
 })

@@ -24,7 +24,7 @@ export async function deliver(observation: object, context: Context): Promise<Re
     await response.body?.cancel()
     return resultOf(response.status)
   } catch (error) {
-    // Only a failure to connect proves that nothing arrived.
+    // These failures come before a request is written. Planhouse can tell the other such failures by itself.
     const { code } = (error as { cause?: { code?: string } }).cause ?? {}
     return code === 'ECONNREFUSED' || code === 'ENOTFOUND'
       ? { outcome: 'not_accepted', retry: 'retryable', code: 'connection_failed' }
@@ -36,7 +36,9 @@ function resultOf(status: number): Result {
   const code = `http_${status}`
   if (status < 300) return { outcome: 'accepted', code }
   if (status === 429) return { outcome: 'not_accepted', retry: 'retryable', code }
-  if ([401, 403, 404, 405].includes(status)) return { outcome: 'not_accepted', retry: 'needs_correction', code }
+  // The token or the address is wrong. A redirect says that the right address is another.
+  if ([301, 302, 307, 308, 401, 403, 404, 405].includes(status))
+    return { outcome: 'not_accepted', retry: 'needs_correction', code }
   if ([400, 413, 422].includes(status)) return { outcome: 'not_accepted', retry: 'permanent', code }
   // A 500 may come after the observation was stored.
   return { outcome: 'uncertain', code }

@@ -1,70 +1,85 @@
 import type { Transaction } from '../../db/connection.ts'
-import { lockDestination, setNextRead } from '../../db/exporters/destinations.ts'
-import { inDoubt } from '../../db/exporters/doubt.ts'
-import { addParcels, firstParcels, takeParcels } from '../../db/exporters/parcels.ts'
-import { findObservations, namesOfProjects } from '../../db/exporters/payloads.ts'
+import { lockDestination, updateDestination } from '../../db/exporters/destinations.ts'
+import { addEntries, type Entry, firstEntries, takeEntries } from '../../db/exporters/outbox.ts'
+import { namesByProject } from '../../db/exporters/payloads.ts'
 import type { Confirmation } from '../../protocol/exporters/contract.ts'
-import type { Parcel, StoredParcel } from '../../protocol/exporters/parcels.ts'
-import { afterRead, byParcel, firstItems, part } from './transitions.ts'
-import { leaseEnd, record, type Turn } from './turn.ts'
+import { firstItems, resultsByEntry, splitByResult } from '../outbox/entries.ts'
+import { findObservations } from '../outbox/payloads.ts'
+import { advance, type ItemEvent, maybeSent, notFoundEvent } from '../outbox/states.ts'
+import { type Job, leaseEnd, record } from './job.ts'
 
-/** The owner waits for the first, and the second are in most doubt. */
-export const readStates = ['resending', 'unconfirmed', 'accepted'] as const
+/** The states are read in this order: the owner waits for a resend, and unconfirmed items are the likeliest to be lost. */
+export const readStates = ['resending', 'unconfirmed', 'accepted', 'missing'] as const
 
 const pauseAfterFailureMs = 15_000
-
-type Found = Confirmation | 'unsupported' | undefined
+/** How many items one step marks as unreadable, if the exporter cannot read back. */
+const unreadableAtOnce = 5000
 
 /** Reads back the items that are due, as many as one call takes. */
-export async function readSome(turn: Turn): Promise<void> {
-  const { runner } = turn
-  const picked = await turn.sql.begin((tx) => pick(tx, turn))
+export async function readSome(job: Job): Promise<void> {
+  const { runner } = job
+  const picked = await job.sql.begin((tx) => pick(tx, job))
   if (!picked) return
-  const { destination, parcels, observations } = picked
-  const items = observations.length
-  const found: Found[] = runner.canRead ? await runner.confirm(observations) : new Array(items).fill('unsupported')
+  const { destination, entries, observations } = picked
+  const answers = runner.canRead ? await runner.confirm(observations) : observations.map(() => null)
 
-  const now = turn.now()
-  const pauseMs = runner.canRead ? Math.max(runner.readPauseMs(items), ...found.map(pauseAfter)) : 0
-  const foundById = byParcel(parcels, found)
-  await record(turn, async (tx) => {
-    await lockDestination(tx, destination.id)
-    // One whose state the owner changed during the read is left for the next.
-    const idsIn = (state: string): number[] => parcels.filter((it) => it.state === state).map(({ id }) => id)
-    const unchanged = await Promise.all(readStates.map((state) => takeParcels(tx, idsIn(state), state)))
-    const parts = unchanged.flat().flatMap((parcel): Parcel[] => {
-      const results = foundById.get(parcel.id) ?? []
-      const { rest } = firstItems([parcel], results.length)
-      return [...part(parcel, results, kindOf, (it) => afterRead(parcel, it, now)), ...rest]
+  const now = job.now()
+  const pauseMs = runner.canRead ? Math.max(runner.readPauseMs(answers.length), ...answers.map(pauseAfter)) : 0
+  const failed = answers.find((answer) => answer?.lookupFailed)
+  const answersById = resultsByEntry(entries, answers)
+  await record(job, async (tx) => {
+    const current = await lockDestination(tx, destination.id)
+    // An entry whose state the owner changed during the read is left for the next read.
+    const taking = readStates.map((state) =>
+      takeEntries(
+        tx,
+        entries.filter((it) => it.state === state),
+        state,
+      ),
+    )
+    let hasResolvedUnconfirmed = false
+    const read = (await Promise.all(taking)).flat().flatMap((entry) => {
+      const own = answersById.get(entry.id) ?? []
+      hasResolvedUnconfirmed ||= entry.state === 'unconfirmed' && own.every((answer) => answer?.status === 'present')
+      const parts = splitByResult(entry, own).flatMap(([part, answer]) => advance(part, eventOf(part, answer), now))
+      return [...parts, ...firstItems([entry], own.length).rest]
     })
-    await Promise.all([addParcels(tx, parts), setNextRead(tx, destination, new Date(now.getTime() + pauseMs))])
+    await addEntries(tx, read)
+    if (current?.revision !== destination.revision) return
+    // If the sends that ended uncertain did arrive, the destination works, and waiting longer would protect nothing.
+    const endsBackoff = hasResolvedUnconfirmed && current.backoff?.uncertainSends && !current.backoff.isPaused
+    await updateDestination(tx, destination.id, {
+      nextReadAt: new Date(now.getTime() + pauseMs),
+      readProblem: failed ? (failed.code ?? 'lookup_failed') : null,
+      backoff: endsBackoff ? null : current.backoff,
+    })
   })
 }
 
-const kindOf = (found: Found): string =>
-  typeof found === 'object' ? `${found.status} ${found.lookupFailed}` : `${found}`
-
-function pauseAfter(found: Found): number {
-  if (typeof found !== 'object') return pauseAfterFailureMs
-  return found.retryAfterMs ?? (found.lookupFailed ? pauseAfterFailureMs : 0)
+function eventOf(entry: Entry, answer: Confirmation | null): ItemEvent {
+  if (!answer) return 'cannot_read'
+  if (answer.status === 'not_found_yet') return answer.lookupFailed ? 'read_failed' : notFoundEvent(entry)
+  return answer.status === 'present' ? 'found' : 'mismatch'
 }
 
-async function pick(tx: Transaction, turn: Turn) {
-  const { runner } = turn
-  const now = turn.now()
-  const destination = await lockDestination(tx, turn.destinationId)
+function pauseAfter(answer: Confirmation | null): number {
+  return answer?.retryAfterMs ?? (answer?.lookupFailed ? pauseAfterFailureMs : 0)
+}
+
+async function pick(tx: Transaction, job: Job) {
+  const { runner } = job
+  const now = job.now()
+  const destination = await lockDestination(tx, job.destinationId)
   if (!destination || !runner.serves(destination) || (destination.nextReadAt ?? now) > now) return undefined
   const { targetId } = destination
-  const limit = runner.canRead ? runner.readLimit : 5000
-  const lines = await Promise.all(readStates.map((state) => firstParcels(tx, { targetId, state, dueBy: now }, limit)))
-  const parcels: StoredParcel[] = firstItems(lines.flat(), limit).taken
-  if (parcels.length === 0) return undefined
-  // The read limit is the destination's, so other sidecars wait too.
-  await setNextRead(tx, destination, leaseEnd(turn))
-  // Of an item that a restore put in doubt, nobody knows the names that it went with.
-  const names = destination.sendNames ? await namesOfProjects(tx, parcels) : undefined
-  const asSent = parcels.map((it) =>
-    it.code === inDoubt.code ? { ...it, names: names?.get(it.projectId) ?? null } : it,
-  )
-  return { destination, parcels, observations: await findObservations(tx, asSent) }
+  const limit = runner.canRead ? runner.readLimit : unreadableAtOnce
+  const lines = await Promise.all(readStates.map((state) => firstEntries(tx, { targetId, state, dueBy: now }, limit)))
+  const entries = firstItems(lines.flat(), limit).taken
+  if (entries.length === 0) return undefined
+  // The read limit belongs to the destination, so other sidecars must wait too.
+  await updateDestination(tx, destination.id, { nextReadAt: leaseEnd(job) })
+  // A restore forgets the names that an item was sent with, so the present ones are the best guess.
+  const names = destination.sendNames ? await namesByProject(tx, entries) : undefined
+  const asSent = entries.map((it) => (it.code === maybeSent ? { ...it, names: names?.get(it.projectId) ?? null } : it))
+  return { destination, entries, observations: await findObservations(tx, asSent) }
 }

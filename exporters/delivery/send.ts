@@ -1,128 +1,109 @@
-// One send: fence, call, record. A destination has one in flight at most, however many sidecars there are.
-import type { Transaction } from '../../db/connection.ts'
-import { rewindQueue } from '../../db/exporters/consent.ts'
-import { type DestinationRow, lockDestination, noteAttempt, setTrouble } from '../../db/exporters/destinations.ts'
+// A send marks its items, calls the exporter and records the results. A destination has one send in flight at most,
+// however many sidecars there are.
+import type { Sql, Transaction } from '../../db/connection.ts'
+import { rewindQueueCursor } from '../../db/exporters/approvals.ts'
+import { type DestinationRow, lockDestination, updateDestination } from '../../db/exporters/destinations.ts'
 import {
-  addParcels,
-  addUnfenced,
+  addEntries,
   dueTimes,
-  firstParcels,
-  resumeRefused,
-  takeParcels,
-} from '../../db/exporters/parcels.ts'
-import { findObservations, namesOfProjects } from '../../db/exporters/payloads.ts'
+  type Entry,
+  firstEntries,
+  type StoredEntry,
+  takeEntries,
+} from '../../db/exporters/outbox.ts'
+import { namesByProject } from '../../db/exporters/payloads.ts'
 import type { DeliveryResult } from '../../protocol/exporters/contract.ts'
-import type { Parcel, StoredParcel } from '../../protocol/exporters/parcels.ts'
-import { afterDelivery, byParcel, firstItems, halves, part } from './transitions.ts'
-import { afterSend, allowance } from './trouble.ts'
-import { leaseEnd, record, type Turn } from './turn.ts'
+import { changeEntries, countItemsIn, firstItems, halves, resultsByEntry, splitByResult } from '../outbox/entries.ts'
+import { findObservations } from '../outbox/payloads.ts'
+import { advance } from '../outbox/states.ts'
+import { afterSend, allowance, codeOf } from './backoff.ts'
+import { type Job, leaseEnd, record } from './job.ts'
 
-interface Fenced {
+interface Batch {
   destination: DestinationRow
-  parcels: StoredParcel[]
+  entries: StoredEntry[]
   observations: Buffer[]
 }
 
-/** Sends up to `window` items, and returns how many. */
-export async function sendSome(turn: Turn, window: number): Promise<number> {
-  const fenced = await turn.sql.begin((tx) => fence(tx, turn, window))
-  if (!fenced) return 0
-  const { destination, parcels, observations } = fenced
-  const { results, isOneForAll } = await turn.runner.deliver(observations)
+/** Sends up to `window` items, and returns how many it sent. */
+export async function sendSome(job: Job, window: number): Promise<number> {
+  const batch = await job.sql.begin((tx) => startCall(tx, job, window))
+  if (!batch) return 0
+  const { destination, entries, observations } = batch
+  const results = await job.runner.deliver(observations)
 
-  const now = turn.now()
-  const [first] = results
-  const isInDoubt = isOneForAll && first?.outcome === 'not_accepted' && first.retry === 'permanent'
-  const trouble = afterSend(destination.trouble, results, now.getTime())
-  const resultsById = byParcel(parcels, results)
-  await record(turn, async (tx) => {
-    // As they are now: consent may have ended during the call.
-    const [current, inFlight] = await Promise.all([
-      lockDestination(tx, destination.id),
-      takeParcels(tx, [...resultsById.keys()], 'sending'),
-    ])
-    const settled: Parcel[] = []
-    for (const parcel of inFlight) {
-      const parts = isInDoubt
-        ? halves(parcel, now)
-        : part(parcel, resultsById.get(parcel.id) ?? [], kindOf, (it) => afterDelivery(it, turn.runner.canRead, now))
-      const staying = parcel.returnsTo === parcel.targetId ? parts : await redirect(tx, parcel, parts, now)
-      settled.push(...staying.map((it) => keepCleared(parcel, it)))
-    }
-    await Promise.all([
-      addParcels(tx, settled),
+  const now = job.now()
+  const backoff = afterSend(destination.backoff, results, now.getTime())
+  const resultsById = resultsByEntry(entries, results)
+  await record(job, async (tx) => {
+    const current = await lockDestination(tx, destination.id)
+    const isSameRevision = current?.revision === destination.revision
+    const settled: Entry[] = []
+    // The entries are read again, because consent may have ended during the call.
+    for (const entry of await takeEntries(tx, entries, 'sending')) {
+      const parts = splitByResult(entry, resultsById.get(entry.id) ?? [])
+      const kept = parts.flatMap(([part, result]) => afterDelivery(part, result, job.runner.canRead, now))
+      // Consent may have been given again since, while the queue took the dropped items to be on their way.
+      if (countItemsIn(kept) < entry.places.length) await rewindQueueCursor(tx, entry)
       // The owner may already have corrected what this call was refused for.
-      current && current.revision !== destination.revision && resumeRefused(tx, destination.targetId, now),
-      (trouble || destination.trouble) && setTrouble(tx, destination, trouble),
-    ])
+      settled.push(
+        ...kept.flatMap((it) => (it.state === 'refused' && !isSameRevision ? advance(it, 'resumed', now) : it)),
+      )
+    }
+    await addEntries(tx, settled)
+    if (isSameRevision && (backoff || current.backoff)) await updateDestination(tx, destination.id, { backoff })
   })
-  if (trouble && trouble.code !== destination.trouble?.code) {
-    turn.log.warn({ destination: destination.name, code: trouble.code }, 'A delivery failed')
-  } else if (!trouble && destination.trouble) {
-    turn.log.info({ destination: destination.name }, 'Delivering again')
+  if (backoff && backoff.code !== destination.backoff?.code) {
+    job.log.warn({ destination: destination.name, code: backoff.code }, 'A delivery failed')
+  } else if (!backoff && destination.backoff) {
+    job.log.info({ destination: destination.name }, 'Delivering again')
   }
   return results.length
 }
 
-const kindOf = (result: DeliveryResult): string =>
-  `${result.outcome} ${'retry' in result && result.retry} ${result.code}`
+function afterDelivery(entry: Entry, result: DeliveryResult, canRead: boolean, now: Date): Entry[] {
+  const code = codeOf(result)
+  if (result.outcome !== 'not_accepted')
+    return advance(entry, result.outcome, now, canRead ? { code } : { code, dueAt: null })
+  if (result.retry !== 'permanent' || !result.asGroup) return advance(entry, result.retry, now, { code })
+  // The group is offered again in halves, until the item at fault stands alone.
+  return halves(entry).flatMap((half) => advance(half, 'batch_refused', now))
+}
 
-/** The last check of consent and the fence are one transaction, under the lock that revoke and clear take. */
-async function fence(tx: Transaction, turn: Turn, window: number): Promise<Fenced | undefined> {
-  const destination = await lockDestination(tx, turn.destinationId)
-  if (!destination || !turn.runner.serves(destination)) return undefined
+/** Marks the next items as being sent. It holds the lock that a revoke or a clear takes, so no call starts after one. */
+async function startCall(tx: Transaction, job: Job, window: number): Promise<Batch | undefined> {
+  const destination = await lockDestination(tx, job.destinationId)
+  if (!destination || !job.runner.serves(destination)) return undefined
   const { targetId } = destination
-  const items = allowance(destination.trouble, window)
-  const [due, line] = await Promise.all([
-    dueTimes(tx, targetId),
-    firstParcels(tx, { targetId, state: 'pending', dueBy: null }, items),
+  const items = allowance(destination.backoff, window)
+  const [[otherCallEndsAt], line] = await Promise.all([
+    dueTimes(tx, targetId, ['sending']),
+    firstEntries(tx, { targetId, state: 'pending', dueBy: null }, items),
   ])
   const suspect = line.findIndex(({ isSuspect }) => isSuspect)
   const { taken, rest } = firstItems(suspect < 0 ? line : line.slice(0, Math.max(suspect, 1)), items)
-  if (due.sending || taken.length === 0) return undefined
+  if (Number.isFinite(otherCallEndsAt) || taken.length === 0) return undefined
 
-  const names = destination.sendNames ? await namesOfProjects(tx, taken) : undefined
-  const sending = taken.map(
-    (it): Parcel => ({
-      ...it,
-      state: 'sending',
-      dueAt: leaseEnd(turn),
-      returnsTo: targetId,
-      names: names?.get(it.projectId) ?? null,
-    }),
+  const now = job.now()
+  const names = destination.sendNames ? await namesByProject(tx, taken) : undefined
+  const sending = taken.flatMap((it) =>
+    advance(it, 'call_started', now, { dueAt: leaseEnd(job), names: names?.get(it.projectId) ?? null }),
   )
   const [observations, , ids] = await Promise.all([
     findObservations(tx, sending),
-    takeParcels(
-      tx,
-      taken.map(({ id }) => id),
-      'pending',
-    ),
-    addParcels(tx, [...sending, ...rest]),
-    noteAttempt(tx, destination.id, turn.now()),
+    takeEntries(tx, taken, 'pending'),
+    addEntries(tx, [...sending, ...rest]),
+    updateDestination(tx, destination.id, { lastAttemptAt: now }),
   ])
-  return {
-    destination,
-    observations,
-    parcels: sending.map((parcel, index) => ({ ...parcel, id: ids[index] as number })),
-  }
+  return { destination, observations, entries: sending.map((entry, index) => ({ ...entry, id: ids[index] as number })) }
 }
 
-/** After a revoke, clear or change of address, items that were not taken no longer wait here. Returns those that stay. */
-async function redirect(tx: Transaction, sent: StoredParcel, parts: Parcel[], now: Date): Promise<Parcel[]> {
-  const waiting = parts.filter(({ state }) => state === 'pending' || state === 'refused')
-  const others = parts.filter((it) => !waiting.includes(it))
-  if (sent.wasSent) return [...others, ...waiting.map((it): Parcel => ({ ...it, state: 'unconfirmed', dueAt: null }))]
-  if (sent.returnsTo === null) {
-    if (waiting.length > 0) await rewindQueue(tx, sent)
-  } else {
-    const afresh = waiting.map((it): Parcel => ({ ...it, state: 'pending', code: null, dueAt: now }))
-    await addUnfenced(tx, sent.returnsTo, afresh)
-  }
-  return others
-}
-
-/** A clear on its laptop came during the call, so it must not be resent. */
-function keepCleared({ code }: Parcel, settled: Parcel): Parcel {
-  return code === 'cleared' && settled.state === 'unconfirmed' ? { ...settled, code } : settled
+/** Gives up on the calls whose sidecar has not recorded a result in time. Their items may have arrived. */
+export async function abandonLostCalls(sql: Sql, targetId: number, now: Date, destinationId?: string): Promise<void> {
+  await sql.begin(async (tx) => {
+    if (destinationId) await lockDestination(tx, destinationId)
+    await changeEntries(tx, { targetId, states: ['sending'], dueBy: now }, (entry) =>
+      advance(entry, 'uncertain', now, { code: 'process_lost' }),
+    )
+  })
 }

@@ -8,12 +8,12 @@ import { formatBytes } from '../../protocol/sizes.ts'
 /** A package, ready to run. */
 export interface Contents {
   entry: string
-  /** Path and base64, in order of path. */
+  /** Each file is its path and its bytes in base64. They are sorted by path. */
   files: [string, string][]
 }
 
 const maxBytes = 32 * 1024 * 1024
-// What is used of node_modules is in the bundle. Dot files are a checkout's own, and .env may hold secrets.
+// The compiled entry holds what it needs from node_modules. Dot files belong to the checkout, and may hold secrets.
 const isLeftOut = (name: string): boolean => name === 'node_modules' || name.startsWith('.')
 
 export function isInside(folder: string, path: string): boolean {
@@ -48,7 +48,7 @@ export function makeArchive(contents: Contents): { archive: Buffer; digest: stri
   return { archive: gzipSync(text), digest: hash('sha256', text) }
 }
 
-/** Undefined unless it is what was approved. */
+/** Returns undefined unless the archive is the one that was approved. */
 export function openArchive(archive: Buffer, digest: string): Contents | undefined {
   try {
     const bytes = gunzipSync(archive)

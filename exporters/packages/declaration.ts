@@ -3,15 +3,17 @@ import { readFile, realpath, stat } from 'node:fs/promises'
 import { isAbsolute, join, relative, resolve } from 'node:path'
 import * as v from 'valibot'
 import { Failure } from '../../protocol/errors.ts'
+import type { ExporterHints } from '../../protocol/exporters/console.ts'
 import type { CredentialField } from '../../protocol/exporters/contract.ts'
 import { isInside } from './archive.ts'
 
 export interface Declaration {
   id: string
   version: string
-  /** Relative to the package, with links resolved. */
+  /** The path is relative to the package, with links resolved. */
   entry: string
   credentials: CredentialField[]
+  hints: ExporterHints
 }
 
 const text = v.pipe(v.string('must be a string'), v.regex(/\S/, 'must not be blank'))
@@ -48,10 +50,24 @@ const Exporter = v.object(
   'must be an object',
 )
 
+const sentence = v.pipe(text, v.regex(/^[^\p{Cc}\p{Surrogate}]{1,300}$/u, 'must be one line of at most 300 characters'))
+
+const Hints = v.object(
+  {
+    summary: v.optional(sentence),
+    endpoint: v.optional(sentence),
+    externalProject: v.optional(sentence),
+    apiPath: v.optional(v.pipe(text, v.regex(/^(?:\/[\w.~-]+)+$/, 'must be a path such as /api'))),
+    codes: v.optional(v.record(sentence, sentence, 'must be an object')),
+  },
+  'must be an object',
+)
+
 const Manifest = v.object(
   {
     version: v.fallback(v.string(), ''),
     wld: v.optional(v.object({ metricsExporter: Exporter }, 'must be an object'), {} as never),
+    planhouse: v.optional(Hints, {}),
     pi: v.fallback(v.object({ extensions: v.array(v.string()) }), { extensions: ['extensions'] }),
   },
   'must be an object',
@@ -67,7 +83,7 @@ export async function readDeclaration(root: string): Promise<Declaration> {
     const problem = issue.input === undefined ? 'is missing' : issue.message
     throw broken(`${v.getDotPath(issue) ?? 'the top level'} in package.json ${problem}`)
   }
-  const { version, wld, pi } = manifest.output
+  const { version, wld, planhouse: hints, pi } = manifest.output
   const { id, entry, credentials } = wld.metricsExporter
   const badEntry = (problem: string): Failure => broken(`wld.metricsExporter.entry (${entry}) ${problem}`)
   const path = await realpath(resolve(root, entry)).catch(() => {
@@ -78,7 +94,7 @@ export async function readDeclaration(root: string): Promise<Declaration> {
   for (const extension of pi.extensions) {
     if (await isExtension(path, resolve(root, extension))) throw badEntry('is also a Pi extension')
   }
-  return { id, version, entry: relative(root, path), credentials }
+  return { id, version, entry: relative(root, path), credentials, hints }
 }
 
 async function readManifest(root: string): Promise<unknown> {

@@ -14,7 +14,7 @@ export async function preparePackage(given: string): Promise<ExporterPackage> {
     const fetched = await fetchPackage(given, scratch)
     const { entry, ...declared } = await readDeclaration(fetched.root)
     const files = await readFiles(fetched.root)
-    // Beside the entry, so that paths from `import.meta.url` still lead to the package's files.
+    // The compiled file lies beside the entry, so that paths from `import.meta.url` still lead to the package's files.
     const compiled = `${entry}.planhouse.mjs`
     files.push([compiled, Buffer.from(await transpile(fetched, entry)).toString('base64')])
     return { ...declared, source: fetched.source, ...makeArchive({ entry: compiled, files }) }

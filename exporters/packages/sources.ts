@@ -7,10 +7,10 @@ import { promisify } from 'node:util'
 import { Failure, hasCode } from '../../protocol/errors.ts'
 
 export interface Fetched {
-  /** As it is shown and approved. */
+  /** The source as it is shown to the owner, without any login. */
   source: string
   root: string
-  /** Holds the package and its dependencies. Nothing outside it may be imported. */
+  /** This folder holds the package and its dependencies. Nothing outside it may be imported. */
   boundary: string
 }
 

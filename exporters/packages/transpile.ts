@@ -4,13 +4,13 @@ import { Failure } from '../../protocol/errors.ts'
 import { isInside } from './archive.ts'
 import type { Fetched } from './sources.ts'
 
-// For dependencies in CommonJS, which expect these.
+// Dependencies in CommonJS expect these names.
 const commonJsNames = `import { createRequire as __createRequire } from 'node:module';
 Object.assign(globalThis, { require: __createRequire(import.meta.url), __dirname: import.meta.dirname, __filename: import.meta.filename });`
 
 /**
- * The entry and all that it imports, as one module for Node. wld runs packages on Bun, which takes TypeScript and
- * imports without extensions; and a sandboxed process cannot start a compiler. No code of the package runs.
+ * Compiles the entry and all that it imports into one module for Node, without running any of it. Packages are written
+ * for Bun, which takes TypeScript and imports without extensions, and a sandboxed process cannot start a compiler.
  */
 export async function transpile({ root, boundary }: Fetched, entry: string): Promise<string> {
   const { outputFiles, metafile } = await build({

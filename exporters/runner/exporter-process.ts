@@ -36,7 +36,7 @@ export class ExporterProcess {
   readonly #gone: Promise<void>
   #lastId = 0
   #unread = ''
-  /** Why it was ended. */
+  /** The code of why the process was ended. */
   #failure: string | undefined
 
   /** Each process gets a new copy, so that no file changed on disk can run. */
@@ -57,7 +57,7 @@ export class ExporterProcess {
     this.#child = spawnSandboxed(script, folder)
     this.#pipe = this.#child.stdio[3] as Socket
     this.#pipe.setEncoding('utf8').on('data', (text: string) => this.#read(text))
-    // The pipe closes after its last result has been read, which the exit does not wait for.
+    // The pipe closes only after its last result has been read, whereas the exit can come before that.
     this.#pipe.on('error', () => {}).on('close', () => this.#end('worker_exit'))
     const watch = setInterval(async () => {
       if (await isOverMemory(this.#child.pid)) this.#end('memory_limit')
@@ -84,7 +84,7 @@ export class ExporterProcess {
         this.#calls.delete(id)
         resolve(answer)
       })
-      // In pieces, so that a batch's megabytes are not copied once more.
+      // The line is written in pieces, so that a batch's megabytes are not copied once more.
       const json = args.flatMap((arg) => [',', Buffer.isBuffer(arg) ? arg : JSON.stringify(arg)])
       this.#pipe.cork()
       for (const piece of [`[${id},"${name}"`, ...json, ']\n']) this.#pipe.write(piece)
@@ -105,12 +105,12 @@ export class ExporterProcess {
       this.#end('malformed_result')
   }
 
-  /** False if the line answers no call. */
+  /** Returns false if the line answers no call. */
   #answer(line: string): boolean {
     try {
-      const { id, value, threw } = JSON.parse(line)
+      const { id, value, threw, notTaken } = JSON.parse(line)
       const resolve = this.#calls.get(id)
-      resolve?.(threw ? { failure: 'exporter_error', wasMade: true } : { value })
+      resolve?.(threw ? { failure: 'exporter_error', wasMade: true, notTaken } : { value, notTaken })
       return resolve !== undefined
     } catch {
       return false

@@ -14,7 +14,7 @@ export class KeptRunner {
     this.#host = host
   }
 
-  /** Gives the code of the problem if none can start. */
+  /** Returns the code of the problem if no runner can start. */
   async for(destination: DestinationRow): Promise<Runner | string> {
     this.#usedAt = this.#host.now().getTime()
     if (this.#runner?.serves(destination)) return this.#runner

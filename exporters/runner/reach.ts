@@ -2,7 +2,7 @@ import { once } from 'node:events'
 import { connect, isIP } from 'node:net'
 import { connect as connectSecurely } from 'node:tls'
 
-/** Connects to the endpoint, with the TLS handshake if it has one, and sends nothing. Null, or the system's error code. */
+/** Connects to the endpoint, with a TLS handshake for HTTPS, and sends nothing. Returns the error code, or null. */
 export async function tryConnecting(url: URL): Promise<string | null> {
   const host = url.hostname.replace(/^\[|\]$/g, '')
   const isSecure = url.protocol === 'https:'
@@ -20,7 +20,7 @@ export async function tryConnecting(url: URL): Promise<string | null> {
   }
 }
 
-/** The code that `explainCode` knows for a system's error code. */
+/** Returns the code that `explainCode` knows for a system's error code. */
 export function networkProblem(errorCode: string): string {
   if (/^(ENOTFOUND|EAI_)/.test(errorCode)) return 'dns_failure'
   if (/CERT|^UNABLE_TO_(GET|VERIFY)|^INVALID_CA$/.test(errorCode)) return 'tls_untrusted'

@@ -1,9 +1,13 @@
 // What comes from an exporter's process can be anything. Only what the contract knows is kept, and no free text.
 import * as v from 'valibot'
 import type { CheckResult, Confirmation, DeliveryResult } from '../../protocol/exporters/contract.ts'
+import { networkProblem } from './reach.ts'
 
-/** A call's value, or the code of why there is none. `wasMade` is false if the call never reached the package. */
-export type Answer = { value: unknown } | { failure: string; wasMade: boolean }
+/**
+ * A call's value, or the code of why there is none. `wasMade` is false if the call never reached the package. `notTaken`
+ * is there if the process saw every request of the call fail before anything could be stored; see child.js.
+ */
+export type Answer = ({ value: unknown } | { failure: string; wasMade: boolean }) & { notTaken?: unknown }
 
 const hour = 3_600_000
 const Code = v.fallback(v.pipe(v.string(), v.regex(/^[a-z0-9_]{1,64}$/)), 'unrecognized')
@@ -22,12 +26,14 @@ const Delivered = v.variant('outcome', [
     retry: v.picklist(['retryable', 'needs_correction', 'permanent']),
     code,
     retryAfterMs,
+    asGroup: v.fallback(v.optional(v.boolean()), undefined),
   }),
 ])
 
 const Confirmed = v.object({
   status: v.picklist(['present', 'not_found_yet', 'mismatch']),
   lookupFailed: v.optional(v.boolean()),
+  code,
   retryAfterMs,
 })
 
@@ -46,34 +52,53 @@ const Limits = v.object({
 
 export const Loaded = v.object({
   exports: v.pipe(v.array(v.string()), v.includes('deliver')),
-  // To a package written for wld, the name can mean anything.
+  // In a package that was written for wld, an export of this name can mean anything.
   limits: v.fallback(Limits, v.getFallbacks(Limits)),
 })
 export type Loaded = v.InferOutput<typeof Loaded>
 
-/** One result for each of `count` items: a call gives one for all, or as many. */
-function spread<T>(value: unknown, count: number, read: (value: unknown) => T): T[] {
-  return Array.isArray(value) && value.length === count ? value.map(read) : new Array(count).fill(read(value))
+/** A batch call gives one result for all its `count` items, or one for each. This returns one for each. */
+function oneForEach<T>(value: unknown, count: number, read: (value: unknown, isShared: boolean) => T): T[] {
+  if (Array.isArray(value) && value.length === count) return value.map((own) => read(own, false))
+  return new Array(count).fill(read(value, count > 1))
 }
 
 export function deliveryResults(answer: Answer, count: number): DeliveryResult[] {
-  if ('failure' in answer) {
-    const { failure: code, wasMade } = answer
-    return new Array(count).fill(
-      wasMade ? { outcome: 'uncertain', code } : { outcome: 'not_accepted', retry: 'retryable', code },
-    )
-  }
-  return spread(answer.value, count, (value) => {
-    const result = v.safeParse(Delivered, value)
-    return result.success ? result.output : { outcome: 'uncertain', code: 'malformed_result' }
+  return oneForEach('value' in answer ? answer.value : undefined, count, (value, isShared) => {
+    const result = 'value' in answer ? readResult(value) : resultOfFailure(answer)
+    if (result.outcome === 'uncertain' && typeof answer.notTaken === 'string') return certainlyNotTaken(answer.notTaken)
+    if (result.outcome !== 'not_accepted' || result.retry !== 'permanent') return result
+    // An item that was sent alone is at fault itself, whatever the package says.
+    return { ...result, asGroup: count > 1 && (isShared || result.asGroup) }
   })
 }
 
-/** Undefined where the call failed. */
-export function confirmations(answer: Answer, count: number): (Confirmation | undefined)[] {
-  return spread('value' in answer ? answer.value : undefined, count, (value) => {
+function readResult(value: unknown): DeliveryResult {
+  const result = v.safeParse(Delivered, value)
+  return result.success ? result.output : { outcome: 'uncertain', code: 'malformed_result' }
+}
+
+function resultOfFailure({ failure: code, wasMade }: { failure: string; wasMade: boolean }): DeliveryResult {
+  return wasMade ? { outcome: 'uncertain', code } : { outcome: 'not_accepted', retry: 'retryable', code }
+}
+
+/** A redirect, or a request that cannot be built, would only happen again. A connection may work later. */
+function certainlyNotTaken(cause: string): DeliveryResult {
+  return /^(?:http_3\d\d|request_not_built)$/.test(cause)
+    ? { outcome: 'not_accepted', retry: 'needs_correction', code: cause }
+    : { outcome: 'not_accepted', retry: 'retryable', code: networkProblem(cause) }
+}
+
+/** A call that failed counts as a lookup that failed. */
+export function confirmations(answer: Answer, count: number): Confirmation[] {
+  return oneForEach('value' in answer ? answer.value : undefined, count, (value) => {
     const result = v.safeParse(Confirmed, value)
-    return result.success ? result.output : undefined
+    if (result.success) return result.output
+    return {
+      status: 'not_found_yet',
+      lookupFailed: true,
+      code: 'failure' in answer ? answer.failure : 'malformed_result',
+    }
   })
 }
 

@@ -1,5 +1,6 @@
 import type { DestinationRow } from '../../db/exporters/destinations.ts'
-import { findArchive } from '../../db/exporters/packages.ts'
+import { hasEntries } from '../../db/exporters/outbox.ts'
+import { findArchive, setCanReadBack } from '../../db/exporters/packages.ts'
 import { Failure } from '../../protocol/errors.ts'
 import type { TestResult } from '../../protocol/exporters/console.ts'
 import type { Confirmation, DeliveryResult, ExportContext } from '../../protocol/exporters/contract.ts'
@@ -12,13 +13,13 @@ import { networkProblem, tryConnecting } from './reach.ts'
 import { type Answer, checkResult, confirmations, deliveryResults, type Loaded } from './results.ts'
 import { usesProxy } from './sandbox.ts'
 
-/** Of a package without batches. It is also the most that such a package can strand at once. */
+/** How many calls a package without batches gets at once. It is also the size of a first batch. */
 export const callsAtOnce = 16
 
 type Started = { process: ExporterProcess } & Loaded
 type Settings = Omit<ExportContext, 'deadline'>
 
-/** A destination's exporter, loaded and with its credentials. It is started before any fence, so a broken one spends nothing. */
+/** A destination's exporter, loaded and with its credentials. It starts before a send, so a broken one risks no item. */
 export class Runner {
   readonly #host: Host
   readonly #destination: DestinationRow
@@ -26,23 +27,26 @@ export class Runner {
   readonly #settings: Settings
   #wasCalled = false
 
-  /** Gives the code of the problem if it cannot start. */
+  /** Returns the code of the problem if the exporter cannot start. */
   static async start(host: Host, destination: DestinationRow): Promise<Runner | string> {
-    const { exporterId, digest, endpoint, externalProject, sealedCredentials, fields } = destination
-    const archive = digest && (await findArchive(host.sql, exporterId, digest))
-    if (!digest || !archive) return 'exporter_missing'
+    const { exporterId, exporter, endpoint, externalProject, sealedCredentials } = destination
+    const archive = exporter && (await findArchive(host.sql, exporterId, exporter.digest))
+    if (!exporter || !archive) return 'exporter_missing'
+    const { digest, credentials: fields } = exporter
     const contents = openArchive(archive, digest)
     if (!contents) return 'package_changed'
-    if (!sealedCredentials && fields?.length) return 'credentials_needed'
+    if (!sealedCredentials && fields.length > 0) return 'credentials_needed'
     const saved = sealedCredentials ? await unseal(sealedCredentials, destination, await host.readKey()) : {}
     if (!saved) return 'credentials_needed'
-    const credentials = Object.fromEntries(
-      Object.entries(saved).filter(([key]) => fields?.some((it) => it.key === key)),
-    )
+    const credentials = Object.fromEntries(Object.entries(saved).filter(([key]) => fields.some((it) => it.key === key)))
     try {
       // A slow machine must not make loading fail where calls have a short deadline.
       const started = await ExporterProcess.start(contents, Math.max(host.deadlineMs, 10_000))
-      return new Runner(host, destination, started, { endpoint, externalProject, credentials })
+      const runner = new Runner(host, destination, started, { endpoint, externalProject, credentials })
+      // Only a sidecar can learn this, and a resend's warning depends on it. If the write fails, the next start retries.
+      if (exporter.canReadBack === null)
+        await setCanReadBack(host.sql, exporterId, digest, runner.canRead).catch(() => {})
+      return runner
     } catch (error) {
       if (error instanceof Failure) return error.code
       throw error
@@ -57,13 +61,12 @@ export class Runner {
   }
 
   /** Whether it still runs, with the destination's present package, address and credentials. */
-  serves({ revision, digest }: DestinationRow): boolean {
-    return (
-      this.#started.process.isAlive && revision === this.#destination.revision && digest === this.#destination.digest
-    )
+  serves({ revision, exporter }: DestinationRow): boolean {
+    const isSame = revision === this.#destination.revision && exporter?.digest === this.#destination.exporter?.digest
+    return isSame && this.#started.process.isAlive
   }
 
-  /** It loaded, and ended before any call. */
+  /** Whether the process loaded the package, and then ended before any call. */
   get hasEndedUnused(): boolean {
     return !this.#wasCalled && !this.#started.process.isAlive
   }
@@ -78,35 +81,31 @@ export class Runner {
 
   get readLimit(): number {
     const { confirmBatch, readsPerMinute } = this.#started.limits
-    // No more than a tenth of a minute's reads in one burst.
+    // One burst takes no more than a tenth of a minute's reads.
     return this.#has('confirmBatch') ? confirmBatch : Math.min(callsAtOnce, Math.ceil(readsPerMinute / 10))
   }
 
-  /** How long reading this many items uses up the package's read limit. */
+  /** Returns how long to wait after reading this many items, to stay within the package's read limit. */
   readPauseMs(items: number): number {
     return ((this.#has('confirmBatch') ? 1 : items) * 60_000) / this.#started.limits.readsPerMinute
   }
 
-  /** The observations are JSON. `isOneForAll`: one result stands for several items, and may be the fault of any one. */
-  async deliver(observations: Buffer[]): Promise<{ results: DeliveryResult[]; isOneForAll: boolean }> {
-    const { length } = observations
-    if (this.#has('deliverBatch')) {
-      const answer = await this.#call('deliverBatch', jsonArray(observations))
-      const isOneForAll = length > 1 && 'value' in answer && !Array.isArray(answer.value)
-      return { results: deliveryResults(answer, length), isOneForAll }
-    }
+  /** Takes each observation as JSON, and returns a result for each. */
+  async deliver(observations: Buffer[]): Promise<DeliveryResult[]> {
+    if (this.#has('deliverBatch'))
+      return deliveryResults(await this.#call('deliverBatch', jsonArray(observations)), observations.length)
     const answers = await Promise.all(observations.map((observation) => this.#call('deliver', observation)))
-    return { results: answers.flatMap((answer) => deliveryResults(answer, 1)), isOneForAll: false }
+    return answers.flatMap((answer) => deliveryResults(answer, 1))
   }
 
-  async confirm(observations: Buffer[]): Promise<(Confirmation | undefined)[]> {
+  async confirm(observations: Buffer[]): Promise<Confirmation[]> {
     if (this.#has('confirmBatch'))
       return confirmations(await this.#call('confirmBatch', jsonArray(observations)), observations.length)
     const answers = await Promise.all(observations.map((observation) => this.#call('confirm', observation)))
     return answers.flatMap((answer) => confirmations(answer, 1))
   }
 
-  /** Whether a send would work, without spending an item. A fault in the network is named in place of the package's code. */
+  /** Tells whether a send would work, without risking an item. A fault in the network outranks the package's own code. */
   async probe(): Promise<TestResult> {
     const checked = this.#has('check')
     const result = checked ? checkResult(await this.#call('check')) : undefined
@@ -129,9 +128,10 @@ export class Runner {
     }
     if (!errorCode) return null
     const problem = networkProblem(String(errorCode))
-    return problem === 'connection_refused' && isLoopback(url.href) && this.#host.isInContainer
-      ? 'container_loopback'
-      : problem
+    if (problem !== 'connection_refused' || !isLoopback(url.href) || !this.#host.isInContainer) return problem
+    // Containers can share their loopback, so an address that has worked is not at fault.
+    const hasWorked = await hasEntries(this.#host.sql, this.#destination.targetId, ['accepted', 'confirmed', 'missing'])
+    return hasWorked ? problem : 'container_loopback'
   }
 
   #has(name: string): boolean {
@@ -147,7 +147,7 @@ export class Runner {
   }
 }
 
-/** Test connection. It has a process of its own, so that it cannot harm a delivery. */
+/** A connection test has a process of its own, so that it cannot harm a delivery. */
 export async function testDestination(host: Host, destination: DestinationRow): Promise<TestResult> {
   const runner = await Runner.start(host, destination)
   if (typeof runner === 'string') return { ok: false, code: runner, checked: false }

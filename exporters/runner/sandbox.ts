@@ -18,9 +18,10 @@ export function spawnSandboxed(script: string, folder: string): ChildProcess {
     known('--permission') ? '--permission' : '--experimental-permission',
     `--allow-fs-read=${folder}`,
     // From Node 25 the network is closed unless it is opened.
-    ...['--allow-net', ...(usesProxy() ? ['--use-env-proxy'] : [])].filter(known),
+    known('--allow-net') && '--allow-net',
+    known('--use-env-proxy') && usesProxy() && '--use-env-proxy',
     `--max-old-space-size=${maxMemoryMegabytes}`,
-  ]
+  ].filter((flag) => flag !== false)
   const env = Object.fromEntries(passedVariables.map((name) => [name, process.env[name]]))
   // The process starts in another folder.
   env.NODE_EXTRA_CA_CERTS &&= resolve(env.NODE_EXTRA_CA_CERTS)
@@ -33,7 +34,7 @@ export function spawnSandboxed(script: string, folder: string): ChildProcess {
   return child
 }
 
-/** An exporter in a busy loop would not notice that its sidecar was killed. A shell does, when its input ends. */
+/** An exporter in a busy loop would not notice that its sidecar was killed, so a shell kills it when our pipe closes. */
 function endWithUs(child: ChildProcess, folder: string): void {
   if (!child.pid) return
   const script = 'trap "" INT TERM HUP; read -r _ || { kill -9 "$1"; rm -rf "$2"; }'
@@ -42,7 +43,7 @@ function endWithUs(child: ChildProcess, folder: string): void {
   child.on('exit', () => guard.stdin.end('\n'))
 }
 
-/** Buffers lie outside the heap and its limit. Where there is no /proc, only that limit holds. */
+/** Buffers do not count against the heap's limit, so this reads the process's memory. Without /proc it says no. */
 export async function isOverMemory(pid: number | undefined): Promise<boolean> {
   const status = await readFile(`/proc/${pid}/status`, 'utf8').catch(() => '')
   return Number(/^RssAnon:\s*(\d+) kB/m.exec(status)?.[1]) > maxMemoryMegabytes * 1024

@@ -1,7 +1,7 @@
 // The console's API for exports, under `/api/console`, for owners only. Times are ISO strings. A refusal is an
 // `ErrorReply` whose message can be shown as it is. No reply holds a credential.
 import * as v from 'valibot'
-import { counted } from '../counted.ts'
+import type { Call, Done } from '../team/calls.ts'
 import { Id, Name } from '../team/names.ts'
 import type { Named } from '../usage/report.ts'
 import type { CheckResult, CredentialField } from './contract.ts'
@@ -9,7 +9,7 @@ import type { CheckResult, CredentialField } from './contract.ts'
 const flag = v.optional(v.boolean('must be true or false'), false)
 const ProjectIds = v.optional(v.array(Id, 'must be an array'), [])
 
-/** By declared key. Spaces around a pasted value go. */
+/** The values by their declared keys. Spaces around a pasted value are removed. */
 const Credentials = v.record(
   v.string(),
   v.pipe(
@@ -20,6 +20,13 @@ const Credentials = v.record(
   ),
   'must be an object',
 )
+
+const credentials = {
+  /** If the exporter declares credentials and none is given, the destination waits until some are saved. */
+  credentials: v.optional(Credentials, {}),
+  /** The owner says that this destination needs none of the credentials that its exporter declares. */
+  withoutCredentials: flag,
+}
 
 const address = {
   endpoint: v.pipe(v.string('must be a string'), v.trim(), v.maxLength(1000, 'must be at most 1000 characters long')),
@@ -32,8 +39,7 @@ const address = {
   ),
   /** Allows plain HTTP to loopback. */
   localEndpoint: flag,
-  /** Without them, a destination whose exporter declares some waits until they are saved. */
-  credentials: v.optional(Credentials, {}),
+  ...credentials,
 }
 
 const consent = {
@@ -53,18 +59,57 @@ export const NewDestination = v.object({
 })
 export type NewDestination = v.InferOutput<typeof NewDestination>
 
+const count = v.pipe(v.number('must be a number'), v.minValue(0, 'must not be negative'))
+
+/** The items that would be affected if consent ended now. */
+const Affected = v.object({
+  /** These three kinds were never sent, and are dropped. They include rows that no sidecar has queued yet. */
+  pending: count,
+  refused: count,
+  held: count,
+  /** These are dropped if their call fails. */
+  inFlight: count,
+  /** These may not have arrived, and can no longer be resent. */
+  unresolved: count,
+})
+export type Affected = v.InferOutput<typeof Affected>
+
+/** `agreed` is what the owner was shown. If more is affected by now, nothing changes and the reply is `Grown`. */
+export const Ending = v.object({ agreed: v.optional(Affected) })
+export type Ending = v.InferOutput<typeof Ending>
+
 /** Projects in neither list stay as they are. Approving one again with `includeHistory` adds its history. */
-export const Approvals = v.object({ approve: ProjectIds, withdraw: ProjectIds, ...consent })
+export const Approvals = v.object({ approve: ProjectIds, withdraw: ProjectIds, ...consent, ...Ending.entries })
 export type Approvals = v.InferOutput<typeof Approvals>
 
 /** Replaces the whole set, and resumes. */
-export const NewCredentials = v.object({ credentials: Credentials })
+export const NewCredentials = v.object(credentials)
+export type NewCredentials = v.InferOutput<typeof NewCredentials>
 
-/** With `carryOver`, the `unsent` items go to the new address. Without, they are dropped and consent starts now. */
-export const AddressChange = v.object({ ...address, carryOver: flag })
+/** The same place keeps every item's state and all consent. At another place, consent starts again now. */
+export const AddressChange = v.object({
+  ...address,
+  place: v.picklist(['same', 'another'], 'must be "same" or "another"'),
+  ...Ending.entries,
+})
 export type AddressChange = v.InferOutput<typeof AddressChange>
 
+export const ResendOrder = v.object({ withoutReadBack: flag })
+
 export const NameSharing = v.object({ sendNames: v.boolean('must be true or false') })
+
+/** What a package tells about itself, in the `planhouse` object of its package.json. */
+export interface ExporterHints {
+  /** The text that invites an owner to use a bundled exporter. */
+  summary?: string
+  /** The hints beneath these two fields of the console's form. */
+  endpoint?: string
+  externalProject?: string
+  /** A path, such as `/api`, that the exporter ignores in an endpoint, together with all that follows it. */
+  apiPath?: string
+  /** The meanings of the exporter's own codes. */
+  codes?: Record<string, string>
+}
 
 export interface InstalledExporter {
   id: string
@@ -74,6 +119,7 @@ export interface InstalledExporter {
   digest: string
   approvedAt: string
   credentials: CredentialField[]
+  hints: ExporterHints
 }
 
 /** Each item is in one of these states. One that is being sent counts as pending. */
@@ -88,118 +134,112 @@ export interface Counts {
 export interface ProjectDelivery extends Named, Counts {
   person: Named
   isApproved: boolean
-  /** Rows from before this time stay here. Null with history, and if it is not approved. */
+  /** Rows from before this time stay here. It is null if the history is included, or the Project is not approved. */
   since: string | null
-  /** Its laptop's wld exports it by itself. */
+  /** Whether wld on its laptop exports it by itself. */
   exportedByWld: boolean
-  /** What withdrawing it would drop. */
+  /** How many items withdrawing it would drop. */
   unsent: number
+  affected: Affected
+}
+
+/** Something that the owner should see although sending works. `code` is the most common cause. */
+export interface Concern {
+  kind: 'unconfirmed' | 'missing' | 'mismatched' | 'rejected' | 'read_back_failing'
+  items: number
+  code: string | null
 }
 
 export interface Destination extends Named, Counts {
   exporterId: string
+  hints: ExporterHints
+  /** Null if the exporter has not run yet. */
+  canReadBack: boolean | null
   endpoint: string
   externalProject: string
   sendNames: boolean
-  /** The exporter's fields. Empty if it declares none, or has been removed. */
+  /** The exporter's fields. The list is empty if it declares none, or has been removed. */
   credentials: (CredentialField & { isSaved: boolean })[]
-  /** `probing`: after a failure, until a send works again. `paused`: until credentials are saved, or it is resumed. */
-  condition: 'delivering' | 'probing' | 'paused'
-  /** Why it is not delivering, for `explainCode`. */
+  /**
+   * A destination is `probing` after a failure, until it works again, and `paused` until its owner acts. It
+   * `needs_attention` if it sends but has `concerns`.
+   */
+  condition: 'delivering' | 'needs_attention' | 'probing' | 'paused'
+  /** The code of why it is probing or paused, for `explainCode`. */
   problem: string | null
+  concerns: Concern[]
   hasSidecar: boolean
-  /** A long history is still being read, so there are more items than the counts hold. */
+  /** Whether a long history is not fully counted, so that there are more items than the counts hold. */
   isQueueing: boolean
   isInFlight: boolean
   lastAttemptAt: string | null
-  /** While probing: no item goes before this time. */
+  /** While it is probing, no item goes before this time. */
   nextAttemptAt: string | null
-  /** Since when the longest-waiting item has been queued. */
+  /** When the longest-waiting item was queued. */
   oldestPendingAt: string | null
-  /** What a change or revoke would drop, or carry over: the pending items, and the rejected ones that can resume. */
+  /** How many items a revoke would drop. */
   unsent: number
+  affected: Affected
   /** Rejected items that a resume sends again. */
   resumable: number
-  /** Unconfirmed items that a resend would read back, and send again if they are not found. */
+  /** Unconfirmed or missing items that a resend would read back, and send again if they are not found. */
   resendable: number
+  /** Items whose resend has been ordered, and that wait for their read-back. */
+  resending: number
   /** Accepted or unconfirmed items that read back with other values. */
   mismatched: number
-  /** Usage rows that wait for their turn's total or finish. They are in no state yet. */
+  /** Usage rows that wait for their turn's total or finish. They are in none of the `Counts`. */
   held: number
   /** Totals that came after the rows that they sum had gone. They are not sent. */
   lateTotals: number
-  /** Newest first, ten at most. */
+  /** The last ten results, newest first. */
   latest: { at: string; state: keyof Counts; code: string; count: number }[]
   /** Every Project, approved or not. */
   projects: ProjectDelivery[]
-  /** How many of them are not approved. */
+  /** How many Projects are not approved. */
   notExported: number
 }
 
-/** A call that was in flight cannot be recalled. */
+/** The reply once consent has ended. A call that was in flight cannot be recalled. */
 export interface Stopped {
   dropped: number
   wasInFlight: boolean
 }
 
+/** The reply if more would be affected than the owner agreed to. */
+export interface Grown {
+  grown: Affected
+}
+
 /** `checked` is false if the package has no `check`, so that only a connection was made. */
 export type TestResult = CheckResult & { checked: boolean }
-
-type Call<Reply, Schema extends v.GenericSchema | undefined = undefined> = {
-  body: Schema extends v.GenericSchema ? v.InferInput<Schema> : undefined
-  reply: Reply
-}
 
 export interface ExportsApi {
   'GET /exporters': Call<{ exporters: InstalledExporter[]; hasSidecar: boolean; projectsExportedByWld: string[] }>
   'GET /destinations': Call<{ destinations: Destination[] }>
   'GET /destinations/:id': Call<Destination>
-  /** 409 if the name, or the endpoint with that external project, is taken. */
+  /** The reply is 409 if the name, or the endpoint with that external project, is taken. */
   'POST /destinations': Call<{ id: string }, typeof NewDestination>
-  'POST /destinations/:id/projects': Call<Stopped, typeof Approvals>
+  'POST /destinations/:id/projects': Call<Stopped | Grown, typeof Approvals>
   'POST /destinations/:id/credentials': Call<{ resumed: number }, typeof NewCredentials>
-  'POST /destinations/:id/names': Call<{ done: true }, typeof NameSharing>
-  'POST /destinations/:id/change': Call<Stopped & { carried: number }, typeof AddressChange>
-  'POST /destinations/:id/revoke': Call<Stopped>
-  /** Waits for the sidecar, up to about a minute. */
+  'POST /destinations/:id/names': Call<Done, typeof NameSharing>
+  'POST /destinations/:id/change': Call<(Stopped & { carried: number }) | Grown, typeof AddressChange>
+  'POST /destinations/:id/revoke': Call<Stopped | Grown, typeof Ending>
+  /** The call waits for the sidecar, for up to about a minute. */
   'POST /destinations/:id/test': Call<TestResult>
-  'POST /destinations/:id/resend': Call<{ resending: number }>
-  /** Also ends the wait between probes. */
+  'POST /destinations/:id/resend': Call<{ resending: number }, typeof ResendOrder>
+  'POST /destinations/:id/dismiss': Call<Done>
+  /** A resume also ends the wait between probes. */
   'POST /destinations/:id/resume': Call<{ resumed: number }>
 }
 
 export const switchOverWarning =
   "wld already exports this project from its laptop. If both send to one place, everything is counted twice. First remove the project from wld's destination (Usage, Settings), then approve it here, without history."
 
-export const resendWarning =
-  'Each item is read back once more, and sent again if it is not found. That does not prove that it was lost: if it is only late, the destination counts it twice.'
-
-export const restoreAdvice =
-  'Check that the approved projects are still the right ones, and that the old server has stopped. Then resume: new items go, and the unconfirmed ones are read back. Those that are not found go only when you resend them.'
-
-/** For a restored destination without a sidecar. */
-export const otherKeyAdvice =
-  'On a new machine, it starts only with the old sidecar-key.json. If that is lost, run "planhouse exporters rekey" and save the credentials again.'
-
 export function inFlightNotice(wasInFlight: boolean): string {
   return wasInFlight
     ? 'A call to a destination was in flight, and cannot be recalled.'
     : 'No call to a destination was in flight.'
-}
-
-export function describeStop({ dropped, wasInFlight }: Stopped): string {
-  return `Dropped ${counted(dropped, 'pending item')}. ${inFlightNotice(wasInFlight)}`
-}
-
-export function describeResend(items: number, { condition }: Pick<Destination, 'condition'>): string {
-  const when = condition === 'paused' ? 'Once the destination is resumed, the' : 'The'
-  return `${when} sidecar will read back ${counted(items, 'item')}, and send what it does not find.`
-}
-
-/** `unsent` is the destination's count, or that of some of its Projects. */
-export function dropWarning({ unsent, isQueueing }: Pick<Destination, 'unsent' | 'isQueueing'>): string {
-  if (isQueueing) return `This drops ${counted(unsent, 'pending item')}, and the history that is not counted yet.`
-  return unsent === 0 ? 'No item is waiting to be sent.' : `This drops ${counted(unsent, 'pending item')}.`
 }
 
 /** Whether approving this Project would send rows that wld may send too. */

@@ -48,12 +48,16 @@ export type DeliveryResult =
       code?: string
       /** Planhouse sends nothing for this long, an hour at most. */
       retryAfterMs?: number
+      /** With `permanent`: several items were refused as one. Planhouse offers them again in halves. */
+      asGroup?: boolean
     }
 
 export interface Confirmation {
   status: 'present' | 'not_found_yet' | 'mismatch'
   /** With `not_found_yet`: the read itself failed. Planhouse then resends nothing on the strength of it. */
   lookupFailed?: boolean
+  /** Why the read failed, for the owner. */
+  code?: string
   /** Planhouse reads nothing for this long, an hour at most. */
   retryAfterMs?: number
 }
@@ -66,7 +70,7 @@ export type CheckResult =
 export interface Limits {
   /** The most observations for one `deliverBatch`, up to 5,000. A limit in bytes is the package's to keep. */
   deliverBatch: number
-  /** The most for one `confirmBatch`, up to 1,000. */
+  /** The most observations for one `confirmBatch`, up to 1,000. */
   confirmBatch: number
   /** Calls of `confirm` or `confirmBatch` a minute. */
   readsPerMinute: number
@@ -74,7 +78,7 @@ export interface Limits {
 
 /**
  * The named exports of a package's entry. wld knows the first two. A batch call resolves to one result for all, or to
- * one for each observation, in order. If a whole batch is refused as `permanent`, Planhouse offers it again in halves.
+ * one for each observation, in order. One `permanent` result for all implies `asGroup`.
  */
 export interface Exporter {
   deliver(observation: Observation, context: ExportContext): Promise<DeliveryResult>

@@ -3,20 +3,50 @@ import type { FieldValue, Observation, ObservationKind } from './contract.ts'
 
 const fieldsByKind: Record<ObservationKind, Field[]> = {
   model_usage: [
-    ...(['startedAt', 'endedAt', 'reasoningTokens', 'usageKind', 'provider', 'model', 'backend'] as const),
-    ...(['inputTokens', 'outputTokens', 'cacheReadTokens', 'cacheWriteTokens'] as const),
-    ...(['costAmount', 'costCurrency', 'costSource', 'costAvailability'] as const),
-    ...(['measurementAvailability', 'unavailableReason', 'aggregationBasis', 'inputCacheBasis'] as const),
+    'startedAt',
+    'endedAt',
+    'reasoningTokens',
+    'usageKind',
+    'provider',
+    'model',
+    'backend',
+    'inputTokens',
+    'outputTokens',
+    'cacheReadTokens',
+    'cacheWriteTokens',
+    'costAmount',
+    'costCurrency',
+    'costSource',
+    'costAvailability',
+    'measurementAvailability',
+    'unavailableReason',
+    'aggregationBasis',
+    'inputCacheBasis',
   ],
   execution_finished: ['backend', 'outcome', 'reason', 'elapsedMs', 'callCount', 'coverage'],
   tool_call_finished: [
-    ...(['toolName', 'outcome', 'reason', 'durationMs'] as const),
-    ...(['resultBytes', 'resultTokens', 'imageCount', 'truncated', 'isError'] as const),
+    'toolName',
+    'outcome',
+    'reason',
+    'durationMs',
+    'resultBytes',
+    'resultTokens',
+    'imageCount',
+    'truncated',
+    'isError',
   ],
   validation_attempt: [
-    ...(['attempt', 'outcome', 'phase', 'findingCount', 'advisoryCount', 'initialFindingCount'] as const),
-    ...(['missedOriginalCount', 'repairRegressionCount', 'unclassifiedNewCount'] as const),
-    ...(['existingStillOpenCount', 'fixConfirmedCount'] as const),
+    'attempt',
+    'outcome',
+    'phase',
+    'findingCount',
+    'advisoryCount',
+    'initialFindingCount',
+    'missedOriginalCount',
+    'repairRegressionCount',
+    'unclassifiedNewCount',
+    'existingStillOpenCount',
+    'fixConfirmedCount',
   ],
   repair_round_finished: ['outcome', 'phase'],
   publication_confirmed: ['outcome', 'planKind'],
@@ -27,7 +57,7 @@ export function isObservable(row: Row): boolean {
   return row.v === 2 && Object.hasOwn(fieldsByKind, row.event)
 }
 
-/** The team's HMAC of a message, in hex. */
+/** Returns the HMAC of a message under the team's key, in hex. */
 export type Reference = (message: string) => string
 
 /** Makes the observations of one Project's rows. */
@@ -69,7 +99,7 @@ function fieldsOf(row: Row): Observation['fields'] {
     const value = row[name]
     if (value !== undefined) fields[name] = value
   }
-  // The contract has no alternatives. One is only sent where it is all that tells of its request.
+  // The contract has no "alternative" basis. Such a row is sent only if no other row covers its request.
   if (fields.aggregationBasis === 'alternative') fields.aggregationBasis = 'request'
   return fields
 }

@@ -1,6 +1,6 @@
 // Credentials travel in libsodium sealed boxes: anyone can seal to the sidecar's public key, and only it can open.
 
-/** X25519, in base64url. */
+/** Both keys are X25519, in base64url. */
 export interface KeyPair {
   publicKey: string
   privateKey: string
@@ -13,7 +13,7 @@ export interface Purpose {
   endpoint: string
 }
 
-// Loaded on first use: most processes never need its WebAssembly.
+// The library is loaded on first use, because most processes never need its WebAssembly.
 async function loadSodium() {
   const { default: sodium } = await import('libsodium-wrappers')
   await sodium.ready
@@ -32,7 +32,7 @@ export async function seal(
   return sodium.crypto_box_seal(message, sodium.from_base64(publicKey))
 }
 
-/** Undefined if they were sealed to another key, or for another purpose. */
+/** Returns undefined if the credentials were sealed to another key, or for another purpose. */
 export async function unseal(
   sealed: Uint8Array,
   purpose: Purpose,

@@ -29,6 +29,7 @@ export const auditActions = {
     projects_approved: 'Approved projects for export',
     projects_withdrawn: 'Withdrew projects from export',
     resend_ordered: 'Ordered a resend',
+    concerns_dismissed: "Dismissed a destination's warnings",
   },
   spaces: {
     space_frozen: 'Froze a space',

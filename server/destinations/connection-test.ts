@@ -2,13 +2,13 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { askForTest, deleteTest, findTest, hasSidecar } from '../../db/exporters/sidecar.ts'
 import type { TestResult } from '../../protocol/exporters/console.ts'
 import type { Store } from '../context.ts'
-import { noSuchDestination } from './destinations.ts'
+import { noSuchDestination } from './status.ts'
 
 const pollMs = 100
 const takenWithinMs = 5000
 const answeredWithinMs = 55_000
 
-/** The test runs in a sidecar: only that has the credentials, and the network that deliveries use. */
+/** The test runs in a sidecar, because only a sidecar has the credentials and the network that deliveries use. */
 export async function testConnection({ sql, now }: Store, destinationId: string): Promise<TestResult> {
   const failed = (code: string): TestResult => ({ ok: false, code, checked: false })
   if (!(await hasSidecar(sql, now()))) return failed('no_sidecar')

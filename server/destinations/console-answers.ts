@@ -1,22 +1,21 @@
-import { type DestinationRow, findDestination, listDestinations } from '../../db/exporters/destinations.ts'
+import { findDestination } from '../../db/exporters/destinations.ts'
 import { listExporters } from '../../db/exporters/packages.ts'
 import { hasSidecar } from '../../db/exporters/sidecar.ts'
 import { listConsent } from '../../db/exporters/status.ts'
 import * as api from '../../protocol/exporters/console.ts'
-import type { Context } from '../context.ts'
+import type { Context, ExportStore } from '../context.ts'
 import type { Call } from '../team/console-routes.ts'
 import { testConnection } from './connection-test.ts'
 import * as destinations from './destinations.ts'
-import { statusOf } from './status.ts'
+import { listStatuses, noSuchDestination, statusOf } from './status.ts'
 
 type Answers = { [Name in keyof api.ExportsApi]: (call: Call) => Promise<api.ExportsApi[Name]['reply']> }
 
 /** No route installs or approves a package. */
 export function exportAnswers(context: Context): Answers {
-  const { sql, now } = context
+  const { sql, now, outbox } = context
   const httpHosts = (): readonly string[] => context.policy().exportHttpHosts
-  const existing = async (id: string): Promise<DestinationRow> =>
-    (await findDestination(sql, id)) ?? Promise.reject(destinations.noSuchDestination())
+  const storeOf = ({ store }: Call): ExportStore => ({ ...store, outbox })
 
   return {
     'GET /exporters': async () => ({
@@ -24,28 +23,32 @@ export function exportAnswers(context: Context): Answers {
       hasSidecar: await hasSidecar(sql, now()),
       projectsExportedByWld: (await listConsent(sql, null)).filter((it) => it.exportedByWld).map(({ id }) => id),
     }),
-    'GET /destinations': async () => {
-      const statuses: api.Destination[] = []
-      // One by one, so that many destinations leave connections for other requests.
-      for (const destination of await listDestinations(sql)) statuses.push(await statusOf(context, destination))
-      return { destinations: statuses }
-    },
-    'GET /destinations/:id': async ({ id }) => statusOf(context, await existing(id)),
-    'POST /destinations': async ({ store, body }) =>
-      destinations.addDestination(store, await body(api.NewDestination), httpHosts()),
-    'POST /destinations/:id/projects': async ({ store, id, body }) =>
-      destinations.changeApprovals(store, id, await body(api.Approvals)),
-    'POST /destinations/:id/credentials': async ({ store, id, body }) =>
-      destinations.saveCredentials(store, id, (await body(api.NewCredentials)).credentials),
-    'POST /destinations/:id/names': async ({ store, id, body }) => {
-      await destinations.shareNames(store, id, (await body(api.NameSharing)).sendNames)
+    'GET /destinations': async () => ({ destinations: await listStatuses(context) }),
+    'GET /destinations/:id': ({ id }) => statusOf(context, id),
+    'POST /destinations': async (call) =>
+      destinations.addDestination(storeOf(call), await call.body(api.NewDestination), httpHosts()),
+    'POST /destinations/:id/projects': async (call) =>
+      destinations.changeApprovals(storeOf(call), call.id, await call.body(api.Approvals)),
+    'POST /destinations/:id/credentials': async (call) =>
+      destinations.saveCredentials(storeOf(call), call.id, await call.body(api.NewCredentials)),
+    'POST /destinations/:id/names': async (call) => {
+      await destinations.shareNames(storeOf(call), call.id, (await call.body(api.NameSharing)).sendNames)
       return { done: true }
     },
-    'POST /destinations/:id/change': async ({ store, id, body }) =>
-      destinations.changeAddress(store, id, await body(api.AddressChange), httpHosts()),
-    'POST /destinations/:id/revoke': ({ store, id }) => destinations.revoke(store, id),
-    'POST /destinations/:id/test': async ({ id }) => testConnection(context, (await existing(id)).id),
-    'POST /destinations/:id/resend': ({ store, id }) => destinations.resend(store, id),
-    'POST /destinations/:id/resume': ({ store, id }) => destinations.resume(store, id),
+    'POST /destinations/:id/change': async (call) =>
+      destinations.changeAddress(storeOf(call), call.id, await call.body(api.AddressChange), httpHosts()),
+    'POST /destinations/:id/revoke': async (call) =>
+      destinations.revoke(storeOf(call), call.id, await call.body(api.Ending)),
+    'POST /destinations/:id/test': async ({ id }) => {
+      if (!(await findDestination(sql, id))) throw noSuchDestination()
+      return testConnection(context, id)
+    },
+    'POST /destinations/:id/resend': async (call) =>
+      destinations.resend(storeOf(call), call.id, (await call.body(api.ResendOrder)).withoutReadBack),
+    'POST /destinations/:id/dismiss': async (call) => {
+      await destinations.dismissConcerns(storeOf(call), call.id)
+      return { done: true }
+    },
+    'POST /destinations/:id/resume': (call) => destinations.resume(storeOf(call), call.id),
   }
 }

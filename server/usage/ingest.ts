@@ -1,6 +1,5 @@
 import type { Transaction } from '../../db/connection.ts'
-import { cancelDeviceExports } from '../../db/exporters/clears.ts'
-import { noteFastClock, noteLinesBack, noteLostLines } from '../../db/exporters/doubt.ts'
+import { noteFastClock, noteLinesBack, noteLostLines } from '../../db/exporters/last-restore.ts'
 import { wakeSidecars } from '../../db/exporters/sidecar.ts'
 import type { DeviceRow } from '../../db/team/devices.ts'
 import {
@@ -15,16 +14,17 @@ import { lockForUpload } from '../../db/usage/locks.ts'
 import { lockProject } from '../../db/usage/projects.ts'
 import { isBoundary, type Row } from '../../protocol/usage/rows.ts'
 import type { Upload, Uploaded } from '../../protocol/usage/uploads.ts'
-import type { Store } from '../context.ts'
+import type { ExportStore } from '../context.ts'
+import type { Outbox } from '../destinations/outbox.ts'
 import { appendRows } from './append-rows.ts'
 import { claimRows } from './identity.ts'
 import { requireUnrevoked, saveProject } from './journals.ts'
 import type { CheckedUpload } from './upload-rows.ts'
 
 /** Stores the rows that are new to the team in a Project of the device's own person, all or none. */
-export async function ingest(store: Store, device: DeviceRow, upload: CheckedUpload): Promise<Uploaded> {
+export async function ingest(store: ExportStore, device: DeviceRow, upload: CheckedUpload): Promise<Uploaded> {
   const now = store.now()
-  const { rows, ...reply } = await store.sql.begin((tx) => storeUpload(tx, device, upload, now))
+  const { rows, ...reply } = await store.sql.begin((tx) => storeUpload(tx, store.outbox, device, upload, now))
   if (rows.length > 0) {
     // The device is written after the commit, because its lock comes before a Project's, and its uploads would queue.
     let latest = ''
@@ -36,6 +36,7 @@ export async function ingest(store: Store, device: DeviceRow, upload: CheckedUpl
 
 async function storeUpload(
   tx: Transaction,
+  outbox: Outbox,
   device: DeviceRow,
   upload: CheckedUpload,
   now: Date,
@@ -63,7 +64,8 @@ async function storeUpload(
   if (hasProject) await saveProject(tx, { id, personId, name, history }, known.project, now)
   if (rows.length > 0) {
     const aheadMs = (upload.clock ?? 0) - now.getTime()
-    if (rows.some(marksClear)) await cancelDeviceExports(tx, id, device.id, upload.replaces)
+    if (rows.some(marksClear))
+      await outbox.clearLaptop(tx, { projectId: id, deviceId: device.id, replaced: upload.replaces }, now)
     if (aheadMs > 0) await noteFastClock(tx, history, device.id, rows, aheadMs)
     await Promise.all([wakeSidecars(tx), appendRows(tx, existing ?? (await lockProject(tx, id)), device, rows)])
     await noteLinesBack(tx, history, device.id, afterLine)

@@ -1,7 +1,7 @@
 // Which Project a journal's rows go to, and what a laptop reports about its journals.
 import type { Transaction } from '../../db/connection.ts'
 import { recordDecision } from '../../db/decisions.ts'
-import { noteLostLines } from '../../db/exporters/doubt.ts'
+import { noteLostLines } from '../../db/exporters/last-restore.ts'
 import { type DeviceRow, findDevice } from '../../db/team/devices.ts'
 import {
   addHistory,

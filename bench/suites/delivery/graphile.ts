@@ -34,7 +34,10 @@ export async function timeGraphile(sql: Sql, jobs: number): Promise<{ addMs: num
     let done = 0
     const worker = { concurrentJobs, localQueue: { size: queue }, completeJobBatchDelay: 0, failJobBatchDelay: 0 }
     const runner = await run({
-      ...{ connectionString, logger, noHandleSignals: true, events: new EventEmitter().setMaxListeners(0) },
+      connectionString,
+      logger,
+      noHandleSignals: true,
+      events: new EventEmitter().setMaxListeners(0),
       taskList: { nothing: () => void done++ },
       preset: { worker: { ...worker, maxPoolSize: 25 } },
     })

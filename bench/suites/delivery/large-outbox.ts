@@ -1,4 +1,4 @@
-// The outbox is filled directly. Four items to a parcel is the hard case: rows that came a few at a time, all year.
+// The outbox is filled directly. Four items to an entry is the hard case: rows that came a few at a time, all year.
 import { medianTime, time } from '../../support/measure.ts'
 import type { Row } from '../../support/row.ts'
 import { runCommand } from '../../support/server.ts'
@@ -12,13 +12,13 @@ export async function largeOutbox(bench: Bench): Promise<Row[]> {
   await skipHistory()
   const [{ id }] = await sql<[{ id: string }]>`select id from projects limit 1`
   await sql`
-    insert into export_parcels (
+    insert into export_outbox (
       target_id, project_id, ledger, block, places, state, code, queued_at, changed_at, reads, was_sent, is_suspect
     )
     select ${targetId}, id, ledger, n, '{0,1,2,3}', case when n % 100 = 0 then 'unconfirmed' else 'confirmed' end,
       'accepted', now(), now() - n * interval '1 minute', 0, true, false
     from projects, generate_series(1, ${items / 4}) as n where id = ${id}`
-  await sql`vacuum analyze export_parcels`
+  await sql`vacuum analyze export_outbox`
   const counted = async (): Promise<number> => status().then(({ confirmed, unconfirmed }) => confirmed + unconfirmed)
   if ((await counted()) !== items) throw new Error('Status does not count the whole outbox')
   const statusMs = await medianTime(9, status)

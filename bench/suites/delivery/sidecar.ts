@@ -1,8 +1,8 @@
-import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { launch } from '../../../cli/launch.ts'
 import { atEnd, tempFolder } from '../../support/cleanup.ts'
 import { type BenchServer, bin, type Environment, runCommand } from '../../support/server.ts'
 
@@ -14,14 +14,11 @@ export async function waitUntil(isDone: () => boolean | Promise<boolean>, everyM
   }
 }
 
-/** A command that runs until it is stopped. This resolves at its first output. */
+/** Starts a command that runs until it is stopped, and resolves at its first output. */
 export async function startCommand(args: string[], env: Environment): Promise<{ pid: number; stop(): Promise<void> }> {
-  const child = spawn(process.execPath, [bin, ...args], { env: { PATH: process.env.PATH, ...env } })
-  const ended = once(child, 'exit')
-  const stop = async (): Promise<void> => {
-    child.kill()
-    await ended
-  }
+  const command = launch(bin, args, { env })
+  const { child } = command
+  const stop = async (): Promise<void> => void (await command.stop())
   atEnd(stop)
   await Promise.race([child.stdout, child.stderr].map((stream) => once(stream, 'data')))
   return { pid: child.pid ?? 0, stop }

@@ -2,6 +2,7 @@ import { fileURLToPath } from 'node:url'
 import { pino } from 'pino'
 import { loadConfig } from '../../../cli/config/load.ts'
 import { openDatabase } from '../../../db/open.ts'
+import { outbox } from '../../../exporters/outbox/outbox.ts'
 import { startServer } from '../../../server/start.ts'
 import { atEnd, tempFolder } from '../../support/cleanup.ts'
 import { createDatabase } from '../../support/database.ts'
@@ -23,6 +24,7 @@ export async function clockedServer(variables = {}) {
     return startServer({
       ...values,
       policy: values,
+      outbox,
       version: '0.0.0',
       log,
       webFolder: built('web'),

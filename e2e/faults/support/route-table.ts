@@ -56,7 +56,7 @@ export const routeTable = [
     GET /exporters  GET /destinations  GET /destinations/:id  POST /destinations  POST /destinations/:id/projects
     POST /destinations/:id/credentials  POST /destinations/:id/names  POST /destinations/:id/change
     POST /destinations/:id/revoke  POST /destinations/:id/test  POST /destinations/:id/resend
-    POST /destinations/:id/resume`,
+    POST /destinations/:id/resume  POST /destinations/:id/dismiss`,
   ),
   // These come last, because they use up what they admit.
   ...behind('viewer', '/api/console', 'GET /me  GET /report  GET /projects  POST /sign-out'),

@@ -7,8 +7,8 @@ import { call } from '../api.ts'
 import { Form } from '../form.tsx'
 import { Card } from '../parts.tsx'
 import { useLoad } from '../use-load.tsx'
-import { BackLink, liveMs, toOverview } from './destination.tsx'
 import { AddressFields, addressIn, CredentialFields, type Fields, HistoryTick, TextField, Tick } from './fields.tsx'
+import { BackLink, liveMs, toOverview } from './page-parts.tsx'
 import { type Choice, ProjectPicker, SwitchOver } from './project-picker.tsx'
 
 async function loadChoices(): Promise<{ exporters: InstalledExporter[]; projects: Choice[] }> {
@@ -40,10 +40,10 @@ export function AddDestination(): VNode {
 
 function NewDestinationForm({ exporters, projects }: Awaited<ReturnType<typeof loadChoices>>): VNode {
   const [exporterId, setExporterId] = useState(
-    (exporters.find(({ id }) => id === 'langfuse') ?? exporters[0])?.id ?? '',
+    (exporters.find(({ source }) => source === 'bundled') ?? exporters[0])?.id ?? '',
   )
   const [ticks, setTicks] = useState<Record<string, boolean>>({})
-  const declared = exporters.find(({ id }) => id === exporterId)?.credentials ?? []
+  const { credentials: declared = [], hints = {} } = exporters.find(({ id }) => id === exporterId) ?? {}
   const approving = projects.filter(({ id }) => ticks[id])
   const add = async (fields: Fields): Promise<void> => {
     const body = {
@@ -73,10 +73,10 @@ function NewDestinationForm({ exporters, projects }: Awaited<ReturnType<typeof l
             ))}
           </select>
         </label>
-        <AddressFields exporterId={exporterId} />
+        <AddressFields hints={hints} />
       </Card>
       {declared.length > 0 && (
-        // With the key, what was typed for one exporter never goes to another.
+        // The key resets the fields, so what was typed for one exporter never goes to another.
         <Card key={exporterId} title="Credentials">
           <CredentialFields declared={declared} />
           <p class="hint">They are sealed so that only the sidecar can read them, and are never shown again.</p>

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact'
 import { useState } from 'preact/hooks'
+import { describeStop, sumAffected } from '../../../protocol/exporters/affected.ts'
 import type { ProjectDelivery } from '../../../protocol/exporters/console.ts'
-import { describeStop, dropWarning } from '../../../protocol/exporters/console.ts'
 import { Dialog } from '../../ui/dialog.tsx'
 import { Time } from '../../ui/time.tsx'
 import { toast } from '../../ui/toast.ts'
@@ -10,9 +10,10 @@ import { Form } from '../form.tsx'
 import { counted, labelOf } from '../format.ts'
 import { type Column, RowButton } from '../parts.tsx'
 import { useDialog } from '../settings/dialogs.tsx'
-import type { TabProps } from './destination.tsx'
 import { type Fields, HistoryTick } from './fields.tsx'
+import type { TabProps } from './page-parts.tsx'
 import { ProjectPicker, SwitchOver } from './project-picker.tsx'
+import { useAgreement } from './use-agreement.tsx'
 
 interface Change {
   approving: ProjectDelivery[]
@@ -23,7 +24,7 @@ interface Change {
 
 export function ApprovedProjects({ destination, reload }: TabProps): VNode {
   const { projects } = destination
-  // Only what the owner has touched, so that the list can stay live beneath it.
+  // This holds only the ticks that the owner has touched, so that the list can stay live.
   const [ticks, setTicks] = useState<Record<string, boolean>>({})
   const [dialog, open] = useDialog(reload)
   const isTicked = (project: ProjectDelivery): boolean => ticks[project.id] ?? project.isApproved
@@ -91,14 +92,20 @@ interface ApprovalProps {
 
 function ApprovalDialog({ destination, change, onSaved, onClose }: ApprovalProps): VNode {
   const { approving, withdrawing, addsHistory = false } = change
+  const { agreed, warning, isDone } = useAgreement(
+    sumAffected(withdrawing.map((it) => it.affected)),
+    destination.isQueueing,
+  )
   const save = async (fields: Fields): Promise<void> => {
     const body = {
       approve: approving.map((it) => it.id),
       withdraw: withdrawing.map((it) => it.id),
       includeHistory: addsHistory || 'includeHistory' in fields,
       switchOver: 'switchOver' in fields,
+      agreed,
     }
     const stopped = await call('POST /destinations/:id/projects', { id: destination.id, body })
+    if (!isDone(stopped)) return
     toast(withdrawing.length > 0 ? `Saved. ${describeStop(stopped)}` : 'Saved.')
     onSaved?.()
     onClose()
@@ -107,10 +114,12 @@ function ApprovalDialog({ destination, change, onSaved, onClose }: ApprovalProps
     <Dialog title={addsHistory ? 'Send its history too?' : 'Change what is exported?'} onClose={onClose}>
       <Form action={addsHistory ? 'Send history' : 'Save'} onSubmit={save} onCancel={onClose}>
         {withdrawing.length > 0 && (
-          <p>
-            Stop exporting <strong>{withdrawing.map(labelOf).join(', ')}</strong>.{' '}
-            {dropWarning({ ...destination, unsent: withdrawing.reduce((sum, it) => sum + it.unsent, 0) })}
-          </p>
+          <>
+            <p>
+              Stop exporting <strong>{withdrawing.map(labelOf).join(', ')}</strong>.
+            </p>
+            {warning}
+          </>
         )}
         {approving.length > 0 && (
           <>

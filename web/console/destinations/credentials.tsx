@@ -5,18 +5,20 @@ import { call } from '../api.ts'
 import { Form } from '../form.tsx'
 import { counted } from '../format.ts'
 import { Card } from '../parts.tsx'
-import type { TabProps } from './destination.tsx'
-import { CredentialFields, credentialsIn, type Fields } from './fields.tsx'
+import { CredentialFields, credentialsIn, type Fields, Tick } from './fields.tsx'
+import type { TabProps } from './page-parts.tsx'
 
-export function Credentials({ destination: { id, exporterId, credentials }, reload }: TabProps): VNode {
+export function Credentials({ destination: { id, exporterId, credentials, problem }, reload }: TabProps): VNode {
   // Each save makes new fields, which leaves no secret in the page.
   const [saves, setSaves] = useState(0)
+  if (problem === 'exporter_missing')
+    return <p class="card faint">Install the exporter {exporterId} to change its credentials.</p>
   if (credentials.length === 0) return <p class="card faint">The exporter {exporterId} asks for no credentials.</p>
 
   const save = async (fields: Fields): Promise<void> => {
-    const body = { credentials: credentialsIn(fields) }
+    const body = { credentials: credentialsIn(fields), withoutCredentials: 'withoutCredentials' in fields }
     const { resumed } = await call('POST /destinations/:id/credentials', { id, body })
-    toast(resumed > 0 ? `Saved. Sending ${counted(resumed, 'refused item')} again.` : 'Saved.')
+    toast(resumed > 0 ? `Saved. Sending ${counted(resumed, 'rejected item')} again.` : 'Saved.')
     setSaves(saves + 1)
     reload()
   }
@@ -34,6 +36,11 @@ export function Credentials({ destination: { id, exporterId, credentials }, relo
       <Card title="Credentials" aside={states}>
         <Form action="Save credentials" onSubmit={save}>
           <CredentialFields key={saves} declared={credentials} />
+          {credentials.every(({ isSaved }) => !isSaved) && (
+            <Tick name="withoutCredentials" title="This destination needs none">
+              Send without credentials.
+            </Tick>
+          )}
           <p class="hint">
             Saving replaces them all, and keeps what is waiting. Only the sidecar can read them, so they are never shown
             again.

@@ -1,22 +1,17 @@
 import type { VNode } from 'preact'
+import { hasCode } from '../../../protocol/errors.ts'
 import type { Destination } from '../../../protocol/exporters/console.ts'
-import { chosen, Link, Switch } from '../address.tsx'
+import { chosen, Switch } from '../address.tsx'
 import { call } from '../api.ts'
 import { useLoad } from '../use-load.tsx'
 import { ApprovedProjects } from './approved-projects.tsx'
+import { Concerns } from './concerns.tsx'
 import { ConditionBadge, ConditionNotice } from './condition.tsx'
 import { Credentials } from './credentials.tsx'
 import { Manage } from './manage.tsx'
+import { BackLink, liveMs } from './page-parts.tsx'
 import { Status } from './status.tsx'
 import { useConnectionTest } from './use-connection-test.tsx'
-
-export interface TabProps {
-  destination: Destination
-  reload(): void
-}
-
-export const liveMs = 1500
-export const toOverview = { destination: undefined, tab: undefined }
 
 const titles = {
   projects: 'Approved projects',
@@ -26,17 +21,16 @@ const titles = {
 }
 const tabs = { projects: ApprovedProjects, credentials: Credentials, status: Status, destination: Manage }
 
-export function BackLink(): VNode {
-  return (
-    <Link to={toOverview} class="back" toTop>
-      All destinations
-    </Link>
+/** Resolves to null if the destination has been revoked, so that the page stops showing its last state. */
+function load(id: string): Promise<Destination | null> {
+  return call('GET /destinations/:id', { id }).catch((error) =>
+    hasCode(error, 'not_found') ? null : Promise.reject(error),
   )
 }
 
 export function DestinationPage({ id }: { id: string }): VNode {
-  const { value: destination, notice, reload } = useLoad(() => call('GET /destinations/:id', { id }), id, liveMs)
-  const test = useConnectionTest(id)
+  const { value: destination, notice, reload } = useLoad(() => load(id), id, liveMs)
+  const test = useConnectionTest(id, destination, reload)
   const Tab = tabs[chosen('tab', titles)]
   // The verdict was about the settings as they were.
   const afterChange = (): void => {
@@ -56,10 +50,12 @@ export function DestinationPage({ id }: { id: string }): VNode {
         </div>
       </div>
       {notice}
-      {test.verdict}
+      {destination === null && <p class="notice warn">There is no such destination. It may have been revoked.</p>}
       {destination && (
         <>
+          {test.verdict}
           <ConditionNotice destination={destination} reload={afterChange} />
+          <Concerns destination={destination} reload={reload} />
           <div class="tabs">
             <Switch label="Sections" name="tab" choices={titles} />
           </div>

@@ -9,7 +9,8 @@ import { Card, type Column, Table, When } from '../parts.tsx'
 import { useLoad } from '../use-load.tsx'
 import { AddDestination } from './add.tsx'
 import { ConditionBadge } from './condition.tsx'
-import { DestinationPage, liveMs } from './destination.tsx'
+import { DestinationPage } from './destination.tsx'
+import { liveMs } from './page-parts.tsx'
 import { countColumns } from './status.tsx'
 
 export function Destinations(): VNode {
@@ -65,10 +66,8 @@ function Overview(): VNode {
       {notice}
       {value?.destinations.length === 0 && (
         <Card title="Nothing is exported">
-          <p>
-            Add Langfuse to see each agent run as a trace, with its model calls, tools, tokens and cost. You need its
-            address, and a project's ID and API keys.
-          </p>
+          <p>Add a destination to send the team's usage on.</p>
+          {installed.value?.exporters.map(({ id, hints }) => hints.summary && <p key={id}>{hints.summary}</p>)}
         </Card>
       )}
       {value && value.destinations.length > 0 && (

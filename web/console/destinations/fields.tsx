@@ -1,7 +1,7 @@
 // The fields that several forms share, each with the function that reads it back.
 import type { ComponentChildren, VNode } from 'preact'
 import { useId, useState } from 'preact/hooks'
-import type { AddressChange, Destination } from '../../../protocol/exporters/console.ts'
+import type { AddressChange, Destination, ExporterHints } from '../../../protocol/exporters/console.ts'
 import type { CredentialField } from '../../../protocol/exporters/contract.ts'
 
 export type Fields = Record<string, string>
@@ -63,28 +63,15 @@ export function Tick({ name, title, isRequired, initial, children }: TickProps):
   )
 }
 
-const hints = {
-  langfuse: {
-    endpoint: 'The address at which you open Langfuse, such as https://cloud.langfuse.com.',
-    externalProject:
-      "The Langfuse project's ID, as in its address after /project/. Nothing is sent if the keys open another.",
-  },
-  other: {
-    endpoint: 'An HTTPS address.',
-    externalProject: 'What this means is up to the exporter. See its documentation.',
-  },
-}
-
-export function AddressFields({ exporterId, initial }: { exporterId: string; initial?: Destination }): VNode {
+export function AddressFields({ hints, initial }: { hints: ExporterHints; initial?: Destination }): VNode {
   const [endpoint, setEndpoint] = useState(initial?.endpoint ?? '')
-  const hint = exporterId === 'langfuse' ? hints.langfuse : hints.other
   return (
     <>
       <TextField
         label="Endpoint"
         name="endpoint"
         type="url"
-        hint={hint.endpoint}
+        hint={hints.endpoint ?? 'An HTTPS address.'}
         initial={initial?.endpoint}
         onInput={setEndpoint}
       />
@@ -96,14 +83,14 @@ export function AddressFields({ exporterId, initial }: { exporterId: string; ini
       <TextField
         label="External project"
         name="externalProject"
-        hint={hint.externalProject}
+        hint={hints.externalProject ?? 'What this means is up to the exporter. See its documentation.'}
         initial={initial?.externalProject}
       />
     </>
   )
 }
 
-export function addressIn(fields: Fields): Omit<AddressChange, 'carryOver'> {
+export function addressIn(fields: Fields): Omit<AddressChange, 'place' | 'withoutCredentials'> {
   const { endpoint = '', externalProject = '' } = fields
   return { endpoint, externalProject, localEndpoint: 'localEndpoint' in fields, credentials: credentialsIn(fields) }
 }

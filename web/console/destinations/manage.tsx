@@ -2,21 +2,23 @@
 
 import type { VNode } from 'preact'
 import { useState } from 'preact/hooks'
-import { describeStop, dropWarning } from '../../../protocol/exporters/console.ts'
+import { placeQuestion } from '../../../protocol/exporters/advice.ts'
+import { describeStop } from '../../../protocol/exporters/affected.ts'
 import { Dialog } from '../../ui/dialog.tsx'
 import { toast } from '../../ui/toast.ts'
 import { go } from '../address.tsx'
 import { call } from '../api.ts'
 import { confirmThen } from '../confirm-then.ts'
 import { Form, Option } from '../form.tsx'
-import { counted } from '../format.ts'
 import { Card } from '../parts.tsx'
-import { type TabProps, toOverview } from './destination.tsx'
 import { AddressFields, addressIn, CredentialFields, type Fields } from './fields.tsx'
+import { type TabProps, toOverview } from './page-parts.tsx'
+import { useAgreement } from './use-agreement.tsx'
 
 export function Manage({ destination, reload }: TabProps): VNode {
-  const { id, name, exporterId, endpoint, externalProject, sendNames } = destination
-  const [isChanging, setChanging] = useState(false)
+  const { id, exporterId, endpoint, externalProject, sendNames } = destination
+  const [dialog, setDialog] = useState<'change' | 'revoke'>()
+  const dialogProps = { destination, reload, onClose: () => setDialog(undefined) }
   const switchNames = (): void =>
     confirmThen(reload, {
       title: sendNames ? 'Stop sending names?' : 'Send names?',
@@ -26,20 +28,9 @@ export function Manage({ destination, reload }: TabProps): VNode {
       action: sendNames ? 'Stop sending names' : 'Send names',
       work: () => call('POST /destinations/:id/names', { id, body: { sendNames: !sendNames } }),
     })
-  const revoke = (): void =>
-    confirmThen(reload, {
-      title: `Revoke ${name}?`,
-      consequence: `Nothing more is sent, and its credentials are deleted. ${dropWarning(destination)} What has gone stays at the destination. Adding it again needs the credentials, and starts from that moment.`,
-      action: 'Revoke',
-      work: async () => {
-        const stopped = await call('POST /destinations/:id/revoke', { id })
-        toast(`${name} is revoked. ${describeStop(stopped)}`)
-        go(toOverview, 'replaceState')
-      },
-    })
   return (
     <div class="stack narrow">
-      <Card title="Address" aside={<Button label="Change" onClick={() => setChanging(true)} />}>
+      <Card title="Address" aside={<Button label="Change" onClick={() => setDialog('change')} />}>
         <dl class="facts">
           <dt>Exporter</dt>
           <dd>{exporterId}</dd>
@@ -59,10 +50,11 @@ export function Manage({ destination, reload }: TabProps): VNode {
             : 'Projects and people go as references that reveal nothing.'}
         </p>
       </Card>
-      <Card title="Revoke" aside={<Button label="Revoke" class="danger" onClick={revoke} />}>
+      <Card title="Revoke" aside={<Button label="Revoke" class="danger" onClick={() => setDialog('revoke')} />}>
         <p class="faint">Stops all sending, and removes this destination.</p>
       </Card>
-      {isChanging && <ChangeDialog destination={destination} reload={reload} onClose={() => setChanging(false)} />}
+      {dialog === 'change' && <ChangeDialog {...dialogProps} />}
+      {dialog === 'revoke' && <RevokeDialog {...dialogProps} />}
     </div>
   )
 }
@@ -75,37 +67,60 @@ function Button({ label, ...rest }: { label: string; class?: string; onClick(): 
   )
 }
 
-/** It gets the live destination, so the count that it shows is the one that holds. */
-function ChangeDialog({ destination, reload, onClose }: TabProps & { onClose(): void }): VNode {
-  const { id, exporterId, credentials, unsent } = destination
+type DialogProps = TabProps & { onClose(): void }
+
+function RevokeDialog({ destination: { id, name, affected, isQueueing }, onClose }: DialogProps): VNode {
+  const { agreed, warning, isDone } = useAgreement(affected, isQueueing)
+  const revoke = async (): Promise<void> => {
+    const stopped = await call('POST /destinations/:id/revoke', { id, body: { agreed } })
+    if (!isDone(stopped)) return
+    toast(`${name} is revoked. ${describeStop(stopped)}`)
+    go(toOverview, 'replaceState')
+  }
+  return (
+    <Dialog title={`Revoke ${name}?`} onClose={onClose}>
+      <Form action="Revoke" isDangerous onSubmit={revoke} onCancel={onClose}>
+        <p>
+          Nothing more is sent, and its credentials are deleted. What has gone stays at the destination. Adding it again
+          needs the credentials, and starts from that moment.
+        </p>
+        {warning}
+      </Form>
+    </Dialog>
+  )
+}
+
+function ChangeDialog({ destination, reload, onClose }: DialogProps): VNode {
+  const { id, hints, credentials, affected, isQueueing } = destination
+  const { agreed, warning, isDone } = useAgreement(affected, isQueueing)
+  const [isLeaving, setLeaving] = useState(false)
   const change = async (fields: Fields): Promise<void> => {
-    const body = { ...addressIn(fields), carryOver: fields.backlog === 'carry' }
-    const result = await call('POST /destinations/:id/change', { id, body })
-    toast(`Changed. Carried over ${counted(result.carried, 'item')}. ${describeStop(result)}`)
+    const place = fields.place === 'same' ? 'same' : 'another'
+    const result = await call('POST /destinations/:id/change', { id, body: { ...addressIn(fields), place, agreed } })
+    if (!isDone(result)) return
+    toast(place === 'same' ? 'Changed. Every item has kept its state.' : `Changed. ${describeStop(result)}`)
     onClose()
     reload()
   }
   return (
     <Dialog title="Change the address?" onClose={onClose}>
-      <Form action="Change address" isDangerous onSubmit={change} onCancel={onClose}>
-        <p>
-          What has gone to the old address does not go to the new one.
-          {credentials.length > 0 && ' The credentials are sealed for the old address, so enter them again.'}
-        </p>
-        <AddressFields exporterId={exporterId} initial={destination} />
+      <Form action="Change address" isDangerous={isLeaving} onSubmit={change} onCancel={onClose}>
+        {credentials.length > 0 && <p>The credentials are sealed for the old address, so enter them again.</p>}
+        <AddressFields hints={hints} initial={destination} />
         <CredentialFields declared={credentials} />
-        {unsent === 0 && !destination.isQueueing ? (
-          <p class="hint">{dropWarning(destination)} Only what is recorded from now on goes to the new address.</p>
-        ) : (
-          <>
-            <Option name="backlog" value="drop" title={`Drop ${counted(unsent, 'pending item')}`}>
-              Only what is recorded from now on goes to the new address.
-            </Option>
-            <Option name="backlog" value="carry" title="Carry them over">
-              For a typo, or a service that has moved. They have never been stored at the old address.
-            </Option>
-          </>
-        )}
+        <fieldset
+          class="stack place"
+          onChange={(event) => setLeaving((event.target as HTMLInputElement).value === 'another')}
+        >
+          <legend>{placeQuestion.question}</legend>
+          <Option name="place" value="same" title="The same place">
+            {placeQuestion.same}
+          </Option>
+          <Option name="place" value="another" title="Another place">
+            {placeQuestion.another}
+          </Option>
+        </fieldset>
+        {isLeaving && warning}
       </Form>
     </Dialog>
   )

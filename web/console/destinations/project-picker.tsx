@@ -75,7 +75,7 @@ export function SwitchOver({ approving }: { approving: Choice[] }): VNode | null
   const labels = approving.filter((it) => it.exportedByWld).map(labelOf)
   if (labels.length === 0) return null
   return (
-    // With the key, a tick never covers a Project that was added after it.
+    // The key resets the tick, so it never covers a Project that was added after it.
     <div key={labels.join()} class="notice warn stack">
       <p>
         <strong>{labels.join(', ')}:</strong> {switchOverWarning}

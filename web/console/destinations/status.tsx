@@ -1,19 +1,11 @@
 import type { VNode } from 'preact'
 import { explainCode } from '../../../protocol/exporters/codes.ts'
-import {
-  type Counts,
-  type Destination,
-  describeResend,
-  type ProjectDelivery,
-  resendWarning,
-} from '../../../protocol/exporters/console.ts'
-import { toast } from '../../ui/toast.ts'
+import type { Counts, Destination, ProjectDelivery } from '../../../protocol/exporters/console.ts'
 import { Link } from '../address.tsx'
-import { call } from '../api.ts'
-import { confirmThen } from '../confirm-then.ts'
 import { counted, formatCount } from '../format.ts'
 import { Card, type Column, Table, When } from '../parts.tsx'
-import type { TabProps } from './destination.tsx'
+import { ResendButton } from './concerns.tsx'
+import type { TabProps } from './page-parts.tsx'
 
 const states: Record<keyof Counts, { title: string; meaning: string; tone: string }> = {
   pending: { title: 'Pending', meaning: 'Waiting to be sent', tone: '' },
@@ -44,7 +36,7 @@ const projectColumns: Column<ProjectDelivery>[] = [
   ...countColumns,
 ]
 
-const latestColumns: Column<Destination['latest'][number]>[] = [
+const latestColumns = ({ hints }: Destination): Column<Destination['latest'][number]>[] => [
   { title: 'When', class: 'whole', cell: ({ at }) => <When iso={at} /> },
   {
     title: 'Outcome',
@@ -55,22 +47,12 @@ const latestColumns: Column<Destination['latest'][number]>[] = [
       </span>
     ),
   },
-  { title: 'Why', cell: ({ code }) => explainCode(code) },
+  { title: 'Why', cell: ({ code }) => explainCode(code, hints.codes) },
   { title: 'Code', class: 'figure minor', cell: ({ code }) => <code class="faint">{code}</code> },
 ]
 
 export function Status({ destination, reload }: TabProps): VNode {
-  const { id, projects, latest, resendable, mismatched, held, lateTotals, notExported } = destination
-  const resend = (): void =>
-    confirmThen(reload, {
-      title: `Resend ${counted(resendable, 'unconfirmed item')}?`,
-      consequence: resendWarning,
-      action: 'Resend',
-      work: async () => {
-        const { resending } = await call('POST /destinations/:id/resend', { id })
-        toast(describeResend(resending, destination))
-      },
-    })
+  const { projects, latest, concerns, resendable, resending, held, lateTotals, notExported } = destination
   return (
     <>
       <section class="card stack" aria-label="Items">
@@ -100,24 +82,16 @@ export function Status({ destination, reload }: TabProps): VNode {
             Not sent: {counted(lateTotals, 'turn total')} that came after the turn's single requests had gone.
           </p>
         )}
+        {resending > 0 && (
+          <p class="hint">Waiting for a read-back before their resend: {counted(resending, 'item')}.</p>
+        )}
+        {resendable > 0 && concerns.length === 0 && (
+          <div class="row">
+            <p class="hint grow">Dismissed: {counted(resendable, 'item')} that may not have arrived.</p>
+            <ResendButton destination={destination} reload={reload} />
+          </div>
+        )}
       </section>
-      {resendable > 0 && (
-        <div class="notice warn row with-button">
-          <p class="grow">
-            {counted(resendable, 'item')} may or may not have arrived. A second copy could be counted twice, so none is
-            sent again unless you ask.
-          </p>
-          <button type="button" onClick={resend}>
-            Resend
-          </button>
-        </div>
-      )}
-      {mismatched > 0 && (
-        <p class="notice warn">
-          The destination holds {counted(mismatched, 'item')} with other values than were sent, or more than once. Its
-          totals may differ from the report's.
-        </p>
-      )}
       <Card title="By project">
         <div class="wide-labels">
           <Table
@@ -140,7 +114,7 @@ export function Status({ destination, reload }: TabProps): VNode {
       <Card title="Latest results">
         <Table
           label="Latest results"
-          columns={latestColumns}
+          columns={latestColumns(destination)}
           rows={latest}
           keyOf={({ at, state, code }) => at + state + code}
           empty="Nothing has been sent yet."

@@ -7,7 +7,7 @@ import type { Report, ReportQuery } from '../../../protocol/usage/report.ts'
 import { isBlank } from '../../../protocol/usage/shown.ts'
 import { go, Link, param } from '../address.tsx'
 import { call } from '../api.ts'
-import { ExportTrouble } from '../destinations/export-trouble.tsx'
+import { ExportNotices } from '../destinations/export-notices.tsx'
 import { FirstLaptop, watchingMs } from '../first-laptop.tsx'
 import { formatDays } from '../format.ts'
 import { Card } from '../parts.tsx'
@@ -65,7 +65,7 @@ function Dashboard({ me, projects }: { me: Me; projects: Project[] }): VNode {
           Download CSV
         </button>
       </div>
-      {me.signIn.role === 'owner' && <ExportTrouble />}
+      {me.signIn.role === 'owner' && <ExportNotices />}
       <Toolbar projects={projects} report={isStale ? undefined : report} />
       {notice}
       {value && (

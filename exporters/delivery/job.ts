@@ -4,24 +4,24 @@ import type { Host } from '../host.ts'
 import type { Runner } from '../runner/runner.ts'
 
 /** What one send or read-back works with. */
-export interface Turn extends Host {
+export interface Job extends Host {
   destinationId: string
   runner: Runner
   signal: AbortSignal
 }
 
-/** A sidecar that has not reported on a call by then is taken for lost. */
+/** A sidecar that has not recorded a call's result by this time is presumed dead. */
 export function leaseEnd({ now, deadlineMs }: Host): Date {
   return new Date(now().getTime() + deadlineMs + 15_000)
 }
 
-/** A call's result exists nowhere else, so it waits out a database that is away. */
-export async function record(turn: Turn, write: (tx: Transaction) => Promise<void>): Promise<void> {
+/** A call's result exists nowhere else, so this retries the write for as long as the database is away. */
+export async function record(job: Job, write: (tx: Transaction) => Promise<void>): Promise<void> {
   for (;;) {
     try {
-      return await turn.sql.begin(write)
+      return await job.sql.begin(write)
     } catch (error) {
-      if (!isOutage(error) || turn.signal.aborted) throw error
+      if (!isOutage(error) || job.signal.aborted) throw error
       await sleep(500)
     }
   }

@@ -1,28 +1,34 @@
-// A restored database has forgotten what was sent after its backup, to destinations that it may never have heard of.
-// So every row that existed by the restore is in doubt at every target, whenever it is uploaded or approved.
+// What the database knows of its last restore. exporters/outbox/maybe-sent.ts draws the conclusions.
 import type { Queryable, Transaction } from '../connection.ts'
-import type { Block, StoredRow } from '../usage/rows.ts'
+import { orm } from '../orm.ts'
+import { lastRestore } from '../schema/exporters.ts'
+import type { StoredRow } from '../usage/rows.ts'
 
-/** How such an item starts. */
-export const inDoubt = { state: 'unconfirmed', code: 'maybe_sent', wasSent: true } as const
+export async function findLastRestore(sql: Queryable): Promise<typeof lastRestore.$inferSelect | undefined> {
+  return (await orm(sql).select().from(lastRestore))[0]
+}
 
-/** Tells which of a Project's rows are in doubt. A laptop's clock may be ahead, so a row's time is not all that counts. */
-export async function findDoubt(
+/** Also raises the ids of new blocks above every cursor, because a block below a cursor would never be sent. */
+export async function saveLastRestore(tx: Transaction, restoredAt: Date): Promise<void> {
+  await tx`
+    insert into last_restore (restored_at, through_block)
+    select ${restoredAt}, setval('usage_blocks_id_seq', greatest(
+      nextval('usage_blocks_id_seq'),
+      (select max(id) from usage_blocks),
+      (select max(queued_through_block) from export_approvals),
+      (select max(value::bigint) from export_approvals, jsonb_each_text(cleared_blocks))
+    ))
+    on conflict (is_only) do update set
+      restored_at = greatest(last_restore.restored_at, excluded.restored_at), through_block = excluded.through_block`
+}
+
+export function listLostLines(
   tx: Transaction,
   projectId: string,
-): Promise<(block: Block, row: StoredRow) => boolean> {
-  const [[restore], lost] = await Promise.all([
-    tx<{ restoredAt: Date; throughBlock: number }[]>`select restored_at, through_block from last_restore`,
-    tx<{ deviceId: string; throughLine: number; throughBlock: number }[]>`
-      select device_id, through_line, through_block from lost_lines
-      where history in (select hash from histories where project_id = ${projectId})`,
-  ])
-  if (!restore) return () => false
-  const restoredAt = restore.restoredAt.toISOString()
-  return ({ id, device }, { ts, line }) =>
-    id <= restore.throughBlock ||
-    ts <= restoredAt ||
-    lost.some((it) => it.deviceId === device && id <= it.throughBlock && line <= it.throughLine)
+): Promise<{ deviceId: string; throughLine: number; throughBlock: number }[]> {
+  return tx`
+    select device_id, through_line, through_block from lost_lines
+    where history in (select hash from histories where project_id = ${projectId})`
 }
 
 /** For a device that has sent a history through this line, which is more than the server has. */

@@ -3,6 +3,7 @@
 import { gt, max, type SQL } from 'drizzle-orm'
 import type postgres from 'postgres'
 import type { Queryable, Transaction } from './connection.ts'
+import type { Role } from '../protocol/team/roles.ts'
 import type { ExportDecision } from './exporters/decisions.ts'
 import { orm } from './orm.ts'
 import { decisions } from './schema/decisions.ts'
@@ -25,6 +26,16 @@ export type TeamDecision =
   | { kind: 'device_revoked' | 'device_confirmed' | 'person_removed' | 'person_reinstated'; subject: string }
   // A removal or a clear protects a person only if they are still the same person after a restore.
   | { kind: 'device_connected'; subject: string; name: string; isLocal: boolean; personId: string; personName: string }
+  // This is all that decides whether a person gets in through the identity provider, and with which role.
+  | {
+      kind: 'person_changed'
+      subject: string
+      name: string
+      role: Role
+      email: string | null
+      isSelfAdded: boolean
+      identities: { issuer: string; subject: string }[]
+    }
 
 export type UsageDecision =
   | { kind: 'project_cleared'; subject: string }

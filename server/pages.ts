@@ -72,6 +72,7 @@ export function pages(webFolder: string, prefix: string): Hono<Env> {
     .get('/', page('home.html', prefix || '.'))
     .get('/diagram', (c) => new Response(frame, { headers: frameHeaders(c.req.query('origin')) }))
     .get('/console', withoutSlash, page('console.html', '.'))
+    .get('/sign-in', withoutSlash, page('console.html', '.'))
     .get('/p/:spaceId', withoutSlash, page('review.html', '..'))
     .get('/s/:spaceId', withoutSlash, page('session.html', '..'))
     .get(tarballPath, tarballOf(join(webFolder, '..', '..')))

@@ -12,4 +12,10 @@ export interface Policy {
   maxSpaceBytes: number
   maxTotalBytes: number
   exportHttpHosts: readonly string[]
+  oidcIssuer: string | undefined
+  oidcClientId: string | undefined
+  oidcClientSecret: string | undefined
+  oidcDomains: readonly string[]
+  oidcGroups: readonly string[]
+  oidcGroupsClaim: string
 }

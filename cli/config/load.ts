@@ -49,6 +49,7 @@ export function loadConfig(env: Environment, flags: ConfigFlags = {}): Config {
     const flag = (flags as Environment)[key]
     if (flag !== undefined) take(fromText(flag), `--${key.replace(/[A-Z]/g, '-$&').toLowerCase()}`)
   }
+  rejectPartialProvider(values as Settings)
   const { host, port, publicUrl } = values as Settings
   values.publicUrl = normalizeServerUrl(publicUrl ?? ownUrl(host, port))
   return { home, values, sources } as Config
@@ -63,6 +64,13 @@ export function nearestKey(name: string, keys: string[] = settingKeys): string {
   const plain = (key: string): string => key.toLowerCase().replace(/^planhouse_|[_-]/g, '')
   const plainKeys = keys.map(plain)
   return keys[plainKeys.indexOf(closest(plain(name), plainKeys))] ?? name
+}
+
+function rejectPartialProvider(values: Settings): void {
+  const keys = ['oidcIssuer', 'oidcClientId', 'oidcClientSecret'] as const
+  const missing = keys.filter((key) => values[key] === undefined).map(variableOf)
+  if (missing.length === 0 || missing.length === keys.length) return
+  throw new Failure('bad_config', `Signing in through an identity provider also needs ${missing.join(' and ')}.`)
 }
 
 function rejectUnknownKeys(keys: string[], path: string): void {

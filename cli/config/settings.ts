@@ -1,6 +1,7 @@
 import { isIP } from 'node:net'
 import * as v from 'valibot'
 import { isWildcard, normalizeServerUrl } from '../../protocol/plans/link.ts'
+import { isExposed } from '../../protocol/team/exposure.ts'
 
 export interface Setting<T> {
   description: string
@@ -163,6 +164,47 @@ export const settings = {
     description:
       'The hosts that a destination may reach over plain HTTP, such as a Langfuse on the same private network.',
     default: [],
+  }),
+  oidcIssuer: setting<string | undefined>({
+    ...text(
+      'must be an https URL such as https://accounts.google.com',
+      (value) => /^https?:\/\/[^@?#]+$/.test(value) && URL.canParse(value) && !isExposed(value),
+    ),
+    description:
+      'The OpenID Connect provider that people sign in with. Its redirect URI is the public URL plus /sign-in.',
+    default: undefined,
+  }),
+  oidcClientId: setting<string | undefined>({
+    ...text('must not be empty', Boolean),
+    description: "This server's client id at that provider.",
+    default: undefined,
+  }),
+  oidcClientSecret: setting<string | undefined>({
+    ...text('must not be empty', Boolean),
+    description: "That client's secret.",
+    default: undefined,
+    secret: true,
+  }),
+  oidcDomains: setting({
+    ...listOf('must list domains such as example.com', (domain) => /^[a-z\d-]+(\.[a-z\d-]+)+$/.test(domain)),
+    description: 'Anyone with a verified email at exactly one of these domains may join as a member.',
+    default: [],
+  }),
+  oidcGroups: setting({
+    schema: v.array(v.string(), 'must be a list of group names'),
+    // A group's name may have spaces, and its letter case counts.
+    fromText: (value) =>
+      value
+        .split(',')
+        .map((group) => group.trim())
+        .filter(Boolean),
+    description: 'Anyone in one of these groups may join as a member. In a variable, commas separate them.',
+    default: [],
+  }),
+  oidcGroupsClaim: setting({
+    ...text('must not be empty', Boolean),
+    description: "The claim in which the provider lists a person's groups.",
+    default: 'groups',
   }),
   sidecarKeyFile: setting<string | undefined>({
     ...text('must be a path', (value) => value !== ''),

@@ -5,16 +5,20 @@ import type { Named } from '../../protocol/usage/report.ts'
 import { isCalled } from '../../server/team/names.ts'
 import { canAsk, confirm } from '../terminal.ts'
 
-export function checkedName(text: string): string {
-  const name = v.safeParse(Name, text)
-  if (!name.success) throw new Failure('bad_option', `A name ${name.issues[0].message}.`)
-  return name.output
+export function checked<T>(what: string, schema: v.GenericSchema<unknown, T>, text: string): T {
+  const result = v.safeParse(schema, text)
+  if (!result.success) throw new Failure('bad_option', `${what} ${result.issues[0].message}.`)
+  return result.output
 }
 
-const lists = { person: 'people', device: 'devices', project: 'projects', destination: 'destinations' }
+export function checkedName(text: string): string {
+  return checked('A name', Name, text)
+}
+
+const lists = { person: 'people', device: 'devices', project: 'projects', destination: 'destinations', token: 'tokens' }
 
 /** Finds the single person, device or Project that has this id or name. */
-export function pick<T extends Named & { person?: Named }>(kind: keyof typeof lists, all: T[], text: string): T {
+export function pick<T extends Named & { person?: Named | null }>(kind: keyof typeof lists, all: T[], text: string): T {
   const found = all.filter((item) => isCalled(item, text))
   if (!found[0]) {
     const command = `planhouse ${lists[kind]} ${kind === 'destination' ? 'status' : 'list'}`

@@ -10,6 +10,7 @@ const modules = {
   links: () => import('./links.ts'),
   people: () => import('./people.ts'),
   devices: () => import('./devices.ts'),
+  tokens: () => import('./tokens.ts'),
   projects: () => import('../usage/projects.ts'),
   report: () => import('../usage/report.ts'),
 }
@@ -32,7 +33,7 @@ export function addTeamCommands(program: Command, buildFolder: string): void {
 
   add(program, 'login', 'make a one-time link that signs in to the console', async () => (await modules.links()).login)
     .option('--viewer', 'it may read the report, and change nothing')
-    .option('--person <name>', 'whose sign-in it is; removing them ends it')
+    .option('--person <name>', "whose sign-in it is; it has that person's role (default: nobody's, as an owner)")
     .option(...publicUrl)
   add(program, 'invite', 'make a one-time link that connects a laptop', async () => (await modules.links()).invite)
     .argument('[name]', 'whose laptop it is (default: a new person, named after its user)')
@@ -46,12 +47,29 @@ export function addTeamCommands(program: Command, buildFolder: string): void {
     .option('--person <name|id>', "only this person's projects")
     .addOption(new Option('--csv', 'print a line for each day and project').conflicts('json'))
 
-  const people = program.command('people').description('list, rename or remove people')
+  const people = program.command('people').description('add, list, change or remove people')
+  add(people, 'add <name>', "add a person, or change a present one's email", async () => (await modules.people()).add)
+    .option('--email <address>', 'they may sign in through the identity provider with this verified email')
+    .option('--role <role>', 'member (the default), viewer or owner')
+  add(
+    people,
+    'role <person> <role>',
+    'make a person a member, a viewer or an owner',
+    async () => (await modules.people()).role,
+  )
   add(people, 'list', 'list people and their laptops', async () => (await modules.people()).list)
   add(people, 'rename <person> <name>', 'rename a person', async () => (await modules.people()).rename)
   add(people, 'remove <person>', 'end their laptops, links and sign-ins', async () => (await modules.people()).remove)
     .option('--keep-history', 'their usage stays in the report')
     .addOption(new Option('--clear-history', 'their projects are cleared, for good').conflicts('keepHistory'))
+
+  const tokens = program.command('tokens').description('make, list or revoke read-only tokens for reports by HTTP')
+  add(tokens, 'create <name>', 'make a token, and print it once', async () => (await modules.tokens()).create)
+    .option('--person <person>', "it reads what they may, and ends when they are removed (default: the team's usage)")
+    .option('--expires <when>', 'a duration such as 30d, or a date (default: 90d)')
+    .option(...publicUrl)
+  add(tokens, 'list', 'list tokens', async () => (await modules.tokens()).list)
+  add(tokens, 'revoke <token>', 'end a token at once', async () => (await modules.tokens()).revoke)
 
   const devices = program.command('devices').description('list, revoke or confirm connected laptops')
   add(devices, 'list', 'list laptops', async () => (await modules.devices()).list)

@@ -7,10 +7,11 @@ import { localTime } from './format.ts'
 import type { ServerStore } from './store.ts'
 
 export async function login(store: ServerStore, flags: { viewer?: boolean; person?: string }): Promise<Output> {
-  const grants = flags.viewer ? 'viewer' : 'owner'
+  const grants = flags.viewer ? 'viewer' : flags.person === undefined ? 'owner' : 'person'
   const personName = flags.person === undefined ? undefined : checkedName(flags.person)
   const link = await issueLink(store, store.publicUrl, { grants, personName })
-  printNote(`This link signs one browser in as ${grants}. It works once, until ${localTime(link.expiresAt)}.`)
+  const who = grants === 'person' ? `${personName}, whose role is ${link.personsRole}` : grants
+  printNote(`This link signs one browser in as ${who}. It works once, until ${localTime(link.expiresAt)}.`)
   return printed(link)
 }
 

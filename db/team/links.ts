@@ -18,6 +18,10 @@ export async function deleteExpiredLinks(sql: Queryable, now: Date): Promise<voi
   await orm(sql).delete(oneTimeLinks).where(lte(oneTimeLinks.expiresAt, now))
 }
 
+export async function deleteLinksMadeBy(sql: Queryable, personId: string): Promise<void> {
+  await orm(sql).delete(oneTimeLinks).where(eq(oneTimeLinks.madeBy, personId))
+}
+
 export async function findLink(sql: Queryable, id: string, now: Date): Promise<LinkRow | undefined> {
   return (await orm(sql).select().from(oneTimeLinks).where(isOpen(id, now)))[0]
 }

@@ -2,7 +2,7 @@ import { and, desc, eq, isNull, notExists, or, sql as raw, type SQL } from 'driz
 import type { Queryable, Transaction } from '../connection.ts'
 import { orm } from '../orm.ts'
 import type { Fragment } from '../rows.ts'
-import { devices, oneTimeLinks, people, signIns } from '../schema/team.ts'
+import { devices, identities, oneTimeLinks, people, reportTokens, signIns } from '../schema/team.ts'
 import { projects } from '../schema/usage.ts'
 
 export type PersonRow = typeof people.$inferSelect
@@ -45,8 +45,17 @@ export async function addPerson(
   return (await orm(sql).insert(people).values({ id, name, createdAt }).onConflictDoNothing().returning())[0]
 }
 
-export async function setPersonName(sql: Queryable, id: string, name: string): Promise<void> {
-  await orm(sql).update(people).set({ name }).where(eq(people.id, id))
+export async function updatePerson(
+  sql: Queryable,
+  id: string,
+  changes: Partial<Pick<PersonRow, 'name' | 'role' | 'email' | 'isSelfAdded'>>,
+): Promise<void> {
+  await orm(sql).update(people).set(changes).where(eq(people.id, id))
+}
+
+/** Includes removed people. An address can have passed from one person to another, so there may be several. */
+export function lockPeopleWithEmail(tx: Transaction, email: string): Promise<PersonRow[]> {
+  return orm(tx).select().from(people).where(eq(people.email, email)).orderBy(people.id).for('no key update')
 }
 
 /**
@@ -59,13 +68,14 @@ export async function markReinstated(tx: Transaction, id: string): Promise<void>
     )`
 }
 
-/** Marks the person as removed, and ends every link, device and sign-in that lets them in. */
+/** Ends every link, device, sign-in and token that lets the person in. If they ever return, it is as a member. */
 export async function markRemoved(tx: Transaction, id: string, now: Date): Promise<void> {
   const db = orm(tx)
   await db
     .update(people)
-    .set({ removedAt: now })
-    .where(and(eq(people.id, id), isNull(people.removedAt)))
+    .set({ removedAt: raw`coalesce(${people.removedAt}, ${now})`, role: 'member' })
+    .where(eq(people.id, id))
+  await db.delete(reportTokens).where(eq(reportTokens.personId, id))
   await db.delete(oneTimeLinks).where(or(eq(oneTimeLinks.personId, id), eq(oneTimeLinks.madeBy, id)))
   await db
     .update(devices)
@@ -77,10 +87,18 @@ export async function markRemoved(tx: Transaction, id: string, now: Date): Promi
     .where(and(eq(signIns.personId, id), isNull(signIns.endedAt)))
 }
 
-/** Deletes a present person if they have no link, and have never connected, signed in or sent usage. */
+/** Deletes a present person if they have no email, link or token, and have never connected, signed in or sent usage. */
 export async function deleteIfUnused(tx: Transaction, id: string): Promise<void> {
   const db = orm(tx)
-  const references = [devices.personId, signIns.personId, projects.personId, oneTimeLinks.personId, oneTimeLinks.madeBy]
+  const references = [
+    devices.personId,
+    signIns.personId,
+    projects.personId,
+    oneTimeLinks.personId,
+    oneTimeLinks.madeBy,
+    reportTokens.personId,
+    identities.personId,
+  ]
   const unreferenced = references.map((column) => notExists(db.select().from(column.table).where(eq(column, id))))
-  await db.delete(people).where(and(eq(people.id, id), isNull(people.removedAt), ...unreferenced))
+  await db.delete(people).where(and(eq(people.id, id), isNull(people.removedAt), isNull(people.email), ...unreferenced))
 }

@@ -8,13 +8,14 @@ import { projects } from '../schema/usage.ts'
 import { renamedTo } from '../usage/projects.ts'
 import { namedPerson } from './people.ts'
 
-export function listProjects(sql: Queryable): Promise<Dated<Project>[]> {
+export function listProjects(sql: Queryable, onlyPersonId?: string): Promise<Dated<Project>[]> {
   const { id, name, rows, recordedThrough, clearedAt } = projects
   const person = { ...namedPerson, isRemoved: raw<boolean>`${people.removedAt} is not null` }
   return orm(sql)
     .select({ id, name, person, rows, lastRowAt: recordedThrough, clearedAt })
     .from(projects)
     .innerJoin(people, eq(people.id, projects.personId))
+    .where(onlyPersonId ? eq(projects.personId, onlyPersonId) : undefined)
     .orderBy(raw`lower(${name})`, projects.createdAt, id)
 }
 

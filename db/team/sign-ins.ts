@@ -1,5 +1,6 @@
-import { and, desc, eq, gt, isNull, type SQL } from 'drizzle-orm'
+import { and, desc, eq, gt, isNull, or, type SQL } from 'drizzle-orm'
 import type { SignIn } from '../../protocol/team/console.ts'
+import { effectiveRole } from '../../protocol/team/roles.ts'
 import type { Queryable } from '../connection.ts'
 import { orm } from '../orm.ts'
 import type { Dated } from '../rows.ts'
@@ -9,14 +10,15 @@ import { namedPerson } from './people.ts'
 export type SignInRow = Dated<SignIn>
 
 /** Lists the sign-ins that have neither ended nor expired, newest first. */
-export function listSignIns(sql: Queryable, now: Date, condition?: SQL): Promise<SignInRow[]> {
-  const { id, role, createdAt, expiresAt, lastSeenAt, userAgent } = signIns
-  return orm(sql)
-    .select({ id, role, person: namedPerson, createdAt, expiresAt, lastSeenAt, userAgent })
+export async function listSignIns(sql: Queryable, now: Date, condition?: SQL): Promise<SignInRow[]> {
+  const { id, role: limit, createdAt, expiresAt, lastSeenAt, userAgent } = signIns
+  const rows = await orm(sql)
+    .select({ id, limit, personsRole: people.role, person: namedPerson, createdAt, expiresAt, lastSeenAt, userAgent })
     .from(signIns)
     .leftJoin(people, eq(people.id, signIns.personId))
     .where(and(isNull(signIns.endedAt), gt(expiresAt, now), condition))
     .orderBy(desc(createdAt))
+  return rows.map(({ personsRole, limit, ...signIn }) => ({ ...signIn, role: effectiveRole(personsRole, limit) }))
 }
 
 export async function findLiveSignIn(sql: Queryable, id: string, now: Date): Promise<SignInRow | undefined> {
@@ -41,6 +43,17 @@ export async function markEnded(sql: Queryable, id: string, now: Date): Promise<
   return ended.length > 0
 }
 
+/** Lets every sign-in of the person have the person's own role. */
+export async function liftRoleLimits(sql: Queryable, personId: string): Promise<void> {
+  await orm(sql).update(signIns).set({ role: null }).where(eq(signIns.personId, personId))
+}
+
 export async function hasOwnerSignedIn(sql: Queryable): Promise<boolean> {
-  return (await orm(sql).select().from(signIns).where(eq(signIns.role, 'owner')).limit(1)).length > 0
+  const found = await orm(sql)
+    .select({ id: signIns.id })
+    .from(signIns)
+    .leftJoin(people, eq(people.id, signIns.personId))
+    .where(or(eq(signIns.role, 'owner'), eq(people.role, 'owner')))
+    .limit(1)
+  return found.length > 0
 }

@@ -102,7 +102,7 @@ describe('the console', () => {
   test('keeps its cookie from scripts and other sites, and from plain HTTP if it is served over HTTPS', async () => {
     const [plain, secure] = [await startTeam(), await startTeam({ PLANHOUSE_PUBLIC_URL: 'https://plans.example' })]
     const attributes = ({ owner }) => owner.setCookie.split('; ').slice(1).sort()
-    expect(attributes(plain)).toEqual(['HttpOnly', 'Max-Age=2592000', 'SameSite=Strict'])
+    expect(attributes(plain)).toEqual(['HttpOnly', 'Max-Age=2592000', 'Path=/api', 'SameSite=Strict'])
     expect(attributes(secure)).toEqual([...attributes(plain), 'Secure'])
   })
 

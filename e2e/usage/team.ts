@@ -65,7 +65,7 @@ export async function call(url, headers, body) {
 
 export async function browserOf(team, token) {
   const me = await call(`${team.url}/api/console/sign-in`, { [csrfHeader]: '1' }, { token })
-  const setCookie = me.headers.get('set-cookie')
+  const [setCookie] = me.headers.getSetCookie()
   const headers = { cookie: setCookie.split(';')[0], [csrfHeader]: '1' }
   const get = (path) => call(`${team.url}/api/console${path}`, headers)
   return {

@@ -3,7 +3,7 @@ import { Name } from './names.ts'
 
 /**
  * `POST /api/collector/connect` uses up an invite, and answers with `Connected`. It is 401 if the invite is used,
- * expired or withdrawn.
+ * expired or withdrawn, and 409 while the invite of a `ConnectRequest` waits for its code to be confirmed.
  */
 export const Connect = v.object({
   invite: v.string('must be a string'),
@@ -14,6 +14,17 @@ export const Connect = v.object({
   previousToken: v.optional(v.string('must be a string')),
 })
 export type Connect = v.InferOutput<typeof Connect>
+
+/** `POST /api/collector/connect-requests` asks for an invite that works once a signed-in person confirms its code. */
+export const ConnectRequest = v.object({ deviceName: Name })
+export const ConnectRequested = v.object({
+  invite: v.string(),
+  code: v.string(),
+  /** The page where the code is typed. */
+  url: v.string(),
+  expiresAt: v.string(),
+})
+export type ConnectRequested = v.InferOutput<typeof ConnectRequested>
 
 const named = v.object({ id: v.string(), name: v.string() })
 

@@ -1,20 +1,33 @@
 // The console's API, under `/api/console`. Times are ISO strings. A refusal is an `ErrorReply`: 401 without a sign-in,
-// 403 for a viewer on an owner's route.
+// 403 for a role that is too low.
 import * as v from 'valibot'
 import type { Named, Report } from '../usage/report.ts'
 import type { JournalState } from '../usage/uploads.ts'
 import type { Call, Done } from './calls.ts'
-import { Id, Name } from './names.ts'
+import { Email, Id, Name } from './names.ts'
+import { Role, type TeamRole } from './roles.ts'
 
 /** Every POST carries this header, with any value. Another site's page cannot add it. */
 export const csrfHeader = 'x-planhouse-console'
 
-export const Role = v.picklist(['owner', 'viewer'], 'must be "owner" or "viewer"')
-export type Role = v.InferOutput<typeof Role>
-
 export const SignInRequest = v.object({ token: v.string('must be a string') })
-/** With a name, the sign-in is that Person's, who is added if new, and ends when they are removed. */
-export const NewLoginLink = v.object({ role: Role, personName: v.optional(Name) })
+/** The secret that `POST /provider/start` gave this tab, and the query that the provider sent it back with. */
+export const ProviderReturn = v.object({ verifier: v.string('must be a string'), query: v.string('must be a string') })
+/**
+ * With a name, the sign-in is that Person's, who is added if new, and it has their role. With a role too, it has that
+ * role at most, and the Person has it at least.
+ */
+export const NewLoginLink = v.pipe(
+  v.object({
+    role: v.optional(v.picklist(['owner', 'viewer'], 'must be "owner" or "viewer"')),
+    personName: v.optional(Name),
+  }),
+  v.check(({ role, personName }) => Boolean(role ?? personName), 'must name a person or a role'),
+)
+export const NewPerson = v.object({ name: Name, email: v.optional(Email), role: v.optional(Role) })
+export type NewPerson = v.InferOutput<typeof NewPerson>
+export const RoleChange = v.object({ role: Role })
+export const ConnectCode = v.object({ code: v.string('must be a string') })
 /**
  * With a name, the laptop joins that Person, who is added if new and returns if removed. Without one, a new Person is
  * named after the laptop's user.
@@ -50,13 +63,15 @@ export interface IssuedLink {
   expiresAt: string
   /** Whether using the link brings back a person who was removed. */
   isForRemovedPerson: boolean
+  /** The role that the link's person has now, if it has a person. */
+  personsRole: Role | null
 }
 
 /** A link that is neither used nor expired. Its URL is shown only once, when it is made. */
 export interface OpenLink {
   id: string
-  /** The role of a sign-in link, or `device` for an invite. */
-  grants: Role | 'device'
+  /** The role of a sign-in link, `person` if it has its person's role, or `device` for an invite. */
+  grants: TeamRole | 'person' | 'device'
   person: Named | null
   createdAt: string
   expiresAt: string
@@ -79,9 +94,28 @@ export interface Device extends Named {
 }
 
 export interface Person extends Named {
+  role: Role
+  email: string | null
   createdAt: string
   /** The person's devices, including revoked ones. */
   devices: Device[]
+}
+
+/** A laptop that waits for its code to be confirmed. */
+export interface WaitingLaptop {
+  deviceName: string
+  address: string
+  /** Whether the laptop calls from the same network address as the browser that asks. */
+  isSameAddress: boolean
+}
+
+/** A read-only token for reports. Its secret is shown only once, when it is made. */
+export interface ReportToken extends Named {
+  /** The token reads what this person may. Without one, it reads the team's usage. */
+  person: Named | null
+  createdAt: string
+  expiresAt: string
+  lastUsedAt: string | null
 }
 
 export interface Project extends Named {
@@ -105,8 +139,14 @@ export interface ClearResult {
 export interface ConsoleApi {
   /** Anyone may call this. It uses up a sign-in link, and sets the cookie. */
   'POST /sign-in': Call<Me, typeof SignInRequest>
+  /** Anyone may call this and the next two. The host is null if no identity provider is set up. */
+  'GET /provider': Call<{ host: string | null }>
+  'POST /provider/start': Call<{ url: string; verifier: string }>
+  'POST /provider/finish': Call<Me, typeof ProviderReturn>
 
-  // For viewers and owners.
+  // For every role. A member gets only their own usage and Projects.
+  'POST /connect-requests/find': Call<WaitingLaptop, typeof ConnectCode>
+  'POST /connect-requests/confirm': Call<Done, typeof ConnectCode>
   'GET /me': Call<Me>
   'POST /sign-out': Call<Done>
   /** Takes a `ReportQuery` as its query. */
@@ -121,9 +161,13 @@ export interface ConsoleApi {
   'POST /links/invite': Call<IssuedLink, typeof NewInvite>
   'POST /links/:id/withdraw': Call<Done>
   'GET /people': Call<{ people: Person[] }>
+  'POST /people': Call<Done, typeof NewPerson>
+  'POST /people/:id/role': Call<Done, typeof RoleChange>
+  'GET /tokens': Call<{ tokens: ReportToken[] }>
+  'POST /tokens/:id/revoke': Call<Done>
   /** Answers 409 if another Person has the name. */
   'POST /people/:id/rename': Call<Done, typeof Rename>
-  /** Ends their devices, links and sign-ins. */
+  /** Ends their devices, links, sign-ins and tokens. */
   'POST /people/:id/remove': Call<{ results: ClearResult[] }, typeof PersonRemoval>
   'POST /devices/:id/rename': Call<Done, typeof Rename>
   'POST /devices/:id/revoke': Call<Done>

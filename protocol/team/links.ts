@@ -16,6 +16,10 @@ export const lifetimesMs = {
   invite: 7 * 24 * hour,
   /** A sign-in lasts this long from the moment of signing in. Using it does not extend it. */
   signIn: 30 * 24 * hour,
+  /** A sign-in through the identity provider is short, so that being offboarded there soon takes effect here. */
+  providerSignIn: 24 * hour,
+  connectRequest: hour / 4,
+  reportToken: 90 * 24 * hour,
 }
 
 /** The token is in the fragment, which reaches no log and no chat app's preview. Only a POST uses it up. */

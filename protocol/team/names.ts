@@ -12,4 +12,12 @@ export const Name = v.pipe(
   v.regex(/^[^\p{Cc}\p{Surrogate}\u202a-\u202e\u2066-\u2069]*$/u, 'must be one line, without control characters'),
 )
 
+export const Email = v.pipe(
+  v.string('must be a string'),
+  v.trim(),
+  v.toLowerCase(),
+  v.maxLength(254, 'must be at most 254 characters long'),
+  v.rfcEmail('must be an email address'),
+)
+
 export const Id = v.pipe(v.string('must be a string'), v.uuid('must be a UUID'), v.toLowerCase())

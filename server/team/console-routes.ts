@@ -1,27 +1,36 @@
 import * as v from 'valibot'
 import { listLinks } from '../../db/team/links.ts'
 import { listProjects } from '../../db/team/projects.ts'
+import { listTokens } from '../../db/team/report-tokens.ts'
 import { listSignIns, type SignInRow } from '../../db/team/sign-ins.ts'
 import { Refusal } from '../../protocol/errors.ts'
 import type { ExportsApi } from '../../protocol/exporters/console.ts'
 import * as api from '../../protocol/team/console.ts'
 import { Id } from '../../protocol/team/names.ts'
+import { hasRole, type Role } from '../../protocol/team/roles.ts'
 import type { OversightApi } from '../../protocol/team/spaces.ts'
 import type { Context, Endpoint, Store } from '../context.ts'
 import { exportAnswers } from '../destinations/console-answers.ts'
 import { readBody } from '../http/body.ts'
+import { callerOf } from '../http/callers.ts'
 import { clientAddress } from '../http/networks.ts'
 import { jsonReply } from '../http/replies.ts'
 import type { HttpContext } from '../http/route.ts'
+import { createWriteCounter } from '../plans/guard.ts'
 import { clearProjects } from '../usage/clear.ts'
 import { reportReply } from '../usage/report-route.ts'
+import { signInByAccount } from './admission.ts'
+import { confirmRequest, requestWithCode } from './connect-requests.ts'
 import { confirmDevices, renameDevice, revokeDevice } from './devices.ts'
 import { issueLink, withdrawLink } from './links.ts'
+import { addToTeam, setRole } from './membership.ts'
 import { oversightAnswers } from './oversight-answers.ts'
 import { peopleWithDevices, removePerson, renamePerson } from './people.ts'
 import { renameProject } from './projects.ts'
-import { refuseCrossSite, signInCookie, tokenInCookie } from './sign-in-cookie.ts'
-import { actorOf, endSignIn, signInByLink, signInOfToken } from './sign-ins.ts'
+import { readerOf } from './readers.ts'
+import { revokeToken } from './report-tokens.ts'
+import { refuseCrossSite, tokenInCookie, withCookie } from './sign-in-cookie.ts'
+import { actorOf, type Browser, endSignIn, signInByLink, signInOfToken } from './sign-ins.ts'
 
 type Name = keyof api.ConsoleApi | keyof ExportsApi | keyof OversightApi
 
@@ -50,7 +59,22 @@ export function consoleRoutes(context: Context, site: { publicUrl: string; versi
   const signInOf = (c: HttpContext): Promise<SignInRow | undefined> =>
     signInOfToken(context, tokenInCookie(c, site.publicUrl))
 
-  const forRole = (role: api.Role) => (name: Name, answer: (call: Call) => object | Promise<object>) =>
+  const browserOf = async (c: HttpContext): Promise<Browser> => ({
+    userAgent: c.req.header('user-agent') ?? '',
+    address: addressOf(c),
+    previous: await signInOf(c),
+  })
+  const signedIn = (signIn: SignInRow): Promise<Response> =>
+    withCookie(jsonReply(200, me(signIn)), context, site.publicUrl, signIn)
+
+  // Anyone can make the server call the identity provider, so those calls are counted as writes are.
+  const countCall = createWriteCounter(context)
+  const provider = (c: HttpContext): Promise<typeof import('./provider.ts')> => {
+    countCall(c.env.incoming)
+    return import('./provider.ts')
+  }
+
+  const forRole = (role: Role) => (name: Name, answer: (call: Call) => object | Promise<object>) =>
     endpoint(name, async (c) => {
       const signIn = requireRole(await signInOf(c), role)
       const id = c.req.param('id')
@@ -64,37 +88,58 @@ export function consoleRoutes(context: Context, site: { publicUrl: string; versi
         body: (schema) => readBody(c.env.incoming, schema, maxBodyBytes),
       })
     })
-  const [viewer, owner] = [forRole('viewer'), forRole('owner')]
+  const [member, owner] = [forRole('member'), forRole('owner')]
 
   return [
     endpoint('POST /sign-in', async (c) => {
       const request = await readBody(c.env.incoming, api.SignInRequest, maxBodyBytes)
-      const browser = {
-        userAgent: c.req.header('user-agent') ?? '',
-        address: addressOf(c),
-        previous: await signInOf(c),
-      }
-      const { signIn, token } = await signInByLink(context, request.token, browser)
-      return jsonReply(200, me(signIn), signInCookie(site.publicUrl, token))
+      return signedIn(await signInByLink(context, request.token, await browserOf(c)))
+    }),
+    endpoint('GET /provider', async () => {
+      const { oidcIssuer } = context.policy()
+      return { host: oidcIssuer ? new URL(oidcIssuer).host : null }
+    }),
+    endpoint('POST /provider/start', async (c) => (await provider(c)).startAtProvider(context, site.publicUrl)),
+    endpoint('POST /provider/finish', async (c) => {
+      const { verifier, query } = await readBody(c.env.incoming, api.ProviderReturn, maxBodyBytes)
+      const account = await (await provider(c)).finishAtProvider(context, site.publicUrl, verifier, query)
+      return signedIn(await signInByAccount(context, account, await browserOf(c)))
     }),
 
-    viewer('GET /me', ({ signIn }) => me(signIn)),
-    viewer('POST /sign-out', async ({ signIn, store }) =>
-      jsonReply(200, await done(endSignIn(store, signIn.id, 'signed_out')), signInCookie(site.publicUrl)),
+    member('GET /me', ({ signIn }) => signedIn(signIn)),
+    member('POST /sign-out', async ({ signIn, store }) =>
+      withCookie(jsonReply(200, await done(endSignIn(store, signIn.id, 'signed_out'))), store, site.publicUrl),
     ),
-    viewer('GET /report', ({ c }) => reportReply(context, c)),
-    viewer('GET /projects', async () => ({ projects: await listProjects(sql) })),
+    member('POST /connect-requests/find', async ({ c, store, body }) => {
+      const { deviceName, address } = await requestWithCode(store, (await body(api.ConnectCode)).code)
+      const own = callerOf(clientAddress(c.env.incoming, context.policy().trustedProxies))
+      return { deviceName, address, isSameAddress: address === own }
+    }),
+    member('POST /connect-requests/confirm', async ({ store, signIn, body }) => {
+      await confirmRequest(store, signIn, (await body(api.ConnectCode)).code)
+      return { done: true }
+    }),
+    member('GET /report', ({ c, signIn }) => reportReply(context, readerOf(signIn), c)),
+    member('GET /projects', async ({ signIn }) => ({
+      projects: await listProjects(sql, readerOf(signIn).onlyPersonId),
+    })),
 
     owner('GET /sign-ins', async () => ({ signIns: await listSignIns(sql, now()) })),
     owner('POST /sign-ins/:id/end', ({ store, id }) => done(endSignIn(store, id, 'sign_in_ended'))),
     owner('GET /links', async () => ({ links: await listLinks(sql, now()) })),
     owner('POST /links/login', async (call) => {
       const { role, personName } = await call.body(api.NewLoginLink)
-      return link(call, role, personName)
+      return link(call, role ?? 'person', personName)
     }),
     owner('POST /links/invite', async (call) => link(call, 'device', (await call.body(api.NewInvite)).personName)),
     owner('POST /links/:id/withdraw', ({ store, id }) => done(withdrawLink(store, id))),
     owner('GET /people', async () => ({ people: await peopleWithDevices(context) })),
+    owner('POST /people', async ({ store, body }) => done(addToTeam(store, await body(api.NewPerson)))),
+    owner('POST /people/:id/role', async ({ store, id, body }) =>
+      done(setRole(store, id, (await body(api.RoleChange)).role)),
+    ),
+    owner('GET /tokens', async () => ({ tokens: await listTokens(sql, now()) })),
+    owner('POST /tokens/:id/revoke', ({ store, id }) => done(revokeToken(store, id))),
     owner('POST /people/:id/rename', async (call) => done(renamePerson(call.store, call.id, await newName(call)))),
     owner('POST /people/:id/remove', async ({ store, id, body }) => ({
       results: await removePerson(store, id, (await body(api.PersonRemoval)).keepHistory),
@@ -127,9 +172,10 @@ function endpoint(name: Name, answer: (c: HttpContext) => Promise<object>): Endp
   }
 }
 
-function requireRole(signIn: SignInRow | undefined, role: api.Role): SignInRow {
+function requireRole(signIn: SignInRow | undefined, role: Role): SignInRow {
   if (!signIn) throw new Refusal('unauthorized', 'You are not signed in. "planhouse login" on the server makes a link.')
-  if (role === 'owner' && signIn.role !== role) throw new Refusal('forbidden', 'This takes an owner. You are a viewer.')
+  if (!hasRole(signIn.role, role))
+    throw new Refusal('forbidden', `This takes the role ${role}. Yours is ${signIn.role}.`)
   return signIn
 }
 

@@ -6,10 +6,10 @@ import { Refusal } from '../../protocol/errors.ts'
 import { dayMs } from '../../protocol/usage/dates.ts'
 import type { Context, Store } from '../context.ts'
 import { clientAddress } from '../http/networks.ts'
-import { idInToken } from './tokens.ts'
+import { bearerToken, idInToken } from './tokens.ts'
 
 async function callingDevice(store: Store, request: IncomingMessage): Promise<StoredDevice | undefined> {
-  const id = await idInToken(store, 'device', /^bearer\s+(\S+)$/i.exec(request.headers.authorization ?? '')?.[1])
+  const id = await idInToken(store, 'device', bearerToken(request))
   const device = id ? await findDevice(store.sql, id) : undefined
   return device?.revokedAt ? undefined : device
 }

@@ -9,6 +9,7 @@ import { Refusal } from '../../protocol/errors.ts'
 import type { Connect, Connected } from '../../protocol/team/connect.ts'
 import { audit } from '../audit/record.ts'
 import type { Store } from '../context.ts'
+import { refuseIfUnconfirmed } from './connect-requests.ts'
 import { endDevice } from './devices.ts'
 import { redeemLink } from './links.ts'
 import { addNewcomer, findOrAddPerson } from './people.ts'
@@ -23,6 +24,7 @@ export async function connectDevice(store: Store, request: Connect, localInvite:
 }
 
 async function enrolInvited(store: Store, request: Connect): Promise<DeviceRow> {
+  await refuseIfUnconfirmed(store, request.invite)
   const previousId = await idInToken(store, 'device', request.previousToken)
   return redeemLink(store, 'invite', request.invite, async (tx, link) => {
     const person = link.person ?? (await addNewcomer(tx, request.personName, store.now()))

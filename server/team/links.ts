@@ -1,13 +1,14 @@
 import { randomUUID } from 'node:crypto'
 import type { Transaction } from '../../db/connection.ts'
-import { recordDecision } from '../../db/decisions.ts'
 import { addLink, deleteExpiredLinks, findLink, type LinkRow, takeLink } from '../../db/team/links.ts'
-import { deleteIfUnused, lockPerson, markReinstated, type PersonRow } from '../../db/team/people.ts'
+import { deleteIfUnused, lockPerson, type PersonRow } from '../../db/team/people.ts'
 import { Refusal } from '../../protocol/errors.ts'
 import type { IssuedLink } from '../../protocol/team/console.ts'
 import { formatOneTimeLink, type LinkPurpose, lifetimesMs } from '../../protocol/team/links.ts'
+import { hasRole } from '../../protocol/team/roles.ts'
 import { audit } from '../audit/record.ts'
 import type { Store } from '../context.ts'
+import { changeRole, reinstate } from './membership.ts'
 import { findOrAddPerson } from './people.ts'
 import { idInToken, signToken } from './tokens.ts'
 
@@ -31,19 +32,27 @@ export async function issueLink(store: Store, server: string, request: LinkReque
   const createdAt = store.now()
   const expiresAt = new Date(createdAt.getTime() + lifetimesMs[purpose])
   await deleteExpiredLinks(store.sql, createdAt)
-  const isForRemovedPerson = await store.sql.begin(async (tx) => {
-    const person = personName ? await findOrAddPerson(tx, personName, createdAt) : undefined
+  const person = await store.sql.begin(async (tx) => {
+    let person = personName ? await findOrAddPerson(tx, personName, createdAt) : undefined
+    if (person && (grants === 'owner' || grants === 'viewer') && !hasRole(person.role, grants)) {
+      person = await changeRole(tx, store, person, grants)
+    }
     await audit(tx, store, grants === 'device' ? 'invited' : 'sign_in_link_made', describeLink(grants, personName))
     await addLink(tx, { id, grants, personId: person?.id ?? null, madeBy, createdAt, expiresAt })
-    return Boolean(person?.removedAt)
+    return person
   })
   const token = await signToken(store, purpose, id, expiresAt)
-  return { url: formatOneTimeLink({ server, purpose, token }), expiresAt: expiresAt.toISOString(), isForRemovedPerson }
+  return {
+    url: formatOneTimeLink({ server, purpose, token }),
+    expiresAt: expiresAt.toISOString(),
+    isForRemovedPerson: Boolean(person?.removedAt),
+    personsRole: person?.role ?? null,
+  }
 }
 
 function describeLink(grants: LinkRow['grants'], personName: string | undefined): string {
   if (grants === 'device') return `for a laptop of ${personName ?? 'a new person'}`
-  return `for ${personName ?? 'anyone'}, as ${grants}`
+  return grants === 'person' ? `for ${personName}` : `for ${personName ?? 'anyone'}, as ${grants}`
 }
 
 /** Locks the person before their link, as a removal does. Returns undefined if the link is not open. */
@@ -84,10 +93,7 @@ export async function redeemLink<T>(
     const link = await take(tx, id, store.now())
     if (!link) throw refusal
     // A removal deletes the person's links, so an owner made this one afterwards to bring them back.
-    if (link.person?.removedAt) {
-      await markReinstated(tx, link.person.id)
-      await recordDecision(tx, store.now(), { kind: 'person_reinstated', subject: link.person.id })
-    }
+    if (link.person?.removedAt) await reinstate(tx, store, link.person.id)
     return grant(tx, link)
   }) as Promise<T>
 }

@@ -9,7 +9,7 @@ import {
   lockPersonNamed,
   markRemoved,
   type PersonRow,
-  setPersonName,
+  updatePerson,
 } from '../../db/team/people.ts'
 import { projectsOfPerson } from '../../db/team/projects.ts'
 import { lockOutUploads } from '../../db/usage/locks.ts'
@@ -26,7 +26,9 @@ export async function peopleWithDevices({ sql }: Store): Promise<PersonWithDevic
   const [people, devices] = await Promise.all([listPeople(sql), listDevices(sql)])
   return people
     .filter(({ removedAt }) => !removedAt)
-    .map(({ id, name, createdAt }) => ({ id, name, createdAt, devices: devices.filter((it) => it.person.id === id) }))
+    .map(({ id, name, role, email, createdAt }) => {
+      return { id, name, role, email, createdAt, devices: devices.filter((it) => it.person.id === id) }
+    })
 }
 
 /** A name stays with its person after a removal, so that one person's usage is never split between two rows. */
@@ -53,7 +55,7 @@ export function renamePerson(store: Store, id: string, name: string): Promise<bo
       const who = holder.removedAt ? 'A removed person' : 'Another person'
       throw new Refusal('conflict', `${who} has that name. Choose a different one.`)
     }
-    await setPersonName(tx, id, name)
+    await updatePerson(tx, id, { name })
     await audit(tx, store, 'person_renamed', `${person.name} to ${name}`)
     return true
   })

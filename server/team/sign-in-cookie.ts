@@ -1,8 +1,10 @@
 import { generateCookie, getCookie } from 'hono/cookie'
+import type { SignInRow } from '../../db/team/sign-ins.ts'
 import { Refusal } from '../../protocol/errors.ts'
 import { csrfHeader } from '../../protocol/team/console.ts'
-import { lifetimesMs } from '../../protocol/team/links.ts'
+import type { Store } from '../context.ts'
 import type { HttpContext } from '../http/route.ts'
+import { signToken } from './tokens.ts'
 
 /** A browser sends a host's cookies to all its ports, so two servers on one host need different names. */
 function cookieName(publicUrl: string): string {
@@ -14,17 +16,32 @@ export function tokenInCookie(c: HttpContext, publicUrl: string): string | undef
   return getCookie(c, cookieName(publicUrl))
 }
 
-/** The header that sets the cookie or, without a token, removes it. */
-export function signInCookie(publicUrl: string, token?: string): Record<string, string> {
-  const cookie = generateCookie(cookieName(publicUrl), token ?? '', {
-    // Without a Path the cookie goes only to …/api/console, whatever a proxy puts before that.
-    path: undefined,
-    httpOnly: true,
-    sameSite: 'Strict',
-    secure: publicUrl.startsWith('https:'),
-    maxAge: token ? lifetimesMs.signIn / 1000 : 0,
-  })
-  return { 'set-cookie': cookie }
+/** Adds the sign-in's cookie to a reply or, without a sign-in, removes the cookie. */
+export async function withCookie(
+  reply: Response,
+  store: Store,
+  publicUrl: string,
+  signIn?: SignInRow,
+): Promise<Response> {
+  const api = new URL(`${publicUrl}/api`).pathname
+  const set = (path: string, token = '', maxAge = 0): void => {
+    const options = {
+      path,
+      maxAge,
+      httpOnly: true,
+      sameSite: 'Strict',
+      secure: publicUrl.startsWith('https:'),
+    } as const
+    reply.headers.append('set-cookie', generateCookie(cookieName(publicUrl), token, options))
+  }
+  if (!signIn) set(api)
+  else {
+    const token = await signToken(store, 'console', signIn.id, signIn.expiresAt)
+    set(api, token, Math.floor((signIn.expiresAt.getTime() - store.now().getTime()) / 1000))
+  }
+  // A browser that signed in to 0.1.0 keeps its cookie under this longer path, where it would hide the new one.
+  set(`${api}/console`)
+  return reply
 }
 
 /**

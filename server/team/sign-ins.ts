@@ -1,15 +1,16 @@
 import { randomUUID } from 'node:crypto'
 import { ignoreFullDisk, type Transaction } from '../../db/connection.ts'
+import type { PersonRow } from '../../db/team/people.ts'
 import { addSignIn, findLiveSignIn, markEnded, markSeen, type SignInRow } from '../../db/team/sign-ins.ts'
 import { type Actor, signInLabel } from '../../protocol/team/audit.ts'
-import type { Role } from '../../protocol/team/console.ts'
 import { lifetimesMs } from '../../protocol/team/links.ts'
+import { effectiveRole, type TeamRole } from '../../protocol/team/roles.ts'
 import { audit } from '../audit/record.ts'
 import type { Store } from '../context.ts'
 import { redeemLink } from './links.ts'
-import { idInToken, signToken } from './tokens.ts'
+import { idInToken } from './tokens.ts'
 
-interface Browser {
+export interface Browser {
   userAgent: string
   address: string | null
   /** The sign-in that the browser has so far. */
@@ -20,30 +21,40 @@ export function actorOf(signIn: SignInRow, address: string | null): Actor {
   return { channel: 'console', name: signInLabel(signIn), address }
 }
 
-/** A browser keeps one cookie, so its previous sign-in ends. */
-export async function signInByLink(
-  store: Store,
-  linkToken: string,
-  { userAgent, address, previous }: Browser,
-): Promise<{ signIn: SignInRow; token: string }> {
-  const now = store.now()
-  const expiresAt = new Date(now.getTime() + lifetimesMs.signIn)
-  const signIn = await redeemLink(store, 'login', linkToken, async (tx, { grants, person }) => {
-    if (previous) await end(tx, { ...store, actor: actorOf(previous, address) }, previous, 'signed_out')
-    const added: SignInRow = {
-      id: randomUUID(),
-      role: grants as Role,
-      person: person ? { id: person.id, name: person.name } : null,
-      createdAt: now,
-      expiresAt,
-      lastSeenAt: now,
-      userAgent: userAgent.slice(0, 300),
-    }
-    await addSignIn(tx, { ...added, personId: person?.id })
-    await audit(tx, { ...store, actor: actorOf(added, address) }, 'signed_in', `as ${added.role}`)
-    return added
+interface Grant {
+  person: PersonRow | undefined
+  roleLimit: TeamRole | null
+  lifetimeMs: number
+}
+
+export function signInByLink(store: Store, linkToken: string, browser: Browser): Promise<SignInRow> {
+  return redeemLink(store, 'login', linkToken, (tx, { grants, person }) => {
+    const roleLimit = grants === 'owner' || grants === 'viewer' ? grants : null
+    return startSignIn(tx, store, { person, roleLimit, lifetimeMs: lifetimesMs.signIn }, browser)
   })
-  return { signIn, token: await signToken(store, 'console', signIn.id, expiresAt) }
+}
+
+/** A browser keeps one cookie, so its previous sign-in ends. The person must be locked. */
+export async function startSignIn(
+  tx: Transaction,
+  store: Store,
+  { person, roleLimit, lifetimeMs }: Grant,
+  { userAgent, address, previous }: Browser,
+): Promise<SignInRow> {
+  const now = store.now()
+  if (previous) await end(tx, { ...store, actor: actorOf(previous, address) }, previous, 'signed_out')
+  const signIn: SignInRow = {
+    id: randomUUID(),
+    role: effectiveRole(person?.role ?? null, roleLimit),
+    person: person ? { id: person.id, name: person.name } : null,
+    createdAt: now,
+    expiresAt: new Date(now.getTime() + lifetimeMs),
+    lastSeenAt: now,
+    userAgent: userAgent.slice(0, 300),
+  }
+  await addSignIn(tx, { ...signIn, role: roleLimit, personId: person?.id })
+  await audit(tx, { ...store, actor: actorOf(signIn, address) }, 'signed_in', `as ${signIn.role}`)
+  return signIn
 }
 
 type Ending = 'signed_out' | 'sign_in_ended'

@@ -1,4 +1,5 @@
 // A token is a signed id. What it may do, and whether it still may, is in the row that the id names.
+import type { IncomingMessage } from 'node:http'
 import { JOSEError } from 'jose/errors'
 import { SignJWT } from 'jose/jwt/sign'
 import { jwtVerify } from 'jose/jwt/verify'
@@ -7,7 +8,7 @@ import type { LinkPurpose } from '../../protocol/team/links.ts'
 import type { Store } from '../context.ts'
 
 /** A token that was signed for one purpose is refused for every other. */
-type TokenUse = LinkPurpose | 'console' | 'device'
+type TokenUse = LinkPurpose | 'console' | 'device' | 'reports'
 
 export async function signToken({ sql }: Store, use: TokenUse, id: string, expiresAt?: Date): Promise<string> {
   const token = new SignJWT().setProtectedHeader({ alg: 'HS256' }).setAudience(use).setSubject(id)
@@ -25,4 +26,8 @@ export async function idInToken({ sql, now }: Store, use: TokenUse, token?: stri
     if (error instanceof JOSEError) return undefined
     throw error
   }
+}
+
+export function bearerToken({ headers }: IncomingMessage): string | undefined {
+  return /^bearer\s+(\S+)$/i.exec(headers.authorization ?? '')?.[1]
 }

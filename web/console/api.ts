@@ -29,7 +29,8 @@ export async function call<R extends Route>(route: R, details: Details<R> = {}):
     url.href,
     method === 'GET' ? {} : { method, headers, body: JSON.stringify(details.body ?? {}) },
   )
-  if (response.status === 401 && route !== 'POST /sign-in') dispatchEvent(new Event(signedOutEvent))
+  if (response.status === 401 && route !== 'POST /sign-in' && !route.includes('/provider'))
+    dispatchEvent(new Event(signedOutEvent))
   // The server that built this page also made the reply, so its shape needs no second check.
   return readReply(location.origin, response, v.custom<Api[R]['reply']>(Boolean)).catch(spellOutField)
 }

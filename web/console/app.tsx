@@ -9,9 +9,11 @@ import { useAction } from '../ui/use-action.tsx'
 import { chosen, Link, useAddress } from './address.tsx'
 import { call, signedOutEvent } from './api.ts'
 import { Audit } from './audit.tsx'
+import { ConfirmLaptop } from './confirm-laptop.tsx'
 import { Destinations } from './destinations/destinations.tsx'
 import { toOverview } from './destinations/page-parts.tsx'
 import { LinkPage, SignedOut } from './entrance.tsx'
+import { ProviderSignIn } from './provider-sign-in.tsx'
 import { Settings } from './settings/settings.tsx'
 import { Spaces } from './spaces/spaces.tsx'
 import { Usage } from './usage/usage.tsx'
@@ -29,6 +31,7 @@ const toFirstPage = { page: undefined, before: undefined, space: undefined }
 
 export function App(): VNode {
   useAddress()
+  if (location.pathname.endsWith('/sign-in')) return <ProviderSignIn />
   return /^#(login|invite)=/.test(location.hash) ? <LinkPage key={location.hash} /> : <Gate />
 }
 
@@ -47,7 +50,8 @@ function Gate(): VNode {
     return () => removeEventListener(signedOutEvent, signOut)
   }, [])
   if (isSignedOut || me.value === null) return <SignedOut />
-  return me.value ? <Console me={me.value} /> : <main class="sheet">{me.notice}</main>
+  if (!me.value) return <main class="sheet">{me.notice}</main>
+  return location.hash === '#connect' ? <ConfirmLaptop me={me.value} /> : <Console me={me.value} />
 }
 
 function Console({ me }: { me: Me }): VNode {

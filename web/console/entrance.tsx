@@ -1,40 +1,41 @@
 // The pages that need no sign-in.
-import type { ComponentChildren, VNode } from 'preact'
+import type { VNode } from 'preact'
 import { useEffect } from 'preact/hooks'
 import { messageOf } from '../../protocol/errors.ts'
 import { signInLabel } from '../../protocol/team/audit.ts'
 import { formatOneTimeLink, lifetimesMs, type OneTimeLink, parseOneTimeLink } from '../../protocol/team/links.ts'
 import { dayMs } from '../../protocol/usage/dates.ts'
 import { CopyField } from '../ui/copy-field.tsx'
-import { Brand } from '../ui/icon.tsx'
+import { goSignIn } from '../ui/sign-in.ts'
 import { recall, remember } from '../ui/storage.ts'
-import { UnprotectedNotice } from '../ui/unprotected.tsx'
 import { useAction } from '../ui/use-action.tsx'
 import { go } from './address.tsx'
 import { call } from './api.ts'
 import { ConnectCommand } from './connect-command.tsx'
 import { InstallCommand } from './install-command.tsx'
+import { Sheet } from './sheet.tsx'
 import { useLoad } from './use-load.tsx'
-
-function Sheet({ title, children }: { title: string; children: ComponentChildren }): VNode {
-  return (
-    <main class="sheet stack">
-      <Brand />
-      <h1>{title}</h1>
-      <UnprotectedNotice />
-      {children}
-    </main>
-  )
-}
 
 /** A sign-in link opens in a tab of its own, so the view that was asked for before it waits in storage. */
 const wantedViewKey = 'console-view'
 
 export function SignedOut(): VNode {
   useEffect(() => void remember(wantedViewKey, location.search || undefined), [])
+  const { value: provider, notice } = useLoad(() => call('GET /provider'))
+  if (!provider) return <main class="sheet">{notice}</main>
   return (
     <Sheet title="You are not signed in">
-      <p>The console has no passwords. Ask an owner for a sign-in link, or make one on the server:</p>
+      {provider.host && (
+        <div class="row">
+          <button type="button" class="primary" onClick={() => goSignIn('.')}>
+            Sign in with {provider.host}
+          </button>
+        </div>
+      )}
+      <p>
+        {provider.host ? 'Or ask' : 'The console has no passwords. Ask'} an owner for a sign-in link, or make one on the
+        server:
+      </p>
       <CopyField label="Command" value="planhouse login" />
     </Sheet>
   )

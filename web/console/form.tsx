@@ -75,11 +75,12 @@ export function Option({
   name,
   value,
   title,
+  isChosen,
   children,
-}: Record<'name' | 'value' | 'title' | 'children', string>): VNode {
+}: Record<'name' | 'value' | 'title' | 'children', string> & { isChosen?: boolean }): VNode {
   return (
     <label class="option">
-      <input type="radio" name={name} value={value} required />
+      <input type="radio" name={name} value={value} defaultChecked={isChosen} required />
       <span>
         {title}
         <span class="hint">{children}</span>

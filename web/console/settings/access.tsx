@@ -6,8 +6,9 @@ import { confirmThen } from '../confirm-then.ts'
 import { Card, type Column, RowButton, Table, When } from '../parts.tsx'
 import { useLoad } from '../use-load.tsx'
 import { SignInLinkDialog, useDialog } from './dialogs.tsx'
+import { Tokens } from './tokens.tsx'
 
-const grantNames = { owner: 'Owner sign-in', viewer: 'Viewer sign-in', device: 'Laptop invite' }
+const grantNames = { owner: 'Owner sign-in', viewer: 'Viewer sign-in', person: 'Sign-in', device: 'Laptop invite' }
 
 export function Access({ me }: { me: Me }): VNode {
   const { value, notice, reload } = useLoad(() =>
@@ -19,7 +20,7 @@ export function Access({ me }: { me: Me }): VNode {
   const end = ({ id }: SignIn): void =>
     confirmThen(reload, {
       title: 'End this sign-in?',
-      consequence: `${id === me.signIn.id ? 'This' : 'That'} browser is signed out at once, and needs a new link to return.`,
+      consequence: `${id === me.signIn.id ? 'This' : 'That'} browser is signed out at once.`,
       action: 'End sign-in',
       work: () => call('POST /sign-ins/:id/end', { id }),
     })
@@ -101,6 +102,7 @@ export function Access({ me }: { me: Me }): VNode {
           stacks
         />
       </Card>
+      <Tokens />
       {dialog}
     </>
   )

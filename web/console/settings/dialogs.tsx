@@ -6,9 +6,9 @@ import {
   clearingLimits,
   type IssuedLink,
   type Person,
-  type Role,
   returningPersonNotice,
 } from '../../../protocol/team/console.ts'
+import { roleDescriptions, type TeamRole } from '../../../protocol/team/roles.ts'
 import { CopyField } from '../../ui/copy-field.tsx'
 import { Dialog } from '../../ui/dialog.tsx'
 import { Time } from '../../ui/time.tsx'
@@ -73,7 +73,11 @@ export function InviteDialog({ known, onClose }: Closing & { known: string[] }):
 export function SignInLinkDialog({ known, onClose }: Closing & { known: string[] }): VNode {
   const [link, setLink] = useState<IssuedLink>()
   const make = async ({ name, role }: Record<string, string>): Promise<void> =>
-    setLink(await call('POST /links/login', { body: { role: role as Role, personName: name?.trim() || undefined } }))
+    setLink(
+      await call('POST /links/login', {
+        body: { role: role === 'person' ? undefined : (role as TeamRole), personName: name?.trim() || undefined },
+      }),
+    )
   return (
     <Dialog title="New sign-in link" onClose={onClose}>
       {link ? (
@@ -81,12 +85,16 @@ export function SignInLinkDialog({ known, onClose }: Closing & { known: string[]
       ) : (
         <Form action="Make the link" onSubmit={make} onCancel={onClose}>
           <NameField label="For whom? (optional; removing the person then ends it)" known={known} isOptional />
+          <Option name="role" value="person" title="That person's role">
+            A new person is a member, who sees only their own usage.
+          </Option>
           <Option name="role" value="viewer" title="Viewer">
-            Sees the whole usage report, and changes nothing.
+            {roleDescriptions.viewer}
           </Option>
           <Option name="role" value="owner" title="Owner">
-            Can also invite, revoke, clear and delete.
+            {roleDescriptions.owner}
           </Option>
+          <p class="hint">A named person whose role is lower gets the chosen one.</p>
         </Form>
       )}
     </Dialog>
@@ -124,8 +132,8 @@ export function RemovePersonDialog({ person, isSelf, onClose }: Closing & { pers
             </p>
           )}
           <p>
-            Their laptops, invites and sign-ins end at once. Their links to Plans keep working: freeze those under
-            Spaces. What becomes of their usage?
+            Their laptops, invites, sign-ins and tokens end at once. Their links to Plans keep working: freeze those
+            under Spaces. What becomes of their usage?
           </p>
           <Option name="history" value="keep" title="Keep their history">
             Past reports stay as they are.

@@ -6,6 +6,7 @@ import { counted } from '../format.ts'
 import { Card, type Column, RowButton, Table, When } from '../parts.tsx'
 import { useLoad } from '../use-load.tsx'
 import { InviteDialog, RemovePersonDialog, RenameDialog, useDialog } from './dialogs.tsx'
+import { PersonDialog } from './person-dialog.tsx'
 import { useSearch } from './search.tsx'
 
 export function People({ me }: { me: Me }): VNode {
@@ -13,7 +14,7 @@ export function People({ me }: { me: Me }): VNode {
   const [dialog, open] = useDialog(reload)
   const [search, finds] = useSearch('Find a person or laptop')
   const people = value?.people ?? []
-  const shown = people.filter((it) => finds(it.name, ...it.devices.map((device) => device.name)))
+  const shown = people.filter((it) => finds(it.name, it.email ?? '', ...it.devices.map((device) => device.name)))
   const revoke = ({ id, name }: Device): void =>
     confirmThen(reload, {
       title: `Revoke ${name}?`,
@@ -45,13 +46,18 @@ export function People({ me }: { me: Me }): VNode {
     <>
       <div class="row card-head">
         {people.length > 0 && search}
-        <button
-          type="button"
-          class="primary"
-          onClick={() => open((close) => <InviteDialog known={people.map((it) => it.name)} onClose={close} />)}
-        >
-          Invite a laptop
-        </button>
+        <div class="row">
+          <button type="button" onClick={() => open((close) => <PersonDialog onClose={close} />)}>
+            Add a person
+          </button>
+          <button
+            type="button"
+            class="primary"
+            onClick={() => open((close) => <InviteDialog known={people.map((it) => it.name)} onClose={close} />)}
+          >
+            Invite a laptop
+          </button>
+        </div>
       </div>
       {notice}
       {waiting.length > 0 && (
@@ -78,6 +84,15 @@ export function People({ me }: { me: Me }): VNode {
             aside={
               <span>
                 <RowButton
+                  verb="Edit"
+                  object={`the role and email of ${person.name}`}
+                  onClick={() =>
+                    open((close) => (
+                      <PersonDialog person={person} isSelf={person.id === me.signIn.person?.id} onClose={close} />
+                    ))
+                  }
+                />
+                <RowButton
                   verb="Rename"
                   object={person.name}
                   onClick={() => open((close) => <RenameDialog kind="people" named={person} onClose={close} />)}
@@ -95,6 +110,9 @@ export function People({ me }: { me: Me }): VNode {
               </span>
             }
           >
+            <p class="hint">
+              <span class="badge">{person.role}</span> {person.email}
+            </p>
             <Table
               label={`Laptops of ${person.name}`}
               columns={columns}

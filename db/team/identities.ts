@@ -1,0 +1,31 @@
+import { and, eq } from 'drizzle-orm'
+import type { Queryable, Transaction } from '../connection.ts'
+import { orm } from '../orm.ts'
+import { identities } from '../schema/team.ts'
+
+export type Identity = Pick<typeof identities.$inferSelect, 'issuer' | 'subject'>
+
+/** Returns the id of the account's person. The lock keeps two first sign-ins from each adding a person. */
+export async function lockIdentity(tx: Transaction, { issuer, subject }: Identity): Promise<string | undefined> {
+  await tx`select pg_advisory_xact_lock(hashtext(${issuer}), hashtext(${subject}))`
+  const [found] = await orm(tx)
+    .select()
+    .from(identities)
+    .where(and(eq(identities.issuer, issuer), eq(identities.subject, subject)))
+  return found?.personId
+}
+
+export function identitiesOf(sql: Queryable, personId: string): Promise<Identity[]> {
+  const { issuer, subject } = identities
+  return orm(sql).select({ issuer, subject }).from(identities).where(eq(identities.personId, personId))
+}
+
+/** Makes these the person's only accounts. */
+export async function setIdentities(tx: Transaction, personId: string, accounts: Identity[]): Promise<void> {
+  await orm(tx).delete(identities).where(eq(identities.personId, personId))
+  if (accounts.length === 0) return
+  await orm(tx)
+    .insert(identities)
+    .values(accounts.map(({ issuer, subject }) => ({ issuer, subject, personId })))
+    .onConflictDoUpdate({ target: [identities.issuer, identities.subject], set: { personId } })
+}

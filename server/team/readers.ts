@@ -1,0 +1,15 @@
+import type { SignIn } from '../../protocol/team/console.ts'
+
+/** Whose usage a caller may read. Every use case that returns usage takes one. */
+export interface Reader {
+  /** Undefined means the whole team's. */
+  onlyPersonId: string | undefined
+}
+
+export const wholeTeam: Reader = { onlyPersonId: undefined }
+
+export function readerOf({ role, person }: Pick<SignIn, 'role' | 'person'>): Reader {
+  if (role !== 'member') return wholeTeam
+  if (!person) throw new Error('A member always has a person.')
+  return { onlyPersonId: person.id }
+}

@@ -1,0 +1,15 @@
+import type { ComponentChildren, VNode } from 'preact'
+import { Brand } from '../ui/icon.tsx'
+import { UnprotectedNotice } from '../ui/unprotected.tsx'
+
+/** A page with one task and no menu. */
+export function Sheet({ title, children }: { title: string; children: ComponentChildren }): VNode {
+  return (
+    <main class="sheet stack">
+      <Brand />
+      <h1>{title}</h1>
+      <UnprotectedNotice />
+      {children}
+    </main>
+  )
+}

@@ -2,8 +2,8 @@
 // A restore replays the entries that its backup lacks. An entry holds ids, and never a text or a credential.
 import { gt, max, type SQL } from 'drizzle-orm'
 import type postgres from 'postgres'
-import type { Queryable, Transaction } from './connection.ts'
 import type { Role } from '../protocol/team/roles.ts'
+import type { Queryable, Transaction } from './connection.ts'
 import type { ExportDecision } from './exporters/decisions.ts'
 import { orm } from './orm.ts'
 import { decisions } from './schema/decisions.ts'
@@ -23,7 +23,10 @@ export type PlanDecision = {
 }
 
 export type TeamDecision =
-  | { kind: 'device_revoked' | 'device_confirmed' | 'person_removed' | 'person_reinstated'; subject: string }
+  | {
+      kind: 'device_revoked' | 'device_confirmed' | 'person_removed' | 'person_reinstated' | 'provider_released'
+      subject: string
+    }
   // A removal or a clear protects a person only if they are still the same person after a restore.
   | { kind: 'device_connected'; subject: string; name: string; isLocal: boolean; personId: string; personName: string }
   // This is all that decides whether a person gets in through the identity provider, and with which role.

@@ -14,7 +14,7 @@ export function describeRestore(madeAt: string, restored: Restored, ofExports: s
     waitingDevices > 0 &&
       `Waiting for you: ${counted(waitingDevices, 'laptop')}. Check "planhouse devices list", revoke any that must ` +
         'stay out, then run: planhouse devices confirm',
-    'Sign-ins and unused invites have ended. To sign in: planhouse login',
+    'Sign-ins, report tokens and unused invites have ended. To sign in: planhouse login',
     'Collectors send again what the backup lacks.',
     ...ofExports,
   ]

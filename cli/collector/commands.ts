@@ -6,7 +6,7 @@ const from = ['--from <dir>', 'the folder of journals (default: ~/.wld/workflow-
 export function addCollectorCommands(program: Command, buildFolder: string): void {
   withResult(program.command('connect'), async (link, options) => (await import('./connect.ts')).connect(link, options))
     .description('connect this laptop to a server')
-    .argument('<invite>', 'the link from "planhouse invite", in quotes')
+    .argument('<url>', 'the server, where you then confirm a code; or a link from "planhouse invite", in quotes')
     .option('--name <name>', 'your name, if the invite names nobody (default: your user name)')
     .option('--device <name>', "this laptop's name (default: its host name)")
     .option('--allow-http', 'let the token cross a network unencrypted')

@@ -6,12 +6,14 @@ import { saveConnection } from '../../client/connection.ts'
 import { serverUrl } from '../../client/find-server.ts'
 import { removeState, writeState } from '../../client/state-file.ts'
 import { CollectorClient } from '../../collector/client.ts'
+import { connectByCode } from '../../collector/connect-by-code.ts'
 import { Failure, hasCode } from '../../protocol/errors.ts'
+import type { ConnectRequested } from '../../protocol/team/connect.ts'
 import { isExposed } from '../../protocol/team/exposure.ts'
 import { parseOneTimeLink } from '../../protocol/team/links.ts'
 import { maxNameLength, Name } from '../../protocol/team/names.ts'
 import { send } from '../client-context.ts'
-import type { Output } from '../terminal.ts'
+import { type Output, printNote } from '../terminal.ts'
 import { openLaptop } from './laptop.ts'
 
 interface ConnectOptions {
@@ -20,20 +22,23 @@ interface ConnectOptions {
   allowHttp?: boolean
 }
 
-export async function connect(invite: string, options: ConnectOptions): Promise<Output> {
-  const link = parseOneTimeLink(invite)
-  if (link.purpose !== 'invite') {
+export async function connect(target: string, options: ConnectOptions): Promise<Output> {
+  const link = /#(login|invite)=/.test(target) ? parseOneTimeLink(target) : undefined
+  if (link?.purpose === 'login') {
     throw new Failure(
       'not_a_link',
-      'This link signs in to the console; open it in a browser. Ask for an invite instead.',
+      'This link signs in to the console; open it in a browser. Then give "planhouse connect" just the server\'s URL.',
     )
   }
-  const server = serverUrl(link.server, "The invite's address")
+  const server = link
+    ? serverUrl(link.server, "The invite's address")
+    : serverUrl(target.replace(/\/console\/?([?#].*)?$/, ''), 'This is not an invite, so it')
   if (isExposed(server) && !options.allowHttp) {
     throw new Failure(
       'plain_http',
       `${server} is plain HTTP, so anyone on the network could read this laptop's token and usage. Ask the owner for ` +
-        'an HTTPS address or, on a network that you trust, add --allow-http. The invite is still good.',
+        'an HTTPS address or, on a network that you trust, add --allow-http.' +
+        (link ? ' The invite is still good.' : ''),
     )
   }
   const personName = nameFrom('--name', options.name ?? userName())
@@ -47,13 +52,13 @@ export async function connect(invite: string, options: ConnectOptions): Promise<
 
   // The server revokes the device that this token belongs to. No other server may see it.
   const previousToken = earlier?.server === server ? earlier.token : undefined
-  const connected = await new CollectorClient(send, { server })
-    .connect({ invite: link.token, personName, deviceName, previousToken })
-    .catch((error) => {
-      if (earlier?.server !== server || !hasCode(error, 'unauthorized')) throw error
-      const kept = `This laptop keeps its earlier connection there, as ${earlier.person.name}.`
-      throw new Failure('unauthorized', `${error.message}\n${kept}`)
-    })
+  const [client, laptop] = [new CollectorClient(send, { server }), { personName, deviceName, previousToken }]
+  const connecting = link ? client.connect({ ...laptop, invite: link.token }) : connectByCode(client, laptop, showCode)
+  const connected = await connecting.catch((error) => {
+    if (earlier?.server !== server || !hasCode(error, 'unauthorized')) throw error
+    const kept = `This laptop keeps its earlier connection there, as ${earlier.person.name}.`
+    throw new Failure('unauthorized', `${error.message}\n${kept}`)
+  })
   await saveConnection(home, { server, ...connected })
   const { person, device } = connected
   const paragraphs = [
@@ -67,6 +72,10 @@ export async function connect(invite: string, options: ConnectOptions): Promise<
     text: paragraphs.filter(Boolean).join('\n\n'),
     json: { server, person, device, planServerUrl: server, recording: notRecording.length === 0 },
   }
+}
+
+function showCode({ url, code }: ConnectRequested): void {
+  printNote(`Open ${url} in a browser, sign in, and type this code:\n\n  ${code}\n\nWaiting for you to confirm it…`)
 }
 
 function nameFrom(flag: string, text: string): string {

@@ -1,4 +1,5 @@
 import { listDevices } from '../../db/team/devices.ts'
+import { isProviderHeld } from '../../db/team/identities.ts'
 import type { Store } from '../../server/context.ts'
 import { confirmDevices, revokeDevice } from '../../server/team/devices.ts'
 import { type Output, table } from '../terminal.ts'
@@ -24,11 +25,16 @@ export async function list({ sql }: Store): Promise<Output> {
 
 export async function confirm(store: Store, { yes }: { yes?: boolean }): Promise<Output> {
   const waiting = (await listDevices(store.sql)).filter(({ isWaiting }) => isWaiting)
-  if (waiting.length === 0) return { text: 'No laptop is waiting.', json: { confirmed: 0 } }
+  const isHeld = await isProviderHeld(store.sql)
+  if (waiting.length === 0 && !isHeld) return { text: 'No laptop is waiting.', json: { confirmed: 0 } }
   const rows = waiting.map(({ name, person, lastSeenAt, id }) => [name, person.name, localTime(lastSeenAt), id])
   await confirmUnlessYes(
     `${table([['Laptop', 'Person', 'Last seen', 'Id'], ...rows])}\n` +
-      'Any that was revoked after the backup needs "planhouse devices revoke" first. Let all of these in?',
+      'Any that was revoked after the backup needs "planhouse devices revoke" first. ' +
+      (isHeld
+        ? 'Signing in through an identity provider waits too, so first repeat later removals and changes of role. '
+        : '') +
+      'Let all of these in?',
     yes,
   )
   const confirmed = await confirmDevices(

@@ -10,9 +10,11 @@ export const tableRules: Record<string, 'exact' | 'appended' | 'omitted'> = {
   audit_entries: 'appended',
   decisions: 'appended',
 
+  connect_requests: 'omitted',
   connection_tests: 'omitted',
-  // Together with the token key, an id from these two would let whoever has the file into the console.
+  // Together with the token key, an id from these would let whoever has the file in.
   one_time_links: 'omitted',
+  report_tokens: 'omitted',
   sign_ins: 'omitted',
 
   comments: 'exact',
@@ -26,8 +28,10 @@ export const tableRules: Record<string, 'exact' | 'appended' | 'omitted'> = {
 
   device_addresses: 'exact',
   devices: 'exact',
+  identities: 'exact',
   keys: 'exact',
   people: 'exact',
+  provider_holds: 'exact',
 
   discarded_ledgers: 'exact',
   histories: 'exact',
@@ -58,6 +62,7 @@ export const tableRules: Record<string, 'exact' | 'appended' | 'omitted'> = {
 /** A server fills these by starting and being signed in to, so their rows need no backup before they are replaced. */
 export const incidentalTables = [
   'audit_entries',
+  'connect_requests',
   'exporters',
   'keys',
   'one_time_links',

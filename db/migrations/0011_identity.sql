@@ -36,4 +36,7 @@ CREATE TABLE "report_tokens" (
 	"expires_at" timestamp (3) with time zone NOT NULL,
 	"last_used_at" timestamp (3) with time zone,
 	CONSTRAINT "report_tokens_person_id_people_id_fk" FOREIGN KEY ("person_id") REFERENCES "people"("id")
+);--> statement-breakpoint
+CREATE TABLE "provider_holds" (
+	"since" timestamp (3) with time zone NOT NULL
 );

@@ -39,6 +39,9 @@ export const identities = pgTable(
   (table) => [primaryKey({ columns: [table.issuer, table.subject] })],
 )
 
+/** While this has a row, nobody signs in through the provider, because a restore may have undone a removal. */
+export const providerHolds = pgTable('provider_holds', { since: time('since').notNull() })
+
 export const devices = pgTable(
   'devices',
   {

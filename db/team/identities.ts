@@ -1,7 +1,7 @@
 import { and, eq } from 'drizzle-orm'
 import type { Queryable, Transaction } from '../connection.ts'
 import { orm } from '../orm.ts'
-import { identities } from '../schema/team.ts'
+import { identities, providerHolds } from '../schema/team.ts'
 
 export type Identity = Pick<typeof identities.$inferSelect, 'issuer' | 'subject'>
 
@@ -28,4 +28,17 @@ export async function setIdentities(tx: Transaction, personId: string, accounts:
     .insert(identities)
     .values(accounts.map(({ issuer, subject }) => ({ issuer, subject, personId })))
     .onConflictDoUpdate({ target: [identities.issuer, identities.subject], set: { personId } })
+}
+
+export async function holdProvider(sql: Queryable, since: Date): Promise<void> {
+  await orm(sql).insert(providerHolds).values({ since })
+}
+
+export async function isProviderHeld(sql: Queryable): Promise<boolean> {
+  return (await orm(sql).select().from(providerHolds)).length > 0
+}
+
+/** Returns false if there was no hold. */
+export async function releaseProvider(sql: Queryable): Promise<boolean> {
+  return (await orm(sql).delete(providerHolds).returning()).length > 0
 }

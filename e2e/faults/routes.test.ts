@@ -45,7 +45,11 @@ test('every route, with every kind of credential and none', patient, async ({ ta
   await withPass(team.sql, async (doctorPass) => {
     const deviceToken = (await team.connect()).token
     const { plan, credentials, callRoute } = await callersOf(team, { deviceToken, doctorPass })
-    Object.assign(credentials, { viewer: tokenIn(await team.signIn('viewer')) }, await spentAndForged(team, plan))
+    Object.assign(
+      credentials,
+      { viewer: tokenIn(await team.signIn('viewer')), member: tokenIn(await team.signIn('person', 'Mia')) },
+      await spentAndForged(team, plan),
+    )
     const wrong = []
     for (const route of routeTable) {
       const tries = Object.entries(credentials).map(async ([name, credential]) => {

@@ -6,7 +6,10 @@ import { call } from '../usage/team.ts'
 import { logInAtProvider, newKey } from './provider.ts'
 import { givenTeamWithProvider, outcomeOn, verified } from './team.ts'
 
-const team = await givenTeamWithProvider({ PLANHOUSE_OIDC_DOMAINS: 'example.com', PLANHOUSE_OIDC_GROUPS: 'Plan Readers' })
+const team = await givenTeamWithProvider({
+  PLANHOUSE_OIDC_DOMAINS: 'example.com',
+  PLANHOUSE_OIDC_GROUPS: 'Plan Readers',
+})
 afterEach(() => Object.assign(team.provider, { forge: undefined, forgingKey: undefined, isDown: false }))
 
 const outcome = async (...account) => (await team.signIn(...account)).outcome

@@ -6,7 +6,15 @@ import type { ExportDecision } from '../../db/exporters/decisions.ts'
 import { beginSpaceState, endSpaceState, eraseComment, revokeIfLive } from '../../db/plans/replay.ts'
 import { deleteSpaces, lockSpaces } from '../../db/plans/spaces.ts'
 import { addDevice, listDevices, markConfirmed, markRevoked } from '../../db/team/devices.ts'
-import { addPerson, lockPerson, markReinstated, markRemoved } from '../../db/team/people.ts'
+import { releaseProvider, setIdentities } from '../../db/team/identities.ts'
+import {
+  addPerson,
+  lockPerson,
+  markReinstated,
+  markRemoved,
+  type PersonRow,
+  updatePerson,
+} from '../../db/team/people.ts'
 import { discardLedger } from '../../db/usage/clear.ts'
 import { addHistory, addProject } from '../../db/usage/journals.ts'
 
@@ -84,6 +92,12 @@ async function replay(tx: Transaction, decision: Recorded, replayExports: Replay
     case 'person_reinstated':
       await reinstateIfRemovedBy(tx, subject, at)
       break
+    case 'person_changed':
+      await changeAgain(tx, decision)
+      break
+    case 'provider_released':
+      await releaseProvider(tx)
+      break
     case 'device_connected':
       await connectAgain(tx, decision)
       break
@@ -126,13 +140,25 @@ async function clearIfPresent(tx: Transaction, id: string, at: Date): Promise<bo
   return Boolean(discarded?.rows)
 }
 
+async function findOrAddAgain(tx: Transaction, id: string, name: string, at: Date): Promise<PersonRow | undefined> {
+  return (
+    (await lockPerson(tx, id)) ??
+    (await addPerson(tx, name, at, id)) ??
+    // Someone had that name at the time of the backup, and was renamed since.
+    (await addPerson(tx, `${name} (${id.slice(0, 8)})`, at, id))
+  )
+}
+
+async function changeAgain(tx: Transaction, decision: Recorded & { kind: 'person_changed' }): Promise<void> {
+  const { subject: id, at, name, role, email, isSelfAdded, identities } = decision
+  await findOrAddAgain(tx, id, name, at)
+  await updatePerson(tx, id, { role, email, isSelfAdded })
+  await setIdentities(tx, id, identities)
+}
+
 async function connectAgain(tx: Transaction, decision: Recorded & { kind: 'device_connected' }): Promise<void> {
   const { subject: id, at, name, isLocal, personId, personName } = decision
-  const person =
-    (await lockPerson(tx, personId)) ??
-    (await addPerson(tx, personName, at, personId)) ??
-    // Someone had that name at the time of the backup, and was renamed since.
-    (await addPerson(tx, `${personName} (${personId.slice(0, 8)})`, at, personId))
+  const person = await findOrAddAgain(tx, personId, personName, at)
   await addDevice(tx, { id, personId, name, isLocal }, at)
   if (person?.removedAt) await markRevoked(tx, id, at)
 }

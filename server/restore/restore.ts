@@ -24,6 +24,7 @@ import { decisionsAfter, lastDecisionPosition, type Recorded } from '../../db/de
 import type { ExportDecision } from '../../db/exporters/decisions.ts'
 import { checkMajor, levelOf, type Migrations } from '../../db/levels.ts'
 import { findOthers } from '../../db/presence.ts'
+import { holdProvider } from '../../db/team/identities.ts'
 import { Failure, hasCode } from '../../protocol/errors.ts'
 import { eraAt, eraOf, versionsPerEra } from '../../protocol/plans/eras.ts'
 import { audit } from '../audit/record.ts'
@@ -103,6 +104,7 @@ export async function replaceData<Current, Result>(
     : null
   if (!isContinuous) {
     await makeAllDevicesWait(tx)
+    await holdProvider(tx, restoredAt)
     await renewKey(tx, copyKey)
   }
   // Writes since the backup may have extended these terms. The server gives a new term to a space that has none.

@@ -1,6 +1,6 @@
 // Which accounts of the identity provider may sign in, and as whom.
 import type { Transaction } from '../../db/connection.ts'
-import { identitiesOf, lockIdentity, setIdentities } from '../../db/team/identities.ts'
+import { identitiesOf, isProviderHeld, lockIdentity, setIdentities } from '../../db/team/identities.ts'
 import { lockPeopleWithEmail, lockPerson, type PersonRow } from '../../db/team/people.ts'
 import type { SignInRow } from '../../db/team/sign-ins.ts'
 import { Refusal } from '../../protocol/errors.ts'
@@ -14,6 +14,12 @@ import { type Browser, startSignIn } from './sign-ins.ts'
 
 export function signInByAccount(context: Context, account: Account, browser: Browser): Promise<SignInRow> {
   return context.sql.begin(async (tx) => {
+    if (await isProviderHeld(tx)) {
+      throw new Refusal(
+        'unavailable',
+        'The server was restored from a backup. Signing in waits until its owner runs "planhouse devices confirm".',
+      )
+    }
     const knownId = await lockIdentity(tx, account)
     let person = knownId ? await lockPerson(tx, knownId) : await personWithEmail(tx, account)
     if (person?.removedAt)

@@ -4,6 +4,7 @@ import { labelsOf } from '../../db/audit/labels.ts'
 import type { Transaction } from '../../db/connection.ts'
 import { recordDecision } from '../../db/decisions.ts'
 import { markConfirmed, markRevoked, setDeviceName } from '../../db/team/devices.ts'
+import { releaseProvider } from '../../db/team/identities.ts'
 import { audit } from '../audit/record.ts'
 import type { Store } from '../context.ts'
 
@@ -32,7 +33,10 @@ export function renameDevice(store: Store, id: string, name: string): Promise<bo
   })
 }
 
-/** Confirms only the devices that the owner was shown, and returns how many of them were waiting. */
+/**
+ * Confirms only the devices that the owner was shown, and returns how many of them were waiting. It also lets people
+ * sign in through the identity provider again.
+ */
 export function confirmDevices(store: Store, ids: string[]): Promise<number> {
   return store.sql.begin(async (tx) => {
     const confirmed = await markConfirmed(tx, ids)
@@ -41,6 +45,8 @@ export function confirmDevices(store: Store, ids: string[]): Promise<number> {
       store.now(),
       confirmed.map((subject) => ({ kind: 'device_confirmed', subject })),
     )
+    if (await releaseProvider(tx))
+      await recordDecision(tx, store.now(), { kind: 'provider_released', subject: 'provider' })
     const labels = await labelsOf(tx, 'devices', confirmed)
     if (labels.length > 0) await audit(tx, store, 'devices_confirmed', labels.join(', '))
     return labels.length

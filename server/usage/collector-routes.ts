@@ -5,7 +5,7 @@ import pLimit from 'p-limit'
 import type { DeviceRow } from '../../db/team/devices.ts'
 import { hasCode, Refusal } from '../../protocol/errors.ts'
 import { formatBytes } from '../../protocol/sizes.ts'
-import { Connect, Connected } from '../../protocol/team/connect.ts'
+import { Connect, Connected, ConnectRequest, ConnectRequested } from '../../protocol/team/connect.ts'
 import { protocolHeader, requireKnownProtocol } from '../../protocol/usage/agreement.ts'
 import {
   DeviceStatus,
@@ -19,8 +19,11 @@ import {
 import type { Context } from '../context.ts'
 import { checkedJson, readBody } from '../http/body.ts'
 import { readBytes } from '../http/body-bytes.ts'
+import { callerOf } from '../http/callers.ts'
+import { clientAddress } from '../http/networks.ts'
 import { diskFull, jsonReply } from '../http/replies.ts'
 import type { Route } from '../http/route.ts'
+import { requestConnection } from '../team/connect-requests.ts'
 import { noteDeviceCall, requireDevice } from '../team/device-access.ts'
 import { connectDevice } from '../team/enrolment.ts'
 import { forgetJournal } from './clear.ts'
@@ -36,6 +39,11 @@ const uploadsPerDevice = 8
 
 const descriptions = {
   connect: { summary: 'Trade an invite for a device token', body: Connect, reply: Connected },
+  'connect-requests': {
+    summary: 'Ask for an invite that a signed-in person must confirm',
+    body: ConnectRequest,
+    reply: ConnectRequested,
+  },
   uploads: { summary: 'Store a batch of journal lines, sent plain or as Brotli', body: Upload, reply: Uploaded },
   status: { summary: 'Report the state of the selected journals', body: DeviceStatus, reply: StatusReply },
   forget: { summary: "Clear a Project of the device's own person", body: Forget, reply: Forgotten },
@@ -69,6 +77,11 @@ export function collectorRoutes(context: Context, localInvite: string, publicUrl
       const connected = await connectDevice(context, await readBody(request, Connect, maxBodyBytes), localInvite)
       await noteDeviceCall(context, connected.device.id, request)
       return connected
+    }),
+    route('connect-requests', async (request) => {
+      const { deviceName } = await readBody(request, ConnectRequest, maxBodyBytes)
+      const address = callerOf(clientAddress(request, context.policy().trustedProxies))
+      return requestConnection(context, publicUrl, { deviceName, address })
     }),
     deviceRoute('uploads', async (request, device) => {
       const count = inProgress.get(device.id) ?? 0

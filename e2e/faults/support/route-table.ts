@@ -8,15 +8,16 @@ const gates = {
   device: { admits: ['device'] },
   invite: { admits: ['invite'] },
   login: { admits: ['sign-in link'] },
-  viewer: { admits: ['owner', 'viewer'] },
-  owner: { admits: ['owner'], refusal: (name) => (name === 'viewer' ? 403 : 401) },
+  member: { admits: ['owner', 'viewer', 'member'] },
+  owner: { admits: ['owner'], refusal: (name) => (name === 'viewer' || name === 'member' ? 403 : 401) },
   metrics: { admits: ['metrics token'] },
   doctor: { admits: ['doctor pass'] },
 }
 
 const withoutDatabase = `
   GET /  GET /console  GET /diagram  GET /p/:spaceId  GET /s/:spaceId  GET /assets/:name  GET /planhouse.tgz
-  GET /openapi.json  GET /config.schema.json  GET /healthz`
+  GET /openapi.json  GET /config.schema.json  GET /healthz  GET /sign-in
+  GET /api/console/provider  POST /api/console/provider/start  POST /api/console/provider/finish`
 
 const routesOf = (text, prefix = '') =>
   Array.from(text.matchAll(/(GET|POST) (\S+)/g), ([, method, path]) => ({
@@ -41,6 +42,7 @@ export const routeTable = [
     '/api/spaces/:spaceId',
     'POST /revisions  POST /lifecycle  POST /reopen  POST /links  POST /links/:id/revoke',
   ),
+  ...behind('anyone', '', 'POST /api/collector/connect-requests'),
   ...behind('device', '/api/collector', 'POST /uploads  POST /status  POST /forget'),
   ...behind('metrics', '', 'GET /metrics'),
   ...behind('doctor', '/api/doctor', 'GET /echo  GET /stream  POST /body'),
@@ -50,6 +52,7 @@ export const routeTable = [
     `GET /sign-ins  POST /sign-ins/:id/end  GET /audit
     GET /links  POST /links/login  POST /links/invite  POST /links/:id/withdraw
     GET /people  POST /people/:id/rename  POST /people/:id/remove  POST /devices/:id/rename  POST /devices/:id/revoke
+    POST /people  POST /people/:id/role  GET /tokens  POST /tokens/:id/revoke
     POST /devices/confirm  POST /projects/:id/rename  POST /projects/clear
     GET /spaces  GET /spaces/:id/links  POST /spaces/:id/freeze  POST /spaces/:id/unfreeze
     POST /spaces/:id/revoke-links  POST /spaces/:id/delete
@@ -59,7 +62,8 @@ export const routeTable = [
     POST /destinations/:id/resume  POST /destinations/:id/dismiss`,
   ),
   // These come last, because they use up what they admit.
-  ...behind('viewer', '/api/console', 'GET /me  GET /report  GET /projects  POST /sign-out'),
+  ...behind('member', '/api/console', 'POST /connect-requests/find  POST /connect-requests/confirm'),
+  ...behind('member', '/api/console', 'GET /me  GET /report  GET /projects  POST /sign-out'),
   ...behind('invite', '/api/collector', 'POST /connect'),
   ...behind('login', '/api/console', 'POST /sign-in'),
 ]

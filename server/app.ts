@@ -14,6 +14,7 @@ import { planRoutes } from './plans/routes.ts'
 import { Watchers } from './plans/watchers.ts'
 import { consoleRoutes } from './team/console-routes.ts'
 import { collectorRoutes } from './usage/collector-routes.ts'
+import { reportRoutes } from './usage/report-route.ts'
 
 export interface Site {
   publicUrl: string
@@ -41,6 +42,7 @@ export function createApp(context: Context, site: Site, metrics?: Metrics): App 
   const routes = [
     ...planRoutes(context, checkClaim, watchers),
     ...collectorRoutes(context, site.localInvite, site.publicUrl),
+    ...reportRoutes(context),
     ...healthRoutes(context.sql),
   ]
   const endpoints = [

@@ -20,6 +20,8 @@ async function spentAndForged(team, plan) {
   await plan.maintainer.post(`/links/${link.link.id}/revoke`)
   await team.owner.post(`/devices/${device.device.id}/revoke`)
   await signIn.post('/sign-out')
+  const reportToken = await team.reportToken()
+  await team.owner.post(`/tokens/${reportToken.id}/revoke`)
   const usedInvite = await team.link('device')
   await team.redeem(usedInvite)
   const other = await startTeam()
@@ -32,6 +34,7 @@ async function spentAndForged(team, plan) {
     "a link's stored hash": capabilityHash(plan.maintainer.capability),
     'revoked device': device.token,
     'ended sign-in': tokenIn(signIn),
+    'revoked report token': reportToken.token,
     'used invite': usedInvite,
     "another server's owner": tokenIn(other.owner),
     "another server's device": (await other.connect()).token,
@@ -47,7 +50,11 @@ test('every route, with every kind of credential and none', patient, async ({ ta
     const { plan, credentials, callRoute } = await callersOf(team, { deviceToken, doctorPass })
     Object.assign(
       credentials,
-      { viewer: tokenIn(await team.signIn('viewer')), member: tokenIn(await team.signIn('person', 'Mia')) },
+      {
+        viewer: tokenIn(await team.signIn('viewer')),
+        member: tokenIn(await team.signIn('person', 'Mia')),
+        'report token': (await team.reportToken()).token,
+      },
       await spentAndForged(team, plan),
     )
     const wrong = []

@@ -13,6 +13,7 @@ import { parseOneTimeLink } from '../../protocol/team/links.ts'
 import { RowPacker } from '../../protocol/usage/packed-rows.ts'
 import { startServer } from '../../server/start.ts'
 import { issueLink } from '../../server/team/links.ts'
+import { createToken } from '../../server/team/report-tokens.ts'
 import { tempFolder } from '../support/cleanup.ts'
 import { createDatabase } from '../support/database.ts'
 import { freePort } from '../support/processes.ts'
@@ -48,6 +49,8 @@ export async function startTeam({ databaseUrl, stopAt = onTestFinished, ...env }
     deviceOf(team, await call(`${team.url}/api/collector/connect`, {}, { invite, personName, deviceName: 'laptop' }))
   team.connect = async (personName) => team.redeem(await team.link('device', personName))
   team.signIn = async (role = 'owner', personName) => browserOf(team, await team.link(role, personName))
+  team.reportToken = (personId) =>
+    createToken(server.store, { name: 'dashboard', personId, expiresAt: new Date(team.time + 3_600_000) })
   team.owner = await team.signIn()
   return team
 }

@@ -13,12 +13,13 @@ export function openApiDocument(routes: Route[], serverUrl: string, version: str
   const codes = Object.entries(errorStatuses).map(([code, status]) => `${status} ${code}`)
   return generateSpecs(described, {
     documentation: {
-      info: { title: 'Planhouse', description: 'Plans, Sessions and usage uploads', version },
+      info: { title: 'Planhouse', description: 'Plans, Sessions, usage uploads and reports', version },
       servers: [{ url: serverUrl }],
       components: {
         securitySchemes: {
           capability: { type: 'http', scheme: 'bearer', description: 'The "cap" value of a link' },
           device: { type: 'http', scheme: 'bearer', description: 'The token that an invite was traded for' },
+          report: { type: 'http', scheme: 'bearer', description: 'A token from "planhouse tokens create"' },
         },
         responses: { refusal: { description: `One of: ${codes.join(', ')}`, content: content(ErrorReply) } },
       },
@@ -29,7 +30,7 @@ export function openApiDocument(routes: Route[], serverUrl: string, version: str
 function describe({
   summary,
   scope,
-  isForDevices,
+  tokens = [],
   parameters = [],
   body,
   status,
@@ -37,7 +38,7 @@ function describe({
 }: Route): ReturnType<typeof describeRoute> {
   return describeRoute({
     summary,
-    security: scope ? [{ capability: [scope] }] : isForDevices ? [{ device: [] }] : [],
+    security: scope ? [{ capability: [scope] }] : tokens.map((kind) => ({ [kind]: [] })),
     parameters: parameters.map((parameter) => ({ ...parameter, schema: { type: 'string' } })),
     requestBody: body && { required: true, content: content(body) },
     responses: {

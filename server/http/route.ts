@@ -13,8 +13,8 @@ export interface Route {
   summary: string
   /** The capability that the route needs, if any. */
   scope?: Scope
-  /** Whether the route takes a device's token. */
-  isForDevices?: boolean
+  /** The other kinds of bearer token that the route takes, if it needs one. */
+  tokens?: ('device' | 'report')[]
   parameters?: { name: string; in: 'header' | 'query'; required: boolean; description: string }[]
   body?: GenericSchema
   status: number

@@ -13,3 +13,8 @@ export function readerOf({ role, person }: Pick<SignIn, 'role' | 'person'>): Rea
   if (!person) throw new Error('A member always has a person.')
   return { onlyPersonId: person.id }
 }
+
+/** Leaves out all that belongs to other people, so that not even an error message can name it. */
+export function visibleTo<T>({ onlyPersonId }: Reader, items: T[], personIdOf: (item: T) => string): T[] {
+  return onlyPersonId ? items.filter((item) => personIdOf(item) === onlyPersonId) : items
+}

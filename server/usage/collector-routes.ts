@@ -67,9 +67,12 @@ export function collectorRoutes(context: Context, localInvite: string, publicUrl
       return jsonReply(200, await answer(incoming))
     },
   })
-  const deviceRoute = (name: RouteName, answer: (request: IncomingMessage, device: DeviceRow) => Promise<object>) => ({
+  const deviceRoute = (
+    name: RouteName,
+    answer: (request: IncomingMessage, device: DeviceRow) => Promise<object>,
+  ): Route => ({
     ...route(name, async (request) => answer(request, await requireDevice(context, request))),
-    isForDevices: true,
+    tokens: ['device'],
   })
 
   return [

@@ -1,6 +1,6 @@
 import { setImmediate as letOthersRun } from 'node:timers/promises'
 import pLimit from 'p-limit'
-import type { Transaction } from '../../db/connection.ts'
+import type { Queryable, Transaction } from '../../db/connection.ts'
 import type { Dated } from '../../db/rows.ts'
 import { listDevices } from '../../db/team/devices.ts'
 import { listPeople, type PersonRow } from '../../db/team/people.ts'
@@ -14,6 +14,7 @@ import { statusIntervalMs } from '../../protocol/usage/uploads.ts'
 import type { Store } from '../context.ts'
 import { unavailable } from '../http/replies.ts'
 import { isCalled } from '../team/names.ts'
+import { type Reader, visibleTo } from '../team/readers.ts'
 import { collectionGaps, expectedJournals, gapBits, isUnreadable } from './gaps.ts'
 import { type Period, periodOf } from './period.ts'
 import { updateSums } from './rebuild.ts'
@@ -33,21 +34,42 @@ export interface BuiltReport {
 const inTurn = pLimit(2)
 
 /** If the sums of a selected Project are being rebuilt, it answers afterwards, or refuses after `maxWaitMs`. */
-export async function buildReport({ sql, now }: Store, query: ReportQuery, maxWaitMs?: number): Promise<BuiltReport> {
+export async function buildReport(
+  { sql, now }: Store,
+  reader: Reader,
+  query: ReportQuery,
+  maxWaitMs?: number,
+): Promise<BuiltReport> {
   const period = periodOf(query, now())
   const outdated = await findOutdatedProjects(sql, sumsVersion)
   if (outdated.length > 0) {
-    const selected = selectProjects(await db.findReportedProjects(sql), await listPeople(sql), query)
+    const { projects, people } = await readVisible(sql, reader)
+    const selected = selectProjects(projects, people, query)
     const ids = new Set(selected.map(({ id }) => id))
     const awaited = outdated.filter(({ id }) => ids.has(id))
     const left = await updateSums(sql, awaited, { until: Date.now() + (maxWaitMs ?? Number.POSITIVE_INFINITY) })
     if (left > 0) throw unavailable(`Usage is being added up again, with ${counted(left, 'project')} to go.`)
   }
-  return inTurn(async () => assemble(await db.readSnapshot(sql, (tx) => read(tx, query, period)), query, period, now()))
+  return inTurn(async () =>
+    assemble(await db.readSnapshot(sql, (tx) => read(tx, reader, query, period)), query, period, now()),
+  )
 }
 
-async function read(tx: Transaction, query: ReportQuery, period: Period) {
-  const [all, people, devices] = await Promise.all([db.findReportedProjects(tx), listPeople(tx), listDevices(tx)])
+async function readVisible(sql: Queryable, reader: Reader) {
+  const [projects, people, devices] = await Promise.all([
+    db.findReportedProjects(sql),
+    listPeople(sql),
+    listDevices(sql),
+  ])
+  return {
+    projects: visibleTo(reader, projects, ({ personId }) => personId),
+    people: visibleTo(reader, people, ({ id }) => id),
+    devices: visibleTo(reader, devices, ({ person }) => person.id),
+  }
+}
+
+async function read(tx: Transaction, reader: Reader, query: ReportQuery, period: Period) {
+  const { projects: all, people, devices } = await readVisible(tx, reader)
   // A Project that was cleared, and has sent nothing since, is left out.
   const projects = selectProjects(all, people, query).filter(
     (project) => project.recordedThrough || project.damagedLines > 0 || isUnreadable(project),

@@ -6,6 +6,7 @@ const gates = {
   reviewer: { admits: ['reviewer link', 'maintainer link'], refusal: (name) => (name === 'nothing' ? 401 : 403) },
   maintainer: { admits: ['maintainer link'], refusal: (name) => (name === 'nothing' ? 401 : 403) },
   device: { admits: ['device'] },
+  reports: { admits: ['report token', 'device'] },
   invite: { admits: ['invite'] },
   login: { admits: ['sign-in link'] },
   member: { admits: ['owner', 'viewer', 'member'] },
@@ -44,6 +45,7 @@ export const routeTable = [
   ),
   ...behind('anyone', '', 'POST /api/collector/connect-requests'),
   ...behind('device', '/api/collector', 'POST /uploads  POST /status  POST /forget'),
+  ...behind('reports', '/api/reports', 'GET /usage'),
   ...behind('metrics', '', 'GET /metrics'),
   ...behind('doctor', '/api/doctor', 'GET /echo  GET /stream  POST /body'),
   ...behind(

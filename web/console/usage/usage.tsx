@@ -8,6 +8,7 @@ import { isBlank } from '../../../protocol/usage/shown.ts'
 import { go, Link, param } from '../address.tsx'
 import { call } from '../api.ts'
 import { ExportNotices } from '../destinations/export-notices.tsx'
+import { ConnectOwnLaptop } from '../connect-own-laptop.tsx'
 import { FirstLaptop, watchingMs } from '../first-laptop.tsx'
 import { formatDays } from '../format.ts'
 import { Card } from '../parts.tsx'
@@ -32,7 +33,8 @@ export function Usage({ me }: { me: Me }): VNode {
   return (
     <div class="stack welcome">
       <h1>No usage yet</h1>
-      <p class="faint">The report appears here once an owner has connected a laptop, and it has sent its first row.</p>
+      <p class="faint">The report appears here once a connected laptop has sent its first row.</p>
+      {me.signIn.person && <ConnectOwnLaptop server={me.serverUrl} />}
     </div>
   )
 }

@@ -33,6 +33,9 @@ describe('who gets in', () => {
     await expectAccessible(page)
     expect(await outcome('liar', { name: 'Liar', email: 'liar@example.com' })).toContain('has not verified its email')
     expect(await names()).toEqual(before)
+    // The provider still knows the stranger, and yet asks again.
+    await button(page, 'Try again').click()
+    await page.getByLabel('Account').waitFor()
   })
 
   test('a group lets someone in only while they are in it', async () => {

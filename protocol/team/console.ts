@@ -11,6 +11,8 @@ import { Role, type TeamRole } from './roles.ts'
 export const csrfHeader = 'x-planhouse-console'
 
 export const SignInRequest = v.object({ token: v.string('must be a string') })
+/** A retry makes the provider ask who is there, so that someone who was refused can choose another account. */
+export const ProviderStart = v.object({ isRetry: v.optional(v.boolean('must be true or false'), false) })
 /** The secret that `POST /provider/start` gave this tab, and the query that the provider sent it back with. */
 export const ProviderReturn = v.object({ verifier: v.string('must be a string'), query: v.string('must be a string') })
 /**
@@ -141,7 +143,7 @@ export interface ConsoleApi {
   'POST /sign-in': Call<Me, typeof SignInRequest>
   /** Anyone may call this and the next two. The host is null if no identity provider is set up. */
   'GET /provider': Call<{ host: string | null }>
-  'POST /provider/start': Call<{ url: string; verifier: string }>
+  'POST /provider/start': Call<{ url: string; verifier: string }, typeof ProviderStart>
   'POST /provider/finish': Call<Me, typeof ProviderReturn>
 
   // For every role. A member gets only their own usage and Projects.

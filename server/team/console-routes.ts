@@ -99,7 +99,10 @@ export function consoleRoutes(context: Context, site: { publicUrl: string; versi
       const { oidcIssuer } = context.policy()
       return { host: oidcIssuer ? new URL(oidcIssuer).host : null }
     }),
-    endpoint('POST /provider/start', async (c) => (await provider(c)).startAtProvider(context, site.publicUrl)),
+    endpoint('POST /provider/start', async (c) => {
+      const { isRetry } = await readBody(c.env.incoming, api.ProviderStart, maxBodyBytes)
+      return (await provider(c)).startAtProvider(context, site.publicUrl, isRetry)
+    }),
     endpoint('POST /provider/finish', async (c) => {
       const { verifier, query } = await readBody(c.env.incoming, api.ProviderReturn, maxBodyBytes)
       const account = await (await provider(c)).finishAtProvider(context, site.publicUrl, verifier, query)

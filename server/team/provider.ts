@@ -14,7 +14,11 @@ const timeoutSeconds = 10
 
 const redirectUri = (publicUrl: string): string => `${publicUrl}/sign-in`
 
-export function startAtProvider(context: Context, publicUrl: string): Promise<{ url: string; verifier: string }> {
+export function startAtProvider(
+  context: Context,
+  publicUrl: string,
+  isRetry: boolean,
+): Promise<{ url: string; verifier: string }> {
   return withProvider(context, async (provider, { oidcGroups }) => {
     const verifier = oidc.randomPKCECodeVerifier()
     // Some providers tell the groups only for this scope, and others refuse a scope that they do not know.
@@ -26,6 +30,7 @@ export function startAtProvider(context: Context, publicUrl: string): Promise<{ 
       code_challenge_method: 'S256',
       state: digest(`state ${verifier}`),
       nonce: digest(`nonce ${verifier}`),
+      ...(isRetry && { prompt: 'login' }),
     })
     return { url: url.href, verifier }
   })

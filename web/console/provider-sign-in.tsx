@@ -7,8 +7,8 @@ import { Sheet } from './sheet.tsx'
 
 const verifierKey = 'planhouse:sign-in-verifier'
 
-async function start(): Promise<void> {
-  const { url, verifier } = await call('POST /provider/start')
+async function start(isRetry = false): Promise<void> {
+  const { url, verifier } = await call('POST /provider/start', { body: { isRetry } })
   sessionStorage.setItem(verifierKey, verifier)
   location.replace(url)
 }
@@ -38,7 +38,7 @@ export function ProviderSignIn(): VNode {
     <Sheet title="You are not signed in">
       {failure}
       <div class="row">
-        <button type="button" class="primary" onClick={() => run(start)}>
+        <button type="button" class="primary" onClick={() => run(() => start(true))}>
           Try again
         </button>
         <button type="button" onClick={returnFromSignIn}>

@@ -90,6 +90,7 @@ test('someone who opens a sent address and then signs in lands on it', async () 
 
 test('the console warns before a link replaces a sign-in, and before someone removes themselves', async () => {
   const page = await signIn(team)
+  await team.owner.json('people', 'add', 'Cleo', '--role', 'owner')
   await page.goto((await team.owner.json('login', '--person', 'Cleo')).url)
   await page.getByText('This browser is already signed in as Owner').waitFor()
   await button(page, 'Sign in').click()

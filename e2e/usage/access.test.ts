@@ -16,7 +16,7 @@ test("the OpenAPI document says which of the collector's routes take a device's 
   const { url } = await startTeam()
   const { paths } = await call(`${url}/openapi.json`)
   const routes = Object.entries(paths).filter(([path]) => path.startsWith('/api/collector/'))
-  expect(routes).toHaveLength(4)
+  expect(routes).toHaveLength(5)
   for (const [path, { post }] of routes) {
     expect(await statusOfCall(call(url + path, {}, {})), path).toBe(post.security[0]?.device ? 401 : 400)
     expect(post.responses[200].content['application/json'].schema.required).not.toEqual([])

@@ -35,6 +35,7 @@ test('who was let in and shut out is recorded, with who did it and from where', 
   expect(entries).toEqual([
     'Ines (console): invited for a laptop of Ben',
     'Ben (laptop): device_connected laptop',
+    'Ines (console): person_role_changed Cleo from member to viewer',
     'Ines (console): sign_in_link_made for Cleo, as viewer',
     'Ines (console): link_withdrawn for Cleo, as viewer',
     'Ines (console): device_renamed laptop (Ben) to old',

@@ -2,7 +2,7 @@ import { brotliCompressSync, constants } from 'node:zlib'
 import type * as v from 'valibot'
 import { hasCode, Refusal } from '../protocol/errors.ts'
 import { readReply, type Transport } from '../protocol/plans/client.ts'
-import { type Connect, Connected, ConnectRequested } from '../protocol/team/connect.ts'
+import { type Connect, Connected } from '../protocol/team/connect.ts'
 import { protocolHeader, protocols } from '../protocol/usage/agreement.ts'
 import type { PackedRows } from '../protocol/usage/packed-rows.ts'
 import {
@@ -14,7 +14,7 @@ import {
   Uploaded,
 } from '../protocol/usage/uploads.ts'
 
-/** Calls the server's collector routes. All but the two that connect need the token. */
+/** Calls the server's collector routes. All but `connect` need the token. */
 export class CollectorClient {
   readonly #send: Transport
   readonly #server: string
@@ -28,10 +28,6 @@ export class CollectorClient {
 
   connect(request: v.InferInput<typeof Connect>): Promise<Connected> {
     return this.#post('connect', JSON.stringify(request), Connected)
-  }
-
-  requestConnection(deviceName: string): Promise<ConnectRequested> {
-    return this.#post('connect-requests', JSON.stringify({ deviceName }), ConnectRequested)
   }
 
   upload(packed: Packed): Promise<Uploaded> {

@@ -53,7 +53,9 @@ export async function connect(target: string, options: ConnectOptions): Promise<
   // The server revokes the device that this token belongs to. No other server may see it.
   const previousToken = earlier?.server === server ? earlier.token : undefined
   const [client, laptop] = [new CollectorClient(send, { server }), { personName, deviceName, previousToken }]
-  const connecting = link ? client.connect({ ...laptop, invite: link.token }) : connectByCode(client, laptop, showCode)
+  const connecting = link
+    ? client.connect({ ...laptop, invite: link.token })
+    : connectByCode(send, server, laptop, showCode)
   const connected = await connecting.catch((error) => {
     if (earlier?.server !== server || !hasCode(error, 'unauthorized')) throw error
     const kept = `This laptop keeps its earlier connection there, as ${earlier.person.name}.`

@@ -10,3 +10,8 @@ export function digest(text: string): string {
 export function secretHash(secret: string): string {
   return `sha256:${digest(secret)}`
 }
+
+/** The secret with which a browser or a laptop writes in one `place`. The server cannot tell that two have one author. */
+export function authorSecretFor(ownSecret: string, place: string): string {
+  return digest(`${ownSecret}:${place}`)
+}

@@ -1,1 +1,1 @@
-SELECT 1;
+ALTER TABLE "comments" ADD COLUMN "verdict_on" integer;

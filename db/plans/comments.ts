@@ -1,4 +1,4 @@
-import { and, eq, gt, inArray, isNotNull, lt, or, sql as raw, type SQL } from 'drizzle-orm'
+import { and, desc, eq, gt, inArray, isNotNull, lt, or, sql as raw, type SQL } from 'drizzle-orm'
 import type { Queryable } from '../connection.ts'
 import { orm } from '../orm.ts'
 import { comments } from '../schema/plans.ts'
@@ -15,16 +15,17 @@ export function insertComments(tx: Queryable, rows: CommentRow[]): Statement {
   const column = <K extends keyof CommentRow>(key: K): CommentRow[K][] => rows.map((row) => row[key])
   return tx`
     insert into comments (
-      id, space_id, revision, ciphertext, link_id, author_id, request_id, reply_to, is_reminder, version,
+      id, space_id, revision, ciphertext, link_id, author_id, request_id, reply_to, is_reminder, verdict_on, version,
       created_at, updated_at, resolved
     )
     select *, created_at, false from unnest(
       ${column('id')}::uuid[], ${column('spaceId')}::uuid[], ${column('revision')}::int[],
       ${column('ciphertext')}::text[], ${column('linkId')}::uuid[], ${column('authorId')}::text[],
       ${column('requestId')}::uuid[], ${column('replyTo')}::uuid[], ${column('isReminder')}::boolean[],
-      ${column('version')}::bigint[], ${column('createdAt')}::timestamptz[]
+      ${column('verdictOn')}::int[], ${column('version')}::bigint[], ${column('createdAt')}::timestamptz[]
     ) as added (
-      id, space_id, revision, ciphertext, link_id, author_id, request_id, reply_to, is_reminder, version, created_at
+      id, space_id, revision, ciphertext, link_id, author_id, request_id, reply_to, is_reminder, verdict_on, version,
+      created_at
     )`
 }
 
@@ -72,6 +73,16 @@ export function listComments(sql: Queryable, spaceId: string, revision: number):
     .from(comments)
     .where(and(eq(comments.spaceId, spaceId), isOnRevision, isNotDeleted))
   return selectLive(sql, spaceId, or(isOnRevision, and(lt(comments.revision, revision), inArray(threadId, repliedTo))))
+}
+
+/** The ids of the verdicts that stand: for each author, the last one on the latest revision that they have judged. */
+export async function standingVerdictIds(sql: Queryable, spaceId: string): Promise<Set<string>> {
+  const standing = await orm(sql)
+    .selectDistinctOn([comments.authorId], { id: comments.id })
+    .from(comments)
+    .where(and(eq(comments.spaceId, spaceId), isNotNull(comments.verdictOn), isNotDeleted))
+    .orderBy(comments.authorId, desc(comments.verdictOn), desc(comments.createdAt), desc(comments.id))
+  return new Set(standing.map(({ id }) => id))
 }
 
 /** Lists the comments that were added, changed or deleted after a version of their space. */

@@ -87,6 +87,8 @@ export const comments = pgTable(
     replyTo: uuid('reply_to'),
     /** Whether this reply has no words of its own, and only says that its thread is still open. */
     isReminder: boolean('is_reminder').notNull().default(false),
+    /** Set on a verdict: the revision that it judges. Which way it goes is in the ciphertext. */
+    verdictOn: integer('verdict_on'),
   },
   (table) => [
     index('comments_by_change').on(table.spaceId, table.version),

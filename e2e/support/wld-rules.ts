@@ -101,3 +101,13 @@ export async function pullAsWld(maintainerUrl) {
     comments: comments.map((comment) => ({ ...comment, payload: unseal(key, comment.ciphertext) })),
   }
 }
+
+/** A prompt after wld has blanked what resembles a secret. */
+export function blanked(prompt) {
+  return prompt
+    .replace(/(Authorization\s*:\s*Bearer\s+)[^\s,}]+/gi, '$1[redacted]')
+    .replace(/(cap=)[^\s&#]+/gi, '$1[redacted]')
+    .replace(/(key=)[^\s&#]+/gi, '$1[redacted]')
+    .replace(/(sha256:)[\w-]+/g, '$1[redacted]')
+    .replace(/(?<![\w-])[\w-]{43}(?![\w-])/g, '[redacted-capability]')
+}

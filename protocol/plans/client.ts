@@ -72,8 +72,10 @@ export class SpaceClient {
     return (await this.#call(`/revisions/${revision}/comments`, replies.CommentsReply)).comments
   }
 
-  async addComment(request: NewComment): Promise<replies.Comment> {
-    return (await this.#call('/comments', replies.CommentReply, request)).comment
+  /** Without a revision, it goes on the latest, by a route that RunWield's own server lacks. */
+  async addComment(request: NewComment, revision?: number): Promise<replies.Comment> {
+    const path = revision ? `/revisions/${revision}/comments` : '/comments'
+    return (await this.#call(path, replies.CommentReply, request)).comment
   }
 
   async setCommentState(id: string, action: 'resolve' | 'reopen'): Promise<void> {
@@ -141,7 +143,7 @@ export class SpaceClient {
 /** How often an event stream repeats the version when nothing happens. Stock nginx drops one that is silent for 60 s. */
 export const heartbeatMs = 15_000
 
-function requestInit(headers: Record<string, string>, body?: object): RequestInit {
+export function requestInit(headers: Record<string, string>, body?: object): RequestInit {
   if (!body) return { headers }
   return { method: 'POST', headers: { ...headers, 'content-type': 'application/json' }, body: JSON.stringify(body) }
 }

@@ -38,6 +38,8 @@ export const Comment = v.object({
   editedAt: maybeString,
   linkId: maybeString,
   authorId: maybeString,
+  /** The revision that a verdict judges. Verdicts that version 0.1 stored lack it. */
+  verdictOn: v.optional(v.number()),
 })
 export type Comment = v.InferOutput<typeof Comment>
 

@@ -1,6 +1,7 @@
 import * as v from 'valibot'
 import { isRealDate } from '../real-date.ts'
 import { uuidPattern } from './link.ts'
+import { maxOverviewSpaces } from './storage.ts'
 
 const text = v.pipe(
   v.string('must be a string'),
@@ -15,6 +16,8 @@ const ciphertext = v.pipe(text, v.description('base64url of a 12-byte IV, AES-25
 const capabilityHash = v.pipe(shortText, v.description('"sha256:" and the base64url SHA-256 of the capability'))
 const authorSecret = v.pipe(text, v.description('Whoever presents it again may edit or delete the comment'))
 const uuid = v.pipe(v.string('must be a string'), v.regex(new RegExp(uuidPattern.source), 'must be a lower-case UUID'))
+const number = v.number('must be a number')
+const revisionNumber = v.pipe(number, v.integer('must be a whole number'), v.minValue(1, 'must be 1 or more'))
 const scope = v.picklist(['reviewer', 'maintainer'], 'must be "reviewer" or "maintainer"')
 
 function isRealTime(time: string): boolean {
@@ -51,9 +54,7 @@ export type NewSpace = v.InferOutput<typeof NewSpace>
 export const NewRevision = v.object({
   ...noPlaintext,
   payloadCiphertext: ciphertext,
-  expectedRevision: v.optional(
-    v.pipe(v.number('must be a number'), v.integer('must be a whole number'), v.minValue(1, 'must be 1 or more')),
-  ),
+  expectedRevision: v.optional(revisionNumber),
 })
 export type NewRevision = v.InferOutput<typeof NewRevision>
 
@@ -67,6 +68,13 @@ const CommentContent = v.object({
     v.pipe(
       v.boolean('must be true or false'),
       v.description('Whether this reply only points to its thread. It is then deleted with the rest of that thread'),
+    ),
+  ),
+  verdictOn: v.optional(
+    v.pipe(
+      revisionNumber,
+      v.maxValue(2 ** 31 - 1, 'is too large'),
+      v.description("The revision that this verdict judges. A revision lists its author's other verdicts as resolved"),
     ),
   ),
 })
@@ -92,3 +100,26 @@ export const Lifecycle = v.object({ action: v.picklist(['close', 'delete'], 'mus
 
 export const NewLink = v.object({ ...noPlaintext, scope, capabilityHash, labelCiphertext: shortText })
 export type NewLink = v.InferOutput<typeof NewLink>
+
+export const OverviewRequest = v.object({
+  spaces: v.pipe(
+    v.array(
+      v.object({
+        spaceId: uuid,
+        capability: shortText,
+        known: v.optional(
+          v.pipe(
+            v.object({ version: number, revision: number }),
+            v.description('The version and the latest revision of an earlier reply'),
+          ),
+        ),
+      }),
+      'must be an array',
+    ),
+    v.maxLength(maxOverviewSpaces, 'must hold at most 1,000 spaces'),
+  ),
+  withRevisions: v.optional(
+    v.pipe(v.boolean('must be true or false'), v.description('Whether to send each latest revision that is not known')),
+  ),
+})
+export type OverviewRequest = v.InferOutput<typeof OverviewRequest>

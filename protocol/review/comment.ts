@@ -3,6 +3,11 @@ import type { Cipher } from '../encryption.ts'
 import { uuidPattern } from '../plans/link.ts'
 import type { Comment } from '../plans/replies.ts'
 import type { CommentContent } from '../plans/requests.ts'
+import { type ShownWords, wordedForWld } from './wld-wording.ts'
+
+/** The most that Planhouse posts and its page shows. Other clients can post megabytes, which would stall every reader. */
+export const maxCommentLength = 20_000
+export const maxNameLength = 80
 
 const filled = v.pipe(
   v.string(),
@@ -42,7 +47,17 @@ export const CommentPayload = v.object({
   /** Who wrote that comment. Only replies that version 0.1 wrote have an `excerpt` of it. */
   parent: extra(v.object({ displayName: v.string(), excerpt: v.optional(v.string()) })),
   stillOpen: extra(v.literal(true)),
-  suggestion: extra(v.object({ replacement: v.string() })),
+  /** Where a thread that is still open stands in `seenRevision`. The line does not count a lone file's front matter. */
+  nowAt: extra(v.union([v.object({ line: count, file: v.optional(v.string()) }), v.literal('outdated')])),
+  /** `source` is the Markdown that is to be replaced, where that is not simply `originalText`. */
+  suggestion: extra(v.object({ replacement: v.string(), source: extra(v.string()) })),
+  /** Set on what the author of a revision says about it. */
+  isNote: extra(v.literal(true)),
+  byAgent: extra(v.literal(true)),
+  /** The words as they were written, if those above had to be changed so that wld does not blank them. */
+  exact: extra(
+    v.object({ body: filled, originalText: extra(v.string()), prefix: extra(v.string()), suffix: extra(v.string()) }),
+  ),
   /** `hash` is the `digest` of that revision's `payloadCiphertext`. */
   verdict: extra(v.object({ decision: v.picklist(['approve', 'request_changes']), revision: count, hash: v.string() })),
 })
@@ -69,7 +84,24 @@ export type DecryptedComment = ReadableComment | UnreadableComment
 export async function encryptComment(cipher: Cipher, payload: CommentPayload): Promise<CommentContent> {
   const replyTo = payload.replyTo?.match(uuidPattern)?.[0].toLowerCase()
   const isReminder = replyTo && payload.stillOpen && payload.body === leadOf(payload) ? true : undefined
-  return { ciphertext: await cipher.encrypt(payload), replyTo, isReminder }
+  const exact = wordsOf(payload)
+  const worded = wordedForWld(exact)
+  const ciphertext = await cipher.encrypt(worded ? { ...withWords(payload, worded), exact } : payload)
+  return { ciphertext, replyTo, isReminder, verdictOn: payload.verdict?.revision || undefined }
+}
+
+function wordsOf({ body, originalText, anchor }: CommentPayload): ShownWords {
+  return { body, originalText, prefix: anchor?.prefix, suffix: anchor?.suffix }
+}
+
+function withWords(payload: CommentPayload, { prefix, suffix, ...words }: ShownWords): CommentPayload {
+  return { ...payload, ...words, anchor: payload.anchor && { ...payload.anchor, prefix, suffix } }
+}
+
+/** The exact words count only if they lead to those that wld gets, so that readers and its agent are told the same. */
+function asWritten({ exact, ...payload }: CommentPayload): CommentPayload {
+  const isSame = exact && JSON.stringify(wordedForWld(exact)) === JSON.stringify(wordsOf(payload))
+  return isSame ? withWords(payload, exact) : payload
 }
 
 export async function decryptComment(cipher: Cipher, comment: Comment): Promise<DecryptedComment> {
@@ -77,7 +109,7 @@ export async function decryptComment(cipher: Cipher, comment: Comment): Promise<
   if (plaintext === undefined) return { ...comment, reason: "It does not decrypt with this Plan's key." }
   const result = v.safeParse(CommentPayload, plaintext)
   if (!result.success) return { ...comment, reason: 'It is empty, or in a format that this version does not know.' }
-  const payload = result.output
+  const payload = asWritten(result.output)
   // Only the sentences that the other keys account for are cut, so a body cannot hide words from a reader.
   const lead = leadOf(payload)
   const text =
@@ -94,16 +126,26 @@ function citation({ displayName, excerpt }: NonNullable<CommentPayload['parent']
   return excerpt === undefined ? ` by ${displayName}.` : `, where ${displayName} wrote: "${excerpt}"`
 }
 
+function whereabouts(nowAt: NonNullable<CommentPayload['nowAt']>): string {
+  if (nowAt === 'outdated') return 'The words that it is on are no longer in the Plan.'
+  return `It is now on line ${nowAt.line} of ${nowAt.file ?? "the Plan's text, not counting front matter"}.`
+}
+
+function proposal({ source, replacement }: NonNullable<CommentPayload['suggestion']>): string {
+  if (!replacement) return `Suggestion: delete ${source ? `this Markdown:\n${source}` : 'the selected text.'}`
+  return `Suggestion: replace ${source ? `this Markdown:\n${source}\n` : 'the selected text '}with:\n${replacement}`
+}
+
 /** The sentences that spell out a comment's structure, before the author's own words. */
 function leadOf(payload: Omit<CommentPayload, 'body'>): string {
-  const { onOlderRevision, seenRevision, replyTo, parent, stillOpen, suggestion, verdict } = payload
+  const { onOlderRevision, seenRevision, replyTo, parent, stillOpen, nowAt, suggestion, verdict } = payload
   const sentences = [
+    payload.byAgent && 'Written by an agent.',
+    payload.isNote && `Note on revision ${seenRevision}.`,
     onOlderRevision && `Written while reading revision ${seenRevision}.`,
     replyTo && parent && `${stillOpen ? 'Still open:' : 'Reply to'} comment ${replyTo}${citation(parent)}`,
-    suggestion &&
-      (suggestion.replacement
-        ? `Suggestion: replace the selected text with:\n${suggestion.replacement}`
-        : 'Suggestion: delete the selected text.'),
+    nowAt && whereabouts(nowAt),
+    suggestion && proposal(suggestion),
     verdict && `${verdict.decision === 'approve' ? 'Approved' : 'Changes requested on'} revision ${verdict.revision}.`,
   ]
   return sentences.filter(Boolean).join('\n')

@@ -54,6 +54,10 @@ export function aboutVerdict(decision: VerdictDecision, revision: number, hash: 
   return { ...aboutPlan(revision), verdict: { decision, revision, hash } }
 }
 
+export function aboutRevision(revision: number): Subject {
+  return { ...aboutPlan(revision), isNote: true }
+}
+
 /** What a stored comment is about, for writing it again. */
 export function subjectOf({ payload: { body, displayName, ...subject } }: ReadableComment): Subject {
   return subject
@@ -84,7 +88,7 @@ interface Writing extends Omit<Words, 'subject'> {
 
 export function composeComment(subject: Subject, { displayName, text, latestRevision, now }: Writing): CommentPayload {
   const { verdict, replyTo, seenRevision = latestRevision } = subject
-  const isLate = !verdict && !replyTo && seenRevision < latestRevision
+  const isLate = !verdict && !replyTo && !subject.isNote && seenRevision < latestRevision
   // A draft or an edited reply from version 0.1 loses its excerpt here.
   const parent = subject.parent && { displayName: subject.parent.displayName }
   const author = { schemaVersion: 1, displayName: displayName.trim(), createdAt: now.toISOString() } as const

@@ -55,14 +55,39 @@ export function isLoneVerdict({ first, replies }: Thread): boolean {
   return Boolean(first.payload?.verdict) && replies.length === 0
 }
 
+/** The same holds for a revision's note. */
+export function isLoneNote({ first, replies }: Thread): boolean {
+  return Boolean(first.payload?.isNote) && replies.length === 0
+}
+
+/** Whether a thread counts among the open or the resolved comments. */
+export function isCounted(thread: Thread): boolean {
+  return !isLoneVerdict(thread) && !isLoneNote(thread)
+}
+
+/** Whether a reply says only that its thread is still open. */
+export function isBareReminder(comment: DecryptedComment): boolean {
+  return Boolean(comment.payload?.stillOpen && !comment.text)
+}
+
+/** The notes of one revision, oldest first. */
+export function notesOn(threads: Thread[], revision: number): ReadableComment[] {
+  return threads.flatMap(({ first }) => (first.payload?.isNote && revisionSeenIn(first) === revision ? [first] : []))
+}
+
+/** Whether wld's pull lists a thread. It lists only those that have a comment on the latest revision. */
+export function reachesWld(thread: Thread, latestRevision: number): boolean {
+  return [thread.first, ...thread.replies].some((it) => it.revision >= latestRevision && !hasOutdatedQuote(it, thread))
+}
+
 /** Whether anyone wrote anything in a thread. Only a verdict with neither a note nor a reply has no words. */
 export function hasWords(thread: Thread): boolean {
   return !isLoneVerdict(thread) || Boolean(thread.first.payload && thread.first.text)
 }
 
-/** A thread with words goes on to every later revision. A verdict without any stays on its own. */
+/** A thread with words goes on to every later revision. A verdict without any stays on its own, as does a note. */
 export function belongsOn(thread: Thread, revision: number): boolean {
-  return hasWords(thread) ? thread.revision <= revision : thread.revision === revision
+  return hasWords(thread) && !isLoneNote(thread) ? thread.revision <= revision : thread.revision === revision
 }
 
 /**

@@ -84,6 +84,7 @@ function newRow({ access, request }: CommentPost, revision: number, version: num
     requestId: request.requestId ?? null,
     replyTo: request.replyTo ?? null,
     isReminder: request.isReminder ?? false,
+    verdictOn: request.verdictOn ?? null,
     version,
     createdAt: at,
     updatedAt: at,

@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache'
 import pLimit, { type LimitFunction } from 'p-limit'
-import { listChangedComments, listComments } from '../../db/plans/comments.ts'
+import { type CommentRow, listChangedComments, listComments, standingVerdictIds } from '../../db/plans/comments.ts'
 import { listLinks } from '../../db/plans/links.ts'
 import { findRevision } from '../../db/plans/revisions.ts'
 import { findSpaces, type SpaceWithRevisions } from '../../db/plans/spaces.ts'
@@ -50,9 +50,17 @@ export class SpaceReader {
 
   comments(access: Access, revision: number): Encoded {
     requireRevision(revision, access)
-    return this.#cached(access, `comments/${revision}`, access.version, async () => ({
-      comments: (await listComments(this.#sql, access.spaceId, revision)).map(toComment),
-    }))
+    return this.#cached(access, `comments/${revision}`, access.version, async () => {
+      const rows = await listComments(this.#sql, access.spaceId, revision)
+      const verdicts = new Set(rows.filter(({ verdictOn, authorId }) => verdictOn && authorId).map(({ id }) => id))
+      const standing = verdicts.size > 0 ? await standingVerdictIds(this.#sql, access.spaceId) : verdicts
+      // wld knows nothing of verdicts, and its agent would act on a superseded one for as long as it is open.
+      const isSuperseded = ({ id, isReminder, replyTo }: CommentRow): boolean => {
+        const verdict = (isReminder && replyTo) || id
+        return verdicts.has(verdict) && !standing.has(verdict)
+      }
+      return { comments: rows.map((row) => toComment({ ...row, resolved: row.resolved || isSuperseded(row) })) }
+    })
   }
 
   changes(access: Access, since: number): Encoded {

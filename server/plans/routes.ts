@@ -1,11 +1,14 @@
 import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response'
+import pLimit from 'p-limit'
 import * as v from 'valibot'
 import { Refusal } from '../../protocol/errors.ts'
+import { OverviewReply } from '../../protocol/plans/overview.ts'
 import * as replies from '../../protocol/plans/replies.ts'
 import * as requests from '../../protocol/plans/requests.ts'
 import type { Context } from '../context.ts'
 import { jsonReply } from '../http/replies.ts'
 import type { HttpContext, Route } from '../http/route.ts'
+import { budgeted } from '../http/unsent-replies.ts'
 import type { CheckClaim } from './access.ts'
 import { createCommentAdder } from './add-comments.ts'
 import { deleteComment, editComment, setResolved } from './change-comment.ts'
@@ -13,6 +16,7 @@ import { createSpace, limitsOfNewSpace } from './create-space.ts'
 import { checkCreation, createWriteCounter, readPlanBody } from './guard.ts'
 import { deleteSpace, setClosed } from './lifecycle.ts'
 import { addLink, revokeLink } from './links.ts'
+import { overviewOf } from './overview.ts'
 import { SpaceReader } from './reader.ts'
 import { addRevision } from './revisions.ts'
 import { spaceRoutes } from './space-route.ts'
@@ -23,6 +27,8 @@ export function planRoutes(context: Context, checkClaim: CheckClaim, watchers: W
   const spaceRoute = spaceRoutes(context, checkClaim, countWrite)
   const reader = new SpaceReader(context)
   const addComment = createCommentAdder(context)
+  // An overview can be large, so only one is built at a time.
+  const inTurn = pLimit(1)
   const read = { method: 'GET', scope: 'reviewer', status: 200 } as const
   const review = { method: 'POST', scope: 'reviewer', status: 200 } as const
   const maintain = { method: 'POST', scope: 'maintainer', status: 200 } as const
@@ -115,6 +121,20 @@ export function planRoutes(context: Context, checkClaim: CheckClaim, watchers: W
       status: 200,
       reply: replies.Limits,
       handle: async () => jsonReply(200, await limitsOfNewSpace(context)),
+    },
+    {
+      method: 'POST',
+      path: '/api/overview',
+      summary: 'Get how many spaces stand, each by a capability of its own',
+      body: requests.OverviewRequest,
+      status: 200,
+      reply: OverviewReply,
+      async handle({ env: { incoming, outgoing } }) {
+        const request = await readPlanBody(context, incoming, requests.OverviewRequest)
+        return inTurn(async () =>
+          jsonReply(200, budgeted(outgoing, { spaces: await overviewOf(context, checkClaim, request) })),
+        )
+      },
     },
     spaceRoute({
       ...read,

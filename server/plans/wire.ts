@@ -51,6 +51,7 @@ export function toComment(row: LiveCommentRow): Comment {
     editedAt: row.editedAt?.toISOString(),
     linkId: row.linkId ?? undefined,
     authorId: row.authorId ?? undefined,
+    verdictOn: row.verdictOn ?? undefined,
   }
 }
 

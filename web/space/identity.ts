@@ -1,5 +1,5 @@
 import { randomSecret } from '../../protocol/encryption.ts'
-import { digest, secretHash } from '../../protocol/hashes.ts'
+import { authorSecretFor, secretHash } from '../../protocol/hashes.ts'
 import { recall, remember } from '../ui/storage.ts'
 import { Observable } from './store.ts'
 
@@ -17,7 +17,7 @@ export class BrowserIdentity extends Observable {
     super()
     const browserSecret = recall('author') ?? randomSecret()
     remember('author', browserSecret)
-    this.secret = digest(`${browserSecret}:${spaceId}`)
+    this.secret = authorSecretFor(browserSecret, spaceId)
     this.id = secretHash(this.secret)
   }
 

@@ -31,6 +31,8 @@ export const routeTable = [
   ...behind('anyone', '', withoutDatabase).map((route) => ({ ...route, needsNoDatabase: true })),
   // Creating is limited by the caller's address instead.
   ...behind('anyone', '', 'GET /readyz  GET /api/limits  POST /api/spaces  POST /api/spaces/replay'),
+  // Its body holds a capability for each space.
+  ...behind('anyone', '', 'POST /api/overview'),
   ...behind(
     'reviewer',
     '/api/spaces/:spaceId',

@@ -33,7 +33,7 @@ const fastest = { params: { [constants.BROTLI_PARAM_QUALITY]: 1 } }
 
 /** Stores the rows as one block, filed under their groups, and returns its id. */
 export async function addBlock(tx: Transaction, ledger: number, device: string, rows: Row[]): Promise<number> {
-  const packer = new RowPacker()
+  const packer = new RowPacker({ isChecked: true })
   for (const row of rows) packer.add(row, row.line)
   const bytes = brotliCompressSync(JSON.stringify(packer.packed), fastest)
   const [{ id }] = await tx<[{ id: number }]>`
@@ -91,6 +91,6 @@ async function readBlocks(tx: Transaction, ledger: number, which: Fragment): Pro
   return blocks.map(({ id, device, rows }) => ({
     id,
     device,
-    rows: sentBy(device, unpackRows(JSON.parse(brotliDecompressSync(rows).toString()))),
+    rows: sentBy(device, unpackRows(JSON.parse(brotliDecompressSync(rows).toString()), { isChecked: true })),
   }))
 }

@@ -39,6 +39,7 @@ export const noUsage = Object.fromEntries(amountsOf(usageSums).map(([field]) => 
 
 type AnySum = Record<string, string | number>
 
+/** Adds to the rows of one table. Its statement is made from the schema, so a new column needs no change here. */
 class SumWriter {
   readonly #table: string
   readonly #fields: string[]
@@ -58,7 +59,7 @@ class SumWriter {
       with added as (
         insert into ${this.#table} as stored (ledger, ${names})
         select $1, ${columns.map((it) => (isTime(it) ? `to_timestamp(${it.name} / 1000)` : it.name))}
-        from unnest(${columns.map((it, index) => `$${index + 2}::${isTime(it) ? 'float8' : it.getSQLType()}[]`)})
+        from unnest(${columns.map((it, index) => `$${index + 2}::text::${isTime(it) ? 'float8' : it.getSQLType()}[]`)})
           as given (${names})
         on conflict (${keyOf(table)}) do update set ${amounts.map((name) => `${name} = stored.${name} + excluded.${name}`)}
         returning ctid as place, ${amounts.map((name) => `${name} = 0`).join(' and ')} as is_empty
@@ -69,7 +70,7 @@ class SumWriter {
   async change(tx: Transaction, ledger: number, from: Map<string, AnySum>, to: Map<string, AnySum>): Promise<void> {
     const changes = this.#difference(from, to)
     if (changes.length === 0) return
-    const columns = this.#fields.map((field) => changes.map((sum) => sum[field] as string | number))
+    const columns = this.#fields.map((field) => arrayLiteral(changes.map((sum) => sum[field])))
     const emptied = await tx.unsafe<{ place: string }[]>(this.#upsert, [ledger, ...columns], { prepare: true })
     if (emptied.length === 0) return
     await tx`delete from ${tx(this.#table)} where ctid = any(${emptied.map(({ place }) => place)}::tid[])`
@@ -86,6 +87,10 @@ class SumWriter {
     return [...changes.values()]
   }
 }
+
+/** JSON quotes ASCII text as PostgreSQL's arrays do, and is several times as fast as the driver's own encoding. */
+const arrayLiteral = (values: unknown[]): string =>
+  typeof values[0] === 'string' ? `{${JSON.stringify(values).slice(1, -1)}}` : `{${values.join()}}`
 
 const writers = Object.entries(tables).map(([key, table]) => ({ key: key as TableKey, writer: new SumWriter(table) }))
 

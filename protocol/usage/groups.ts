@@ -35,10 +35,14 @@ export const groupings = {
 const everyGrouping = Object.values(groupings)
 
 export function groupIdsOf(rows: Row[]): string[] {
-  const ids = new Set<string | undefined>()
-  for (const grouping of everyGrouping) for (const row of rows) ids.add(grouping(row))
-  ids.delete(undefined)
-  return [...ids] as string[]
+  const ids = new Set<string>()
+  for (const grouping of everyGrouping) {
+    for (const row of rows) {
+      const id = grouping(row)
+      if (id !== undefined) ids.add(id)
+    }
+  }
+  return [...ids]
 }
 
 export function isInGroups(row: Row, groupIds: Set<string | undefined>): boolean {

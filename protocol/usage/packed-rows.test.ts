@@ -19,9 +19,9 @@ const leaving = (...lines) => unpackRows(packed(...lines)).map((row) => ({ ...ro
 
 /** What the server reads back from a block of the rows in an upload. */
 function stored(upload) {
-  const packer = new RowPacker()
+  const packer = new RowPacker({ isChecked: true })
   for (const row of unpackRows(upload)) packer.add(row, row.line)
-  return unpackRows(JSON.parse(textOf(packer)))
+  return unpackRows(JSON.parse(textOf(packer)), { isChecked: true })
 }
 
 test('free text leaves in no field, known or unknown, of any row', () => {

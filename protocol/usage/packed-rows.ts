@@ -24,26 +24,35 @@ interface Column {
   lastText: string | undefined
 }
 
-function newColumns(): Map<unknown, Column> {
+interface Options {
+  /** The values have passed the allow-list before, as those of a stored block have, and are not checked again. */
+  isChecked?: boolean
+}
+
+const asItIs: Kind<unknown> = (value) => value
+
+function newColumns({ isChecked }: Options): Map<unknown, Column> {
   const fields = Object.keys(kinds) as Field[]
-  return new Map(fields.map((field) => [field, { field, kind: kinds[field], lastText: undefined }]))
+  return new Map(
+    fields.map((field) => [field, { field, kind: isChecked ? asItIs : kinds[field], lastText: undefined }]),
+  )
 }
 
 /** Whether a parsed line is a row at all, even one of a version or event that is not on the allow-list. */
 export function isSound(parsed: unknown): boolean {
   const { v, event, ts, eventId } = (parsed ?? {}) as Record<string, unknown>
-  return typeof event === 'string' && time(ts) !== undefined && !lacksId(v, event, eventId)
-}
-
-/** Without an id, a repeated row could not be told from new usage. */
-function lacksId(v: unknown, event: string, eventId: unknown): boolean {
-  return v === 2 && kinds.eventId(eventId) === undefined && allowedEvent(v, event) !== undefined
+  if (typeof event !== 'string' || !time(ts)) return false
+  return v !== 2 || !allowedEvent(v, event) || kinds.eventId(eventId) !== undefined
 }
 
 export class RowPacker {
   readonly packed: PackedRows = { layouts: [], rows: [] }
-  readonly #columns = newColumns()
+  readonly #columns: Map<unknown, Column>
   readonly #layouts = { 1: new Map<string, PackingLayout>(), 2: new Map<string, PackingLayout>() }
+
+  constructor(options: Options = {}) {
+    this.#columns = newColumns(options)
+  }
 
   /** Adds the allowed fields of a parsed journal line. `unknown` is a sound row of an unlisted version or event. */
   add(parsed: unknown, line: number): 'added' | 'unknown' | 'damaged' {
@@ -53,7 +62,8 @@ export class RowPacker {
     if (typeof event !== 'string' || !ts) return 'damaged'
     const layout = (v === 1 || v === 2) && (this.#layouts[v].get(event) ?? this.#addLayout(v, event))
     if (!layout) return 'unknown'
-    if (lacksId(v, event, source.eventId)) return 'damaged'
+    // Without an id, a repeated row could not be told from new usage.
+    if (v === 2 && this.#columns.get('eventId')?.kind(source.eventId) == null) return 'damaged'
     const values: unknown[] = [layout.index, line, ts]
     for (const column of layout.columns) values.push(pack(source[column.field], column))
     this.packed.rows.push(values)
@@ -89,8 +99,8 @@ class UnpackedRow {
 }
 
 /** Returns the rows that pass the allow-list. The two arrays may hold anything; a bad row is left out. */
-export function unpackRows(packed: Record<keyof PackedRows, unknown[]>): Row[] {
-  const columns = newColumns()
+export function unpackRows(packed: Record<keyof PackedRows, unknown[]>, options: Options = {}): Row[] {
+  const columns = newColumns(options)
   const layouts = packed.layouts.map((layout) => readLayout(layout, columns))
   const rows: Row[] = []
   for (const values of packed.rows) {

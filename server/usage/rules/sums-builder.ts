@@ -40,7 +40,10 @@ interface Details {
   isByPerson?: boolean
 }
 
-/** Collects what the rules add. Its keys are parts joined by spaces, which no allowed name or id holds. */
+/**
+ * Collects what the rules add. Its keys are parts joined by spaces, which no allowed name or id holds. They count time
+ * in quarter-hours or days, because small integers turn into text much faster.
+ */
 export class SumsBuilder {
   readonly sums: Sums = {
     usage: new Map(),
@@ -55,7 +58,7 @@ export class SumsBuilder {
     const at = quarterOf(row)
     const model = `${named(row.provider)}/${named(row.model)}`
     const [backend, agent] = [named(row.backend), named(row.agent)]
-    return entryOf(this.sums.usage, `${at} ${run} ${model} ${backend} ${agent} ${row.device}`, () => ({
+    return entryOf(this.sums.usage, `${at / quarterHourMs} ${run} ${model} ${backend} ${agent} ${row.device}`, () => ({
       at,
       run,
       model,
@@ -69,7 +72,7 @@ export class SumsBuilder {
   count(row: StoredRow, figure: CountFigure, details: Details = {}): void {
     const { run = '', name = '', outcome = '', count = 1, isByPerson } = details
     const at = quarterOf(row)
-    const key = `${at} ${figure} ${run} ${name} ${outcome}`
+    const key = `${at / quarterHourMs} ${figure} ${run} ${name} ${outcome}`
     const sum = entryOf(this.sums.counts, key, () => ({ at, figure, run, name, outcome, count: 0, startedByPerson: 0 }))
     sum.count += count
     if (isByPerson) sum.startedByPerson++
@@ -90,9 +93,15 @@ export class SumsBuilder {
   countToolCall(start: StoredRow, finish: StoredRow | undefined, run: string): void {
     const [at, name, outcome] = [quarterOf(start), named(start.toolName), outcomeOf(finish)]
     const day = at - (at % dayMs)
-    entryOf(this.sums.toolCalls, `${at} ${run} ${name} ${outcome}`, () => ({ at, run, name, outcome, count: 0 }))
+    entryOf(this.sums.toolCalls, `${at / quarterHourMs} ${run} ${name} ${outcome}`, () => ({
+      at,
+      run,
+      name,
+      outcome,
+      count: 0,
+    })).count++
+    entryOf(this.sums.toolDays, `${day / dayMs} ${name} ${outcome}`, () => ({ at: day, name, outcome, count: 0 }))
       .count++
-    entryOf(this.sums.toolDays, `${day} ${name} ${outcome}`, () => ({ at: day, name, outcome, count: 0 })).count++
   }
 
   /** Without `last` it has no end, and without `supersededBy` nothing replaces it. */
@@ -100,7 +109,7 @@ export class SumsBuilder {
     const [firstAt, lastAt, supersededAt] = [quarterOf(rows.first), quarterOf(rows.last), quarterOf(rows.supersededBy)]
     // No period can end between the two, so it would never count.
     if (supersededAt <= firstAt) return
-    const key = `${figure} ${firstAt} ${lastAt} ${supersededAt}`
+    const key = `${figure} ${[firstAt, lastAt, supersededAt].map((at) => at / quarterHourMs)}`
     entryOf(this.sums.spans, key, () => ({ figure, firstAt, lastAt, supersededAt, count: 0 })).count++
   }
 }

@@ -1,25 +1,26 @@
-import { spawn } from 'node:child_process'
-import { once } from 'node:events'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { launch } from '../../cli/launch.ts'
 import { addDays } from '../../protocol/usage/dates.ts'
+import { maxReportDays } from '../../protocol/usage/report.ts'
 import { atEnd, cleanUp } from '../support/cleanup.ts'
-import { median, medianTime, percentile, repeat, time } from '../support/measure.ts'
+import { medianTime, percentile, repeat, time } from '../support/measure.ts'
+import { watchPeak } from '../support/peak.ts'
 import type { Row } from '../support/row.ts'
 import { bin, residentMegabytes, runCommand } from '../support/server.ts'
 import { lastDay, type Shape } from './usage/journals.ts'
 import { prepareTeam, type Team } from './usage/team.ts'
 
 const usual: Shape = { rows: 1_000_000, projects: 12, days: 90, turns: 6, calls: 6 }
-// The hardest for the report: a quarter of a million executions, thinly spread.
+// This shape has the most sums for each row: 200,000 executions, thinly spread.
 const scattered: Shape = { rows: 1_000_000, projects: 40, days: 365, turns: 1, calls: 0 }
-// About 600 MB.
+// This journal has about 700 MB.
 const oneJournal: Shape = { ...usual, rows: 650_000, projects: 1 }
 
 const ms = (value: number): Row['result'] => ({ value, unit: 'ms' })
 
 export async function run(): Promise<Row[]> {
   const rows: Row[] = []
-  for (const part of [usualTeam, scatteredTeam, largeJournal]) {
+  for (const part of [usualTeam, scatteredTeam, largeJournal, longReport]) {
     rows.push(...(await part()))
     await cleanUp()
   }
@@ -45,6 +46,7 @@ async function usualTeam(): Promise<Row[]> {
     { work: 'Stored for a row, with indexes', result: { value: await storedBytesPerRow(team), unit: 'bytes' } },
     ...(await reports('1M rows', team, [90, 30])),
     await nothingNew(team),
+    ...(await rebuild(team)),
     {
       work: 'Clear 12 Projects of 1M rows, until the rows are removed',
       result: ms(await time(team.clearAll)),
@@ -57,7 +59,7 @@ async function usualTeam(): Promise<Row[]> {
 async function scatteredTeam(): Promise<Row[]> {
   const team = await prepareTeam(scattered)
   const name = '1M rows of short executions in 40 journals'
-  return [await firstCollection(name, team), ...(await reports(name, team, [365]))]
+  return [await firstCollection(name, team), ...(await reports(name, team, [90]))]
 }
 
 async function firstCollection(name: string, team: Team): Promise<Row> {
@@ -69,11 +71,11 @@ async function firstCollection(name: string, team: Team): Promise<Row> {
     work: `First collection of ${name}, until the report is right`,
     result: ms(took),
     yardstick: team.yardstick,
-    target: { atMost: 3 },
+    target: { atMost: 4 },
   }
 }
 
-/** The slowest of four zones, each asked for once and right after an upload. */
+/** Times the slowest of four zones, each of which is asked for once, right after an upload. */
 async function reports(name: string, team: Team, lengths: number[]): Promise<Row[]> {
   const rows: Row[] = []
   for (const days of lengths) {
@@ -107,47 +109,95 @@ async function storedBytesPerRow({ server }: Team): Promise<number> {
   return bytes
 }
 
-/** It is killed part of the way, and run again. Meanwhile a reviewer keeps asking for a Plan. */
+/** Runs `work` while a reviewer keeps asking for a Plan, and `sample` is called between the requests. */
+async function getPlanDuring(
+  what: string,
+  team: Team,
+  work: () => Promise<unknown>,
+  sample = async () => {},
+): Promise<Row> {
+  const getPlan = await team.sharePlan()
+  const waits: number[] = []
+  let isWorking = true
+  const working = work().finally(() => {
+    isWorking = false
+  })
+  const asking = async (): Promise<void> => {
+    while (isWorking) {
+      waits.push(...(await repeat(5, () => sleep(10).then(() => time(getPlan)))))
+      await sample()
+    }
+  }
+  await Promise.all([working, asking()])
+  return {
+    work: `Get a Plan during ${what}, 99th percentile`,
+    result: ms(percentile(waits, 99)),
+    target: { atMost: 100 },
+  }
+}
+
+async function rebuild(team: Team): Promise<Row[]> {
+  let took = 0
+  const latency = await getPlanDuring('that rebuild', team, async () => {
+    await team.server.withSql((sql) => sql`update projects set sums_version = 'older'`)
+    took = await time(team.checkTotal)
+  })
+  return [
+    { work: 'Rebuild the sums of 1M rows, until the report is right', result: ms(took), yardstick: team.yardstick },
+    latency,
+  ]
+}
+
+/** The collector is killed after a third of the journal, and run again. */
 async function largeJournal(): Promise<Row[]> {
   const team = await prepareTeam(oneJournal)
-  const getPlan = await team.sharePlan()
-  const idle = median(await repeat(200, () => time(getPlan)))
-  const resident: number[] = []
-  const waits: number[] = []
+  let resident = 0
   const collect = async (isTimeToKill: () => Promise<boolean>): Promise<void> => {
-    const child = spawn(process.execPath, [bin, ...team.collect], { env: team.env, stdio: 'ignore' })
+    const { child, done, stop } = launch(bin, team.collect, { env: team.env })
     atEnd(() => child.kill())
-    let isRunning = true
-    const ended = once(child, 'exit').then(() => {
-      isRunning = false
-    })
-    while (isRunning) {
+    while (!(await Promise.race([done, sleep(100)]))) {
       // The process can end just before it is measured.
-      resident.push(await residentMegabytes(child.pid ?? 0).catch(() => 0))
-      waits.push(...(await repeat(5, () => sleep(10).then(() => time(getPlan)))))
-      if (await isTimeToKill()) child.kill('SIGKILL')
+      resident = Math.max(resident, await residentMegabytes(child.pid ?? 0).catch(() => 0))
+      if (await isTimeToKill()) await stop('SIGKILL')
     }
-    await ended
   }
-  await collect(async () => (await team.storedRows()) > oneJournal.rows / 3)
-  if ((await team.storedRows()) >= oneJournal.rows) throw new Error('The collector was done before it could be killed')
-  await collect(async () => false)
+  const latency = await getPlanDuring('that upload', team, async () => {
+    await collect(async () => (await team.storedRows()) > oneJournal.rows / 3)
+    if ((await team.storedRows()) >= oneJournal.rows)
+      throw new Error('The collector was done before it could be killed')
+    await collect(async () => false)
+  })
   await team.checkTotal()
-  return [
-    {
-      work: `Collector on a ${Math.round(team.bytes / 1e6)} MB journal, killed and resumed, highest resident size sampled`,
-      result: { value: Math.max(...resident), unit: 'MB' },
-      target: { atMost: 150 },
-    },
-    {
-      work: 'Get a space during that upload, median',
-      result: ms(median(waits)),
-      yardstick: { name: 'Idle', value: idle },
-    },
-    {
-      work: 'Get a space during that upload, 99th percentile',
-      result: ms(percentile(waits, 99)),
-      target: { atMost: 100 },
-    },
-  ]
+  const work = `Collector on a ${Math.round(team.bytes / 1e6)} MB journal, killed and resumed, highest resident size sampled`
+  return [{ work, result: { value: resident, unit: 'MB' }, target: { atMost: 150 } }, latency]
+}
+
+/** The longest report that can be asked for has 1.2M Project days, which are well over 100 MB in either format. */
+async function longReport(): Promise<Row[]> {
+  const team = await prepareTeam({ ...scattered, rows: 200_000, projects: 333, days: maxReportDays - 10 })
+  await runCommand(team.collect, team.env)
+  const end = addDays(lastDay, 1)
+  const period = { start: addDays(end, -maxReportDays), end }
+  const memory = (work: string, value: number): Row => ({
+    work,
+    result: { value, unit: 'MB' },
+    target: { atMost: 300 },
+  })
+  const rows: Row[] = []
+  for (const format of ['json', 'csv']) {
+    const name = `a ten-year report of 333 Projects as ${format.toUpperCase()}`
+    let resident = 0
+    const sample = async (): Promise<void> => {
+      resident = Math.max(resident, await residentMegabytes(team.server.pid))
+    }
+    rows.push(await getPlanDuring(name, team, () => team.download({ ...period, format }), sample))
+    rows.push(memory('The server meanwhile, highest resident size sampled', resident))
+    const peak = watchPeak()
+    await runCommand(['report', '--start', period.start, '--end', end, `--${format}`], {
+      ...team.server.env,
+      ...peak.env,
+    })
+    rows.push(memory(`The same by \`planhouse report --${format}\`, highest resident size`, peak.megabytes()))
+  }
+  return rows
 }

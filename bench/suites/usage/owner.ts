@@ -12,6 +12,8 @@ export interface Owner {
   /** A route of the console's API. */
   get<T>(path: string): Promise<T>
   report(query: Record<string, string>): Promise<Report>
+  /** Reads a report to its end, and keeps none of it. */
+  download(query: Record<string, string>): Promise<void>
   /** Throws unless the report has exactly the journals' tokens. */
   checkTokens(journals: { tokens: number }[], days: number): Promise<void>
   storedRows(): Promise<number>
@@ -34,8 +36,18 @@ export async function signInAsOwner(server: BenchServer): Promise<Owner> {
   return {
     get,
     report,
+    async download(query) {
+      const response = await fetch(`${api}/report?${new URLSearchParams(query)}`, { headers: { cookie } })
+      if (!response.ok) throw new Error(`The report answered ${response.status}`)
+      await response.body?.pipeTo(new WritableStream())
+    },
     async checkTokens(journals, days) {
-      const { total } = await report({ tz: 'UTC', start: addDays(lastDay, -days), end: addDays(lastDay, 7) })
+      const { total } = await report({
+        tz: 'UTC',
+        omit: 'projectDetails',
+        start: addDays(lastDay, -days),
+        end: addDays(lastDay, 7),
+      })
       const expected = journals.reduce((sum, { tokens }) => sum + tokens, 0)
       const { value } = total.totals.tokens
       if (value !== expected) throw new Error(`The report has ${value} tokens, and the journals have ${expected}`)

@@ -19,7 +19,7 @@ export interface Team extends Owner {
   yardstick: { name: string; value: number }
   /** Throws unless the report has exactly the journals' tokens. */
   checkTotal(): Promise<void>
-  /** Returns what gets it once. */
+  /** Shares a Plan, and returns a function that gets it once. */
   sharePlan(): Promise<() => Promise<unknown>>
 }
 
@@ -40,8 +40,9 @@ export async function prepareTeam(shape: Shape, serveFlags?: string[]): Promise<
     yardstick: { name: '`readline` and `JSON.parse`', value: await time(() => readAndParse(journals)) },
     checkTotal: () => owner.checkTokens(journals, shape.days),
     async sharePlan() {
-      writeFileSync(join(env.HOME, 'plan.md'), '# A Plan\n')
-      const shared = await runCommand(['share', 'plan.md', '--server', server.url, '--json'], env, env.HOME)
+      const folder = tempFolder()
+      writeFileSync(join(folder, 'plan.md'), '# A Plan\n')
+      const shared = await runCommand(['share', 'plan.md', '--server', server.url, '--json'], env, folder)
       const { spaceId, capability } = parseLink(JSON.parse(shared).reviewerUrl)
       const headers = { authorization: `Bearer ${capability}` }
       return () => fetchJson(`${server.url}/api/spaces/${spaceId}`, { headers })

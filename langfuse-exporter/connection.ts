@@ -1,8 +1,8 @@
 import type { CheckResult, ExportContext } from '../protocol/exporters/contract.ts'
-import { type LangfuseReply, request } from './http.ts'
+import { type LangfuseReply, request, sendRoute } from './api.ts'
+import { type NotAccepted, refused } from './otlp/results.ts'
 import { probeReadRoute } from './read-back.ts'
-import { type NotAccepted, refusalOf, refused } from './replies.ts'
-import { sendRoute } from './send.ts'
+import { refusalOf } from './replies.ts'
 
 interface Opened {
   project?: { id: string; name: string }
@@ -30,7 +30,7 @@ export async function checkConnection(context: ExportContext): Promise<CheckResu
   if (refusal) return { ok: false, code: refusal.code, ...(project && { project }) }
 
   // It stores nothing, and meets the rate limit and a suspension as a batch would.
-  const send = await request(context, sendRoute, '{"resourceSpans":[]}')
+  const send = await request(context, sendRoute, Buffer.from('{"resourceSpans":[]}'))
   if (!isSuccess(send)) return { ok: false, code: refusalOf(send).code, project }
 
   await probeReadRoute(context)

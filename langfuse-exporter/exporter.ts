@@ -7,10 +7,16 @@ import type {
   Limits,
   Observation,
 } from '../protocol/exporters/contract.ts'
+import { request, sendRoute } from './api.ts'
+import { toOtlp } from './attributes.ts'
 import { checkConnection, verifyProject } from './connection.ts'
+import { encodeJson } from './otlp/json.ts'
+import { refused } from './otlp/results.ts'
+import { sendSpans, type Transport } from './otlp/send.ts'
+import { withSpans } from './otlp/span.ts'
 import { idsPerRead, readBack } from './read-back.ts'
-import { sendSpans } from './send.ts'
-import { type LangfuseSpan, toSpan } from './span.ts'
+import { classify } from './replies.ts'
+import { toSpan } from './span.ts'
 
 export const limits: Limits = {
   // A batch goes as several requests, which spreads the host's work for each call over more items.
@@ -31,8 +37,12 @@ export async function deliverBatch(
 ): Promise<DeliveryResult[]> {
   const refusal = await verifyProject(context)
   if (refusal) return observations.map(() => refusal)
-  const invalid: DeliveryResult = { outcome: 'not_accepted', retry: 'permanent', code: 'invalid_observation' }
-  return withSpans(observations, (spans) => sendSpans(spans, context), invalid)
+  const transport: Transport = {
+    encode: (spans) => encodeJson(spans, 'planhouse'),
+    post: async (body, spans) => classify(await request(context, sendRoute, body), spans),
+  }
+  const invalid = refused('permanent', 'invalid_observation')
+  return withSpans(observations.map(toSpan), (spans) => sendSpans(spans.map(toOtlp), transport), invalid)
 }
 
 export async function confirm(observation: Observation, context: ExportContext): Promise<Confirmation> {
@@ -41,21 +51,9 @@ export async function confirm(observation: Observation, context: ExportContext):
 }
 
 export function confirmBatch(observations: readonly Observation[], context: ExportContext): Promise<Confirmation[]> {
-  return withSpans<Confirmation>(observations, (spans) => readBack(spans, context), { status: 'not_found_yet' })
+  return withSpans(observations.map(toSpan), (spans) => readBack(spans, context), { status: 'not_found_yet' })
 }
 
 export function check(context: ExportContext): Promise<CheckResult> {
   return checkConnection(context)
-}
-
-/** Returns a result for each observation, in order. An observation that makes no span gets `otherwise`. */
-async function withSpans<Result>(
-  observations: readonly Observation[],
-  work: (spans: LangfuseSpan[]) => Promise<Result[]>,
-  otherwise: Result,
-): Promise<Result[]> {
-  const spans = observations.map(toSpan)
-  const valid = spans.filter((span) => span !== undefined)
-  const results = (valid.length > 0 ? await work(valid) : []).values()
-  return spans.map((span) => (span && results.next().value) ?? otherwise)
 }

@@ -1,6 +1,6 @@
 import type { Confirmation, ExportContext } from '../protocol/exporters/contract.ts'
+import { type LangfuseReply, request } from './api.ts'
 import { matches, type StoredSpan } from './compare.ts'
-import { type LangfuseReply, request } from './http.ts'
 import { refusalOf } from './replies.ts'
 import type { LangfuseSpan } from './span.ts'
 

@@ -1,5 +1,6 @@
 // Tokens and cost, as Langfuse must get them to show what Planhouse's report shows.
 import type { Observation } from '../protocol/exporters/contract.ts'
+import { costInUsd, count } from './otlp/span.ts'
 
 type Fields = Observation['fields']
 
@@ -52,14 +53,8 @@ export function usageOf(fields: Fields): LangfuseUsage {
   }
 }
 
-/** Langfuse drops anything else without a word. */
-export function count(value: unknown): number | undefined {
-  return Number.isSafeInteger(value) && (value as number) >= 0 ? (value as number) : undefined
-}
-
-function costOf({ costAmount, costCurrency, costSource }: Fields): number | undefined {
-  const isUsable = typeof costAmount === 'number' && costAmount >= 0 && costCurrency === 'USD'
-  if (!isUsable || costSource === 'unavailable') return undefined
-  // As Langfuse stores it, so that it reads back equal.
-  return Math.min(Number(costAmount.toFixed(12)), largestCost)
+/** The cost is rounded as Langfuse stores it, so that it reads back equal. */
+function costOf(fields: Fields): number | undefined {
+  const usd = costInUsd(fields)
+  return usd === undefined ? undefined : Math.min(Number(usd.toFixed(12)), largestCost)
 }

@@ -1,15 +1,19 @@
-import { copyFileSync, writeFileSync } from 'node:fs'
+import { copyFileSync, readFileSync, writeFileSync } from 'node:fs'
 import { build } from 'vite'
-import manifest from '../langfuse-exporter/package.json'
 
-/** The Langfuse exporter as a package of its own, in one file of plain JavaScript. */
-export async function buildExporter(outDir: string): Promise<void> {
+/** Builds a bundled exporter as a package of its own in dist/, in one file of plain JavaScript with no dependencies. */
+export async function buildExporter(folder: string): Promise<void> {
+  const outDir = `dist/${folder}`
   await build({
     configFile: false,
     logLevel: 'warn',
-    build: { ssr: 'langfuse-exporter/exporter.ts', target: 'node20.19', outDir },
+    // As ES modules, the libraries leave out what the exporter does not use.
+    ssr: { noExternal: true, resolve: { conditions: ['module', 'node'] } },
+    resolve: { mainFields: ['module', 'main'] },
+    build: { ssr: `${folder}/exporter.ts`, target: 'node20.19', outDir, license: { fileName: 'licenses.md' } },
   })
-  const metricsExporter = { ...manifest.wld.metricsExporter, entry: './exporter.js' }
-  writeFileSync(`${outDir}/package.json`, JSON.stringify({ ...manifest, wld: { metricsExporter } }, null, 2))
+  const manifest = JSON.parse(readFileSync(`${folder}/package.json`, 'utf8'))
+  manifest.wld.metricsExporter.entry = './exporter.js'
+  writeFileSync(`${outDir}/package.json`, JSON.stringify(manifest, null, 2))
   copyFileSync('LICENSE', `${outDir}/LICENSE`)
 }

@@ -1,4 +1,4 @@
-// Builds dist/: the bin, the pages with their precompressed assets, the Langfuse exporter and the migrations.
+// Builds dist/: the bin, the pages with their precompressed assets, the bundled exporters and the migrations.
 import { chmodSync, cpSync, rmSync } from 'node:fs'
 import { build } from 'vite'
 import manifest from '../package.json'
@@ -7,7 +7,8 @@ import { buildWeb } from './build-web.ts'
 
 rmSync('dist', { recursive: true, force: true })
 await buildWeb('dist/web')
-await buildExporter('dist/langfuse-exporter')
+await buildExporter('langfuse-exporter')
+await buildExporter('otlp-exporter')
 cpSync('db/migrations', 'dist/migrations', { recursive: true, filter: (path) => !path.endsWith('_snapshot.json') })
 // The bin is built last, because its modification time tells whether the build is whole and current.
 await build({

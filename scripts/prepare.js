@@ -32,6 +32,7 @@ const sources = [
   'client',
   'collector',
   'langfuse-exporter',
+  'otlp-exporter',
   'cli',
   'web',
   'scripts',

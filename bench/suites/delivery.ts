@@ -33,7 +33,7 @@ export async function run(): Promise<Row[]> {
 
   return team.server.withSql(async (sql) => {
     const rows: Row[] = []
-    for (const part of [againstGraphile, plansMeanwhile, otherExporters, live, largeOutbox])
+    for (const part of [againstGraphile, plansMeanwhile, bundledExporters, otherExporters, live, largeOutbox])
       rows.push(...(await part({ team, sql, langfuse })))
     return rows
   })
@@ -106,20 +106,27 @@ async function plansMeanwhile(bench: Bench): Promise<Row[]> {
   }))
 }
 
+async function bundledExporters(bench: Bench): Promise<Row[]> {
+  const rows: Row[] = []
+  for (const [exporter, title] of Object.entries({ langfuse: 'Langfuse', otlp: 'OTLP' })) {
+    const counter = await startCounter(bench.langfuse.project.id)
+    const { items, rate } = await deliver(bench, exporter, { url: counter.url })
+    if (counter.spans() !== items) throw new Error('The receiver counted other than was accepted')
+    rows.push({
+      work: `Deliver with the ${title} exporter, to a receiver that only counts`,
+      result: { value: rate, unit: '/s' },
+      target: { atLeast: 20_000 },
+    })
+  }
+  return rows
+}
+
 async function otherExporters(bench: Bench): Promise<Row[]> {
   const langfuse = await deliver(bench, 'langfuse', { forMs: 4000 })
   if (bench.langfuse.project.spans.length !== langfuse.items)
     throw new Error('The double holds other than was accepted')
-  const counter = await startCounter(bench.langfuse.project.id)
-  const counted = await deliver(bench, 'langfuse', { url: counter.url })
-  if (counter.spans() !== counted.items) throw new Error('The receiver counted other than was accepted')
   const slow = await deliver(bench, 'slow', { forMs: 8000 })
   return [
-    {
-      work: 'Deliver with the Langfuse exporter, to a receiver that only counts',
-      result: { value: counted.rate, unit: '/s' },
-      target: { atLeast: 20_000 },
-    },
     { work: 'Deliver with the Langfuse exporter, to the double', result: { value: langfuse.rate, unit: '/s' } },
     {
       work: 'Deliver with a `deliver`-only package whose calls take 50 ms',

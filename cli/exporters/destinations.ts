@@ -49,7 +49,7 @@ export async function add(store: ServerStore, name: string, flags: AddFlags): Pr
     throw new Failure('bad_option', 'Say what to export: --project, --person or --all-projects.')
   const exporter = (await installedExporters(store)).find(({ id }) => id === flags.exporter)
   const projectIds = await projectsToApprove(await listConsent(store.sql, null), flags)
-  const credentials = await readCredentials(store, exporter?.credentials ?? [], flags)
+  const credentials = await readCredentials(store, exporter, flags)
   const given = { ...flags, name, exporterId: flags.exporter, projectIds, credentials, switchOver: true }
   const request = checked(api.NewDestination, given)
   const { id } = await destinations
@@ -88,7 +88,7 @@ export async function update(store: ServerStore, name: string, flags: UpdateFlag
     `${describeAffected(affected)} Withdraw ${counted(withdraw.length, 'project')}?`
   const leaving = place === 'another' ? await agree(store, id, undefined, askToLeave, flags) : undefined
   const withdrawing = withdraw.length > 0 ? await agree(store, id, withdraw, askToWithdraw, flags) : undefined
-  const credentials = hasCredentials ? await readCredentials(store, exporter?.credentials ?? [], flags) : {}
+  const credentials = hasCredentials ? await readCredentials(store, exporter, flags) : {}
 
   const lines: string[] = []
   const json = { id, dropped: 0, carried: 0, resumed: 0, wasInFlight: false }

@@ -3,7 +3,7 @@ import * as v from 'valibot'
 import { findPublicKey } from '../../db/exporters/sidecar.ts'
 import type { ProjectConsent } from '../../db/exporters/status.ts'
 import { Failure } from '../../protocol/errors.ts'
-import { isSwitchOver, switchOverWarning } from '../../protocol/exporters/console.ts'
+import { type InstalledExporter, isSwitchOver, switchOverWarning } from '../../protocol/exporters/console.ts'
 import type { CredentialField } from '../../protocol/exporters/contract.ts'
 import { isCalled } from '../../server/team/names.ts'
 import type { ServerStore } from '../team/store.ts'
@@ -59,15 +59,17 @@ export async function projectsToApprove(all: ProjectConsent[], terms: Terms): Pr
 /** Reads the credentials from the variables that `--credential` names, and asks for the rest. */
 export async function readCredentials(
   store: ServerStore,
-  fields: CredentialField[],
+  exporter: Pick<InstalledExporter, 'credentials' | 'hints'> | null | undefined,
   { credential: pairs = [], withoutCredentials }: Terms,
 ): Promise<Record<string, string>> {
   const credentials = Object.fromEntries(pairs.map(fromVariable))
+  const fields = exporter?.credentials ?? []
   const needsKey = fields.length > 0 && !(await findPublicKey(store.sql))
   const path = needsKey && (await newKeyPath(store.config, 'Start the sidecar first: it makes the key.'))
   for (const field of fields.filter(({ key }) => !withoutCredentials && !Object.hasOwn(credentials, key))) {
     if (canAsk()) credentials[field.key] = await ask(field)
-    else printNote(`No value for ${field.label}. Give it with --credential ${field.key}=ENV_VAR.`)
+    else if (!exporter?.hints.credentialsAreOptional)
+      printNote(`No value for ${field.label}. Give it with --credential ${field.key}=ENV_VAR.`)
   }
   if (path) {
     await loadKey(store.sql, path)

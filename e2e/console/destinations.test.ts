@@ -14,7 +14,9 @@ test("the sample journals reach Langfuse through the forms: the report's tokens 
   const page = await signIn(team)
   await link(page, 'Destinations').click()
   await card(page, 'Nothing is exported').waitFor()
-  await expect.poll(() => rowsOf(card(page, 'Exporters'))).toEqual([expect.arrayContaining(['langfuse', 'bundled'])])
+  await expect
+    .poll(() => rowsOf(card(page, 'Exporters')))
+    .toEqual(['langfuse', 'otlp'].map((id) => expect.arrayContaining([id, 'bundled'])))
   await expectAccessible(page)
   await fillForm(page, langfuse, { endpoint: `${langfuse.url}/api/public/otel` })
   await expectAccessible(page)

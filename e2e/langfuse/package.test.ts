@@ -1,22 +1,9 @@
-import { once } from 'node:events'
 import { cpSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { Worker } from 'node:worker_threads'
 import { expect, test } from 'vitest'
 import { tempFolder } from '../support/cleanup.ts'
-import { givenLangfuse } from './given.ts'
+import { callAsWld, givenLangfuse } from './given.ts'
 import { contextFor, samples } from './observations.ts'
-
-/** As wld calls a package: a fresh Worker each time, and arguments and results by structured clone. */
-async function callAsWld(entry, name, ...args) {
-  const code = `
-    const { parentPort, workerData: { entry, name, args } } = require('node:worker_threads')
-    import(entry).then((exporter) => exporter[name](...args)).then((result) => parentPort.postMessage(result))`
-  const worker = new Worker(code, { eval: true, workerData: { entry, name, args } })
-  const [result] = await once(worker, 'message')
-  await worker.terminate()
-  return result
-}
 
 test('the built package works by itself, far from Planhouse and its dependencies', async () => {
   const folder = tempFolder()

@@ -21,39 +21,40 @@ export function afterSend(before: Backoff | null, results: DeliveryResult[], now
   let uncertain: DeliveryResult | undefined
   let correction: DeliveryResult | undefined
   let refusal: DeliveryResult | undefined
-  let waitMs = 0
+  let askedMs = 0
   for (const result of results) {
     if (result.outcome === 'uncertain') uncertain = result
     if (result.outcome !== 'not_accepted' || result.retry === 'permanent') continue
     if (result.retry === 'needs_correction') correction = result
     refusal = result
-    waitMs = Math.max(waitMs, result.retryAfterMs ?? 0)
+    askedMs = Math.max(askedMs, result.retryAfterMs ?? 0)
   }
   const worst = correction ?? uncertain ?? refusal
   if (!worst) return null
 
   const uncertainSends = (before?.uncertainSends ?? 0) + (uncertain ? 1 : 0)
-  if (uncertain && uncertainSends > 1) waitMs = Math.max(waitMs, doubling(minute, uncertainSends - 2, 60 * minute))
+  const waitMs = uncertain && uncertainSends > 1 ? doubling(minute, uncertainSends - 2, 60 * minute) : 0
   return {
-    ...failed(before, codeOf(worst), now),
+    ...failed(before, codeOf(worst), now, askedMs),
     isPaused: !!correction,
     isDown: false,
     uncertainSends,
-    trialAt: now + waitMs,
+    trialAt: now + Math.max(waitMs, askedMs),
   }
 }
 
 /** `problem` is null if the probe passed. An exporter that cannot start counts as a failed probe. */
-export function afterProbe(before: Backoff | null, problem: string | null, now: number): Backoff | null {
-  if (problem) return failed(before, problem, now)
+export function afterProbe(before: Backoff | null, problem: string | null, now: number, askedMs = 0): Backoff | null {
+  if (problem) return failed(before, problem, now, askedMs)
   if (!before) return null
   const probeAt = now >= before.trialAt ? null : Math.min(before.trialAt, now + longestBetweenProbes)
   return { ...before, isDown: false, probeAt }
 }
 
-function failed(before: Backoff | null, code: string, now: number): Backoff {
+/** `askedMs` is how long the destination has asked to be left alone. */
+function failed(before: Backoff | null, code: string, now: number, askedMs: number): Backoff {
   const { failures = 0, uncertainSends = 0, trialAt = now } = before ?? {}
-  const probeAt = now + doubling(second, failures, longestBetweenProbes)
+  const probeAt = now + Math.max(askedMs, doubling(second, failures, longestBetweenProbes))
   return { code, isPaused: false, isDown: true, failures: failures + 1, uncertainSends, probeAt, trialAt }
 }
 

@@ -1,5 +1,6 @@
 import { type DestinationRow, findDestination, replaceBackoff } from '../../db/exporters/destinations.ts'
 import { dueTimes } from '../../db/exporters/outbox.ts'
+import type { CheckResult } from '../../protocol/exporters/contract.ts'
 import type { Host } from '../host.ts'
 import type { Step } from '../loops.ts'
 import { queueSome } from '../outbox/queue.ts'
@@ -101,8 +102,9 @@ export class DeliveryWorker {
     const backoff = seen.backoff && { ...seen.backoff, probeAt: leaseEnd(this.#host).getTime() }
     if (!(await replaceBackoff(this.#host.sql, seen, backoff))) return
     const runner = await this.#sender.for(seen)
-    const result = typeof runner === 'string' ? { ok: false, code: runner } : await runner.probe()
-    await recordProbe(this.#host, { ...seen, backoff }, result.ok ? null : result.code)
+    const result: CheckResult = typeof runner === 'string' ? { ok: false, code: runner } : await runner.probe()
+    const failure = result.ok ? undefined : result
+    await recordProbe(this.#host, { ...seen, backoff }, failure?.code ?? null, failure?.retryAfterMs)
   }
 }
 
@@ -111,8 +113,9 @@ export async function recordProbe(
   { sql, log, now }: Host,
   seen: DestinationRow,
   problem: string | null,
+  retryAfterMs?: number,
 ): Promise<void> {
-  await replaceBackoff(sql, seen, afterProbe(seen.backoff, problem, now().getTime()))
+  await replaceBackoff(sql, seen, afterProbe(seen.backoff, problem, now().getTime(), retryAfterMs))
   if (problem && problem !== seen.backoff?.code) {
     log.warn({ destination: seen.name, code: problem }, 'Cannot deliver; the backlog waits')
   }

@@ -58,6 +58,7 @@ const Hints = v.object(
     endpoint: v.optional(sentence),
     externalProject: v.optional(sentence),
     apiPath: v.optional(v.pipe(text, v.regex(/^(?:\/[\w.~-]+)+$/, 'must be a path such as /api'))),
+    credentialsAreOptional: v.optional(v.boolean('must be true or false')),
     codes: v.optional(v.record(sentence, sentence, 'must be an object')),
   },
   'must be an object',

@@ -41,7 +41,7 @@ const shortText = v.pipe(v.string(), v.maxLength(200), v.regex(/^[^\p{Cc}\p{Surr
 const project = v.fallback(v.optional(v.object({ id: shortText, name: shortText })), undefined)
 const Checked = v.variant('ok', [
   v.object({ ok: v.literal(true), project }),
-  v.object({ ok: v.literal(false), code: Code, project }),
+  v.object({ ok: v.literal(false), code: Code, retryAfterMs, project }),
 ])
 
 const Limits = v.object({

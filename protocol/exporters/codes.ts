@@ -48,7 +48,7 @@ const meanings: Record<string, string> = {
   wrong_project: 'The keys open a project whose ID is not the external project given here.',
   http_400: 'The destination refused the request as malformed.',
   http_401: 'The keys were refused. They are wrong, or belong to another region.',
-  http_403: "The keys may not be used for this. Use a project's keys.",
+  http_403: 'The keys may not be used for this. Use keys that may write to this project.',
   http_404: 'There is no such route at the endpoint. Check its path.',
   http_405: 'The endpoint takes no such request. Check its path.',
   http_413: 'The request was too large.',

@@ -107,6 +107,8 @@ export interface ExporterHints {
   externalProject?: string
   /** A path, such as `/api`, that the exporter ignores in an endpoint, together with all that follows it. */
   apiPath?: string
+  /** Whether a destination sends without credentials, and need not be told to. */
+  credentialsAreOptional?: boolean
   /** The meanings of the exporter's own codes. */
   codes?: Record<string, string>
 }

@@ -46,7 +46,7 @@ export type DeliveryResult =
       outcome: 'not_accepted'
       retry: 'retryable' | 'needs_correction' | 'permanent'
       code?: string
-      /** Planhouse sends nothing for this long, an hour at most. */
+      /** Planhouse neither sends nor checks for this long, an hour at most. */
       retryAfterMs?: number
       /** With `permanent`: several items were refused as one. Planhouse offers them again in halves. */
       asGroup?: boolean
@@ -65,7 +65,8 @@ export interface Confirmation {
 export type CheckResult =
   /** `project` is the one that the credentials open. */
   | { ok: true; project?: { id: string; name: string } }
-  | { ok: false; code: string; project?: { id: string; name: string } }
+  /** Planhouse makes no further call for `retryAfterMs`, an hour at most. */
+  | { ok: false; code: string; retryAfterMs?: number; project?: { id: string; name: string } }
 
 export interface Limits {
   /** The most observations for one `deliverBatch`, up to 5,000. A limit in bytes is the package's to keep. */

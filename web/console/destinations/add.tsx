@@ -31,7 +31,7 @@ export function AddDestination(): VNode {
         <h1>Add destination</h1>
       </div>
       {notice}
-      {/* A sidecar brings the bundled exporter when it first starts. */}
+      {/* A sidecar brings the bundled exporters when it first starts. */}
       {value?.exporters.length === 0 && <p class="notice warn">{explainCode('no_sidecar')}</p>}
       {value && value.exporters.length > 0 && <NewDestinationForm {...value} />}
     </div>
@@ -77,7 +77,7 @@ function NewDestinationForm({ exporters, projects }: Awaited<ReturnType<typeof l
       </Card>
       {declared.length > 0 && (
         // The key resets the fields, so what was typed for one exporter never goes to another.
-        <Card key={exporterId} title="Credentials">
+        <Card key={exporterId} title={hints.credentialsAreOptional ? 'Credentials, if it needs any' : 'Credentials'}>
           <CredentialFields declared={declared} />
           <p class="hint">They are sealed so that only the sidecar can read them, and are never shown again.</p>
         </Card>

@@ -8,7 +8,7 @@ import { Card } from '../parts.tsx'
 import { CredentialFields, credentialsIn, type Fields, Tick } from './fields.tsx'
 import type { TabProps } from './page-parts.tsx'
 
-export function Credentials({ destination: { id, exporterId, credentials, problem }, reload }: TabProps): VNode {
+export function Credentials({ destination: { id, exporterId, credentials, hints, problem }, reload }: TabProps): VNode {
   // Each save makes new fields, which leaves no secret in the page.
   const [saves, setSaves] = useState(0)
   if (problem === 'exporter_missing')
@@ -22,10 +22,11 @@ export function Credentials({ destination: { id, exporterId, credentials, proble
     setSaves(saves + 1)
     reload()
   }
+  const unsetTone = hints.credentialsAreOptional ? '' : 'warn'
   const states = (
     <span class="row">
       {credentials.map(({ key, label, isSaved }) => (
-        <span key={key} class={`badge ${isSaved ? 'good' : 'warn'}`}>
+        <span key={key} class={`badge ${isSaved ? 'good' : unsetTone}`}>
           {label}: {isSaved ? 'saved' : 'not set'}
         </span>
       ))}
@@ -36,7 +37,7 @@ export function Credentials({ destination: { id, exporterId, credentials, proble
       <Card title="Credentials" aside={states}>
         <Form action="Save credentials" onSubmit={save}>
           <CredentialFields key={saves} declared={credentials} />
-          {credentials.every(({ isSaved }) => !isSaved) && (
+          {!hints.credentialsAreOptional && credentials.every(({ isSaved }) => !isSaved) && (
             <Tick name="withoutCredentials" title="This destination needs none">
               Send without credentials.
             </Tick>

@@ -1,0 +1,28 @@
+import type { OtlpSpan } from './otlp/span.ts'
+import type { LangfuseSpan } from './span.ts'
+
+/** Gives a span the attributes that Langfuse maps to its own fields. */
+export function toOtlp(span: LangfuseSpan): OtlpSpan {
+  const attributes: OtlpSpan['attributes'] = {}
+  const add = (key: string, text: string | undefined): void => {
+    // One attribute without a value makes Langfuse lose the whole batch, after it has answered 200.
+    if (text !== undefined) attributes[key] = text
+  }
+  add('langfuse.observation.type', span.type)
+  add('langfuse.observation.level', span.level)
+  add('langfuse.observation.status_message', span.statusMessage)
+  add('langfuse.observation.model.name', span.model)
+  add('langfuse.observation.usage_details', jsonUnlessEmpty(span.usageDetails))
+  add('langfuse.observation.cost_details', jsonUnlessEmpty(span.costDetails))
+  add('langfuse.session.id', span.sessionId)
+  add('langfuse.user.id', span.userId)
+  add('langfuse.trace.name', span.traceName)
+  for (const key in span.metadata) add(`langfuse.observation.metadata.${key}`, span.metadata[key])
+  attributes['langfuse.trace.tags'] = span.tags
+  const { traceId, id: spanId, parentObservationId: parentSpanId, name, startTime, endTime } = span
+  return { traceId, spanId, parentSpanId, name, startTime, endTime, attributes }
+}
+
+function jsonUnlessEmpty(details: object = {}): string | undefined {
+  return Object.keys(details).length > 0 ? JSON.stringify(details) : undefined
+}

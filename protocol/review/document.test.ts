@@ -2,7 +2,8 @@ import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { capturedPlans } from '../../e2e/support/captured-plan.ts'
 import { spanOf } from '../../e2e/support/reviews.ts'
-import { blockAt, lineAt, parseDocument } from './document.ts'
+import { blockAt, parseDocument } from './document.ts'
+import { lineAt } from './source-map.ts'
 
 const textOf = (node) => (typeof node === 'string' ? node : node.children.map(textOf).join(''))
 const elementsOf = (node) => (typeof node === 'string' ? [] : [node, ...node.children.flatMap(elementsOf)])

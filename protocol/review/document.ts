@@ -1,6 +1,7 @@
 import type { Token } from 'markdown-it'
 import { lastWhere } from '../binary-search.ts'
-import { tokenize } from './tokens.ts'
+import type { CommentPayload } from './comment.ts'
+import { createParser, tokenize } from './tokens.ts'
 
 /** A stretch of a document's text, in UTF-16 code units, as JavaScript and the DOM count. */
 export interface Span {
@@ -23,7 +24,7 @@ export interface DocElement extends Span {
 /** A heading, paragraph, list item's text, table cell or code block. */
 export interface Block extends Span {
   element: DocElement
-  /** The line of the Markdown that holds its first character, counted from 1. */
+  /** The line of its file on which it begins, counted from 1. */
   line: number
   /** Its number as RunWield's page counts blocks: a table is one, and so is a rule or a line of a quote. */
   group: number
@@ -36,20 +37,55 @@ export interface Heading {
   block: number
 }
 
+/** A token, and the stretch of the document's text that it became. */
+export type PlacedToken = Token & Partial<Span>
+
+/** One Markdown file of a document, and the stretch of the text that it became. */
+export interface DocFile extends Span {
+  /** The path within a Plan of several files. A lone file has none. */
+  path: string
+  /** The Markdown, with LF line ends and no byte order mark. */
+  source: string
+  /** The parser's tokens, from which each character is traced back to `source`. */
+  tokens: PlacedToken[]
+}
+
 /** Markdown as a tree, and as the text that a reader sees: its blocks, each followed by "\n". */
 export interface PlanDocument {
   root: DocElement
   text: string
   blocks: Block[]
   headings: Heading[]
+  files: DocFile[]
+  /** Set if some comments on this document count their offsets in another text. It then stands in for `locate`. */
+  locate?(payload: CommentPayload): Span | undefined
 }
 
 const maxDepth = 200
 
-export function parseDocument(source: string): PlanDocument {
+const plainParser = createParser()
+
+/** Parses plain Markdown, such as a comment or a Session's message. A Plan goes through `parsePlan`. */
+export function parseDocument(text: string): PlanDocument {
+  const source = normalized(text)
   const builder = new Builder()
-  for (const token of tokenize(source)) builder.addBlockToken(token)
-  return builder.finish()
+  builder.addFile({ path: '', source, tokens: tokenize(source, plainParser) })
+  return builder.document
+}
+
+/** Whether a Plan has no HTML, math, strikethrough, alert or definition, so that `parseDocument` is all it needs. */
+export function isPlain(body: string): boolean {
+  return !/<\/?[a-z!]|\$[^$]*\$|~[^~]*~|\[!|\]:|[`~] *math/i.test(body)
+}
+
+/** Drops a byte order mark, behind which a heading would be plain text, and makes every line end LF. */
+export function normalized(text: string): string {
+  return text.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n')
+}
+
+/** The file that holds this offset. */
+export function fileAt({ files }: PlanDocument, offset: number): DocFile {
+  return (files.findLast(({ start }) => start <= offset) ?? files[0]) as DocFile
 }
 
 /** The index of the block that holds this offset. */
@@ -60,18 +96,14 @@ export function blockAt({ blocks }: PlanDocument, offset: number): number {
   )
 }
 
-/** The line of the Markdown, from 1, that holds this offset. */
-export function lineAt(document: PlanDocument, offset: number): number {
-  const block = document.blocks[blockAt(document, offset)]
-  if (!block) return 1
-  return block.line + document.text.slice(block.start, offset).split('\n').length - 1
-}
-
-class Builder {
+/** Turns the tokens of one file after another into a document. */
+export class Builder {
   readonly #root: DocElement = { tag: 'div', attributes: {}, children: [], nth: 0, start: 0, end: 0 }
   readonly #open: DocElement[] = [this.#root]
   readonly #counts = new Map<string, number>()
   readonly #blocks: Block[] = []
+  readonly #headings: Heading[] = []
+  readonly #files: DocFile[] = []
   #text = ''
   #line = 1
   #groups = 0
@@ -81,8 +113,21 @@ class Builder {
     return this.#open.at(-1) ?? this.#root
   }
 
-  addBlockToken(token: Token): void {
+  get document(): PlanDocument {
+    return { root: this.#root, text: this.#text, blocks: this.#blocks, headings: this.#headings, files: this.#files }
+  }
+
+  /** `tokens` are those to build from, if the file's own had to be rearranged. */
+  addFile(file: Omit<DocFile, keyof Span>, tokens = file.tokens): void {
+    const [start, firstBlock] = [this.#text.length, this.#blocks.length]
+    for (const token of tokens) this.#addBlockToken(token)
+    this.#files.push({ ...file, start, end: this.#text.length })
+    this.#addHeadings(firstBlock)
+  }
+
+  #addBlockToken(token: PlacedToken): void {
     if (token.map) this.#line = token.map[0] + 1
+    token.start = this.#text.length
     switch (token.type) {
       case 'inline':
         this.#addBlock(() => this.#addInline(token.children ?? [], token.content), token.content)
@@ -107,25 +152,25 @@ class Builder {
         // The paragraph of a tight list item is hidden, and becomes a plain box.
         this.#addTag(token, token.hidden ? 'div' : token.tag)
     }
+    token.end = this.#text.length
   }
 
-  finish(): PlanDocument {
-    const [text, blocks] = [this.#text, this.#blocks]
+  #addHeadings(firstBlock: number): void {
     const slugCounts = new Map<string, number>()
-    const headings = blocks.flatMap(({ element, start, end }, block) => {
-      if (!/^h\d$/.test(element.tag)) return []
-      const title = text.slice(start, end)
+    for (const { element } of this.#blocks.slice(firstBlock)) {
+      if (!/^h\d$/.test(element.tag)) continue
+      const words = wordsIn(element)
       // A heading gets the anchor that GitHub would give it, since a Plan's own links expect that.
-      const base = title
+      const base = words
         .toLowerCase()
         .replace(/[^\p{L}\p{M}\p{N}_ -]/gu, '')
         .replaceAll(' ', '-')
       const repeats = slugCounts.get(base) ?? 0
       slugCounts.set(base, repeats + 1)
-      element.attributes.name = repeats ? `${base}-${repeats}` : base
-      return [{ level: Number(element.tag[1]), text: title, slug: element.attributes.name, block }]
-    })
-    return { root: this.#root, text, blocks, headings }
+      const slug = repeats ? `${base}-${repeats}` : base
+      element.attributes.name = slug
+      this.#headings.push({ level: Number(element.tag[1]), text: words.trim(), slug, block: element.block ?? 0 })
+    }
   }
 
   #addBlock(addContent: () => void, source: string): void {
@@ -153,12 +198,14 @@ class Builder {
       item?.tag === 'li' && item.children.length === 1 && first?.type === 'text' && /^\[([ xX])\] /.exec(first.content)
     if (box) {
       first.content = first.content.slice(box[0].length)
+      first.markup = box[0]
       this.#current.attributes.task = box[1] === ' ' ? 'open' : 'done'
     }
     for (const token of tokens) this.#addInlineToken(token)
   }
 
-  #addInlineToken(token: Token): void {
+  #addInlineToken(token: PlacedToken): void {
+    token.start = this.#text.length
     switch (token.type) {
       case 'text':
         // <br> is the only way to break a line in a table cell.
@@ -174,7 +221,8 @@ class Builder {
         this.#addBreak({ class: 'hard' }, '\n')
         break
       case 'code_inline':
-        this.#addLeaf('code', {}, token.content)
+      case 'leaf':
+        this.#addLeaf(token.tag, attributesOf(token), token.content)
         break
       case 'image':
         this.#addLeaf('img', attributesOf(token), token.content || 'Image')
@@ -187,6 +235,7 @@ class Builder {
       default:
         this.#addTag(token, token.tag)
     }
+    token.end = this.#text.length
   }
 
   #addTag(token: Token, tag: string): void {
@@ -199,7 +248,6 @@ class Builder {
     if (token.nesting <= 0) this.#leave()
   }
 
-  /** A line feed in a block's text stands for one in the Markdown, which is how `lineAt` counts. */
   #addBreak(attributes: Record<string, string>, text: string): void {
     this.#addLeaf('br', attributes, '')
     this.#addText(text)
@@ -228,6 +276,12 @@ class Builder {
     this.#current.end = this.#text.length
     this.#open.pop()
   }
+}
+
+/** The text of an element without the descriptions of its images, and without what is folded away. */
+function wordsIn(node: DocNode): string {
+  if (typeof node === 'string') return node
+  return node.tag === 'img' || node.tag === 'details' ? '' : node.children.map(wordsIn).join('')
 }
 
 /** Gives code spans back the line feeds that the parser made spaces of. */

@@ -8,6 +8,10 @@ const nearbyGroups = 8
 
 /** The words that a comment is on, in the revision that its author saw. Undefined if that cannot be told. */
 export function locate(document: PlanDocument, payload: CommentPayload): Span | undefined {
+  return document.locate ? document.locate(payload) : locateInText(document, payload)
+}
+
+export function locateInText(document: PlanDocument, payload: CommentPayload): Span | undefined {
   const { originalText: quote = '', position, anchor } = payload
   if (!quote.trim()) return undefined
   if (position && document.text.slice(position.start, position.end) === quote) {

@@ -1,0 +1,136 @@
+import { type ImageEntry, percentDecoded, resolvePath, unpackBundle } from '../plans/bundle.ts'
+import type { CommentPayload } from './comment.ts'
+import {
+  Builder,
+  type DocElement,
+  type DocFile,
+  isPlain,
+  normalized,
+  type PlanDocument,
+  parseDocument,
+  type Span,
+} from './document.ts'
+import { withHtml } from './github/html.ts'
+import { githubParser } from './github/syntax.ts'
+import { locateInText } from './locate.ts'
+import { sourceOf, spanOfSource } from './source-map.ts'
+import { tokenize } from './tokens.ts'
+
+/**
+ * Parses the body of a Plan as GitHub reads Markdown. In a Plan of several files, the root holds one `section` for
+ * each. An `img` gains the `path` of a local image, and its `hash` and `size` if the Plan holds it.
+ */
+export function parsePlan(body: string): PlanDocument {
+  if (isPlain(body)) return parseDocument(body)
+  const { files, images } = unpackBundle(normalized(body))
+  const builder = new Builder()
+  const { root } = builder.document
+  const sections = files.map(({ path, text: source }): DocElement => {
+    const tokens = tokenize(source, githubParser)
+    builder.addFile({ path, source, tokens }, withHtml(tokens))
+    const { start, end } = builder.document.files.at(-1) as DocFile
+    const attributes = { file: path, name: '' }
+    return { tag: 'section', attributes, children: root.children.splice(0), nth: 0, start, end }
+  })
+  const { document } = builder
+  attachImages(sections, images)
+  if (files[0]?.path) {
+    linkFiles(sections)
+    root.children = sections
+    return document
+  }
+  root.children = sections[0]?.children ?? []
+  return { ...document, locate: locatingStoredComments(document) }
+}
+
+export function elementsIn(element: DocElement, found: DocElement[] = []): DocElement[] {
+  found.push(element)
+  for (const child of element.children) if (typeof child !== 'string') elementsIn(child, found)
+  return found
+}
+
+/** The paths of the local images that a Plan refers to, as `resolvePath` gives them. */
+export function imagePathsOf(body: string): string[] {
+  if (!/!\[|<img/i.test(body)) return []
+  const paths = unpackBundle(body).files.flatMap(({ path, text }) => {
+    const tokens = withHtml(tokenize(text, githubParser)).flatMap(({ children }) => children ?? [])
+    const addresses = tokens.flatMap((token) => (token.type === 'image' && token.attrGet('src')) || [])
+    return addresses.flatMap((address) => resolvePath(path, String(address)) || [])
+  })
+  return [...new Set(paths)]
+}
+
+function attachImages(sections: DocElement[], images: ImageEntry[]): void {
+  const byPath = new Map<string | undefined, ImageEntry>(images.map((image) => [image.path, image]))
+  for (const section of sections) {
+    for (const { tag, attributes } of elementsIn(section)) {
+      const image = tag === 'img' && byPath.get(resolvePath(section.attributes.file ?? '', attributes.src ?? ''))
+      if (image) Object.assign(attributes, { path: image.path, hash: image.hash, size: String(image.size) })
+    }
+  }
+}
+
+/** Makes each anchor's name unique by its file's path, and points the links between the files to those names. */
+function linkFiles(sections: DocElement[]): void {
+  const paths = sections.map(({ attributes }) => attributes.file ?? '')
+  const elements = sections.map((section) => elementsIn(section))
+  const names = new Set<string>()
+  for (const [index, path] of paths.entries()) {
+    for (const { attributes } of elements[index] ?? []) {
+      if (attributes.name === undefined) continue
+      attributes.name = `${path}#${attributes.name.toLowerCase()}`
+      names.add(attributes.name)
+    }
+  }
+  // A link to a folder leads to its README, or else to its first file.
+  const fileFor = new Map<string | undefined, string>()
+  for (const path of paths.toReversed()) {
+    fileFor.set(path, path)
+    fileFor.set(path.split('/').slice(0, -1).join('/'), path)
+  }
+  for (const [index, path] of paths.entries()) {
+    for (const { attributes } of elements[index] ?? []) {
+      const file = attributes.href && fileFor.get(resolvePath(path, attributes.href))
+      if (!file) continue
+      const name = `${file}#${percentDecoded(attributes.href?.split('#')[1] ?? '').toLowerCase()}`
+      attributes.href = `#${encodeURI((names.has(name) ? name : `${file}#`).replace(/\p{Surrogate}/gu, ''))}`
+    }
+  }
+}
+
+/**
+ * Version 0.1 showed HTML, math and alerts as their source, and the comments that it stored count offsets in that
+ * text. Such a comment is found there, and traced through the Markdown to the words as they are shown now.
+ */
+function locatingStoredComments(document: PlanDocument): PlanDocument['locate'] {
+  const [file] = document.files as [DocFile]
+  let plain: PlanDocument | undefined
+  return (payload) => {
+    const fitNow = fitOf(document, payload)
+    if (fitNow === bestFit) return locateInText(document, payload)
+    plain ??= parseDocument(file.source)
+    const isNew = fitNow > 0 && fitNow >= fitOf(plain, payload)
+    const there = isNew ? undefined : locateInText(plain, payload)
+    if (!there) return locateInText(document, payload)
+    const source = sourceOf(plain, there)
+    return spanOfSource(document, file, source) ?? wordsAfter(document, file, source)
+  }
+}
+
+const bestFit = 3
+
+/** 0 unless the quote stands at the comment's position, and one more for each side whose context agrees too. */
+function fitOf({ text }: PlanDocument, { position, originalText, anchor }: CommentPayload): number {
+  if (!position || text.slice(position.start, position.end) !== originalText) return 0
+  const [before, after] = [anchor?.prefix ?? '', anchor?.suffix ?? '']
+  return 1 + Number(text.endsWith(before, position.start)) + Number(text.startsWith(after, position.end))
+}
+
+/** A comment on nothing but a tag goes to the nearest line with words: the next, or at the end the one before. */
+function wordsAfter(document: PlanDocument, file: DocFile, { start, end }: Span): Span | undefined {
+  const after = spanOfSource(document, file, { start: end, end: file.source.length })
+  const near = after ?? spanOfSource(document, file, { start: 0, end: start })
+  if (!near) return undefined
+  if (after) return { start: near.start, end: document.text.indexOf('\n', near.start) }
+  return { start: document.text.lastIndexOf('\n', near.end - 1) + 1, end: near.end }
+}

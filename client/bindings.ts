@@ -113,6 +113,10 @@ export async function missingBindings(context: Home, path: string): Promise<Bind
   return earlier.filter(({ isMissing }) => isMissing)
 }
 
+export function currentBindings(context: Home): Promise<Binding[]> {
+  return readStates(currentFolder(context), Binding)
+}
+
 export async function bindingsOf(
   context: Home,
   { server, spaceId }: SpaceAddress,

@@ -23,6 +23,8 @@ export interface Target {
   cipher: Cipher
   /** Set if a file named the space. */
   binding?: Binding
+  /** The real path of a file that named the space through wld's records. Such a target has no `binding`. */
+  wldFile?: string
 }
 
 export type BoundTarget = Target & { binding: Binding }

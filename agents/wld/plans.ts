@@ -32,6 +32,15 @@ export function findWldBinding(wldHome: string, file: string, frontMatter: Field
   return bindingIn(frontMatter)
 }
 
+/** The files that may be wld's Plans: those in its home, then those of the checkout that holds `folder`. */
+export function findWldPlanFiles(wldHome: string, folder: string): string[] {
+  const inHome = subfolders(join(wldHome, 'projects')).flatMap((project) => withDescendants(join(project, 'plans')))
+  const inCheckout = checkoutFolders(join(folder, '.wld'))
+    .flatMap((internal) => withDescendants(join(internal, '..', '..', 'docs', 'plans')))
+    .flatMap((plans) => (existsSync(plans) ? readdirSync(plans).map((name) => join(plans, name)) : []))
+  return [...inHome.map((plan) => join(plan, 'context.md')), ...inCheckout].filter((file) => file.endsWith('.md'))
+}
+
 function bindingIn(state: Fields): WldBinding | undefined {
   if (!state.collaborationSpaceId && state.collaborationState !== 'remote_canonical') return undefined
   const text = (value: unknown): string | undefined => (typeof value === 'string' ? value : undefined)
@@ -66,7 +75,7 @@ function controllerStates(folders: string[], planId: string): Fields[] {
 }
 
 /** The folders in which wld 0.14 may keep its records for a file: above it, and in the primary checkout. */
-function checkoutFolders(path: string): string[] {
+export function checkoutFolders(path: string): string[] {
   const folder = dirname(path)
   const own = join(folder, '.wld', 'internal')
   const git = statSync(join(folder, '.git'), { throwIfNoEntry: false })
@@ -82,7 +91,7 @@ function legacyFolders(project: string): string[] {
   return subfolders(join(project, 'internal', 'legacy')).flatMap(subfolders)
 }
 
-function subfolders(folder: string): string[] {
+export function subfolders(folder: string): string[] {
   const entries = existsSync(folder) ? readdirSync(folder, { withFileTypes: true }) : []
   return entries.filter((entry) => entry.isDirectory()).map(({ name }) => join(folder, name))
 }

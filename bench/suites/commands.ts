@@ -1,5 +1,6 @@
 import { appendFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { listing } from '../plans/listing.ts'
 import { tempFolder } from '../support/cleanup.ts'
 import { medianTime } from '../support/measure.ts'
 import { madeUpPlan } from '../support/prose.ts'
@@ -30,5 +31,5 @@ export async function run(): Promise<Row[]> {
     await measure('pull')
     await measure('unshare', '--yes')
   }
-  return rows
+  return [...rows, ...(await listing(url, yardstick))]
 }

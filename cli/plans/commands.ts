@@ -1,7 +1,16 @@
-import type { Command } from 'commander'
+import { type Command, Option } from 'commander'
 import { expiresHelp, withResult, yesOption } from '../command-options.ts'
 
 const target = ['<file|link>', 'a file that you shared, or a link in quotes'] as const
+
+const ids = ['<id...>', 'ids that pull prints, or unique starts of them'] as const
+const text = ['<text>', 'Markdown, or - for standard input'] as const
+
+function withAuthor(command: Command): Command {
+  return command
+    .option('--name <name>', "the name beside the words (default: git's user.name)")
+    .option('--agent', "mark the words as an agent's; Claude Code, Codex and Pi are recognised without it")
+}
 
 export function addPlanCommands(program: Command): void {
   withResult(program.command('share'), async (file, options) => (await import('./share.ts')).share(file, options))
@@ -19,17 +28,60 @@ export function addPlanCommands(program: Command): void {
     .option('--out <file>', 'also write the latest revision to this file')
     .option('--overwrite', 'let --out replace text that the server does not have')
     .option('--wait', 'wait until the latest revision has a verdict')
+    .addOption(
+      new Option('--until <event>', 'with --wait, "comment" also ends at an unread comment').choices([
+        'verdict',
+        'comment',
+      ]),
+    )
     .option('--timeout <duration>', 'with --wait, give up after 90s, 30m or 2h')
     .addHelpText(
       'after',
       '\nExit codes with --wait:\n  0 approved   2 changes requested   3 the file differs from the latest revision\n' +
-        '  4 closed, revoked or deleted   5 timed out   1 any other failure',
+        '  4 closed, revoked or deleted   5 timed out   6 new comments   1 any other failure',
     )
-  withResult(program.command('push'), async (file, options) => (await import('./share.ts')).push(file, options))
+  withResult(withAuthor(program.command('push')), async (file, options) =>
+    (await import('./push.ts')).push(file, options),
+  )
     .description('upload a shared file as the next revision')
     .argument('<file>', 'a file that you shared, or pulled with a maintainer link')
+    .option('-m, --message <text>', 'a note that shows with the revision')
     .option('--to <file|link>', "the Plan to push to: the file's old name after a move, or a maintainer link")
     .option('--force', 'push even though someone else has pushed since')
+  withResult(program.command('list'), async (options) => (await import('./list.ts')).list(options))
+    .description("list this laptop's Plans and Sessions, with verdicts and unread threads")
+    .option('--links', 'also print the reviewer links, which hold keys')
+  withResult(withAuthor(program.command('comment')), async (plan, words, options) =>
+    (await import('./respond.ts')).comment(plan, words, options),
+  )
+    .description('start a thread')
+    .argument(...target)
+    .argument(...text)
+    .option('--line <number>', 'the line to comment on (default: the whole Plan)')
+    .option('--file <path>', "that line's file, in a Plan of several")
+  withResult(withAuthor(program.command('reply')), async (plan, id, words, options) =>
+    (await import('./respond.ts')).reply(plan, id, words, options),
+  )
+    .description('answer a thread')
+    .argument(...target)
+    .argument('<id>', 'an id that pull prints, or a unique start of it')
+    .argument(...text)
+    .option('--resolve', 'also resolve the thread')
+  withResult(program.command('resolve'), async (plan, threads, options) =>
+    (await import('./respond.ts')).resolve(plan, threads, options),
+  )
+    .description('mark threads as settled')
+    .argument(...target)
+    .argument(...ids)
+    .option('--undo', 'open them again')
+  withResult(program.command('apply'), async (file, threads) => (await import('./apply.ts')).apply(file, threads))
+    .description('write suggestions into the file; the push that carries them resolves their threads')
+    .argument('<file>', 'a file that you shared')
+    .argument(...ids)
+  withResult(program.command('archive'), async (plan, out) => (await import('./archive.ts')).archive(plan, out))
+    .description('write the whole review as one Markdown file, without keys')
+    .argument(...target)
+    .argument('<out>', 'the file to write, or - for standard output')
   withResult(program.command('links'), async (plan, options) => (await import('./links.ts')).links(plan, options))
     .description('list, add or revoke the links of a Plan or Session')
     .argument(...target)

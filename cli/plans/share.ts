@@ -1,7 +1,6 @@
 import { urlOf } from '../../client/bindings.ts'
-import { pushPlan } from '../../client/plans/push.ts'
 import { type SharedPlan, sharePlan } from '../../client/plans/share.ts'
-import { Failure, hasCode, messageOf } from '../../protocol/errors.ts'
+import { Failure } from '../../protocol/errors.ts'
 import { shellWord } from '../../protocol/team/shell-word.ts'
 import { clientContext } from '../client-context.ts'
 import { parseExpiry } from '../durations.ts'
@@ -54,22 +53,4 @@ async function confirmServer(server: string, settingsFile: string): Promise<void
   const warning = `Only ${settingsFile} names ${server}. Whoever runs it could read the Plan once a link is opened.`
   if (!canAsk()) throw new Failure('untrusted_server', `${warning} If you trust it, add: --server ${server}`)
   await confirm(`${warning}\nShare with this server, now and in future?`)
-}
-
-export async function push(path: string, flags: { to?: string; force?: boolean }): Promise<Output> {
-  const options = { ...flags, beforeUpload: async () => {} }
-  const pushed = await pushPlan(clientContext(), path, options).catch((error) => {
-    throw withNewPlanAdvice(error, path)
-  })
-  const { revision, changed } = pushed
-  const text = changed
-    ? `Pushed revision ${revision}.`
-    : `Nothing to push: ${path} is unchanged since revision ${revision}.`
-  return { json: pushed, text }
-}
-
-function withNewPlanAdvice(error: unknown, path: string): unknown {
-  if (!hasCode(error, 'quota_exceeded')) return error
-  const advice = `To go on in a new Plan and keep this one, run: planhouse share ${shellWord(path)} --new`
-  return new Failure('quota_exceeded', `${messageOf(error)}\n${advice}`)
 }

@@ -1,18 +1,20 @@
 import pLimit from 'p-limit'
-import { Failure, hasCode } from '../../protocol/errors.ts'
+import { Failure } from '../../protocol/errors.ts'
 import { digest } from '../../protocol/hashes.ts'
 import { decryptPlan } from '../../protocol/plans/payload.ts'
 import { type PlanFile, toPlanFile } from '../../protocol/plans/plan-file.ts'
 import { titleOf } from '../../protocol/plans/title.ts'
-import { type PlanDocument, parseDocument } from '../../protocol/review/document.ts'
-import { type Placement, Placer, readingOrder } from '../../protocol/review/placement.ts'
-import { lineAt } from '../../protocol/review/source-map.ts'
-import { belongsOn, buildThreads, isLoneVerdict, quoteOf, type Thread } from '../../protocol/review/threads.ts'
+import type { ReadableComment } from '../../protocol/review/comment.ts'
+import { inFile, type ThreadInFile } from '../../protocol/review/in-file.ts'
+import { readingOrder } from '../../protocol/review/placement.ts'
+import { Placer } from '../../protocol/review/placer.ts'
+import { parsePlan } from '../../protocol/review/plan-document.ts'
+import { belongsOn, buildThreads, isCounted, notesOn, quoteOf } from '../../protocol/review/threads.ts'
 import { type Verdict, verdictsOn } from '../../protocol/review/verdicts.ts'
 import { type FetchedDiscussion, fetchDiscussion, parallelRequests } from '../discussion.ts'
 import type { Target } from '../target.ts'
+import { documentsOf } from './documents.ts'
 import { contentHash, readPlanFile } from './local-file.ts'
-import { fetchPayload } from './revisions.ts'
 
 /** A Plan's latest revision, and where its review stands. */
 export interface ReviewState extends FetchedDiscussion {
@@ -21,17 +23,11 @@ export interface ReviewState extends FetchedDiscussion {
   verdicts: Verdict[]
 }
 
-export interface ThreadInFile extends Thread {
-  placement: Placement
-  /** The lines that the thread is on. They count the front matter too. */
-  lines?: [first: number, last: number]
-  /** The words that the thread is on now, if they are no longer its quote. */
-  currentText?: string
-}
-
 export interface Review extends ReviewState {
   /** The threads that are on the latest revision or still open from earlier ones, in the order of the text. */
   threads: ThreadInFile[]
+  /** What was said of the latest revision when it was pushed. */
+  notes: ReadableComment[]
 }
 
 export async function fetchReview(target: Target): Promise<Review> {
@@ -51,46 +47,34 @@ export async function fetchReviewState(target: Target): Promise<ReviewState> {
 }
 
 /** Whether the target's file has other text than the latest revision. Returns undefined if a link named the target. */
-export async function fileDiffers({ binding }: Target, { file }: ReviewState): Promise<boolean | undefined> {
+export async function fileDiffers({ binding, wldFile }: Target, { file }: ReviewState): Promise<boolean | undefined> {
+  // wld rewrites the front matter by itself, and some versions trim the text.
+  if (wldFile) return (await readPlanFile(wldFile).catch(() => undefined))?.body.trim() !== file.body.trim()
   return binding && (await readPlanFile(binding.file).then(contentHash, () => undefined)) !== contentHash(file)
 }
 
 export async function withThreads(target: Target, state: ReviewState): Promise<Review> {
   const latest = state.space.latestRevision
-  const threads = buildThreads(state.comments).filter((thread) => {
+  const all = buildThreads(state.comments)
+  const threads = all.filter((thread) => {
     const { first, replies } = thread
-    if (!belongsOn(thread, latest) || isLoneVerdict(thread)) return false
+    if (!belongsOn(thread, latest) || !isCounted(thread)) return false
     return (first.payload && !first.resolved) || [first, ...replies].some(({ revision }) => revision === latest)
   })
-  const quotedRevisions = new Set(threads.filter(quoteOf).map(({ revision }) => revision))
-  const document = parseDocument(quotedRevisions.size > 0 ? state.file.body : '')
-  const origins = new Map<number, PlanDocument | undefined>()
-  await pLimit(parallelRequests).map(quotedRevisions, async (revision) => {
-    origins.set(revision, revision === latest ? document : await fetchDocument(target, revision))
+  const document = parsePlan(threads.some(quoteOf) ? state.file.body : '')
+  const [placer, documentOf] = [new Placer(document), documentsOf(target)]
+  const linesAbove = await linesAboveBody(target, state)
+  const placed = await pLimit(parallelRequests).map(threads, async (thread) => {
+    const origin = thread.revision === latest || !quoteOf(thread) ? document : await documentOf(thread.revision)
+    return inFile(thread, placer.place(thread, origin), document, linesAbove)
   })
-
-  const placer = new Placer(document)
-  const linesAbove = state.file.preface.split('\n').length - 1
-  const placed = threads.map((thread): ThreadInFile => {
-    const placement = placer.place(thread, origins.get(thread.revision))
-    if (placement.kind !== 'placed') return { ...thread, placement }
-    const { start, end } = placement.span
-    return {
-      ...thread,
-      placement,
-      currentText: placement.isReworded ? document.text.slice(start, end) : undefined,
-      lines: [linesAbove + lineAt(document, start), linesAbove + lineAt(document, end - 1)],
-    }
-  })
-  return { ...state, threads: placed.sort((a, b) => readingOrder(a.placement) - readingOrder(b.placement)) }
+  placed.sort((a, b) => readingOrder(a.placement) - readingOrder(b.placement))
+  return { ...state, threads: placed, notes: notesOn(all, latest) }
 }
 
-/** Returns undefined for a revision that cannot be read. Its threads are then outdated. */
-async function fetchDocument(target: Target, revision: number): Promise<PlanDocument | undefined> {
-  try {
-    return parseDocument((await fetchPayload(target, revision)).body)
-  } catch (error) {
-    if (hasCode(error, 'wrong_key', 'not_a_plan')) return undefined
-    throw error
-  }
+/** The front matter in wld's file is not the revision's, and blank lines at the top of the text may differ too. */
+async function linesAboveBody({ wldFile }: Target, { file }: ReviewState): Promise<number> {
+  const countLines = (text: string): number => text.split('\n').length - 1
+  const own = wldFile && (await readPlanFile(wldFile).catch(() => undefined))
+  return own ? countLines(own.preface) - countLines(/^\s*/.exec(file.body)?.[0] ?? '') : countLines(file.preface)
 }

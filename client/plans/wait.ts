@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { type Failure, hasCode, Refusal } from '../../protocol/errors.ts'
+import type { DecryptedComment } from '../../protocol/review/comment.ts'
 import { outcomeOf } from '../../protocol/review/verdicts.ts'
 import type { Target } from '../target.ts'
 import { fetchReviewState, fileDiffers, type Review, type ReviewState, withThreads } from './review.ts'
 
 export type WaitOutcome =
-  'approved' | 'changes_requested' | 'file_differs' | 'closed' | 'revoked' | 'deleted' | 'timed_out'
+  'approved' | 'changes_requested' | 'commented' | 'file_differs' | 'closed' | 'revoked' | 'deleted' | 'timed_out'
 
 export interface WaitResult {
   outcome: WaitOutcome
@@ -15,6 +16,12 @@ export interface WaitResult {
 
 export interface WaitOptions {
   timeoutMs?: number
+  /** Ends the wait as if its time had passed. */
+  signal?: AbortSignal
+  /** Tells whether the review has reached an outcome. By default, any verdict that counts is one. */
+  decide?(state: ReviewState): WaitOutcome | undefined
+  /** If given, the wait is for one of the comments that this picks, or for approval. */
+  unread?(state: ReviewState): DecryptedComment[]
   /** Is called when the wait begins, and again when the server is back after an outage. */
   onWaiting?(revision: number): void
   /** Is called once for each outage. */
@@ -38,20 +45,20 @@ const outageCodes = [
 
 /** Follows a Plan until its latest revision has a verdict or cannot get one. An outage does not end the wait. */
 export async function waitForVerdict(target: Target, options: WaitOptions = {}): Promise<WaitResult> {
-  const { timeoutMs = Number.POSITIVE_INFINITY, onWaiting, onOutage } = options
+  const { timeoutMs = Number.POSITIVE_INFINITY, signal, onWaiting, onOutage } = options
   const start = Date.now()
-  const timeLeft = (): number => Math.max(0, start + timeoutMs - Date.now())
+  const timeLeft = (): number => (signal?.aborted ? 0 : Math.max(0, start + timeoutMs - Date.now()))
   let hasAnswered = false
   let failures = 0
   for (;;) {
     try {
       const state = await fetchReviewState(target)
-      const outcome = (await outcomeNow(target, state)) ?? (timeLeft() === 0 ? 'timed_out' : undefined)
+      const outcome = (await outcomeNow(target, state, options)) ?? (timeLeft() === 0 ? 'timed_out' : undefined)
       if (outcome) return { outcome, review: await withThreads(target, state) }
       if (!hasAnswered || failures > 0) onWaiting?.(state.space.latestRevision)
       hasAnswered = true
       failures = 0
-      await nextChange(target, state.version, Math.min(timeLeft(), longestWatchMs))
+      await nextChange(target, state.version, Math.min(timeLeft(), longestWatchMs), signal)
     } catch (error) {
       if (hasCode(error, 'forbidden')) return { outcome: 'revoked' }
       if (hasCode(error, 'not_found')) return { outcome: 'deleted' }
@@ -60,7 +67,9 @@ export async function waitForVerdict(target: Target, options: WaitOptions = {}):
       if (!isStarting && !(hasAnswered && hasCode(error, ...outageCodes))) throw error
       if (timeLeft() === 0) return { outcome: 'timed_out' }
       if (failures === 0) onOutage?.(error as Failure)
-      await sleep(Math.min(timeLeft(), longestWatchMs, pauseMs(error, ++failures)))
+      await sleep(Math.min(timeLeft(), longestWatchMs, pauseMs(error, ++failures)), undefined, { signal }).catch(
+        () => {},
+      )
     }
   }
 }
@@ -70,19 +79,39 @@ function pauseMs(error: unknown, failures: number): number {
   return Math.max(requestedMs, Math.min(failures * firstPauseMs, longestPauseMs))
 }
 
-async function outcomeNow(target: Target, state: ReviewState): Promise<WaitOutcome | undefined> {
-  if (await fileDiffers(target, state)) return 'file_differs'
-  const decision = outcomeOf(state.verdicts)
-  if (decision) return decision === 'approve' ? 'approved' : 'changes_requested'
+function byVerdicts({ verdicts }: ReviewState): WaitOutcome | undefined {
+  const decision = outcomeOf(verdicts)
+  return decision && (decision === 'approve' ? 'approved' : 'changes_requested')
+}
+
+async function outcomeNow(
+  target: Target,
+  state: ReviewState,
+  { decide = byVerdicts, unread }: WaitOptions,
+): Promise<WaitOutcome | undefined> {
+  const [decided, news] = [decide(state), unread?.(state)]
+  // Someone who waits for an answer may be editing the file meanwhile, and knows of the verdicts that they have read.
+  const isVerdictDue = !news || decided === 'approved' || news.some(({ payload }) => payload?.verdict)
+  if (isVerdictDue && (await fileDiffers(target, state))) return 'file_differs'
+  if (isVerdictDue && decided) return decided
+  if (news?.length) return 'commented'
   return state.space.status === 'closed' ? 'closed' : undefined
 }
 
 /** Returns when the space is no longer at this version, or may not be. Without an event stream, this is polling. */
-async function nextChange({ client }: Target, version: number | undefined, limitMs: number): Promise<void> {
+async function nextChange(
+  { client }: Target,
+  version: number | undefined,
+  limitMs: number,
+  signal?: AbortSignal,
+): Promise<void> {
   const done = new AbortController()
-  const timer = setTimeout(() => done.abort(), limitMs)
+  const stop = (): void => done.abort()
+  const timer = setTimeout(stop, limitMs)
+  signal?.addEventListener('abort', stop)
   // The next reading shows why a stream has ended, so its own error is not needed.
   await client.watch((current) => current !== version && done.abort(), done.signal).catch(() => {})
   await sleep(firstPauseMs, undefined, { signal: done.signal }).catch(() => {})
   clearTimeout(timer)
+  signal?.removeEventListener('abort', stop)
 }

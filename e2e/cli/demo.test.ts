@@ -17,7 +17,8 @@ test('the demo shows a review, a Session and a month of usage, touches no real d
 
   await page.goto(links.reviewerUrl)
   await page.getByRole('article').getByText('Made-up Plan').waitFor()
-  await expect.poll(() => page.locator('[data-thread]').count()).toBe(3)
+  await expect.poll(() => page.locator('[data-thread]').count()).toBe(4)
+  await page.locator('[data-thread]').getByText('Agent', { exact: true }).waitFor()
 
   await page.goto(links.sessionUrl)
   await page.getByText('We lose webhooks').first().waitFor()

@@ -51,15 +51,21 @@ test('pull prints verdicts, threads and suggestions with quote, line, author and
 
     ### Line 23 · open · id ID
 
-    On the text:
+    On the source:
 
     \`\`\`
-    every ten seconds
+    2. Drain it from a worker every ten seconds.
     \`\`\`
 
     **Oren** (via First reviewer link) wrote (TIME):
 
     > Safer.
+
+    In place of this Markdown:
+
+    \`\`\`
+    every ten seconds
+    \`\`\`
 
     Suggested replacement:
 

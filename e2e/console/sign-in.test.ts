@@ -1,5 +1,7 @@
 import { beforeAll, expect, test } from 'vitest'
 import { givenTeam, withJournals } from '../collector/team.ts'
+import { open } from '../review/actions.ts'
+import { sharedPlan } from '../review/given.ts'
 import { expectAccessible, newPage } from '../support/browser.ts'
 import { createLaptop, freePort } from '../support/processes.ts'
 import { answer, button, card, headlines, rowsOf, show, signIn } from './console.ts'
@@ -31,6 +33,16 @@ test('signing out ends the sign-in, also for a copy of its cookie', async () => 
   await expectAccessible(page)
   await copy.reload()
   await signedOut(copy)
+})
+
+test('signing out makes the browser forget the Plans that it has opened', async () => {
+  const page = await signIn(team)
+  const { reviewerUrl, key } = await sharedPlan({ url: page.url().split('/console')[0] }, 'Words.')
+  const plan = await open(await page.context().newPage(), reviewerUrl)
+  const stored = () => plan.evaluate(() => JSON.stringify(localStorage))
+  await expect.poll(stored).toContain(key)
+  await button(page, 'Sign out').click()
+  await expect.poll(stored).not.toContain(key)
 })
 
 test("an owner makes a viewer's link, which opens Usage alone, and ends that sign-in", async () => {

@@ -1,5 +1,5 @@
 import type { PlanDocument, Span } from './document.ts'
-import { flatText, splitsWord } from './text-search.ts'
+import { distinctiveLength, flatText, splitsWord } from './text-search.ts'
 
 /** For each offset in the text of one revision, the offset of the same, unchanged character in the other, or -1. */
 export interface Alignment {
@@ -17,9 +17,6 @@ interface EqualRun {
   to: number
   length: number
 }
-
-// A shorter phrase may well be written twice by chance.
-export const distinctiveLength = 40
 
 /**
  * Heckel's method, in linear time: what is unique in both revisions is the same wherever it moved, and so are the

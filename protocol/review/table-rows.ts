@@ -1,6 +1,7 @@
 // The cells of a table look alike, so the words of a cell and of its neighbours do not tell which row it is in.
-import { distinctiveLength } from './align.ts'
+
 import { type Block, blockAt, type PlanDocument, type Span } from './document.ts'
+import { distinctiveLength } from './text-search.ts'
 
 type TableRow = string[]
 

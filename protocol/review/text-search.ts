@@ -27,3 +27,6 @@ export function splitsWord(text: string, offset: number): boolean {
   inseparable.lastIndex = offset - 1
   return offset > 0 && inseparable.test(text)
 }
+
+// A shorter phrase may well be written twice by chance.
+export const distinctiveLength = 40

@@ -2,7 +2,7 @@ import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { marked, quotingReply, received, written } from '../../e2e/support/reviews.ts'
 import { aboutPlan, aboutSelection, aboutThread, aboutVerdict } from './compose.ts'
-import { Placer } from './placement.ts'
+import { Placer } from './placer.ts'
 import { belongsOn, buildThreads, hasOutdatedQuote } from './threads.ts'
 
 const post = (subject, fields) => received(written(subject), fields)

@@ -1,7 +1,12 @@
 import type { VNode } from 'preact'
 import { useState } from 'preact/hooks'
 import type { LabelledLink } from '../../protocol/plans/labelled-links.ts'
-import type { CommentPayload, DecryptedComment } from '../../protocol/review/comment.ts'
+import {
+  type CommentPayload,
+  type DecryptedComment,
+  maxCommentLength,
+  maxNameLength,
+} from '../../protocol/review/comment.ts'
 import { hasOutdatedQuote, type Thread } from '../../protocol/review/threads.ts'
 import { Markdown } from '../markdown/markdown.tsx'
 import { Icon } from '../ui/icon.tsx'
@@ -9,14 +14,10 @@ import { Time } from '../ui/time.tsx'
 
 interface CommentProps {
   comment: DecryptedComment
-  thread: Thread
+  thread: Pick<Thread, 'first'>
   /** The link that the comment came through. */
   link: LabelledLink | undefined
 }
-
-/** The page posts and shows no more than this. Other clients can post megabytes, which would stall every reader. */
-export const maxCommentLength = 20_000
-export const maxNameLength = 80
 
 export function clipped(text: string, length = maxCommentLength): string {
   return text.length > length ? `${text.slice(0, length)}…` : text
@@ -30,6 +31,12 @@ export function CommentView({ comment, thread, link }: CommentProps): VNode {
         <strong>
           <bdi>{payload ? clipped(payload.displayName, maxNameLength) : 'Unreadable comment'}</bdi>
         </strong>
+        {payload?.byAgent && [
+          ' ',
+          <span key="agent" class="badge info">
+            Agent
+          </span>,
+        ]}
         <span class="hint">
           <Time iso={comment.createdAt} />
           {comment.editedAt && ' · edited'}
@@ -44,10 +51,13 @@ export function CommentView({ comment, thread, link }: CommentProps): VNode {
       )}
       {hasOutdatedQuote(comment, thread) && <OutdatedQuote excerpt={payload?.parent?.excerpt ?? ''} />}
       {payload?.verdict && <VerdictBadge verdict={payload.verdict} isRevoked={Boolean(link?.revokedAt)} />}
+      {payload?.isNote && <span class="badge">Note on revision {payload.seenRevision}</span>}
       {payload?.stillOpen && <span class="badge warn">Still open in revision {comment.revision}</span>}
+      {typeof payload?.nowAt === 'object' && payload.nowAt.file && <p class="hint">{clipped(payload.nowAt.file)}</p>}
       {payload?.suggestion && (
         <p class="suggestion" dir="auto">
           <span class="hint">{payload.suggestion.replacement ? 'Suggests instead' : 'Suggests deleting this'}</span>
+          {payload.suggestion.source && <del>{clipped(payload.suggestion.source)}</del>}
           {payload.suggestion.replacement && <ins>{clipped(payload.suggestion.replacement)}</ins>}
         </p>
       )}

@@ -1,5 +1,6 @@
 import type { VNode } from 'preact'
 import { useLayoutEffect, useRef, useState } from 'preact/hooks'
+import { maxCommentLength, maxNameLength } from '../../protocol/review/comment.ts'
 import type { Subject } from '../../protocol/review/compose.ts'
 import type { Draft } from '../space/drafts.ts'
 import { useStore } from '../space/store.ts'
@@ -7,7 +8,6 @@ import type { Visit } from '../space/visit.tsx'
 import { post } from '../space/write.ts'
 import { confirmAction } from '../ui/dialog.tsx'
 import { useAction } from '../ui/use-action.tsx'
-import { maxCommentLength, maxNameLength } from './comment-view.tsx'
 
 interface ComposerProps {
   visit: Visit
@@ -78,7 +78,7 @@ export function Composer({ visit, draft, onDone }: ComposerProps): VNode {
             readOnly={isBusy}
             value={suggestion.replacement}
             onInput={({ currentTarget: { value } }) =>
-              drafts.update(draft, { subject: { ...subject, suggestion: { replacement: value } } })
+              drafts.update(draft, { subject: { ...subject, suggestion: { ...suggestion, replacement: value } } })
             }
           />
         </label>
@@ -134,7 +134,7 @@ function faultOf({ text, subject }: Draft, name: string): string | undefined {
   }
   if (!name.trim()) return 'Add your name, so that the author knows who wrote this.'
   if (!text.trim() && !suggestion && !verdict && !stillOpen) return 'Write something first.'
-  if (suggestion && suggestion.replacement === originalText) {
+  if (suggestion && suggestion.replacement === (suggestion.source ?? originalText)) {
     return 'Change the text to suggest something, or empty the box to suggest deleting it.'
   }
   return undefined

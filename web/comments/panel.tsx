@@ -1,13 +1,14 @@
 import type { VNode } from 'preact'
 import { useLayoutEffect, useMemo } from 'preact/hooks'
 import { aboutPlan } from '../../protocol/review/compose.ts'
-import { isLoneVerdict } from '../../protocol/review/threads.ts'
+import { isCounted } from '../../protocol/review/threads.ts'
 import type { Draft } from '../space/drafts.ts'
 import { noun } from '../space/noun.ts'
 import type { Visit } from '../space/visit.tsx'
 import { Icon } from '../ui/icon.tsx'
 import { VerdictBadge } from './comment-view.tsx'
 import { Composer } from './composer.tsx'
+import { MissedThreads } from './missed-threads.tsx'
 import type { PlacedThread } from './placed-thread.ts'
 import { ThreadCard, type ThreadCardProps } from './thread-card.tsx'
 import type { Discussion } from './use-discussion.ts'
@@ -56,8 +57,9 @@ export function Panel({ discussion, threads, invitation, onShow }: PanelProps): 
       onShow={onShow}
     />
   )
-  const comments = threads.filter(({ thread }) => !isLoneVerdict(thread))
-  const verdicts = threads.filter(({ thread }) => isLoneVerdict(thread))
+  const comments = threads.filter(({ thread }) => isCounted(thread))
+  const apart = threads.filter(({ thread }) => !isCounted(thread))
+  const hasNotes = apart.some(({ thread }) => thread.first.payload?.isNote)
 
   return (
     <aside class="panel" aria-label="Comments" tabIndex={-1}>
@@ -85,6 +87,7 @@ export function Panel({ discussion, threads, invitation, onShow }: PanelProps): 
             <DraftCard key={draft.id} visit={visit} draft={draft} revision={revision} onDone={onDraftDone} />
           ))}
         </ul>
+        {!showsResolved && <MissedThreads visit={visit} />}
         {/* The threads have a list of their own, so that typing in a draft above does not lay them out again. */}
         <ul>{comments.map(card)}</ul>
         {comments.length + loose.length === 0 && (
@@ -93,8 +96,8 @@ export function Panel({ discussion, threads, invitation, onShow }: PanelProps): 
             {space.isOpen && !showsResolved && ` ${invitation}`}
           </p>
         )}
-        {verdicts.length > 0 && <h2 class="hint">Verdicts</h2>}
-        <ul>{verdicts.map(card)}</ul>
+        {apart.length > 0 && <h2 class="hint">Verdicts{hasNotes && ' and notes'}</h2>}
+        <ul>{apart.map(card)}</ul>
         <p class="hint">Names are self-declared. Each comment shows the link that it came through.</p>
       </div>
     </aside>

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact'
 import type { DecryptedComment, ReadableComment } from '../../protocol/review/comment.ts'
 import { aboutThread, subjectOf } from '../../protocol/review/compose.ts'
-import { hasOutdatedQuote, hasWords, quoteOf } from '../../protocol/review/threads.ts'
+import { hasWords, quoteOf, reachesWld } from '../../protocol/review/threads.ts'
 import type { Draft } from '../space/drafts.ts'
 import type { Visit } from '../space/visit.tsx'
 import { setResolved } from '../space/write.ts'
@@ -29,8 +29,6 @@ export function ThreadCard({ visit, placed, revision, drafts, isChosen, onChoose
   const { run, failure } = useAction()
   const comments = [first, ...replies]
   const quote = clipped(quoteOf(thread))
-  // wld pulls only the threads that have a comment on the latest revision.
-  const reachesWld = comments.some((it) => it.revision >= space.summary.latestRevision && !hasOutdatedQuote(it, thread))
 
   const reply = (to: ReadableComment, stillOpen?: true) => (): void =>
     visit.drafts.open({ threadId, subject: { ...aboutThread(to), stillOpen }, text: '' })
@@ -89,13 +87,16 @@ export function ThreadCard({ visit, placed, revision, drafts, isChosen, onChoose
           {first.payload && (
             <QuietButton label={first.resolved ? 'Reply and reopen' : 'Reply'} onClick={reply(first)} />
           )}
-          {first.payload && !first.resolved && !reachesWld && hasWords(thread) && (
-            <QuietButton
-              label="Still open"
-              title="Bring this thread to the latest revision, which is all that wld pulls"
-              onClick={reply(first, true)}
-            />
-          )}
+          {first.payload &&
+            !first.resolved &&
+            !reachesWld(thread, space.summary.latestRevision) &&
+            hasWords(thread) && (
+              <QuietButton
+                label="Still open"
+                title="Bring this thread to the latest revision, which is all that wld pulls"
+                onClick={reply(first, true)}
+              />
+            )}
           {hasWords(thread) && (
             <QuietButton
               label={first.resolved ? 'Reopen' : 'Resolve'}

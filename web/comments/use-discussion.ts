@@ -1,6 +1,6 @@
 import { useEffect, useLayoutEffect, useMemo, useState } from 'preact/hooks'
 import type { Subject } from '../../protocol/review/compose.ts'
-import { belongsOn, isLoneVerdict, type Thread } from '../../protocol/review/threads.ts'
+import { belongsOn, isCounted, type Thread } from '../../protocol/review/threads.ts'
 import { useStore } from '../space/store.ts'
 import type { Visit } from '../space/visit.tsx'
 import { removeOutdatedQuotes } from '../space/write.ts'
@@ -50,7 +50,7 @@ export function useDiscussion(visit: Visit, revision: number): Discussion {
 
   const { listed, counts } = useMemo(() => {
     const here = space.threads.filter((thread) => belongsOn(thread, revision))
-    const counted = here.filter((thread) => !isLoneVerdict(thread))
+    const counted = here.filter(isCounted)
     const resolved = counted.filter(({ first }) => first.resolved).length
     const isWrittenIn = ({ id }: Thread): boolean => drafts.all.some(({ threadId }) => threadId === id)
     return {

@@ -4,6 +4,7 @@ import { hasCode } from '../../protocol/errors.ts'
 import { signInLabel } from '../../protocol/team/audit.ts'
 import type { Me } from '../../protocol/team/console.ts'
 import { Brand } from '../ui/icon.tsx'
+import { clearOpened } from '../ui/opened-list.ts'
 import { UnprotectedNotice } from '../ui/unprotected.tsx'
 import { useAction } from '../ui/use-action.tsx'
 import { chosen, Link, useAddress } from './address.tsx'
@@ -63,8 +64,11 @@ function Console({ me }: { me: Me }): VNode {
     document.title = `${title} · Planhouse`
   }, [title])
   const { run, failure } = useAction()
-  const signOut = (): Promise<void> =>
-    run(() => call('POST /sign-out').then(() => dispatchEvent(new Event(signedOutEvent))))
+  const signOut = (): Promise<void> => {
+    // The list holds keys, which the next person at this browser must not find.
+    clearOpened()
+    return run(() => call('POST /sign-out').then(() => dispatchEvent(new Event(signedOutEvent))))
+  }
   return (
     <>
       <header class="top">

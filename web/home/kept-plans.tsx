@@ -3,6 +3,7 @@ import { useLayoutEffect, useRef } from 'preact/hooks'
 import { formatLink, type PlanLink } from '../../protocol/plans/link.ts'
 import { CopyField } from '../ui/copy-field.tsx'
 import { confirmAction } from '../ui/dialog.tsx'
+import { setOpened } from '../ui/opened-list.ts'
 import { recall, recallKeys, remember } from '../ui/storage.ts'
 import { Time } from '../ui/time.tsx'
 
@@ -48,6 +49,7 @@ export function KeptPlanCard({ plan, isOpen, isNew, onForgotten }: KeptPlanProps
     const consequence = 'The Plan stays shared. Without a copy of its maintainer link, you cannot change or delete it.'
     if (!(await confirmAction('Forget these links?', consequence, 'Forget'))) return
     remember(keyPrefix + link.spaceId)
+    setOpened(link)
     unstored.delete(plan)
     onForgotten()
   }

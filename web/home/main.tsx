@@ -7,6 +7,7 @@ import './home.css'
 import { Brand } from '../ui/icon.tsx'
 import { UnprotectedNotice } from '../ui/unprotected.tsx'
 import { KeptPlanCard, keptPlans } from './kept-plans.tsx'
+import { OpenedPlans } from './opened-plans.tsx'
 import { ShareForm } from './share-form.tsx'
 
 const server = location.origin + location.pathname.replace(/\/+$/, '')
@@ -39,6 +40,7 @@ function Home(): VNode {
           with no account. It is encrypted before it leaves your laptop, and the key is only in the link.
         </p>
         <UnprotectedNotice />
+        <OpenedPlans server={server} />
         {cards[0]}
         <ShareForm server={server} onShared={refresh} />
         {cards.slice(1)}

@@ -1,7 +1,10 @@
 import type { VNode } from 'preact'
 import { useMemo } from 'preact/hooks'
-import { type Verdict, verdictsOn } from '../../protocol/review/verdicts.ts'
-import { clipped, maxNameLength } from '../comments/comment-view.tsx'
+import { maxNameLength } from '../../protocol/review/comment.ts'
+import { notesOn } from '../../protocol/review/threads.ts'
+import { outcomeOf, type Verdict, verdictsOn } from '../../protocol/review/verdicts.ts'
+import { CommentView, clipped } from '../comments/comment-view.tsx'
+import { ArchiveButton } from '../space/archive-button.tsx'
 import type { OpenSpace } from '../space/open-space.ts'
 import { Icon } from '../ui/icon.tsx'
 import { formatTime, Time } from '../ui/time.tsx'
@@ -36,6 +39,11 @@ export function PlanHeader({ space, view, onShowNote }: HeaderProps): VNode {
       )}
       <RevisionPickers space={space} view={view} />
       <Verdicts space={space} view={view} onShowNote={onShowNote} />
+      {notesOn(space.threads, revision.number).map((note) => (
+        <div key={note.id} class="card comment revision-note">
+          <CommentView comment={note} thread={{ first: note }} link={space.linkWithId(note.linkId)} />
+        </div>
+      ))}
       <FrontMatter revision={revision} />
     </div>
   )
@@ -103,35 +111,47 @@ function Verdicts({ space, view: { revision }, onShowNote }: HeaderProps): VNode
     // Hashing a large revision takes time, so it waits until there is a verdict.
     return given.length > 0 ? verdictsOn(given, revision.number, revision.hash(), space.links) : []
   }, [space.threads, space.links, revision])
+  // Only wld sends a revision without a preface.
+  const isReadyForWld = revision.payload.preface === undefined && outcomeOf(verdicts) === 'approve'
   return (
-    <ul class="row verdicts" aria-label="Verdicts">
-      {!verdicts.some(({ counts }) => counts) && <li class="badge">No verdict on revision {revision.number}</li>}
-      {verdicts.map((verdict) => {
-        const { comment, decision, counts, reason } = verdict
-        const isOnLaterRevision = verdict.revision > revision.number
-        const isApproval = decision === 'approve'
-        const via = space.linkWithId(comment.linkId)?.label
-        return (
-          <li
-            key={comment.id}
-            class={`badge ${counts ? (isApproval ? 'good' : 'bad') : ''}`}
-            title={via && `via ${via}`}
-          >
-            <Icon name={isApproval ? 'check' : 'changes'} />
-            <span>
-              <bdi>{clipped(comment.payload.displayName, maxNameLength)}</bdi>{' '}
-              {isApproval ? 'approved' : 'requested changes to'} revision {verdict.revision}
-              {reason && !(reason === 'stale' && isOnLaterRevision) && ` (${whyNotCounted[reason]})`}
-            </span>
-            {comment.text && !comment.resolved && !isOnLaterRevision && (
-              <button type="button" class="quiet" onClick={() => onShowNote(comment.id)}>
-                Note
-              </button>
-            )}
-          </li>
-        )
-      })}
-    </ul>
+    <>
+      <ul class="row verdicts" aria-label="Verdicts">
+        {!verdicts.some(({ counts }) => counts) && <li class="badge">No verdict on revision {revision.number}</li>}
+        {verdicts.map((verdict) => {
+          const { comment, decision, counts, reason } = verdict
+          const isOnLaterRevision = verdict.revision > revision.number
+          const isApproval = decision === 'approve'
+          const via = space.linkWithId(comment.linkId)?.label
+          return (
+            <li
+              key={comment.id}
+              class={`badge ${counts ? (isApproval ? 'good' : 'bad') : ''}`}
+              title={via && `via ${via}`}
+            >
+              <Icon name={isApproval ? 'check' : 'changes'} />
+              <span>
+                <bdi>{clipped(comment.payload.displayName, maxNameLength)}</bdi>{' '}
+                {isApproval ? 'approved' : 'requested changes to'} revision {verdict.revision}
+                {reason && !(reason === 'stale' && isOnLaterRevision) && ` (${whyNotCounted[reason]})`}
+              </span>
+              {comment.text && !comment.resolved && !isOnLaterRevision && (
+                <button type="button" class="quiet" onClick={() => onShowNote(comment.id)}>
+                  Note
+                </button>
+              )}
+            </li>
+          )
+        })}
+      </ul>
+      {isReadyForWld && revision.number === space.summary.latestRevision && (
+        <div class="notice info row">
+          <span class="grow">
+            Running this Plan takes <code>wld plans unshare</code>, which deletes its review.
+          </span>
+          <ArchiveButton space={space} />
+        </div>
+      )}
+    </>
   )
 }
 

@@ -1,5 +1,6 @@
 import type { VNode } from 'preact'
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks'
+import { messageOf } from '../../protocol/errors.ts'
 import { titleOf } from '../../protocol/plans/title.ts'
 import { aboutPlan, aboutSelection } from '../../protocol/review/compose.ts'
 import type { Span } from '../../protocol/review/document.ts'
@@ -11,6 +12,7 @@ import { Problem } from '../space/problem.tsx'
 import { TopBar } from '../space/top-bar.tsx'
 import type { Visit } from '../space/visit.tsx'
 import { toast } from '../ui/toast.ts'
+import { loadModule } from '../ui/transport.ts'
 import { useDocumentEvent } from '../ui/use-document-event.ts'
 import { NextStep } from './next-step.tsx'
 import { PlanHeader } from './plan-header.tsx'
@@ -29,6 +31,9 @@ interface ReviewPageProps {
   revisions: Revisions
   first: OpenRevision
 }
+
+const loadSuggestions = (): Promise<typeof import('../../protocol/review/suggestions.ts')> =>
+  loadModule(() => import('../../protocol/review/suggestions.ts'))
 
 export function ReviewPage({ visit, revisions, first }: ReviewPageProps): VNode {
   const { space, drafts } = visit
@@ -49,9 +54,16 @@ export function ReviewPage({ visit, revisions, first }: ReviewPageProps): VNode 
     if (latest > first.number) toast(`Revision ${latest} has been pushed.`)
   }, [latest])
 
-  const start = (span: Span | undefined, isSuggestion: boolean): void => {
+  // The code that traces words to their Markdown is fetched ahead, so that the box opens before the next keystroke.
+  useDocumentEvent('selectionchange', () => loadSuggestions().catch(() => {}))
+  const start = async (span: Span | undefined, isSuggestion: boolean): Promise<void> => {
     const subject = span ? aboutSelection(revision.document, revision.number, span) : aboutPlan(revision.number)
-    discussion.write(isSuggestion ? { ...subject, suggestion: { replacement: subject.originalText ?? '' } } : subject)
+    if (span && isSuggestion) {
+      const suggestions = await loadSuggestions().catch((error) => toast(messageOf(error)))
+      if (!suggestions) return
+      subject.suggestion = suggestions.blankSuggestion(revision.document, span)
+    }
+    discussion.write(subject)
     if (span && map) keepInView(map, span)
   }
   const showInPlan = ({ thread, span }: PlacedThread, cardTakesFocus?: boolean): void => {

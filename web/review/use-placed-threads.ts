@@ -1,7 +1,8 @@
 import { useEffect, useMemo, useState } from 'preact/hooks'
 import { hasCode } from '../../protocol/errors.ts'
 import type { PlanDocument } from '../../protocol/review/document.ts'
-import { Placer, readingOrder } from '../../protocol/review/placement.ts'
+import { placeInOrigin, readingOrder } from '../../protocol/review/placement.ts'
+import type { Placer } from '../../protocol/review/placer.ts'
 import { quoteOf, type Thread } from '../../protocol/review/threads.ts'
 import type { PlacedThread } from '../comments/placed-thread.ts'
 import type { OpenRevision, Revisions } from './revisions.ts'
@@ -15,27 +16,31 @@ export function usePlacedThreads(
 ): PlacedThread[] {
   // A revision that cannot be decrypted is here without a document.
   const [origins, setOrigins] = useState(new Map<number, PlanDocument | undefined>())
-  const [placer, known] = useMemo(
-    () => [new Placer(revision.document), new WeakMap<Thread, PlacedThread>()] as const,
-    [revision],
-  )
+  // The code that follows words from one revision to another is fetched with the first earlier revision.
+  const [carrying, setCarrying] = useState<{ Placer: typeof Placer }>()
+  const placer = useMemo(() => carrying && new carrying.Placer(revision.document), [revision, carrying])
+  const known = useMemo(() => new WeakMap<Thread, PlacedThread>(), [revision])
 
   const placed = useMemo(() => {
     const place = (thread: Thread): PlacedThread => {
-      const isHere = thread.revision === revision.number
-      if (!isHere && quoteOf(thread) && !origins.has(thread.revision)) return { thread }
-      const placement = placer.place(thread, isHere ? revision.document : origins.get(thread.revision))
+      const isHere = thread.revision === revision.number || !quoteOf(thread)
+      const placement = isHere
+        ? placeInOrigin(thread, revision.document)
+        : origins.has(thread.revision) && placer?.place(thread, origins.get(thread.revision))
+      if (!placement) return { thread }
       const result = { thread, placement, span: placement.kind === 'placed' ? placement.span : undefined }
       known.set(thread, result)
       return result
     }
     const order = ({ placement }: PlacedThread): number => readingOrder(placement ?? { kind: 'outdated' })
     return threads.map((thread) => known.get(thread) ?? place(thread)).sort((a, b) => order(a) - order(b))
-  }, [threads, placer, origins])
+  }, [threads, known, placer, origins])
 
   useEffect(() => {
     const missing = new Set(placed.filter(({ placement }) => !placement).map(({ thread }) => thread.revision))
+    if (missing.size > 0 && !carrying) import('../../protocol/review/placer.ts').then(setCarrying, () => {})
     for (const number of missing) {
+      if (origins.has(number)) continue
       const keep = (document?: PlanDocument): void => setOrigins((old) => new Map(old).set(number, document))
       revisions.get(number).then(
         ({ document }) => keep(document),

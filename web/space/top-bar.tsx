@@ -3,6 +3,7 @@ import { useEffect } from 'preact/hooks'
 import type { Discussion } from '../comments/use-discussion.ts'
 import { Icon } from '../ui/icon.tsx'
 import { openShareDialog } from './share-dialog.tsx'
+import { useOpenedList } from './use-opened-list.ts'
 
 interface TopBarProps {
   title: string
@@ -16,6 +17,7 @@ export function TopBar({ title, discussion, children }: TopBarProps): VNode {
   useEffect(() => {
     document.title = `${title.slice(0, 200)} · Planhouse`
   }, [title])
+  useOpenedList(visit.space, title, discussion.revision)
   return (
     <header class="top-bar">
       <a class="brand" href=".." target="_blank" rel="noopener" aria-label="About this server">

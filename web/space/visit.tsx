@@ -5,6 +5,7 @@ import { holderOf } from '../../protocol/plans/labelled-links.ts'
 import { parseLink } from '../../protocol/plans/link.ts'
 import type { Revision } from '../../protocol/plans/replies.ts'
 import { guardAgainstDoubleClicks } from '../ui/double-click.ts'
+import { findOpened } from '../ui/opened-list.ts'
 import { send } from '../ui/transport.ts'
 import { Drafts } from './drafts.ts'
 import { follow } from './follow.ts'
@@ -36,7 +37,11 @@ export function visitLink<Content>(read: ReadLatest<Content>, page: (visit: Visi
 }
 
 async function begin<Content>(read: ReadLatest<Content>): Promise<[Visit, Content]> {
-  const link = parseLink(location.href)
+  // A link that has lost its fragment, as in a notice, opens with the one that this browser used before.
+  const earlier = /(?:key|cap)(?:=|%3d)/i.test(location.hash)
+    ? undefined
+    : findOpened(location.origin + location.pathname)
+  const link = earlier?.link ?? parseLink(location.href)
   const client = new SpaceClient(send, link)
   const cipher = await createCipher(link.key)
   const [space, drafts] = [new OpenSpace(link, client, cipher), new Drafts(link.spaceId, cipher)]

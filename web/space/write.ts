@@ -4,7 +4,10 @@ import type { Comment } from '../../protocol/plans/replies.ts'
 import type { CommentContent } from '../../protocol/plans/requests.ts'
 import { type DecryptedComment, decryptComment, encryptComment } from '../../protocol/review/comment.ts'
 import { composeComment, saysTheSame, subjectOf, type Words } from '../../protocol/review/compose.ts'
+import { missedByWld } from '../../protocol/review/hand-over.ts'
+import { setThreadResolved } from '../../protocol/review/set-resolved.ts'
 import { hasOutdatedQuote, type Thread } from '../../protocol/review/threads.ts'
+import { loadModule } from '../ui/transport.ts'
 import type { Draft } from './drafts.ts'
 import type { OpenSpace } from './open-space.ts'
 import type { Visit } from './visit.tsx'
@@ -18,9 +21,13 @@ export async function post(visit: Visit, draft: Draft): Promise<string> {
   const words = { subject: draft.subject, displayName: identity.name, text: draft.text }
   const id = await space.change(async () => {
     const edited = space.comments.get(draft.editOf ?? '')
+    const verdict = !edited && draft.subject.verdict
+    // The threads go first, because an agent that waits for the verdict pulls as soon as it arrives.
+    if (verdict && verdict.decision === 'request_changes') await handOverMissed(visit, identity.id)
     const stored = edited ?? (await addOnce(visit, draft, await encrypted(space, words, space.summary.latestRevision)))
     // If an earlier try had arrived after all, the server still has the words that the draft had then.
     if (!saysTheSame(stored, words)) await replace(visit, stored, words)
+    if (verdict) await resolveUnmarkedVerdicts(visit)
     const thread = space.threads.find(({ id }) => id === draft.threadId)
     if (!edited && thread?.first.resolved) await setResolved(space, thread, false)
     return thread?.id ?? draft.subject.replyTo ?? stored.id
@@ -28,6 +35,22 @@ export async function post(visit: Visit, draft: Draft): Promise<string> {
   identity.rename(identity.name)
   drafts.remove(draft)
   return id
+}
+
+/** Brings the open threads that wld would miss to the latest revision. `judgingAuthor` is about to give a verdict. */
+export async function handOverMissed(visit: Visit, judgingAuthor?: string): Promise<void> {
+  const { space } = visit
+  await space.sync()
+  const missed = missedByWld(space.threads, space.summary.latestRevision, space.links, judgingAuthor)
+  if (missed.length > 0) await (await loadModule(() => import('../comments/hand-over.ts'))).handOver(visit, missed)
+}
+
+/** The server cannot tell that a comment from version 0.1 is a verdict, and would go on listing it to wld as open. */
+async function resolveUnmarkedVerdicts({ space, identity }: Visit): Promise<void> {
+  for (const { id, payload, authorId, verdictOn, resolved } of space.comments.values()) {
+    const isUnmarked = payload?.verdict && !verdictOn && authorId === identity.id
+    if (isUnmarked && !resolved) await space.client.setCommentState(id, 'resolve')
+  }
 }
 
 async function addOnce(
@@ -80,12 +103,6 @@ export function removeOutdatedQuotes(visit: Visit): void {
   }
 }
 
-/** Marks the replies too, because wld shows each comment's own state. */
-export function setResolved(space: OpenSpace, { first, replies }: Thread, resolved: boolean): Promise<void> {
-  return space.change(async (client) => {
-    const set = ({ id }: Comment): Promise<void> => client.setCommentState(id, resolved ? 'resolve' : 'reopen')
-    await Promise.all(replies.filter((reply) => reply.resolved !== resolved).map(set))
-    // The first comment goes last, so that a thread whose replies failed still offers the same button.
-    await set(first)
-  })
+export function setResolved(space: OpenSpace, thread: Thread, resolved: boolean): Promise<void> {
+  return space.change((client) => setThreadResolved(client, thread, resolved))
 }

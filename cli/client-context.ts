@@ -1,10 +1,11 @@
 import { wldHome } from '../agents/wld/home.ts'
 import type { ClientContext } from '../client/context.ts'
+import { withDeviceToken } from '../client/device-token.ts'
 import { createTransport } from '../client/transport.ts'
 import { findHome } from './config/home.ts'
 
 /** Sends through the proxy that this process's environment names, if any. */
-export const send = createTransport(process.env)
+export const send = withDeviceToken(createTransport(process.env), () => findHome(process.env).value)
 
 export function clientContext(): ClientContext {
   const home = findHome(process.env).value

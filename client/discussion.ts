@@ -1,7 +1,7 @@
 import pLimit from 'p-limit'
 import { hasCode } from '../protocol/errors.ts'
 import { decryptLinks, type LabelledLink } from '../protocol/plans/labelled-links.ts'
-import type { Changes, Space } from '../protocol/plans/replies.ts'
+import type { Changes, Participant, Space } from '../protocol/plans/replies.ts'
 import { type DecryptedComment, decryptComment } from '../protocol/review/comment.ts'
 import type { Target } from './target.ts'
 
@@ -10,6 +10,7 @@ export interface FetchedDiscussion {
   space: Space
   comments: DecryptedComment[]
   links: LabelledLink[]
+  participants: Participant[]
   version?: number
 }
 
@@ -17,7 +18,7 @@ export const parallelRequests = 8
 
 export async function fetchDiscussion(target: Target): Promise<FetchedDiscussion> {
   const { client, cipher } = target
-  const { space, comments, links, version } = await client.changes(0).catch((error) => {
+  const { space, comments, links, participants, version } = await client.changes(0).catch((error) => {
     if (hasCode(error, 'not_found')) return fetchFromStockServer(target)
     throw error
   })
@@ -25,6 +26,7 @@ export async function fetchDiscussion(target: Target): Promise<FetchedDiscussion
     space,
     comments: await Promise.all(comments.map((comment) => decryptComment(cipher, comment))),
     links: await decryptLinks(cipher, links),
+    participants,
     version,
   }
 }
@@ -32,8 +34,8 @@ export async function fetchDiscussion(target: Target): Promise<FetchedDiscussion
 /** Uses only the routes that every Plan Server has. If it is the space that is missing, this fails too. */
 async function fetchFromStockServer({
   client,
-}: Target): Promise<Pick<Changes, 'space' | 'comments' | 'links'> & { version?: undefined }> {
+}: Target): Promise<Pick<Changes, 'space' | 'comments' | 'links' | 'participants'> & { version?: undefined }> {
   const space = await client.space()
   const lists = await pLimit(parallelRequests).map(space.revisions, ({ revision }) => client.comments(revision))
-  return { space, comments: lists.flat(), links: [] }
+  return { space, comments: lists.flat(), links: [], participants: [] }
 }

@@ -19,7 +19,18 @@ export type PlanDecision = {
     | 'link_revoked'
     | 'comment_edited'
     | 'comment_deleted'
+    | 'request_for_changes_ended'
   subject: string
+}
+
+/** A verified request for changes bars a merge, so a restore must not drop it. Its subject is its comment. */
+export type RequestForChanges = {
+  kind: 'request_for_changes_made'
+  subject: string
+  spaceId: string
+  personId: string
+  personName: string
+  revision: number
 }
 
 export type TeamDecision =
@@ -45,7 +56,7 @@ export type UsageDecision =
   // A Project must keep its id, because its clears and the ids of its exported items depend on it.
   | { kind: 'project_history_added'; subject: string; name: string; personId: string; history: string }
 
-export type Decision = PlanDecision | TeamDecision | UsageDecision | ExportDecision
+export type Decision = PlanDecision | RequestForChanges | TeamDecision | UsageDecision | ExportDecision
 
 /**
  * Call it in the transaction of the change, after the lock on the subject. It records nothing during a replay, so an

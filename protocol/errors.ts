@@ -14,6 +14,7 @@ export const errorStatuses = {
   invalid_share_request_id: 400,
   wrong_path: 400,
   unauthorized: 401,
+  sign_in_required: 401,
   forbidden: 403,
   creation_refused: 403,
   not_found: 404,

@@ -15,3 +15,8 @@ export function secretHash(secret: string): string {
 export function authorSecretFor(ownSecret: string, place: string): string {
   return digest(`${ownSecret}:${place}`)
 }
+
+/** How a space names a person's email to the holders of its links. */
+export function emailHashIn(spaceId: string, email: string): string {
+  return digest(`${spaceId} ${email}`)
+}

@@ -11,6 +11,7 @@ import { metricsRoute } from './metrics/route.ts'
 import { pages } from './pages.ts'
 import { createClaimChecker } from './plans/access.ts'
 import { planRoutes } from './plans/routes.ts'
+import { Visitors } from './plans/visitors.ts'
 import { Watchers } from './plans/watchers.ts'
 import { consoleRoutes } from './team/console-routes.ts'
 import { collectorRoutes } from './usage/collector-routes.ts'
@@ -40,7 +41,7 @@ export function createApp(context: Context, site: Site, metrics?: Metrics): App 
   const checkClaim = createClaimChecker(context)
   const watchers = new Watchers(context, checkClaim)
   const routes = [
-    ...planRoutes(context, checkClaim, watchers),
+    ...planRoutes(context, checkClaim, watchers, new Visitors(context, site.publicUrl)),
     ...collectorRoutes(context, site.localInvite, site.publicUrl),
     ...reportRoutes(context),
     ...healthRoutes(context.sql),

@@ -5,6 +5,8 @@ export interface Policy {
   maxRequestBytes: number
   /** Who may create spaces: CIDRs, addresses, or the names `private` and `anywhere`. */
   createFrom: readonly string[]
+  /** Whether a reviewer link also needs a sign-in or a connected device. */
+  requireSignIn: boolean
   trustedProxies: readonly string[]
   writesPerMinute: number
   maxRevisionsPerSpace: number

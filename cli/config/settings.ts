@@ -22,6 +22,7 @@ export interface Setting<T> {
 type Kind<T> = Pick<Setting<T>, 'schema' | 'fromText'>
 
 const mebibyte = 1024 * 1024
+const switchWords = new Map(Object.entries({ true: true, 1: true, false: false, 0: false }))
 
 function wholeNumber(min: number, max: number): Kind<number> {
   const message = `must be a whole number from ${min} to ${max}`
@@ -126,6 +127,12 @@ export const settings = {
     description:
       'The networks that may create spaces. A connected device always may, and for 24 hours so may the address that it called from.',
     default: ['private'],
+  }),
+  requireSignIn: setting({
+    schema: v.boolean('must be true or false'),
+    fromText: (value) => switchWords.get(value.toLowerCase()) ?? value,
+    description: 'Whether a reviewer link also needs a sign-in or a connected laptop.',
+    default: false,
   }),
   trustedProxies: setting({
     ...networks,

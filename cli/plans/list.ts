@@ -21,7 +21,7 @@ function cellsOf({ path, title, revision, outcome, openThreads, unread, isSessio
     oneLine(near.startsWith('..') || isAbsolute(near) ? path : near),
     characters.length > maxTitleLength ? `${characters.slice(0, maxTitleLength - 1).join('')}…` : characters.join(''),
     isSession ? 'Session' : String(revision ?? ''),
-    outcome?.replace('_', ' ') ?? (isSession ? '' : 'none yet'),
+    outcome?.replaceAll('_', ' ') ?? (isSession ? '' : 'none yet'),
     String(openThreads),
     String(unread),
   ]

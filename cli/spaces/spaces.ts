@@ -16,6 +16,7 @@ function spacesTable(spaces: Space[]): string {
   const rows = spaces.map((it) => [
     it.id,
     it.frozenAt ? 'frozen' : it.closedAt ? 'closed' : 'open',
+    it.person?.name ?? '-',
     formatBytes(it.bytes),
     String(it.revisions),
     String(it.comments),
@@ -25,7 +26,7 @@ function spacesTable(spaces: Space[]): string {
     localTime(it.expiresAt),
   ])
   return table([
-    ['Space', 'State', 'Size', 'Revisions', 'Comments', 'Links', 'Shared', 'Last write', 'Expires'],
+    ['Space', 'State', 'Person', 'Size', 'Revisions', 'Comments', 'Links', 'Shared', 'Last write', 'Expires'],
     ...rows,
   ])
 }

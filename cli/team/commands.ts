@@ -59,9 +59,16 @@ export function addTeamCommands(program: Command, buildFolder: string): void {
   )
   add(people, 'list', 'list people and their laptops', async () => (await modules.people()).list)
   add(people, 'rename <person> <name>', 'rename a person', async () => (await modules.people()).rename)
-  add(people, 'remove <person>', 'end their laptops, links and sign-ins', async () => (await modules.people()).remove)
+  add(
+    people,
+    'remove <person>',
+    'end their laptops, links and sign-ins',
+    async () => (await import('./remove-person.ts')).remove,
+  )
     .option('--keep-history', 'their usage stays in the report')
     .addOption(new Option('--clear-history', 'their projects are cleared, for good').conflicts('keepHistory'))
+    .option('--freeze-spaces', 'freeze the spaces that they shared or pushed to')
+    .option('--revoke-links', 'revoke every maintainer link of those spaces, for good')
 
   const tokens = program.command('tokens').description('make, list or revoke read-only tokens for reports by HTTP')
   add(tokens, 'create <name>', 'make a token, and print it once', async () => (await modules.tokens()).create)

@@ -1,7 +1,4 @@
 import { listPeople } from '../../db/team/people.ts'
-import { projectsOfPerson } from '../../db/team/projects.ts'
-import { Failure } from '../../protocol/errors.ts'
-import { clearingLimits } from '../../protocol/team/console.ts'
 import { Email } from '../../protocol/team/names.ts'
 import { Role } from '../../protocol/team/roles.ts'
 import { shellWord } from '../../protocol/team/shell-word.ts'
@@ -9,9 +6,8 @@ import type { Named } from '../../protocol/usage/report.ts'
 import type { Store } from '../../server/context.ts'
 import { addToTeam, setRole } from '../../server/team/membership.ts'
 import { isCalled } from '../../server/team/names.ts'
-import { peopleWithDevices, removePerson, renamePerson } from '../../server/team/people.ts'
-import { canAsk, type Output, table } from '../terminal.ts'
-import { describeClear } from '../usage/projects.ts'
+import { peopleWithDevices, renamePerson } from '../../server/team/people.ts'
+import { type Output, table } from '../terminal.ts'
 import { checked, checkedName, pick } from './arguments.ts'
 import { localTime } from './format.ts'
 
@@ -60,44 +56,4 @@ export async function rename(store: Store, who: string, newName: string): Promis
   const name = checkedName(newName)
   await renamePerson(store, id, name)
   return { text: `${oldName} is now called ${name}.`, json: { id, name } }
-}
-
-const planLinksStay = 'Their links to Plans still work. "planhouse spaces" freezes a Plan or revokes its links.'
-
-export async function remove(
-  store: Store,
-  who: string,
-  flags: { keepHistory?: boolean; clearHistory?: boolean },
-): Promise<Output> {
-  const { id, name } = await pickPerson(store, who)
-  const hasHistory = (await projectsOfPerson(store.sql, id)).length > 0
-  const keepHistory = flags.keepHistory ?? (!flags.clearHistory && (!hasHistory || (await askWhetherToKeep(name))))
-  const results = await removePerson(store, id, keepHistory)
-  const history = keepHistory && hasHistory ? ['Their history stays in the report.'] : results.map(describeClear)
-  const text = [
-    `Removed ${name}, and ended their laptops, links, sign-ins and tokens.`,
-    ...history,
-    planLinksStay,
-  ].join('\n')
-  return { text, json: { id, name, results } }
-}
-
-async function askWhetherToKeep(name: string): Promise<boolean> {
-  if (!canAsk()) {
-    throw new Failure(
-      'needs_confirmation',
-      `Say what becomes of ${name}'s usage: add --keep-history or --clear-history.`,
-    )
-  }
-  const { isCancel, select } = await import('@clack/prompts')
-  const keep = await select({
-    output: process.stderr,
-    message: `Remove ${name}, and end their laptops, links and sign-ins. What becomes of their usage?`,
-    options: [
-      { value: true, label: 'Keep it in the report' },
-      { value: false, label: 'Clear it', hint: clearingLimits[0] },
-    ],
-  })
-  if (isCancel(keep)) throw new Failure('declined', 'Stopped. Nothing was changed.')
-  return keep
 }

@@ -66,5 +66,8 @@ async function secretsOf({ client, link }: Target, known: Binding | undefined): 
     (error) => (hasCode(error, 'not_found', 'not_a_plan_server') ? undefined : Promise.reject(error)),
   )
   if (scope !== 'maintainer' && known?.maintainerCapability) return known
-  return { ...known, [scope === 'reviewer' ? 'reviewerCapability' : 'maintainerCapability']: link.capability }
+  return {
+    ...known,
+    [scope && scope !== 'maintainer' ? 'reviewerCapability' : 'maintainerCapability']: link.capability,
+  }
 }

@@ -32,7 +32,7 @@ export const Summary = v.object({
 })
 export type Summary = v.InferOutput<typeof Summary>
 
-export type Missing = 'deleted' | 'revoked'
+export type Missing = 'deleted' | 'revoked' | 'sign_in_required'
 
 export interface Asked {
   link: PlanLink
@@ -68,6 +68,7 @@ export async function fetchSummaries(send: Transport, server: string, asked: Ask
     asked.map(async (entry, index) => {
       const overview = overviews[index]
       if (overview?.state === 'unchanged' && entry.known) return entry.known
+      if (overview?.state === 'sign_in_required') return overview.state
       if (overview?.state !== 'changed') return overview?.state === 'refused' ? 'revoked' : 'deleted'
       const comments = await Promise.all(overview.comments.map((comment) => decryptComment(entry.cipher, comment)))
       return summarize(entry, { ...overview, comments })

@@ -16,16 +16,17 @@ export function insertComments(tx: Queryable, rows: CommentRow[]): Statement {
   return tx`
     insert into comments (
       id, space_id, revision, ciphertext, link_id, author_id, request_id, reply_to, is_reminder, verdict_on, version,
-      created_at, updated_at, resolved
+      person_id, person_name, created_at, updated_at, resolved
     )
     select *, created_at, false from unnest(
       ${column('id')}::uuid[], ${column('spaceId')}::uuid[], ${column('revision')}::int[],
       ${column('ciphertext')}::text[], ${column('linkId')}::uuid[], ${column('authorId')}::text[],
       ${column('requestId')}::uuid[], ${column('replyTo')}::uuid[], ${column('isReminder')}::boolean[],
-      ${column('verdictOn')}::int[], ${column('version')}::bigint[], ${column('createdAt')}::timestamptz[]
+      ${column('verdictOn')}::int[], ${column('version')}::bigint[], ${column('personId')}::uuid[],
+      ${column('personName')}::text[], ${column('createdAt')}::timestamptz[]
     ) as added (
       id, space_id, revision, ciphertext, link_id, author_id, request_id, reply_to, is_reminder, verdict_on, version,
-      created_at
+      person_id, person_name, created_at
     )`
 }
 
@@ -75,14 +76,25 @@ export function listComments(sql: Queryable, spaceId: string, revision: number):
   return selectLive(sql, spaceId, or(isOnRevision, and(lt(comments.revision, revision), inArray(threadId, repliedTo))))
 }
 
-/** The ids of the verdicts that stand: for each author, the last one on the latest revision that they have judged. */
+/**
+ * The ids of the verdicts that stand: each person's standing one and, for each browser, the last one on the latest
+ * revision that it has judged, if nobody was signed in to give it.
+ */
 export async function standingVerdictIds(sql: Queryable, spaceId: string): Promise<Set<string>> {
-  const standing = await orm(sql)
-    .selectDistinctOn([comments.authorId], { id: comments.id })
-    .from(comments)
-    .where(and(eq(comments.spaceId, spaceId), isNotNull(comments.verdictOn), isNotDeleted))
-    .orderBy(comments.authorId, desc(comments.verdictOn), desc(comments.createdAt), desc(comments.id))
-  return new Set(standing.map(({ id }) => id))
+  const isLiveVerdict = and(eq(comments.spaceId, spaceId), isNotNull(comments.verdictOn), isNotDeleted)
+  const columns = { id: comments.id, personId: comments.personId }
+  const [ofBrowsers, ofPeople] = await Promise.all([
+    orm(sql)
+      .selectDistinctOn([comments.authorId], columns)
+      .from(comments)
+      .where(isLiveVerdict)
+      .orderBy(comments.authorId, desc(comments.verdictOn), desc(comments.createdAt), desc(comments.id)),
+    orm(sql)
+      .select(columns)
+      .from(comments)
+      .where(and(isLiveVerdict, isNotNull(comments.standing))),
+  ])
+  return new Set([...ofBrowsers.filter(({ personId }) => !personId), ...ofPeople].map(({ id }) => id))
 }
 
 /** Lists the comments that were added, changed or deleted after a version of their space. */

@@ -12,6 +12,7 @@ import {
   uuid,
 } from 'drizzle-orm/pg-core'
 import { time } from './columns.ts'
+import { person } from './team.ts'
 
 const ownedBySpace = () =>
   uuid('space_id')
@@ -41,7 +42,7 @@ export const links = pgTable(
   {
     id: uuid('id').primaryKey(),
     spaceId: ownedBySpace(),
-    scope: text('scope', { enum: ['reviewer', 'maintainer'] }).notNull(),
+    scope: text('scope', { enum: ['readonly', 'reviewer', 'maintainer'] }).notNull(),
     capabilityHash: text('capability_hash').notNull(),
     /** Null on the two links that the space was made with. */
     labelCiphertext: text('label_ciphertext'),
@@ -50,7 +51,7 @@ export const links = pgTable(
   },
   (table) => [
     index('links_by_space').on(table.spaceId),
-    check('known_scope', sql`scope in ('reviewer', 'maintainer')`),
+    check('known_scope', sql`scope in ('readonly', 'reviewer', 'maintainer')`),
   ],
 )
 
@@ -61,8 +62,13 @@ export const revisions = pgTable(
     revision: integer('revision').notNull(),
     payloadCiphertext: text('payload_ciphertext').notNull(),
     createdAt: time('created_at').notNull(),
+    /** Whose sign-in or laptop sent this revision. The person of revision 1 is the one who shared the space. */
+    personId: person(),
   },
-  (table) => [primaryKey({ columns: [table.spaceId, table.revision] })],
+  (table) => [
+    primaryKey({ columns: [table.spaceId, table.revision] }),
+    index('revisions_by_person').on(table.personId).where(sql`person_id is not null`),
+  ],
 )
 
 export const comments = pgTable(
@@ -89,10 +95,16 @@ export const comments = pgTable(
     isReminder: boolean('is_reminder').notNull().default(false),
     /** Set on a verdict: the revision that it judges. Which way it goes is in the ciphertext. */
     verdictOn: integer('verdict_on'),
+    /** Who was signed in when this was posted, and their name at that time. */
+    personId: uuid('person_id'),
+    personName: text('person_name'),
+    /** Set while this is its person's verdict. A request for changes keeps it even when its ciphertext is deleted. */
+    standing: text('standing', { enum: ['approve', 'request_changes'] }),
   },
   (table) => [
     index('comments_by_change').on(table.spaceId, table.version),
     uniqueIndex('comments_by_request').on(table.spaceId, table.requestId).where(sql`request_id is not null`),
+    uniqueIndex('one_standing_verdict').on(table.spaceId, table.personId).where(sql`standing is not null`),
   ],
 )
 

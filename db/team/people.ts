@@ -1,7 +1,9 @@
 import { and, desc, eq, isNull, notExists, or, sql as raw, type SQL } from 'drizzle-orm'
 import type { Queryable, Transaction } from '../connection.ts'
 import { orm } from '../orm.ts'
+import { announcePerson, endVerdictsOf } from '../plans/participants.ts'
 import type { Fragment } from '../rows.ts'
+import { comments, revisions } from '../schema/plans.ts'
 import { devices, identities, oneTimeLinks, people, reportTokens, signIns } from '../schema/team.ts'
 import { projects } from '../schema/usage.ts'
 
@@ -46,11 +48,12 @@ export async function addPerson(
 }
 
 export async function updatePerson(
-  sql: Queryable,
+  tx: Transaction,
   id: string,
   changes: Partial<Pick<PersonRow, 'name' | 'role' | 'email' | 'isSelfAdded'>>,
 ): Promise<void> {
-  await orm(sql).update(people).set(changes).where(eq(people.id, id))
+  await orm(tx).update(people).set(changes).where(eq(people.id, id))
+  await announcePerson(tx, id)
 }
 
 /** Includes removed people. An address can have passed from one person to another, so there may be several. */
@@ -68,7 +71,7 @@ export async function markReinstated(tx: Transaction, id: string): Promise<void>
     )`
 }
 
-/** Ends every link, device, sign-in and token that lets the person in. If they ever return, it is as a member. */
+/** Ends the person's links, devices, sign-ins, tokens and verdicts. If they ever return, it is as a member. */
 export async function markRemoved(tx: Transaction, id: string, now: Date): Promise<void> {
   const db = orm(tx)
   await db
@@ -81,7 +84,12 @@ export async function markRemoved(tx: Transaction, id: string, now: Date): Promi
     .update(devices)
     .set({ revokedAt: now })
     .where(and(eq(devices.personId, id), isNull(devices.revokedAt)))
-  await db
+  await endSignInsOf(tx, id, now)
+  await endVerdictsOf(tx, id)
+}
+
+export async function endSignInsOf(tx: Transaction, id: string, now: Date): Promise<void> {
+  await orm(tx)
     .update(signIns)
     .set({ endedAt: now })
     .where(and(eq(signIns.personId, id), isNull(signIns.endedAt)))
@@ -98,6 +106,8 @@ export async function deleteIfUnused(tx: Transaction, id: string): Promise<void>
     oneTimeLinks.madeBy,
     reportTokens.personId,
     identities.personId,
+    revisions.personId,
+    comments.personId,
   ]
   const unreferenced = references.map((column) => notExists(db.select().from(column.table).where(eq(column, id))))
   await db.delete(people).where(and(eq(people.id, id), isNull(people.removedAt), isNull(people.email), ...unreferenced))

@@ -1,7 +1,14 @@
-import { type LinkOverview, type SpaceOverview, type SpacesQuery, spacesPerPage } from '../../protocol/team/spaces.ts'
+import {
+  type LinkOverview,
+  type MaintainedSpace,
+  type SpaceOverview,
+  type SpacesQuery,
+  spacesPerPage,
+} from '../../protocol/team/spaces.ts'
 import type { Queryable, Sql, Transaction } from '../connection.ts'
 import type { SpaceRow } from '../plans/spaces.ts'
 import type { Dated } from '../rows.ts'
+import { personOf } from './people.ts'
 
 type Totals = { count: number; bytes: number; matching: number }
 
@@ -21,6 +28,7 @@ export async function overviewOfSpaces(
     sql<Dated<SpaceOverview>[]>`
       select id, stored_bytes as bytes, latest_revision as revisions, comment_count as comments,
         (select count(*) from links where space_id = shown.id and revoked_at is null) as links,
+        (select ${personOf(sql, 'revisions')} from revisions where space_id = shown.id and revision = 1) as person,
         created_at, updated_at, closed_at, frozen_at, ${expiry} as expires_at
       from (
         select * from ${live} and ${matches}
@@ -28,6 +36,17 @@ export async function overviewOfSpaces(
       ) as shown order by ${sorted}, id`,
   ])
   return { ...totals, spaces }
+}
+
+export async function spacesOfPerson(sql: Queryable, personId: string, now: Date): Promise<Dated<MaintainedSpace>[]> {
+  return sql`
+    select id, first_revision = 1 as is_sharer, updated_at, frozen_at, (
+      select count(*) from links where space_id = spaces.id and scope = 'maintainer' and revoked_at is null
+    ) as maintainer_links
+    from spaces join (
+      select space_id as id, min(revision) as first_revision from revisions where person_id = ${personId} group by 1
+    ) as sent using (id)
+    where least(retained_until, fixed_expires_at, 'infinity') > ${now} order by updated_at desc, id`
 }
 
 export async function overviewOfLinks(sql: Queryable, spaceId: string): Promise<Dated<LinkOverview>[]> {

@@ -147,7 +147,7 @@ test('decisions are replayed in order, so a reversal stays too', async () => {
   await team.owner.json('spaces', 'freeze', thawed.space.spaceId)
   const file = await team.backUp()
   await team.owner.json('spaces', 'unfreeze', thawed.space.spaceId)
-  await thawed.maintainer.post('/lifecycle', { action: 'reopen' })
+  await thawed.maintainer.post('/reopen')
   for (const verb of ['freeze', 'unfreeze', 'freeze']) await team.owner.json('spaces', verb, frozen.space.spaceId)
   await team.owner.json('people', 'remove', 'Ada', '--keep-history')
   const returned = await team.connectLaptop('Ada')

@@ -43,6 +43,15 @@ describe('who gets in', () => {
     expect(await outcome('ben', { name: 'Ben', groups: ['Alumni'] })).toContain("none of this team's groups")
   })
 
+  test('someone who joins under the name of a coming colleague does not get their role', async () => {
+    await outcome('squatter', { name: 'Boss', groups: ['Plan Readers'] })
+    const adding = await team.owner.run('people', 'add', 'Boss', '--email', 'boss@example.com', '--role', 'owner')
+    expect(adding.stderr).toContain('has joined under the name Boss')
+    expect(await team.owner.json('people', 'list')).toContainEqual(
+      expect.objectContaining({ name: 'Boss', role: 'member', email: null }),
+    )
+  })
+
   test('only a verified email joins a person whom an owner added, and only its first account does', async () => {
     await team.owner.json('people', 'add', 'Cleo', '--email', 'cleo@agency.example', '--role', 'owner')
     const claimed = { name: 'Cleo', email: 'cleo@agency.example', email_verified: false, groups: ['Plan Readers'] }

@@ -90,6 +90,10 @@ export class SpaceClient {
     await this.#call(`/comments/${encodeURIComponent(id)}/delete`, replies.DeletedReply, { authorSecret })
   }
 
+  async withdrawVerdict(): Promise<void> {
+    await this.#call('/verdict/withdraw', replies.WithdrawnReply, {})
+  }
+
   async addLink(request: NewLink): Promise<replies.Link> {
     return (await this.#call('/links', replies.LinkReply, request)).link
   }

@@ -14,7 +14,7 @@ const LabelPayload = v.object({ label: v.string() })
 
 /** The label of the reviewer link that a maintainer's page makes for passing on. */
 export const sharedLabel = 'Shared link'
-const firstLabels = { reviewer: 'First reviewer link', maintainer: 'First maintainer link' }
+const firstLabel = (scope: Scope): string => `First ${scope} link`
 const unreadableLabel = 'Unreadable label'
 
 /** The secret of a link that is about to be made, and the request that makes it once however often it is sent. */
@@ -42,7 +42,7 @@ export async function addLabelledLink(
 export function decryptLinks(cipher: Cipher, links: Link[]): Promise<LabelledLink[]> {
   return Promise.all(
     links.map(async ({ labelCiphertext, ...link }) => {
-      if (!labelCiphertext) return { ...link, label: firstLabels[link.scope] }
+      if (!labelCiphertext) return { ...link, label: firstLabel(link.scope) }
       const payload = v.safeParse(LabelPayload, await cipher.decrypt(labelCiphertext).catch(() => undefined))
       return { ...link, label: payload.success ? payload.output.label : unreadableLabel }
     }),
@@ -51,5 +51,5 @@ export function decryptLinks(cipher: Cipher, links: Link[]): Promise<LabelledLin
 
 /** Whom a link was made for, if a maintainer said so in its label. */
 export function holderOf({ label, scope }: LabelledLink): string | undefined {
-  return [sharedLabel, firstLabels[scope], unreadableLabel].includes(label) ? undefined : label
+  return [sharedLabel, firstLabel(scope), unreadableLabel].includes(label) ? undefined : label
 }

@@ -1,6 +1,9 @@
 import { Failure } from '../errors.ts'
 
-export type Scope = 'reviewer' | 'maintainer'
+/** Each may do all that the ones before it may. */
+export const scopes = ['readonly', 'reviewer', 'maintainer'] as const
+export type Scope = (typeof scopes)[number]
+export const scopeNames = { readonly: 'Read-only', reviewer: 'Reviewer', maintainer: 'Maintainer' }
 
 /** All that it takes to open a space. The link's `role` is left out: the server knows what a capability may do. */
 export interface PlanLink {

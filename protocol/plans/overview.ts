@@ -7,7 +7,7 @@ import { maxOverviewSpaces } from './storage.ts'
 
 /** `refused` stands for a wrong or revoked capability. A `deferred` space did not fit, and must be asked for again. */
 const Overview = v.variant('state', [
-  v.object({ state: v.picklist(['unchanged', 'gone', 'refused']) }),
+  v.object({ state: v.picklist(['unchanged', 'gone', 'refused', 'sign_in_required']) }),
   v.object({ state: v.literal('deferred') }),
   v.object({
     state: v.literal('changed'),

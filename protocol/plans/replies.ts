@@ -1,8 +1,11 @@
 import * as v from 'valibot'
+import { scopes } from './link.ts'
 
 // wld refuses null, so a missing value is left out.
 const maybeString = v.optional(v.string())
-const scope = v.picklist(['reviewer', 'maintainer'])
+const scope = v.picklist(scopes)
+const decision = v.picklist(['approve', 'request_changes'])
+const personFields = { id: v.string(), name: v.string() }
 
 const revisionFields = { spaceId: v.string(), revision: v.number(), createdAt: v.string() }
 const spaceFields = {
@@ -40,6 +43,10 @@ export const Comment = v.object({
   authorId: maybeString,
   /** The revision that a verdict judges. Verdicts that version 0.1 stored lack it. */
   verdictOn: v.optional(v.number()),
+  /** Who was signed in when it was posted. The server vouches for this, and not for the name in the ciphertext. */
+  person: v.optional(v.object(personFields)),
+  /** Set while this is that person's verdict. */
+  standing: v.optional(decision),
 })
 export type Comment = v.InferOutput<typeof Comment>
 
@@ -52,12 +59,28 @@ export const Link = v.object({
 })
 export type Link = v.InferOutput<typeof Link>
 
+/** A person who has sent a revision of the space, or whose verdict on it stands. */
+export const Participant = v.object({
+  ...personFields,
+  /** A link's holder can test an address against this, but cannot read it. */
+  emailHash: maybeString,
+  revisions: v.array(v.number()),
+  /** The comment of a request for changes may have been deleted. */
+  verdict: v.optional(v.object({ commentId: v.string(), decision, revision: v.number() })),
+})
+export type Participant = v.InferOutput<typeof Participant>
+
+/** Whose sign-in a browser has, and whether an identity provider could give it one. */
+export const Visitor = v.object({ person: v.optional(v.object(personFields)), hasProvider: v.boolean() })
+export type Visitor = v.InferOutput<typeof Visitor>
+
 /** The space and its links as they are, and the comments that changed after some version. */
 export const Changes = v.object({
   version: v.number(),
   space: Space,
   linkId: v.string(),
   links: v.array(Link),
+  participants: v.optional(v.array(Participant), []),
   comments: v.array(Comment),
   deletedCommentIds: v.array(v.string()),
 })
@@ -77,4 +100,5 @@ export const CommentReply = v.object({ comment: Comment })
 export const CommentsReply = v.object({ comments: v.array(Comment) })
 export const LinkReply = v.object({ link: Link })
 export const DeletedReply = v.object({ deleted: v.literal(true) })
+export const WithdrawnReply = v.object({ withdrawn: v.literal(true) })
 export const ErrorReply = v.object({ error: v.string(), message: v.string(), status: v.number() })

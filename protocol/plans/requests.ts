@@ -1,6 +1,6 @@
 import * as v from 'valibot'
 import { isRealDate } from '../real-date.ts'
-import { uuidPattern } from './link.ts'
+import { scopes, uuidPattern } from './link.ts'
 import { maxOverviewSpaces } from './storage.ts'
 
 const text = v.pipe(
@@ -86,6 +86,13 @@ export const NewComment = v.object({
     v.pipe(uuid, v.description('A post that repeats this id gets the first comment back and adds none')),
   ),
   authorSecret: v.optional(authorSecret),
+  personId: v.optional(v.pipe(uuid, v.description('The comment is refused unless this person is signed in'))),
+  decision: v.optional(
+    v.pipe(
+      v.picklist(['approve', 'request_changes'], 'must be "approve" or "request_changes"'),
+      v.description('Which way the verdict of a person who is signed in goes'),
+    ),
+  ),
 })
 export type NewComment = v.InferOutput<typeof NewComment>
 
@@ -98,7 +105,12 @@ export const CommentState = v.object({ action: v.picklist(['resolve', 'reopen'],
 
 export const Lifecycle = v.object({ action: v.picklist(['close', 'delete'], 'must be "close" or "delete"') })
 
-export const NewLink = v.object({ ...noPlaintext, scope, capabilityHash, labelCiphertext: shortText })
+export const NewLink = v.object({
+  ...noPlaintext,
+  scope: v.picklist(scopes, 'must be "readonly", "reviewer" or "maintainer"'),
+  capabilityHash,
+  labelCiphertext: shortText,
+})
 export type NewLink = v.InferOutput<typeof NewLink>
 
 export const OverviewRequest = v.object({

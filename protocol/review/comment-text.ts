@@ -10,6 +10,7 @@ export const outcomeWords = { approve: 'approved', request_changes: 'changes req
 const whyNotCounted = {
   revoked: 'its link is revoked',
   superseded: 'superseded by a later verdict',
+  lapsed: 'withdrawn, or ended by a removal or a restore',
   stale: 'stale',
   other_content: 'stale',
 }

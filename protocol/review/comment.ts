@@ -58,8 +58,15 @@ export const CommentPayload = v.object({
   exact: extra(
     v.object({ body: filled, originalText: extra(v.string()), prefix: extra(v.string()), suffix: extra(v.string()) }),
   ),
-  /** `hash` is the `digest` of that revision's `payloadCiphertext`. */
-  verdict: extra(v.object({ decision: v.picklist(['approve', 'request_changes']), revision: count, hash: v.string() })),
+  /** `hash` is the `digest` of that revision's `payloadCiphertext`, which another space could hold too. */
+  verdict: extra(
+    v.object({
+      decision: v.picklist(['approve', 'request_changes']),
+      revision: count,
+      hash: v.string(),
+      spaceId: v.optional(v.string()),
+    }),
+  ),
 })
 export type CommentPayload = v.InferOutput<typeof CommentPayload>
 export type VerdictDecision = NonNullable<CommentPayload['verdict']>['decision']

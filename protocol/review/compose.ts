@@ -50,8 +50,8 @@ export function aboutThread(first: ReadableComment): Subject {
   return { ...place, seenRevision: revisionSeenIn(first), replyTo: first.id, parent: { displayName } }
 }
 
-export function aboutVerdict(decision: VerdictDecision, revision: number, hash: string): Subject {
-  return { ...aboutPlan(revision), verdict: { decision, revision, hash } }
+export function aboutVerdict(decision: VerdictDecision, revision: number, hash: string, spaceId?: string): Subject {
+  return { ...aboutPlan(revision), verdict: { decision, revision, hash, spaceId } }
 }
 
 export function aboutRevision(revision: number): Subject {

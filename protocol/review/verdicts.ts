@@ -8,10 +8,10 @@ export interface Verdict {
   revision: number
   counts: boolean
   /**
-   * Why the verdict does not count: its link is revoked, its author has given another, it is on another revision, or
-   * it is on other content under this revision's number.
+   * Why the verdict does not count: its link is revoked, its author has given another, it is on another revision, it
+   * is on other content under this revision's number, or the server no longer holds it as its person's verdict.
    */
-  reason?: 'revoked' | 'superseded' | 'stale' | 'other_content'
+  reason?: 'revoked' | 'superseded' | 'stale' | 'other_content' | 'lapsed'
 }
 
 /**
@@ -33,6 +33,8 @@ export function verdictsOn(
   for (const verdict of given) {
     const author = authorOf(verdict.comment)
     if (isCurrent(verdict) || !isCurrent(standing.get(author))) standing.set(author, verdict)
+    // Signing in and giving a verdict again replaces the one that the same browser gave under a typed name.
+    if (verdict.comment.person) standing.delete(verdict.comment.authorId ?? '')
   }
   const revoked = new Set<string | undefined>(links.filter(({ revokedAt }) => revokedAt).map(({ id }) => id))
   return given.flatMap((verdict) => {
@@ -42,15 +44,16 @@ export function verdictsOn(
     let reason: Verdict['reason']
     if (revoked.has(comment.linkId)) reason = 'revoked'
     else if (isSuperseded) reason = 'superseded'
+    else if (comment.person && comment.standing !== decision) reason = 'lapsed'
     else if (verdict.revision !== revision) reason = 'stale'
     else if (verdict.hash !== hash) reason = 'other_content'
     return [{ comment, decision, revision: verdict.revision, counts: !reason, reason }]
   })
 }
 
-/** The server vouches for `authorId`, so nobody can overrule another by taking their name. */
-function authorOf({ authorId, payload }: ReadableComment): string {
-  return authorId ?? `name:${payload.displayName}`
+/** The server vouches for `person` and `authorId`, so nobody can overrule another by taking their name. */
+function authorOf({ person, authorId, payload }: ReadableComment): string {
+  return person?.id ?? authorId ?? `name:${payload.displayName}`
 }
 
 /** A request for changes wins over any number of approvals. */

@@ -7,8 +7,7 @@ import type { Call, Done } from './calls.ts'
 import { Email, Id, Name } from './names.ts'
 import { Role, type TeamRole } from './roles.ts'
 
-/** Every POST carries this header, with any value. Another site's page cannot add it. */
-export const csrfHeader = 'x-planhouse-console'
+export { csrfHeader } from './headers.ts'
 
 export const SignInRequest = v.object({ token: v.string('must be a string') })
 /** A retry makes the provider ask who is there, so that someone who was refused can choose another account. */
@@ -36,7 +35,14 @@ export const ConnectCode = v.object({ code: v.string('must be a string') })
  */
 export const NewInvite = v.object({ personName: v.optional(Name) })
 export const Rename = v.object({ name: Name })
-export const PersonRemoval = v.object({ keepHistory: v.boolean('must be true or false') })
+const trueOrFalse = v.boolean('must be true or false')
+/** `freezeSpaces` and `revokeLinks` act on the spaces that the person shared or pushed to. */
+export const PersonRemoval = v.object({
+  keepHistory: trueOrFalse,
+  freezeSpaces: v.optional(trueOrFalse),
+  revokeLinks: v.optional(trueOrFalse),
+})
+export type PersonRemoval = v.InferOutput<typeof PersonRemoval>
 export const DevicesConfirming = v.object({ deviceIds: v.array(Id, 'must be an array') })
 export const ProjectsClearing = v.object({
   projectIds: v.pipe(v.array(Id, 'must be an array'), v.maxLength(1000, 'must list at most 1000 Projects')),

@@ -1,6 +1,7 @@
 // What the owner sees of Plan spaces, and can do to them, without a key.
 import * as v from 'valibot'
 import type { Scope } from '../plans/link.ts'
+import type { Named } from '../usage/report.ts'
 import type { AuditPage } from './audit.ts'
 import type { Call, Done } from './calls.ts'
 import { Id } from './names.ts'
@@ -8,6 +9,8 @@ import { Id } from './names.ts'
 /** All that the server knows of a Plan space. */
 export interface SpaceOverview {
   id: string
+  /** Who shared it, if a sign-in or a connected laptop did. */
+  person: Named | null
   bytes: number
   revisions: number
   comments: number
@@ -18,6 +21,16 @@ export interface SpaceOverview {
   closedAt: string | null
   frozenAt: string | null
   expiresAt: string | null
+}
+
+/** A space that a person shared or pushed to, and so may hold a maintainer link of. */
+export interface MaintainedSpace {
+  id: string
+  isSharer: boolean
+  /** How many of its maintainer links are not revoked. */
+  maintainerLinks: number
+  updatedAt: string
+  frozenAt: string | null
 }
 
 export const spacesPerPage = 50
@@ -62,6 +75,7 @@ export const LinksRevocation = v.object({
 export interface OversightApi {
   /** Takes a `SpacesQuery` as its query. */
   'GET /spaces': Call<SpacesOverview>
+  'GET /people/:id/spaces': Call<{ spaces: MaintainedSpace[] }>
   'GET /spaces/:id/links': Call<{ links: LinkOverview[] }>
   'POST /spaces/:id/freeze': Call<Done>
   'POST /spaces/:id/unfreeze': Call<Done>
@@ -81,5 +95,8 @@ export const freezeMeaning =
   'Its links can still read it, but none can change it, delete it or make links, and retention leaves it alone.'
 
 export const revocationLimits = 'This cannot be undone, and what a holder has already read or pulled stays with them.'
+
+export const maintainerRevocationLimits =
+  "That ends everyone's maintainer links to them, for good, so they take no more revisions."
 
 export const lastLinkWarning = 'With no link left, nobody can open this Plan again. Pull it first if you need it.'

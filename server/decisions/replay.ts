@@ -3,6 +3,8 @@ import type { Transaction } from '../../db/connection.ts'
 import { type Recorded, withoutRecording } from '../../db/decisions.ts'
 import { cancelProjectExports } from '../../db/exporters/clears.ts'
 import type { ExportDecision } from '../../db/exporters/decisions.ts'
+import { updateComments } from '../../db/plans/comments.ts'
+import { requestChangesAgain } from '../../db/plans/participants.ts'
 import { beginSpaceState, endSpaceState, eraseComment, revokeIfLive } from '../../db/plans/replay.ts'
 import { deleteSpaces, lockSpaces } from '../../db/plans/spaces.ts'
 import { addDevice, listDevices, markConfirmed, markRevoked } from '../../db/team/devices.ts'
@@ -88,6 +90,13 @@ async function replay(tx: Transaction, decision: Recorded, replayExports: Replay
       break
     case 'space_unfrozen':
       await endSpaceState(tx, subject, 'frozenAt', at)
+      break
+    case 'request_for_changes_made':
+      await findOrAddAgain(tx, decision.personId, decision.personName, at)
+      await requestChangesAgain(tx, decision)
+      break
+    case 'request_for_changes_ended':
+      await updateComments(tx, [subject], { standing: null })
       break
     case 'person_reinstated':
       await reinstateIfRemovedBy(tx, subject, at)

@@ -2,7 +2,7 @@ import { hash } from 'node:crypto'
 import { LRUCache } from 'lru-cache'
 import { type Claim, checkClaims } from '../../db/plans/access.ts'
 import { Refusal } from '../../protocol/errors.ts'
-import { type Scope, uuidPattern } from '../../protocol/plans/link.ts'
+import { type Scope, scopes, uuidPattern } from '../../protocol/plans/link.ts'
 import type { Context } from '../context.ts'
 import { batched } from './batching.ts'
 
@@ -74,7 +74,8 @@ export function rememberingWriters(checkClaim: CheckClaim): WithAccess {
 }
 
 export function requireScope(access: Access, scope: Scope): void {
-  if (scope === 'maintainer' && access.scope !== scope) {
-    throw new Refusal('forbidden', 'This takes the maintainer link of the Plan, and yours is a reviewer link.')
-  }
+  if (scopes.indexOf(access.scope) >= scopes.indexOf(scope)) return
+  const needed = scope === 'maintainer' ? 'the maintainer link' : 'a reviewer link'
+  const held = access.scope === 'readonly' ? 'read-only' : 'a reviewer link'
+  throw new Refusal('forbidden', `This takes ${needed} of the Plan, and yours is ${held}.`)
 }

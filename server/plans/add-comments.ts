@@ -4,6 +4,7 @@ import { Refusal } from '../../protocol/errors.ts'
 import type { Comment } from '../../protocol/plans/replies.ts'
 import type { NewComment } from '../../protocol/plans/requests.ts'
 import { rowBytes } from '../../protocol/plans/storage.ts'
+import type { Named } from '../../protocol/usage/report.ts'
 import type { Context } from '../context.ts'
 import { type Access, hashSecret } from './access.ts'
 import { groupCommitted } from './batching.ts'
@@ -11,6 +12,7 @@ import { commentQuota } from './comment-quota.ts'
 import { requireRevision } from './revisions.ts'
 import { editSpaces, type SpaceEdit } from './space-edit.ts'
 import { bytesOf, requireOpen } from './space-rules.ts'
+import { checkAttestation, makeStanding } from './standing-verdicts.ts'
 import { isLive, toComment } from './wire.ts'
 
 interface CommentPost {
@@ -18,6 +20,8 @@ interface CommentPost {
   /** If this is missing, the comment goes on the revision that is the latest at the commit. */
   revision?: number
   request: NewComment
+  /** Who is signed in. */
+  person: Named | undefined
 }
 
 /** Comments that arrive together share one transaction and one flush to disk. Each is answered after that flush. */
@@ -38,31 +42,41 @@ async function addComments(edit: SpaceEdit, posts: readonly CommentPost[]): Prom
   const known = await findRetried(edit, posts)
   const checkQuota = await commentQuota(edit, bytesOf(...posts.map(({ request }) => request.ciphertext)))
   const added: CommentRow[] = []
-  const results = posts.map((post) => {
+  const verdicts: (() => Promise<void>)[] = []
+  const results = posts.map((post): LiveCommentRow | Refusal => {
     try {
       const { spaceId } = post.access
       const space = edit.spaceOf(post.access)
-      const { requestId } = post.request
+      const { person, request } = post
+      const { requestId, verdictOn, decision } = request
+      checkAttestation(request, person)
       const earlier = requestId && known.find((row) => row.requestId === requestId && row.spaceId === spaceId)
-      if (earlier && isLive(earlier)) return toComment(earlier)
+      if (earlier && isLive(earlier)) return earlier
       if (earlier) throw new Refusal('conflict', 'This comment was posted, and has been deleted since.')
       requireOpen(space)
       const revision = post.revision ?? space.latestRevision
       requireRevision(revision, space)
-      const bytes = bytesOf(post.request.ciphertext)
+      if (person && verdictOn) requireRevision(verdictOn, space)
+      const bytes = bytesOf(request.ciphertext)
       checkQuota(space, bytes)
       const at = edit.record(space, { comments: 1, bytes: rowBytes + bytes })
       const row = newRow(post, revision, space.version, at)
       added.push(row)
       if (requestId) known.push(row)
-      return toComment(row)
+      if (person && verdictOn && decision) {
+        verdicts.push(() => makeStanding(edit, row, person, { decision, revision: verdictOn }))
+      }
+      return row
     } catch (error) {
       if (error instanceof Refusal) return error
       throw error
     }
   })
-  if (added.length > 0) edit.atCommit(insertComments(edit.tx, added))
-  return results
+  // The rows usually go with the commit, which saves a round trip. A verdict needs its row before that.
+  if (verdicts.length > 0) await insertComments(edit.tx, added)
+  else if (added.length > 0) edit.atCommit(insertComments(edit.tx, added))
+  for (const record of verdicts) await record()
+  return results.map((result) => (result instanceof Refusal ? result : toComment(result)))
 }
 
 async function findRetried({ tx }: SpaceEdit, posts: readonly CommentPost[]): Promise<CommentRow[]> {
@@ -72,7 +86,7 @@ async function findRetried({ tx }: SpaceEdit, posts: readonly CommentPost[]): Pr
   return wanted.length > 0 ? Array.from(await findCommentsByRequest(tx, wanted)) : []
 }
 
-function newRow({ access, request }: CommentPost, revision: number, version: number, at: Date): LiveCommentRow {
+function newRow({ access, request, person }: CommentPost, revision: number, version: number, at: Date): LiveCommentRow {
   return {
     id: randomUUID(),
     spaceId: access.spaceId,
@@ -85,6 +99,9 @@ function newRow({ access, request }: CommentPost, revision: number, version: num
     replyTo: request.replyTo ?? null,
     isReminder: request.isReminder ?? false,
     verdictOn: request.verdictOn ?? null,
+    personId: person?.id ?? null,
+    personName: person?.name ?? null,
+    standing: null,
     version,
     createdAt: at,
     updatedAt: at,

@@ -22,19 +22,30 @@ export async function limitsOfNewSpace({ sql, policy }: Context): Promise<Limits
 }
 
 /** If the `requestId` was seen before, this gives the same reply as then and creates nothing. */
-export async function createSpace(context: Context, request: NewSpace, requestId?: string): Promise<Space> {
+export async function createSpace(
+  context: Context,
+  request: NewSpace,
+  personId: string | null,
+  requestId?: string,
+): Promise<Space> {
   const space = await context.sql
     .begin('isolation level read committed', async (tx) => {
       const attempt = requestId && (await lockShareAttempt(tx, requestId))
       if (attempt) return findReplayed(tx, attempt.spaceId, request, context.now())
-      return store(context, tx, request, requestId)
+      return store(context, tx, request, personId, requestId)
     })
     .catch(explainStorageFull(context.policy()))
   const asCreated = { latestRevision: 1, updatedAt: space.createdAt, closedAt: null, revisionTimes: [space.createdAt] }
   return toSpace({ ...space, ...asCreated })
 }
 
-async function store(context: Context, tx: Queryable, request: NewSpace, requestId?: string): Promise<SpaceRow> {
+async function store(
+  context: Context,
+  tx: Queryable,
+  request: NewSpace,
+  personId: string | null,
+  requestId?: string,
+): Promise<SpaceRow> {
   if (context.isDiskFull()) throw diskFull()
   const [policy, createdAt] = [context.policy(), context.now()]
   const { payloadCiphertext } = request.initialRevision
@@ -63,7 +74,7 @@ async function store(context: Context, tx: Queryable, request: NewSpace, request
   const spaceId = space.id
   const links = request.capabilities.map((capability) => ({ ...capability, id: randomUUID(), spaceId, createdAt }))
   await insertSpace(tx, space)
-  await insertRevision(tx, { spaceId, revision: 1, payloadCiphertext, createdAt })
+  await insertRevision(tx, { spaceId, revision: 1, payloadCiphertext, createdAt, personId })
   await insertLinks(tx, links)
   if (requestId) await insertShareAttempt(tx, { id: requestId, spaceId })
   // The attempt outlives its space, so its row is charged to the server's total alone.

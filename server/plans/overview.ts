@@ -25,12 +25,14 @@ interface Wanted {
 export async function overviewOf(
   { sql }: Context,
   checkClaim: CheckClaim,
+  isAdmitted: (access: Access) => Promise<boolean>,
   { spaces, withRevisions = false }: OverviewRequest,
 ): Promise<Overview[]> {
   const checked = await Promise.all(
     spaces.map(async ({ spaceId, capability, known }): Promise<Overview | Wanted> => {
       try {
         const access = await checkClaim({ spaceId, capabilityHash: hashSecret(capability) })
+        if (!(await isAdmitted(access))) return { state: 'sign_in_required' }
         if (known?.version === access.version) return { state: 'unchanged' }
         // A restore can give a revision's number to another text.
         const hasRevision = known?.revision === access.latestRevision && eraOf(known.version) === eraOf(access.version)

@@ -2,6 +2,7 @@ import { LRUCache } from 'lru-cache'
 import pLimit, { type LimitFunction } from 'p-limit'
 import { type CommentRow, listChangedComments, listComments, standingVerdictIds } from '../../db/plans/comments.ts'
 import { listLinks } from '../../db/plans/links.ts'
+import { listParticipants } from '../../db/plans/participants.ts'
 import { findRevision } from '../../db/plans/revisions.ts'
 import { findSpaces, type SpaceWithRevisions } from '../../db/plans/spaces.ts'
 import { eraOf } from '../../protocol/plans/eras.ts'
@@ -12,7 +13,7 @@ import { type Access, spaceGone } from './access.ts'
 import { batched } from './batching.ts'
 import { ReplyCache } from './reply-cache.ts'
 import { requireRevision } from './revisions.ts'
-import { isLive, toComment, toLink, toRevision, toSpace } from './wire.ts'
+import { isLive, toComment, toLink, toParticipant, toRevision, toSpace } from './wire.ts'
 
 type Encoded = JsonBytes | Promise<JsonBytes>
 
@@ -52,7 +53,9 @@ export class SpaceReader {
     requireRevision(revision, access)
     return this.#cached(access, `comments/${revision}`, access.version, async () => {
       const rows = await listComments(this.#sql, access.spaceId, revision)
-      const verdicts = new Set(rows.filter(({ verdictOn, authorId }) => verdictOn && authorId).map(({ id }) => id))
+      const verdicts = new Set(
+        rows.filter(({ verdictOn, authorId, personId }) => verdictOn && (authorId || personId)).map(({ id }) => id),
+      )
       const standing = verdicts.size > 0 ? await standingVerdictIds(this.#sql, access.spaceId) : verdicts
       // wld knows nothing of verdicts, and its agent would act on a superseded one for as long as it is open.
       const isSuperseded = ({ id, isReminder, replyTo }: CommentRow): boolean => {
@@ -67,8 +70,15 @@ export class SpaceReader {
     const { spaceId, linkId } = access
     return this.#cached(access, `changes/${linkId}/${since}`, access.version, async (): Promise<Changes> => {
       // All is read from one snapshot, so that no comment names a revision or link that the reply lacks.
-      const [[space], links, comments] = await this.#sql.begin('isolation level repeatable read read only', (tx) =>
-        Promise.all([findSpaces(tx, [spaceId]), listLinks(tx, spaceId), listChangedComments(tx, spaceId, since)]),
+      const [[space], links, comments, participants] = await this.#sql.begin(
+        'isolation level repeatable read read only',
+        (tx) =>
+          Promise.all([
+            findSpaces(tx, [spaceId]),
+            listLinks(tx, spaceId),
+            listChangedComments(tx, spaceId, since),
+            listParticipants(tx, spaceId),
+          ]),
       )
       if (!space) throw spaceGone()
       return {
@@ -76,6 +86,7 @@ export class SpaceReader {
         space: toSpace(space),
         linkId,
         links: links.map(toLink),
+        participants: participants.map((row) => toParticipant(row, spaceId)),
         comments: comments.filter(isLive).map(toComment),
         deletedCommentIds: comments.filter((row) => !isLive(row)).map((row) => row.id),
       }

@@ -15,7 +15,12 @@ export function requireRevision(revision: number, { latestRevision }: { latestRe
   }
 }
 
-export function addRevision(context: Context, access: Access, request: NewRevision): Promise<Revision> {
+export function addRevision(
+  context: Context,
+  access: Access,
+  request: NewRevision,
+  personId: string | null,
+): Promise<Revision> {
   const { payloadCiphertext, expectedRevision } = request
   return editSpace(context, access, async (space, { tx, record }) => {
     requireOpen(space)
@@ -24,7 +29,7 @@ export function addRevision(context: Context, access: Access, request: NewRevisi
       throw new Refusal('conflict', `The next revision is ${revision}, not ${expectedRevision}. Pull, then push again.`)
     }
     const createdAt = record(space, { revisions: 1, bytes: rowBytes + bytesOf(payloadCiphertext) })
-    const row = { spaceId: space.id, revision, payloadCiphertext, createdAt }
+    const row = { spaceId: space.id, revision, payloadCiphertext, createdAt, personId }
     await insertRevision(tx, row)
     return toRevision(row)
   })

@@ -9,7 +9,7 @@ import type { Context } from '../context.ts'
 import { jsonReply } from '../http/replies.ts'
 import type { HttpContext, Route } from '../http/route.ts'
 import { budgeted } from '../http/unsent-replies.ts'
-import type { CheckClaim } from './access.ts'
+import type { Access, CheckClaim } from './access.ts'
 import { createCommentAdder } from './add-comments.ts'
 import { deleteComment, editComment, setResolved } from './change-comment.ts'
 import { createSpace, limitsOfNewSpace } from './create-space.ts'
@@ -20,16 +20,19 @@ import { overviewOf } from './overview.ts'
 import { SpaceReader } from './reader.ts'
 import { addRevision } from './revisions.ts'
 import { spaceRoutes } from './space-route.ts'
+import { withdrawVerdict } from './standing-verdicts.ts'
+import type { Visitors } from './visitors.ts'
 import type { Watchers } from './watchers.ts'
 
-export function planRoutes(context: Context, checkClaim: CheckClaim, watchers: Watchers): Route[] {
+export function planRoutes(context: Context, checkClaim: CheckClaim, watchers: Watchers, visitors: Visitors): Route[] {
   const countWrite = createWriteCounter(context)
-  const spaceRoute = spaceRoutes(context, checkClaim, countWrite)
+  const spaceRoute = spaceRoutes(context, checkClaim, countWrite, visitors)
+  const senderId = async (c: HttpContext): Promise<string | null> => (await visitors.sender(c))?.id ?? null
   const reader = new SpaceReader(context)
   const addComment = createCommentAdder(context)
   // An overview can be large, so only one is built at a time.
   const inTurn = pLimit(1)
-  const read = { method: 'GET', scope: 'reviewer', status: 200 } as const
+  const read = { method: 'GET', scope: 'readonly', status: 200 } as const
   const review = { method: 'POST', scope: 'reviewer', status: 200 } as const
   const maintain = { method: 'POST', scope: 'maintainer', status: 200 } as const
   const create = { method: 'POST', body: requests.NewSpace, status: 201, reply: replies.Space } as const
@@ -38,7 +41,8 @@ export function planRoutes(context: Context, checkClaim: CheckClaim, watchers: W
     countWrite(incoming)
     await checkCreation(context, incoming)
     const requestId = keyIn?.(c)
-    return jsonReply(201, await createSpace(context, await readPlanBody(context, incoming, create.body), requestId))
+    const request = await readPlanBody(context, incoming, create.body)
+    return jsonReply(201, await createSpace(context, request, await senderId(c), requestId))
   }
 
   return [
@@ -72,7 +76,9 @@ export function planRoutes(context: Context, checkClaim: CheckClaim, watchers: W
       body: requests.NewRevision,
       status: 201,
       reply: replies.RevisionReply,
-      answer: async ({ access, body }) => ({ revision: await addRevision(context, access, body) }),
+      answer: async ({ c, access, body }) => ({
+        revision: await addRevision(context, access, body, await senderId(c)),
+      }),
     }),
     spaceRoute({
       ...read,
@@ -89,8 +95,8 @@ export function planRoutes(context: Context, checkClaim: CheckClaim, watchers: W
       checksAccessItself: true,
       status: 201,
       reply: replies.CommentReply,
-      answer: async ({ access, revision, body }) => ({
-        comment: await addComment({ access, revision, request: body }),
+      answer: async ({ c, access, revision, body }) => ({
+        comment: await addComment({ access, revision, request: body, person: await visitors.signedIn(c) }),
       }),
     }),
     spaceRoute({
@@ -123,16 +129,28 @@ export function planRoutes(context: Context, checkClaim: CheckClaim, watchers: W
       handle: async () => jsonReply(200, await limitsOfNewSpace(context)),
     },
     {
+      method: 'GET',
+      path: '/api/visitor',
+      summary: 'Who is signed in',
+      status: 200,
+      reply: replies.Visitor,
+      handle: async (c) =>
+        jsonReply(200, { person: await visitors.signedIn(c), hasProvider: Boolean(context.policy().oidcIssuer) }),
+    },
+    {
       method: 'POST',
       path: '/api/overview',
       summary: 'Get how many spaces stand, each by a capability of its own',
       body: requests.OverviewRequest,
       status: 200,
       reply: OverviewReply,
-      async handle({ env: { incoming, outgoing } }) {
+      async handle(c) {
+        const { incoming, outgoing } = c.env
+        const isAdmitted = async (access: Access): Promise<boolean> =>
+          !visitors.needsSignIn(access) || visitors.isOnTeam(c)
         const request = await readPlanBody(context, incoming, requests.OverviewRequest)
         return inTurn(async () =>
-          jsonReply(200, budgeted(outgoing, { spaces: await overviewOf(context, checkClaim, request) })),
+          jsonReply(200, budgeted(outgoing, { spaces: await overviewOf(context, checkClaim, isAdmitted, request) })),
         )
       },
     },
@@ -158,7 +176,7 @@ export function planRoutes(context: Context, checkClaim: CheckClaim, watchers: W
       reply: 'text/event-stream',
       async answer({ c, access }) {
         if (c.env.incoming.method === 'HEAD') throw new Refusal('not_found', 'An event stream takes GET.')
-        await watchers.add(access, c.env.outgoing)
+        await watchers.add(access, c.env.outgoing, () => visitors.admit(c, access))
         return RESPONSE_ALREADY_SENT
       },
     }),
@@ -170,7 +188,9 @@ export function planRoutes(context: Context, checkClaim: CheckClaim, watchers: W
       checksAccessItself: true,
       status: 201,
       reply: replies.CommentReply,
-      answer: async ({ access, body }) => ({ comment: await addComment({ access, request: body }) }),
+      answer: async ({ c, access, body }) => ({
+        comment: await addComment({ access, request: body, person: await visitors.signedIn(c) }),
+      }),
     }),
     spaceRoute({
       ...review,
@@ -178,7 +198,9 @@ export function planRoutes(context: Context, checkClaim: CheckClaim, watchers: W
       summary: 'Replace a comment, as its author',
       body: requests.CommentEdit,
       reply: replies.CommentReply,
-      answer: async ({ c, access, body }) => ({ comment: await editComment(context, access, idIn(c), body) }),
+      answer: async ({ c, access, body }) => ({
+        comment: await editComment(context, access, idIn(c), { ...body, person: await visitors.signedIn(c) }),
+      }),
     }),
     spaceRoute({
       ...review,
@@ -187,8 +209,18 @@ export function planRoutes(context: Context, checkClaim: CheckClaim, watchers: W
       body: requests.CommentRemoval,
       reply: replies.DeletedReply,
       async answer({ c, access, body }) {
-        await deleteComment(context, access, idIn(c), body.authorSecret)
+        await deleteComment(context, access, idIn(c), { ...body, person: await visitors.signedIn(c) })
         return { deleted: true }
+      },
+    }),
+    spaceRoute({
+      ...review,
+      path: '/verdict/withdraw',
+      summary: 'Withdraw the verdict of the person who is signed in',
+      reply: replies.WithdrawnReply,
+      async answer({ c, access }) {
+        await withdrawVerdict(context, access, await visitors.signedIn(c))
+        return { withdrawn: true }
       },
     }),
     spaceRoute({

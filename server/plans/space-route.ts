@@ -8,6 +8,7 @@ import type { HttpContext, Route } from '../http/route.ts'
 import { budgeted } from '../http/unsent-replies.ts'
 import { type Access, type CheckClaim, claimOf, rememberingWriters, requireScope } from './access.ts'
 import { type CountWrite, readPlanBody } from './guard.ts'
+import type { Visitors } from './visitors.ts'
 
 interface SpaceRoute<Body> extends Omit<Route, 'handle'> {
   scope: Scope
@@ -23,6 +24,7 @@ export function spaceRoutes(
   context: Context,
   checkClaim: CheckClaim,
   countWrite: CountWrite,
+  visitors: Visitors,
 ): <Body>(route: SpaceRoute<Body>) => Route {
   const asWriter = rememberingWriters(checkClaim)
   return <Body>(route: SpaceRoute<Body>) => ({
@@ -35,6 +37,7 @@ export function spaceRoutes(
       const claim = claimOf(c.req.param('spaceId') ?? '', incoming.headers.authorization)
       const respond = async (access: Access): Promise<Response> => {
         requireScope(access, route.scope)
+        if (visitors.needsSignIn(access)) await visitors.admit(c, access)
         const body = (route.body && (await readPlanBody(context, incoming, route.body))) as Body
         const answer = await route.answer({ c, access, revision, body })
         if (typeof route.reply === 'string') return answer as Response

@@ -20,6 +20,8 @@ export const streamHeaders = {
 
 interface Watcher {
   access: Access
+  /** Rejects once the caller may no longer follow the space, although their link works. */
+  admit(): Promise<void>
   response: ServerResponse
   sentVersion: number
 }
@@ -40,7 +42,7 @@ export class Watchers {
     this.#checkClaim = checkClaim
   }
 
-  async add(access: Access, response: ServerResponse): Promise<void> {
+  async add(access: Access, response: ServerResponse, admit: Watcher['admit']): Promise<void> {
     await this.#listen()
     if (this.#isClosed) throw unavailable('The server is stopping.')
     if (response.destroyed) return
@@ -49,7 +51,7 @@ export class Watchers {
       const limits = `${maxStreams} event streams, and ${maxStreamsPerSpace} for one Plan`
       throw new Refusal('rate_limited', `This server holds at most ${limits}. Try again later.`, 30)
     }
-    const watcher = { access, response, sentVersion: 0 }
+    const watcher = { access, admit, response, sentVersion: 0 }
     this.#spaces.set(access.spaceId, watchers.add(watcher))
     this.#count++
     response.on('close', () => {
@@ -91,14 +93,14 @@ export class Watchers {
       const { access, response } = watcher
       const check = checks.get(access.linkId) ?? this.#checkClaim(access)
       checks.set(access.linkId, check)
-      check.then(
-        ({ version }) => {
+      Promise.all([check, watcher.admit()]).then(
+        ([{ version }]) => {
           if (response.writableEnded || (watcher.sentVersion >= version && !isHeartbeat)) return
           watcher.sentVersion = Math.max(watcher.sentVersion, version)
           // A client that has stopped reading is dropped, not buffered for.
           if (!response.write(`data: ${version}\n\n`)) response.destroy()
         },
-        // The link is revoked, the space is gone, or the database is away. The client's next request tells it which.
+        // The link or the sign-in has ended, or the space or the database is gone. The client's next request tells which.
         () => response.end(),
       )
     }

@@ -1,8 +1,10 @@
 import type { CommentRow, LiveCommentRow } from '../../db/plans/comments.ts'
 import type { SpaceLinkRow } from '../../db/plans/links.ts'
+import type { ParticipantRow } from '../../db/plans/participants.ts'
 import type { RevisionRow } from '../../db/plans/revisions.ts'
 import type { SpaceRow, SpaceWithRevisions } from '../../db/plans/spaces.ts'
-import type { Comment, Link, Revision, Space, SpaceSummary } from '../../protocol/plans/replies.ts'
+import { emailHashIn } from '../../protocol/hashes.ts'
+import type { Comment, Link, Participant, Revision, Space, SpaceSummary } from '../../protocol/plans/replies.ts'
 import { expiryOf } from './space-rules.ts'
 
 // These turn rows into replies. wld refuses null, so a missing value becomes undefined, which JSON leaves out.
@@ -52,7 +54,13 @@ export function toComment(row: LiveCommentRow): Comment {
     linkId: row.linkId ?? undefined,
     authorId: row.authorId ?? undefined,
     verdictOn: row.verdictOn ?? undefined,
+    person: row.personId && row.personName ? { id: row.personId, name: row.personName } : undefined,
+    standing: row.standing ?? undefined,
   }
+}
+
+export function toParticipant({ email, verdict, ...person }: ParticipantRow, spaceId: string): Participant {
+  return { ...person, emailHash: email ? emailHashIn(spaceId, email) : undefined, verdict: verdict ?? undefined }
 }
 
 export function toLink(row: SpaceLinkRow): Link {

@@ -23,6 +23,7 @@ import type { DatabaseAddress, Queryable, Transaction } from '../../db/connectio
 import { decisionsAfter, lastDecisionPosition, type Recorded } from '../../db/decisions.ts'
 import type { ExportDecision } from '../../db/exporters/decisions.ts'
 import { checkMajor, levelOf, type Migrations } from '../../db/levels.ts'
+import { endAllApprovals } from '../../db/plans/participants.ts'
 import { findOthers } from '../../db/presence.ts'
 import { holdProvider } from '../../db/team/identities.ts'
 import { Failure, hasCode } from '../../protocol/errors.ts'
@@ -107,6 +108,8 @@ export async function replaceData<Current, Result>(
     await holdProvider(tx, restoredAt)
     await renewKey(tx, copyKey)
   }
+  // An approval may have been withdrawn since the backup, or its revision replaced by a newer one.
+  await endAllApprovals(tx)
   // Writes since the backup may have extended these terms. The server gives a new term to a space that has none.
   await dropRetentionTermsBetween(tx, madeAt, restoredAt)
   await beginEra(tx, restoredAt, overwritten?.highestVersion ?? 0)

@@ -31,6 +31,7 @@ import { readerOf } from './readers.ts'
 import { revokeToken } from './report-tokens.ts'
 import { refuseCrossSite, tokenInCookie, withCookie } from './sign-in-cookie.ts'
 import { actorOf, type Browser, endSignIn, signInByLink, signInOfToken } from './sign-ins.ts'
+import { secureSpacesOf } from './spaces.ts'
 
 type Name = keyof api.ConsoleApi | keyof ExportsApi | keyof OversightApi
 
@@ -144,9 +145,12 @@ export function consoleRoutes(context: Context, site: { publicUrl: string; versi
     owner('GET /tokens', async () => ({ tokens: await listTokens(sql, now()) })),
     owner('POST /tokens/:id/revoke', ({ store, id }) => done(revokeToken(store, id))),
     owner('POST /people/:id/rename', async (call) => done(renamePerson(call.store, call.id, await newName(call)))),
-    owner('POST /people/:id/remove', async ({ store, id, body }) => ({
-      results: await removePerson(store, id, (await body(api.PersonRemoval)).keepHistory),
-    })),
+    owner('POST /people/:id/remove', async ({ store, id, body }) => {
+      const choices = await body(api.PersonRemoval)
+      // The spaces go first, because clearing a long history takes time.
+      await secureSpacesOf(store, id, choices)
+      return { results: await removePerson(store, id, choices.keepHistory) }
+    }),
     owner('POST /devices/confirm', async ({ store, body }) => ({
       confirmed: await confirmDevices(store, (await body(api.DevicesConfirming)).deviceIds),
     })),

@@ -3,7 +3,14 @@ import type { Transaction } from '../../db/connection.ts'
 import { recordDecision } from '../../db/decisions.ts'
 import { identitiesOf, setIdentities } from '../../db/team/identities.ts'
 import { deleteLinksMadeBy } from '../../db/team/links.ts'
-import { lockPeopleWithEmail, lockPerson, markReinstated, type PersonRow, updatePerson } from '../../db/team/people.ts'
+import {
+  endSignInsOf,
+  lockPeopleWithEmail,
+  lockPerson,
+  markReinstated,
+  type PersonRow,
+  updatePerson,
+} from '../../db/team/people.ts'
 import { liftRoleLimits } from '../../db/team/sign-ins.ts'
 import { Refusal } from '../../protocol/errors.ts'
 import type { NewPerson } from '../../protocol/team/console.ts'
@@ -49,8 +56,19 @@ export function addToTeam(store: Store, { name, email, role }: NewPerson): Promi
         const who = holder.removedAt ? `${holder.name}, who was removed,` : holder.name
         throw new Refusal('conflict', `${who} has that email already. Use that name, or give them another email first.`)
       }
+      // People choose their own names at the provider, so this may be someone who waits for another's role.
+      if (person.isSelfAdded) {
+        throw new Refusal(
+          'conflict',
+          `An account with ${person.email ?? 'no verified email'} has joined under the name ${person.name}. ` +
+            'If that is someone else, rename them first. If not, add them without an email, and then again with it.',
+        )
+      }
       // Whichever account proves the new address becomes the person's, so the one that had the old address must go.
-      if (person.email) await setIdentities(tx, person.id, [])
+      if (person.email && (await identitiesOf(tx, person.id)).length > 0) {
+        await setIdentities(tx, person.id, [])
+        await endSignInsOf(tx, person.id, store.now())
+      }
       await audit(tx, store, 'person_email_changed', `${person.name} to ${email}`)
     }
     person = await changePerson(tx, store, person, { email: email ?? person.email, isSelfAdded: false })

@@ -1,6 +1,6 @@
 import * as v from 'valibot'
 import { pageOfEntries } from '../../db/audit/entries.ts'
-import { overviewOfLinks, overviewOfSpaces } from '../../db/team/spaces.ts'
+import { overviewOfLinks, overviewOfSpaces, spacesOfPerson } from '../../db/team/spaces.ts'
 import { Refusal } from '../../protocol/errors.ts'
 import { type AuditAction, type AuditTopic, auditActions } from '../../protocol/team/audit.ts'
 import { Id } from '../../protocol/team/names.ts'
@@ -23,6 +23,7 @@ export function oversightAnswers(context: Context): Record<keyof OversightApi, (
       ...(await overviewOfSpaces(sql, queryOf(call, SpacesQuery), now())),
       maxBytes: policy().maxTotalBytes,
     }),
+    'GET /people/:id/spaces': async ({ id }) => ({ spaces: await spacesOfPerson(sql, id, now()) }),
     'GET /spaces/:id/links': async ({ id }) => {
       const links = await overviewOfLinks(sql, id)
       if (links.length === 0) throw noSuchSpace()

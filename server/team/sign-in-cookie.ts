@@ -48,8 +48,12 @@ export async function withCookie(
  * SameSite alone would let in another port or subdomain of the same site. Hono's `csrf` middleware is not used, because
  * it checks only requests with a form's content type.
  */
-export function refuseCrossSite({ req }: HttpContext): void {
-  if (req.method !== 'POST') return
-  if (req.header(csrfHeader) !== undefined && (req.header('sec-fetch-site') ?? 'same-origin') === 'same-origin') return
+export function isCrossSite({ req }: HttpContext): boolean {
+  if (req.method !== 'POST') return false
+  return req.header(csrfHeader) === undefined || (req.header('sec-fetch-site') ?? 'same-origin') !== 'same-origin'
+}
+
+export function refuseCrossSite(c: HttpContext): void {
+  if (!isCrossSite(c)) return
   throw new Refusal('forbidden', `A change must come from the console's own page, with the header ${csrfHeader}.`)
 }

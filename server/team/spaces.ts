@@ -4,10 +4,11 @@ import type { Transaction } from '../../db/connection.ts'
 import { recordDecision } from '../../db/decisions.ts'
 import { listLinks, markLinksRevoked } from '../../db/plans/links.ts'
 import { deleteSpaces, lockSpaces, type SpaceRow, saveSpaces } from '../../db/plans/spaces.ts'
-import { saveFreeze } from '../../db/team/spaces.ts'
+import { saveFreeze, spacesOfPerson } from '../../db/team/spaces.ts'
 import { counted } from '../../protocol/counted.ts'
-import { Refusal } from '../../protocol/errors.ts'
-import type { Scope } from '../../protocol/plans/link.ts'
+import { hasCode, Refusal } from '../../protocol/errors.ts'
+import { type Scope, scopes } from '../../protocol/plans/link.ts'
+import type { PersonRemoval } from '../../protocol/team/console.ts'
 import { audit } from '../audit/record.ts'
 import type { Store } from '../context.ts'
 import { hasExpired } from '../plans/space-rules.ts'
@@ -67,13 +68,30 @@ export function revokeLinks(store: Store, id: string, selection: Selection): Pro
     const liveIds = live.map((link) => link.id)
     await markLinksRevoked(tx, liveIds, store.now())
     await announce(tx, space)
-    const which = (['maintainer', 'reviewer'] as const).flatMap((scope) => {
+    const which = scopes.toReversed().flatMap((scope) => {
       const count = live.filter((link) => link.scope === scope).length
       return count > 0 ? [counted(count, `${scope} link`)] : []
     })
     await audit(tx, store, 'space_links_revoked', `${space.id}: ${which.join(' and ')}`)
     return live.length
   })
+}
+
+/** Freezes the spaces that a person shared or pushed to, or revokes their maintainer links, or both. */
+export async function secureSpacesOf(
+  store: Store,
+  personId: string,
+  choice: Omit<PersonRemoval, 'keepHistory'>,
+): Promise<void> {
+  for (const { id } of await spacesOfPerson(store.sql, personId, store.now())) {
+    try {
+      if (choice.freezeSpaces) await setFrozen(store, id, true)
+      if (choice.revokeLinks) await revokeLinks(store, id, { scope: 'maintainer' })
+    } catch (error) {
+      // A space that was deleted meanwhile must not leave the others open.
+      if (!hasCode(error, 'not_found')) throw error
+    }
+  }
 }
 
 export function deleteSpace(store: Store, id: string): Promise<void> {

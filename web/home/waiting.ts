@@ -25,6 +25,7 @@ export async function fetchWaiting(server: string, spaces: OpenedSpace[]): Promi
 async function waitingIn({ link, known, readRevision, readUntil }: OpenedSpace, overview: Answered): Promise<Waiting> {
   if (overview.state === 'gone') return { news: [], ending: 'Deleted or expired' }
   if (overview.state === 'refused') return { news: [], ending: 'Link no longer works' }
+  if (overview.state === 'sign_in_required') return { news: ['Sign in to see'] }
   const changed = overview.state === 'changed' ? overview : undefined
   const latest = changed?.space.latestRevision ?? known.revision
   const [cipher, { id }] = [await createCipher(link.key), new BrowserIdentity(link.spaceId)]

@@ -101,6 +101,7 @@ function RevisionPickers({ space, view: { revision, comparison, show } }: Omit<H
 const whyNotCounted: Record<NonNullable<Verdict['reason']>, string> = {
   revoked: 'revoked',
   superseded: 'superseded',
+  lapsed: 'no longer stands',
   stale: 'stale',
   other_content: 'of other content',
 }

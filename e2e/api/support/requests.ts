@@ -61,10 +61,10 @@ export async function share(server, fields = {}) {
 }
 
 /** Someone with a link. */
-export function holder(server, spaceId, capability) {
+export function holder(server, spaceId, capability, headers = {}) {
   const url = `${server.url}/api/spaces/${spaceId}`
-  const get = (path = '') => request(url + path, { capability })
-  const post = (path, body = {}) => request(url + path, { capability, body })
+  const get = (path = '') => request(url + path, { capability, headers })
+  const post = (path, body = {}) => request(url + path, { capability, body, headers })
   const added = async (path, body, name) => {
     const reply = await post(path, body)
     expect(reply.outcome).toBe('201')
@@ -75,6 +75,7 @@ export function holder(server, spaceId, capability) {
     capability,
     get,
     post,
+    with: (headers) => holder(server, spaceId, capability, headers),
     via: (other) => holder(other, spaceId, capability),
     comment: (fields) => added('/comments', { ciphertext: noise(40), ...fields }, 'comment'),
     push: () => added('/revisions', { payloadCiphertext: noise(60) }, 'revision'),
@@ -85,14 +86,14 @@ export function holder(server, spaceId, capability) {
       const sent = { scope, capabilityHash: capabilityHash(invited), labelCiphertext: noise(40) }
       return { ...holder(server, spaceId, invited), sent, link: await added('/links', sent, 'link') }
     },
-    follow: () => follow(`${url}/events`, capability),
+    follow: () => follow(`${url}/events`, { ...headers, authorization: `Bearer ${capability}` }),
   }
 }
 
 /** An event stream. `versions` grows as events come, and `ended` resolves when the server ends it. */
-async function follow(url, capability) {
+async function follow(url, headers) {
   const leaving = new AbortController()
-  const response = await fetch(url, { headers: { authorization: `Bearer ${capability}` }, signal: leaving.signal })
+  const response = await fetch(url, { headers, signal: leaving.signal })
   expect(response.status).toBe(200)
   const versions = []
   const ended = (async () => {

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto'
-import { csrfHeader } from '../../../protocol/team/console.ts'
+import { csrfHeader, deviceHeader } from '../../../protocol/team/headers.ts'
 import { newSpace, share } from '../../api/support/requests.ts'
 import { tokenOf } from '../../usage/team.ts'
 
@@ -11,6 +11,7 @@ export async function callersOf({ url, owner }, { deviceToken, doctorPass }) {
   const plan = await share({ url })
   const credentials = {
     nothing: undefined,
+    'read-only link': (await plan.maintainer.invite('readonly')).capability,
     'reviewer link': plan.reviewer.capability,
     'maintainer link': plan.maintainer.capability,
     device: deviceToken,
@@ -33,7 +34,11 @@ export async function callersOf({ url, owner }, { deviceToken, doctorPass }) {
       headers: {
         [csrfHeader]: '1',
         'idempotency-key': randomUUID(),
-        ...(credential && { authorization: `Bearer ${credential}`, cookie: `${cookieName}=${credential}` }),
+        ...(credential && {
+          authorization: `Bearer ${credential}`,
+          cookie: `${cookieName}=${credential}`,
+          [deviceHeader]: credential,
+        }),
         ...extraHeaders,
       },
       body: method === 'POST' ? JSON.stringify(body) : undefined,

@@ -3,6 +3,16 @@
 /** Any link reaches a space's check, and is then refused with 403. A sign-in that lacks the role is too. */
 const gates = {
   anyone: {},
+  readonly: {
+    admits: ['read-only link', 'reviewer link', 'maintainer link'],
+    refusal: (name) => (name === 'nothing' ? 401 : 403),
+  },
+  // A link must come with a sign-in here, and the table's callers have one credential each.
+  signedInReviewer: {
+    admits: [],
+    reaches: 'reviewer link',
+    refusal: (name) => (/^(nothing|(reviewer|maintainer) link)$/.test(name) ? 401 : 403),
+  },
   reviewer: { admits: ['reviewer link', 'maintainer link'], refusal: (name) => (name === 'nothing' ? 401 : 403) },
   maintainer: { admits: ['maintainer link'], refusal: (name) => (name === 'nothing' ? 401 : 403) },
   device: { admits: ['device'] },
@@ -18,7 +28,7 @@ const gates = {
 const withoutDatabase = `
   GET /  GET /console  GET /diagram  GET /p/:spaceId  GET /s/:spaceId  GET /assets/:name  GET /planhouse.tgz
   GET /openapi.json  GET /config.schema.json  GET /healthz  GET /sign-in
-  GET /api/console/provider  POST /api/console/provider/start  POST /api/console/provider/finish`
+  GET /api/visitor  GET /api/console/provider  POST /api/console/provider/start  POST /api/console/provider/finish`
 
 const routesOf = (text, prefix = '') =>
   Array.from(text.matchAll(/(GET|POST) (\S+)/g), ([, method, path]) => ({
@@ -34,10 +44,15 @@ export const routeTable = [
   // Its body holds a capability for each space.
   ...behind('anyone', '', 'POST /api/overview'),
   ...behind(
+    'readonly',
+    '/api/spaces/:spaceId',
+    'GET /  GET /latest  GET /changes  GET /events  GET /revisions/:revision  GET /revisions/:revision/comments',
+  ),
+  ...behind('signedInReviewer', '/api/spaces/:spaceId', 'POST /verdict/withdraw'),
+  ...behind(
     'reviewer',
     '/api/spaces/:spaceId',
-    `GET /  GET /latest  GET /changes  GET /events  GET /revisions/:revision  GET /revisions/:revision/comments
-    POST /revisions/:revision/comments  POST /comments  POST /comments/:id/state  POST /comments/:id/edit
+    `POST /revisions/:revision/comments  POST /comments  POST /comments/:id/state  POST /comments/:id/edit
     POST /comments/:id/delete`,
   ),
   ...behind(
@@ -56,7 +71,7 @@ export const routeTable = [
     `GET /sign-ins  POST /sign-ins/:id/end  GET /audit
     GET /links  POST /links/login  POST /links/invite  POST /links/:id/withdraw
     GET /people  POST /people/:id/rename  POST /people/:id/remove  POST /devices/:id/rename  POST /devices/:id/revoke
-    POST /people  POST /people/:id/role  GET /tokens  POST /tokens/:id/revoke
+    POST /people  POST /people/:id/role  GET /tokens  POST /tokens/:id/revoke  GET /people/:id/spaces
     POST /devices/confirm  POST /projects/:id/rename  POST /projects/clear
     GET /spaces  GET /spaces/:id/links  POST /spaces/:id/freeze  POST /spaces/:id/unfreeze
     POST /spaces/:id/revoke-links  POST /spaces/:id/delete
@@ -73,7 +88,7 @@ export const routeTable = [
 ]
 
 export const nameOf = ({ method, path }) => `${method} ${path}`
-export const someoneAdmitted = ({ gate }) => gates[gate].admits?.[0] ?? 'nothing'
+export const someoneAdmitted = ({ gate }) => gates[gate].admits?.[0] ?? gates[gate].reaches ?? 'nothing'
 
 /** 401, 403 or "admitted". */
 export function verdictFor({ gate }, credential) {

@@ -16,6 +16,7 @@ import { call } from '../api.ts'
 import { ConnectCommand } from '../connect-command.tsx'
 import { Form, NameField, Option } from '../form.tsx'
 import { counted } from '../format.ts'
+import { TheirSpaces } from './their-spaces.tsx'
 
 interface Closing {
   onClose(): void
@@ -115,8 +116,9 @@ function NewLink({ label, link }: { label: string; link: IssuedLink }): VNode {
 
 export function RemovePersonDialog({ person, isSelf, onClose }: Closing & { person: Person; isSelf: boolean }): VNode {
   const [results, setResults] = useState<ClearResult[]>()
-  const remove = async ({ history }: Record<string, string>): Promise<void> => {
-    const reply = await call('POST /people/:id/remove', { id: person.id, body: { keepHistory: history === 'keep' } })
+  const remove = async ({ history, freeze, revoke }: Record<string, string>): Promise<void> => {
+    const body = { keepHistory: history === 'keep', freezeSpaces: Boolean(freeze), revokeLinks: Boolean(revoke) }
+    const reply = await call('POST /people/:id/remove', { id: person.id, body })
     if (reply.results.length > 0) setResults(reply.results)
     else onClose()
   }
@@ -131,16 +133,14 @@ export function RemovePersonDialog({ person, isSelf, onClose }: Closing & { pers
               This is you. This browser will be signed out, and needs a new sign-in link to return.
             </p>
           )}
-          <p>
-            Their laptops, invites, sign-ins and tokens end at once. Their links to Plans keep working: freeze those
-            under Spaces. What becomes of their usage?
-          </p>
+          <p>Their laptops, invites, sign-ins and tokens end at once. What becomes of their usage?</p>
           <Option name="history" value="keep" title="Keep their history">
             Past reports stay as they are.
           </Option>
           <Option name="history" value="clear" title="Clear their history">
             Their projects leave every report, for good. Backups and anything already exported stay.
           </Option>
+          <TheirSpaces personId={person.id} />
         </Form>
       )}
     </Dialog>

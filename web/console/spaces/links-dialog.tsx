@@ -1,5 +1,6 @@
 import type { VNode } from 'preact'
 import { useState } from 'preact/hooks'
+import { scopeNames } from '../../../protocol/plans/link.ts'
 import { type LinkOverview, lastLinkWarning, revocationLimits } from '../../../protocol/team/spaces.ts'
 import { Dialog } from '../../ui/dialog.tsx'
 import { formatTime } from '../../ui/time.tsx'
@@ -48,7 +49,7 @@ function Revocation({ id, links, onClose }: { id: string; links: LinkOverview[];
           <label key={link.id} class="option">
             <input type="checkbox" checked={ticked.includes(link.id)} onChange={() => toggle(link.id)} />
             <span>
-              {link.scope === 'maintainer' ? 'Maintainer link' : 'Reviewer link'}
+              {scopeNames[link.scope]} link
               <span class="hint">
                 Made {link.isOriginal ? 'with the space' : formatTime(link.createdAt)} ·{' '}
                 {counted(link.comments, 'comment')}

@@ -36,7 +36,7 @@ export function Spaces(): VNode {
       <div>
         <h1>Spaces</h1>
         <p class="faint">
-          Each is one shared Plan or Session. They arrive encrypted, so the server knows no title, text or name.
+          Each is one shared Plan or Session. They arrive encrypted, so the server knows no title or text.
         </p>
       </div>
       {notice}
@@ -118,6 +118,7 @@ function columnsOf(reload: () => void, showLinks: (space: SpaceOverview) => void
     })
   return [
     { title: 'Space', cell: (it) => <SpaceName space={it} /> },
+    { title: 'Person', cell: (it) => <bdi>{it.person?.name ?? '–'}</bdi> },
     { title: 'Size', class: 'figure', cell: (it) => formatBytes(it.bytes) },
     { title: 'Revisions', class: 'figure', cell: (it) => formatCount(it.revisions) },
     { title: 'Comments', class: 'figure', cell: (it) => formatCount(it.comments) },

@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import pLimit from 'p-limit'
 import * as v from 'valibot'
 import { findWldPlanFiles } from '../../agents/wld/plans.ts'
+import { wldSecretsIn } from '../../agents/wld/secrets.ts'
 import { createCipher } from '../../protocol/encryption.ts'
 import { messageOf } from '../../protocol/errors.ts'
 import { secretHash } from '../../protocol/hashes.ts'
@@ -112,10 +113,11 @@ export async function listPlans(context: ClientContext): Promise<{ plans: Listed
 /** wld's shared Plans: in its home, in the present checkout, and wherever one was pulled from here. */
 async function sharedByWld(context: ClientContext, marks: ReadMark[]): Promise<Shared[]> {
   const files = [...findWldPlanFiles(context.wldHome, context.cwd), ...marks.flatMap(({ wldFile }) => wldFile ?? [])]
+  const findSecrets = wldSecretsIn(context.wldHome)
   const found = await pLimit(16).map(new Set(files), async (file) => {
     const path = await canonicalPath(file)
     // A file that has gone or is no Plan must not hide the others.
-    const link = await wldLinkOf(context, path).catch(() => undefined)
+    const link = await wldLinkOf(context, path, findSecrets).catch(() => undefined)
     return link ? [{ path, link }] : []
   })
   // A Plan can also have a copy in the checkout. The first file stands for it.

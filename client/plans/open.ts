@@ -1,6 +1,6 @@
 import { planServerIn, settingsFileIn } from '../../agents/wld/plan-server.ts'
 import { findWldBinding } from '../../agents/wld/plans.ts'
-import { readWldSecrets } from '../../agents/wld/secrets.ts'
+import { type FindWldSecrets, wldSecretsIn } from '../../agents/wld/secrets.ts'
 import { Failure, hasCode } from '../../protocol/errors.ts'
 import { normalizeServerUrl, type PlanLink, uuidPattern } from '../../protocol/plans/link.ts'
 import { readConnection } from '../connection.ts'
@@ -14,7 +14,7 @@ export function openPlan(context: ClientContext, fileOrLink: string): Promise<Ta
   return openTarget(context, fileOrLink).catch(async (error) => {
     if (!hasCode(error, 'wld_bound')) throw error
     const wldFile = await canonicalPath(fileOrLink)
-    const link = await wldLinkOf(context, wldFile)
+    const link = await wldLinkOf(context, wldFile, wldSecretsIn(context.wldHome))
     if (link) return { ...(await openLink(context, link)), wldFile }
     throw new Failure(
       'wld_bound',
@@ -24,12 +24,16 @@ export function openPlan(context: ClientContext, fileOrLink: string): Promise<Ta
 }
 
 /** The link that wld's own records make up for a file, given by its real path. */
-export async function wldLinkOf({ home, wldHome }: ClientContext, file: string): Promise<PlanLink | undefined> {
+export async function wldLinkOf(
+  { home, wldHome }: ClientContext,
+  file: string,
+  findSecrets: FindWldSecrets,
+): Promise<PlanLink | undefined> {
   const { server: recorded = '', spaceId = '' } =
     findWldBinding(wldHome, file, (await readPlanFile(file)).metadata) ?? {}
   const server = normalizeServerUrl(recorded)
   if (!server || !uuidPattern.test(spaceId)) return undefined
-  const secrets = readWldSecrets(wldHome, file).find((record) => record.spaceId === spaceId)
+  const secrets = findSecrets(file, spaceId)
   if (!secrets) return undefined
   // The address may come from a file that others can commit to. Unless the user's own settings name it too, it is
   // sent the capability with the fewest rights.

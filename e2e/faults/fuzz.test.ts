@@ -6,6 +6,7 @@ import { buffer } from 'node:stream/consumers'
 import { gzipSync } from 'node:zlib'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
+import { wldSecretsIn } from '../../agents/wld/secrets.ts'
 import { readBatch } from '../../agents/wld/tail.ts'
 import { parseExport } from '../../cli/session/read-export.ts'
 import { SecretRedactor } from '../../cli/session/redaction/redactor.ts'
@@ -20,6 +21,7 @@ import { openManifest, unpackItems } from '../../protocol/session/wire.ts'
 import { formatOneTimeLink, parseOneTimeLink } from '../../protocol/team/links.ts'
 import { unpackRows } from '../../protocol/usage/packed-rows.ts'
 import { createJournal } from '../collector/journal-writer.ts'
+import { tempFolder } from '../support/cleanup.ts'
 import { fixture } from '../usage/fixtures.ts'
 import { startTeam, uploadOf } from '../usage/team.ts'
 import { patient, record, sized } from './support/form.ts'
@@ -63,6 +65,17 @@ test('damaged invites', patient, ({ task }) => {
   return fuzz(task, 2000, damagedBytes(sound), (bytes) => {
     const link = parseOneTimeLink(bytes.toString())
     expect(parseOneTimeLink(formatOneTimeLink(link))).toEqual(link)
+  })
+})
+
+test("damaged stores of wld's secrets", patient, ({ task }) => {
+  const [home, spaceId] = [tempFolder(), 'space']
+  const sound = { schemaVersion: 1, records: { plan: { spaceId, contentKey: key, maintainerCapability: key } } }
+  return fuzz(task, 500, fc.oneof(damagedBytes(asJson(sound)), damagedJson(sound).map(asJson)), async (bytes) => {
+    writeFileSync(`${home}/collaboration-secrets.json`, bytes)
+    const secrets = wldSecretsIn(home)(`${home}/plan.md`, spaceId)
+    if (!secrets) return 'refused'
+    await createCipher(secrets.contentKey)
   })
 })
 

@@ -59,6 +59,8 @@ test('a suggestion that version 0.1 made on rendered text changes only plain wor
     'Keep **this** and `that` for a week.',
   )
   expect(applied(markdown, words, () => ({ replacement: 'these or those for a day' }))).toBeUndefined()
+  expect(applied(markdown, 'this and', () => ({ replacement: '' }))).toBe('Keep  `that` for a day.')
+  expect(applied('See [the guide](u).', 'See the', () => ({ replacement: '' }))).toBeUndefined()
 })
 
 test('edits leave the byte order mark and every line end as they are', () => {

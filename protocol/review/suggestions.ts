@@ -1,7 +1,7 @@
 // A suggestion is made on rendered words, and changes the Markdown behind them.
 import type { CommentPayload } from './comment.ts'
-import type { PlanDocument, Span } from './document.ts'
-import { sourceMapOf, sourceOf } from './source-map.ts'
+import { fileAt, type PlanDocument, type Span } from './document.ts'
+import { sourceMapOf, sourceOf, spanOfSource } from './source-map.ts'
 
 type Suggestion = NonNullable<CommentPayload['suggestion']>
 
@@ -44,8 +44,13 @@ export function editOf(document: PlanDocument, span: Span, payload: CommentPaylo
   const quote = document.text.slice(span.start, span.end)
   const isOnRenderedText = suggestion.source === undefined && quote === originalText
   if (!isOnRenderedText && whole.source !== (suggestion.source ?? originalText)) return undefined
-  // Deleting all the words of a link or of emphasis must not leave its markup behind.
-  if (!replacement) return { ...markdownOf(document, span, true), replacement }
+  if (!replacement) {
+    // A reviewer who saw only the rendered text did not mean to delete the rest of a link that the words run into.
+    const words = spanOfSource(document, fileAt(document, span.start), whole)
+    if (isOnRenderedText && words && (words.start < span.start || words.end > span.end)) return undefined
+    // Deleting all the words of a link or of emphasis must not leave its markup behind.
+    return { ...markdownOf(document, span, true), replacement }
+  }
   if (!isOnRenderedText || whole.source === quote) return { ...whole, replacement }
 
   // Version 0.1 suggested on the rendered text. Only the words that differ are replaced, and only if they are plain.

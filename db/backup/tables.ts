@@ -43,6 +43,7 @@ export const tableRules: Record<string, 'exact' | 'appended' | 'omitted'> = {
   usage_counts: 'exact',
   usage_groups: 'exact',
   usage_keys: 'exact',
+  usage_revisions: 'exact',
   usage_spans: 'exact',
   usage_sums: 'exact',
   usage_tool_calls: 'exact',

@@ -83,3 +83,16 @@ export const usageKeys = pgTable(
   },
   (table) => [primaryKey({ columns: [table.scope, table.id] })],
 )
+
+/** Which block holds each revision of a transcript's row. Like `usage_keys`, it spans the team and outlives a clear. */
+export const usageRevisions = pgTable(
+  'usage_revisions',
+  {
+    block: bigint('block', { mode: 'number' }).notNull(),
+    eventId: uuid('event_id').notNull(),
+    /** It counts from 0. */
+    revision: integer('revision').notNull(),
+    ledger: integer('ledger').notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.eventId, table.revision] })],
+)

@@ -1,4 +1,4 @@
-import { and, eq, getTableColumns, or, sql as raw, type SQL } from 'drizzle-orm'
+import { and, eq, getTableColumns, inArray, or, sql as raw, type SQL } from 'drizzle-orm'
 import type { Queryable, Transaction } from '../connection.ts'
 import { orm } from '../orm.ts'
 import { projects } from '../schema/usage.ts'
@@ -24,6 +24,13 @@ export function findOutdatedProjects(sql: Queryable, version: string): Promise<P
   const { id, ledger, sumsVersion, summedThroughBlock } = projects
   const isOutdated = or(raw`${sumsVersion} is distinct from ${version}`, raw`${summedThroughBlock} < ${lastBlock}`)
   return orm(sql).select({ id, ledger }).from(projects).where(isOutdated)
+}
+
+/** Of these ledgers, finds those that are the person's and are not cleared. */
+export function findLedgersOf(sql: Queryable, personId: string, ledgers: number[]): Promise<ProjectLedger[]> {
+  const { id, ledger } = projects
+  const areOwn = and(eq(projects.personId, personId), inArray(ledger, ledgers))
+  return orm(sql).select({ id, ledger }).from(projects).where(areOwn)
 }
 
 const isUncleared = ({ id, ledger }: ProjectLedger) => and(eq(projects.id, id), eq(projects.ledger, ledger))

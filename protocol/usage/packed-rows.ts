@@ -14,6 +14,8 @@ const absent = -1
 /** The field has the same text as in the last row that gave one, whatever that row's layout. */
 const repeated = -2
 
+const isVersion = (v: unknown): v is Row['v'] => v === 1 || v === 2 || v === 'transcript'
+
 const headLength = 3
 const maxFields = 100
 
@@ -48,7 +50,11 @@ export function isSound(parsed: unknown): boolean {
 export class RowPacker {
   readonly packed: PackedRows = { layouts: [], rows: [] }
   readonly #columns: Map<unknown, Column>
-  readonly #layouts = { 1: new Map<string, PackingLayout>(), 2: new Map<string, PackingLayout>() }
+  readonly #layouts: Record<Row['v'], Map<string, PackingLayout>> = {
+    1: new Map(),
+    2: new Map(),
+    transcript: new Map(),
+  }
 
   constructor(options: Options = {}) {
     this.#columns = newColumns(options)
@@ -60,7 +66,7 @@ export class RowPacker {
     const { v, event } = source
     const ts = time(source.ts)
     if (typeof event !== 'string' || !ts) return 'damaged'
-    const layout = (v === 1 || v === 2) && (this.#layouts[v].get(event) ?? this.#addLayout(v, event))
+    const layout = isVersion(v) && (this.#layouts[v].get(event) ?? this.#addLayout(v, event))
     if (!layout) return 'unknown'
     // Without an id, a repeated row could not be told from new usage.
     if (v === 2 && this.#columns.get('eventId')?.kind(source.eventId) == null) return 'damaged'
@@ -120,7 +126,7 @@ interface UnpackingLayout {
 
 function readLayout(given: unknown, columns: Map<unknown, Column>): UnpackingLayout {
   const { v, event, fields } = (given ?? {}) as Record<string, unknown>
-  const allowed = (v === 1 || v === 2) && typeof event === 'string' ? allowedEvent(v, event) : undefined
+  const allowed = isVersion(v) && typeof event === 'string' ? allowedEvent(v, event) : undefined
   const slots = (Array.isArray(fields) ? fields.slice(0, maxFields) : []).flatMap((field, index) => {
     const column = columns.get(field)
     return column ? { place: headLength + index, column, isAllowed: allowed?.fields.includes(field) ?? false } : []

@@ -21,6 +21,11 @@ export const kinds = {
   operationId: id,
   roundId: id,
   historyEpoch: id,
+  runId: id,
+  subagentId: id,
+  spaceId: id,
+  /** The `eventId` that the row had if it was sent before its agent gave the line an id. */
+  formerId: id,
 
   agent: name,
   provider: modelName,
@@ -33,11 +38,14 @@ export const kinds = {
   startedAt: time,
   endedAt: time,
   completedAt: instant,
+  /** When a fork copied the line. Of a row's copies, the earliest decides. */
+  copiedAt: instant,
 
   inputTokens: count,
   outputTokens: count,
   cacheReadTokens: count,
   cacheWriteTokens: count,
+  cacheWrite1hTokens: count,
   reasoningTokens: count,
   costAmount: amount,
   totalLatencyMs: count,
@@ -56,11 +64,13 @@ export const kinds = {
   unclassifiedNewCount: count,
   existingStillOpenCount: count,
   fixConfirmedCount: count,
+  revision: count,
 
   enabled: flag,
   userInitiated: flag,
   truncated: flag,
   isError: flag,
+  isRetraction: flag,
 
   coverage: coverage(availability),
   costAvailability: availability,
@@ -69,6 +79,8 @@ export const kinds = {
   costSource: oneOf('reported', 'calculated', 'unavailable'),
   unavailableReason: oneOf('not_reported', 'source_unavailable'),
   usageKind: oneOf('turn', 'request', 'compaction', 'summary', 'standalone'),
+  serviceTier: oneOf('priority', 'flex', 'batch'),
+  speed: oneOf('fast'),
   aggregationBasis: oneOf('turn', 'request', 'alternative'),
   inputCacheBasis: oneOf('includes_cache', 'excludes_cache', 'unknown'),
   executionKind: oneOf('root', 'isolated', 'delegated'),
@@ -137,7 +149,8 @@ export type Field = keyof typeof kinds
 export type Row = {
   /** Its place in the journal, from 1. Damaged lines count; blank ones, which an editor may add, do not. */
   line: number
-  v: 1 | 2
+  /** The version of wld's format, or `transcript` for the rows of transcript-rows.ts. */
+  v: 1 | 2 | 'transcript'
   /** UTC, with milliseconds. */
   ts: string
   event: string
@@ -244,6 +257,29 @@ const envelopeOnly = [
   'operational_recovery',
 ]
 
+/** The server sets the last two, and takes neither from a laptop. */
+const ofTranscript: Field[] = ['eventId', 'runId', 'subagentId', 'copiedAt', 'revision', 'isRetraction']
+
+const transcript: Record<string, Field[]> = {
+  model_usage: [
+    'provider',
+    'model',
+    'usageKind',
+    'serviceTier',
+    'speed',
+    'inputTokens',
+    'outputTokens',
+    'cacheReadTokens',
+    'cacheWriteTokens',
+    'cacheWrite1hTokens',
+    'reasoningTokens',
+    'formerId',
+  ],
+  tool_call: ['toolName', 'outcome'],
+  plan_linked: ['planId', 'spaceId'],
+  measurement_gap: ['reason'],
+}
+
 export interface AllowedEvent {
   event: string
   fields: Field[]
@@ -255,6 +291,7 @@ const byEvent = (entries: [string, Field[]][]): Map<string, AllowedEvent> =>
 const version2Events = byEvent(
   [...Object.keys(version2), ...envelopeOnly].map((event) => [event, [...envelope, ...(version2[event] ?? [])]]),
 )
+const transcriptEvents = byEvent(Object.entries(transcript).map(([event, own]) => [event, [...ofTranscript, ...own]]))
 const controlEvents = byEvent([
   ['collection_epoch', ['enabled']],
   ['history_epoch', ['enabled']],
@@ -264,6 +301,7 @@ const controlEvents = byEvent([
 /** Returns the name and the fields with which a row of this event may leave the laptop, or undefined if it may not. */
 export function allowedEvent(v: Row['v'], event: string): AllowedEvent | undefined {
   if (v === 2) return version2Events.get(event)
+  if (v === 'transcript') return transcriptEvents.get(event)
   const name = /^[a-z][a-z0-9_]{0,80}$/.test(event) ? event : 'other'
   return controlEvents.get(event) ?? { event: name, fields: ['category', 'historyEpoch'] }
 }
@@ -275,5 +313,5 @@ export function isBoundary(row: Row): boolean {
 
 /** The server stores a damaged line as a gap row with this reason. */
 export function isDamaged(row: Row): boolean {
-  return row.v === 1 && row.reason === 'damaged_line'
+  return row.v !== 2 && row.reason === 'damaged_line'
 }

@@ -21,6 +21,12 @@ const LineCount = v.pipe(
 
 const Milliseconds = v.pipe(v.number('must be a number'), v.safeInteger('must be a whole number'))
 
+export const sourceNames = ['wld', 'claude', 'codex', 'pi'] as const
+export type SourceName = (typeof sourceNames)[number]
+
+/** It is absent for wld. Any other source's journal is the rows that its transcripts have of one checkout. */
+const source = v.optional(v.picklist(sourceNames, `must be one of ${sourceNames.join(', ')}`))
+
 const journal = {
   /** The `digest` of the directory's name. The name itself can spell a path. */
   folder: Digest,
@@ -49,6 +55,7 @@ const items = <T>() =>
  */
 export const Upload = v.object({
   ...journal,
+  source,
   /** The Project's name: the checkout's name or a neutral label, never a path. */
   name: Name,
   /** The first batch of a new history names the history that the journal had before, if the collector remembers it. */
@@ -70,7 +77,8 @@ export type Upload = v.InferOutput<typeof Upload>
 export const Uploaded = v.object({
   /**
    * Up to which line the server has this history from this device. Less than `throughLine` means that it lacks lines
-   * before the batch, as after a restore from a backup. Then it has stored nothing: start again at line 0.
+   * before the batch, as after a restore from a backup. Then it has stored nothing: start again at line 0. The
+   * rows of transcripts have no fixed order, so for those it counts all that the device has uploaded.
    */
   throughLine: v.number(),
   /** Rows and damaged lines that were new. */
@@ -87,6 +95,7 @@ export type JournalState = v.InferOutput<typeof JournalState>
 
 export const JournalStatus = v.object({
   ...journal,
+  source,
   /** Absent if the first line is not known. */
   history: v.optional(Digest),
   /** Up to which line the server has acknowledged it. */

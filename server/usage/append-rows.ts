@@ -1,7 +1,6 @@
 import type { Transaction } from '../../db/connection.ts'
-import type { DeviceRow } from '../../db/team/devices.ts'
 import { type ProjectLedger, saveSummingState, tryLockSums } from '../../db/usage/projects.ts'
-import { addBlock, type StoredRow } from '../../db/usage/rows.ts'
+import { addBlock, type Block, type StoredRow } from '../../db/usage/rows.ts'
 import { groupings } from '../../protocol/usage/groups.ts'
 import { addToSums, deleteOutdatedSums, findRelatedRows, summingStateOf } from './summing.ts'
 
@@ -12,28 +11,25 @@ const rowsPerBlock = 500
 const maxWork = 10_000
 
 /**
- * Stores rows that are new to the team in their locked Project, and adds them to its sums. If the sums are being
- * rebuilt, or the rows affect too many others, that second step is left to `updateSums`.
+ * Stores rows of one device in their locked Project, and adds them to its sums. If the sums are being rebuilt, or the
+ * rows affect too many others, that second step is left to `updateSums`.
  */
-export async function appendRows(
-  tx: Transaction,
-  project: ProjectLedger,
-  device: DeviceRow,
-  rows: StoredRow[],
-): Promise<void> {
+export async function appendRows(tx: Transaction, project: ProjectLedger, rows: StoredRow[]): Promise<Block[]> {
   const { ledger } = project
-  const store = (): Promise<number[]> =>
-    Promise.all(blocksOf(rows).map((block) => addBlock(tx, ledger, device.id, block)))
+  const device = rows[0]?.device ?? ''
+  const store = (): Promise<Block[]> =>
+    Promise.all(blocksOf(rows).map(async (rows) => ({ id: await addBlock(tx, ledger, device, rows), device, rows })))
   const locked = await tryLockSums(tx, project)
-  if (typeof locked === 'string') return void (await store())
+  if (typeof locked === 'string') return store()
   const state = summingStateOf(locked)
   const related =
     state.summedThroughBlock >= locked.lastBlock && (await findRelatedRows(tx, ledger, state, rows, maxWork))
-  if (!related) return void (await store())
+  if (!related) return store()
 
   await deleteOutdatedSums(tx, locked)
-  const [blockIds] = await Promise.all([store(), addToSums(tx, ledger, state, rows, related.rows)])
-  await saveSummingState(tx, project, { ...state, summedThroughBlock: Math.max(...blockIds) })
+  const [blocks] = await Promise.all([store(), addToSums(tx, ledger, state, rows, related.rows)])
+  await saveSummingState(tx, project, { ...state, summedThroughBlock: Math.max(...blocks.map(({ id }) => id)) })
+  return blocks
 }
 
 /** A delivery can last weeks. In blocks of their own, its few rows are found without reading all that ran meanwhile. */

@@ -67,7 +67,7 @@ async function storeUpload(
     if (rows.some(marksClear))
       await outbox.clearLaptop(tx, { projectId: id, deviceId: device.id, replaced: upload.replaces }, now)
     if (aheadMs > 0) await noteFastClock(tx, history, device.id, rows, aheadMs)
-    await Promise.all([wakeSidecars(tx), appendRows(tx, existing ?? (await lockProject(tx, id)), device, rows)])
+    await Promise.all([wakeSidecars(tx), appendRows(tx, existing ?? (await lockProject(tx, id)), rows)])
     await noteLinesBack(tx, history, device.id, afterLine)
   }
 

@@ -69,12 +69,14 @@ export async function addToSums(
   newRows: StoredRow[],
   related: StoredRow[],
 ): Promise<void> {
-  const times = newRows
+  const [retracted, added] = [newRows.filter((row) => row.isRetraction), newRows.filter((row) => !row.isRetraction)]
+  const times = added
     .filter((row) => !isDamaged(row))
     .map(({ ts }) => ts)
     .sort()
-  state.rows += times.length
-  state.damagedLines += newRows.length - times.length
+  const retractedDamage = retracted.filter(isDamaged).length
+  state.rows += times.length - (retracted.length - retractedDamage)
+  state.damagedLines += added.length - times.length - retractedDamage
   for (const ts of [times[0], times.at(-1)]) {
     if (!ts) continue
     const at = new Date(ts)
@@ -85,7 +87,7 @@ export async function addToSums(
     .filter(isBoundary)
     .map(({ ts, line, enabled }) => ({ at: new Date(ts), line, enabled: enabled !== false }))
   await Promise.all([
-    changeSums(tx, ledger, addUp(related), addUp(related.concat(newRows))),
+    changeSums(tx, ledger, addUp(related.concat(retracted)), addUp(related.concat(added))),
     addBoundaries(tx, ledger, boundaries),
   ])
 }

@@ -3,10 +3,12 @@ import type { Sums } from '../../../db/usage/sums.ts'
 import { groupings, inJournalOrder } from '../../../protocol/usage/groups.ts'
 import { overlappingUsage } from '../../../protocol/usage/overlap.ts'
 import { isBoundary } from '../../../protocol/usage/rows.ts'
+import { isTranscriptRow } from '../../../protocol/usage/transcript-rows.ts'
 import { countDeliveries, countPublication } from './deliveries.ts'
 import { countCommands, countExecution, executionsIn, noExecution } from './executions.ts'
 import { addLatency, addUsage, countUnrecordedUsage } from './spend.ts'
 import { SumsBuilder } from './sums-builder.ts'
+import { addTranscriptRow } from './transcripts.ts'
 
 /**
  * Applies every rule to some rows of a Project. With each row must come all other rows of its groups. The result does
@@ -14,7 +16,10 @@ import { SumsBuilder } from './sums-builder.ts'
  */
 export function addUp(unordered: StoredRow[]): Sums {
   const builder = new SumsBuilder()
-  for (const row of unordered) if (row.v === 1) countVersion1Row(row, builder)
+  for (const row of unordered) {
+    if (isTranscriptRow(row)) addTranscriptRow(row, builder)
+    else if (row.v === 1) countVersion1Row(row, builder)
+  }
   const rows = unordered.filter((row) => row.v === 2).sort(inJournalOrder)
   const executions = executionsIn(rows)
   const executionOf = (row: StoredRow) => executions.get(groupings.execution(row) ?? '') ?? noExecution

@@ -7,6 +7,7 @@ import type { GapReason } from '../../../protocol/usage/report.ts'
 /** What `usage_counts` counts. */
 export type CountFigure =
   | 'execution'
+  | 'request'
   | 'command'
   | 'gap'
   | 'unclear_start'

@@ -2,14 +2,21 @@
 import * as v from 'valibot'
 import type { PackedRows } from '../protocol/usage/packed-rows.ts'
 import type { DamagedLine } from '../protocol/usage/uploads.ts'
+import type { TranscriptFormat } from './transcripts/format.ts'
 
-export interface UsageSource {
-  /** Finds the folder of the agent's records. Returns undefined if the user named a folder that is another agent's. */
-  findRoot(named: string | undefined): string | undefined
+export type UsageSource = JournalFormat | TranscriptFormat
+
+/** An agent that writes the usage of each project to a journal of its own. */
+export interface JournalFormat {
+  kind: 'journals'
+  /** Finds the folder of the agent's records. The user may have named one. */
+  findRoot(named: string | undefined): string
   /** The collector calls it twice a second. */
   findJournals(root: string): Journal[]
   /** Describes a journal that was found earlier, and may be gone now. */
   journalAt(root: string, folder: string): Journal
+  /** Whether the agent has run on this laptop, even if it has recorded nothing. */
+  isInstalled(): boolean
   /** Whether the agent records usage where no project's setting says otherwise. */
   isRecordingOn(): boolean
   /** It completes the sentence "To turn recording on, …". */
@@ -22,6 +29,8 @@ export interface Journal {
   folder: string
   /** The checkout's name, if the agent knows one that may leave the laptop. */
   name: string | undefined
+  /** Whether its checkouts are known to be in that folder. */
+  isUnder(folder: string): boolean
   /** Returns a text that changes whenever there may be something new to read. It must be cheap. */
   stamp(): string
   /** Reads on from the cursor, or from the start if it no longer fits. Rejects with `unreadable_journal`. */

@@ -1,6 +1,6 @@
 import { brotliCompressSync, constants } from 'node:zlib'
 import type * as v from 'valibot'
-import { hasCode, Refusal } from '../protocol/errors.ts'
+import { Failure, hasCode, Refusal } from '../protocol/errors.ts'
 import { readReply, type Transport } from '../protocol/plans/client.ts'
 import { type Connect, Connected } from '../protocol/team/connect.ts'
 import { protocolHeader, protocols } from '../protocol/usage/agreement.ts'
@@ -70,4 +70,12 @@ export function pack(head: Omit<Upload, 'layouts' | 'rows'>, rows: PackedRows): 
 export function isTransient(error: unknown): boolean {
   const codes = ['unreachable', 'unavailable', 'rate_limited', 'request_timeout', 'storage_full', 'not_a_plan_server']
   return hasCode(error, ...codes)
+}
+
+// These failures would meet every other project too. `conflict` means that the server speaks another protocol.
+const failuresOfTheLaptop = ['unauthorized', 'conflict', 'bad_state']
+
+/** Whether the failure concerns only what was being sent, so that the rest can go on. */
+export function isLimitedFailure(error: unknown): error is Failure {
+  return error instanceof Failure && !isTransient(error) && !hasCode(error, ...failuresOfTheLaptop)
 }

@@ -12,9 +12,10 @@ import { unpackRows } from '../protocol/usage/packed-rows.ts'
 import { statusIntervalMs, uploadLimits } from '../protocol/usage/uploads.ts'
 import { CollectorClient } from './client.ts'
 import { Collector } from './collector.ts'
+import { cursorsIn } from './journals/cursors.ts'
+import { JournalSource } from './journals/journal-source.ts'
 import { waitMsAfter } from './run.ts'
-import { Source } from './source.ts'
-import { scratchState } from './state.ts'
+import { scratchFolder, stateOf } from './state.ts'
 
 beforeEach(() => {
   vi.stubEnv('HOME', tempFolder())
@@ -43,13 +44,14 @@ async function givenCollector(root) {
     await server.after()
     return response
   }
-  const state = scratchState({ choices: async () => undefined, cursor: async () => undefined })
-  const source = new Source(wld, root, state)
-  await source.select(await source.projects())
+  const state = stateOf(scratchFolder(), { server: '', root })
+  const open = () => new JournalSource(wld, wld.usage, state)
+  const source = open()
+  await source.selectAll()
   const clock = { now: 1e12 }
   const client = new CollectorClient(send, { server: '' })
   const start = (version = '1') =>
-    new Collector({ sources: [new Source(wld, root, state)], version, client, now: () => clock.now, onProgress() {} })
+    new Collector({ sources: [open()], version, client, now: () => clock.now, onProgress() {} })
   return { server, source, state, clock, start, collector: start() }
 }
 
@@ -101,8 +103,8 @@ test('an upload tells the time on the laptop, and after a clear which history ha
 test('a project deselected in the middle of a long collection is sent no further', async () => {
   const writer = createJournal()
   writer.append(...Array.from({ length: uploadLimits.rows + 10 }, () => writer.usage()))
-  const { server, state, collector } = await givenCollector(writer.root)
-  server.after = () => state.saveChoices([])
+  const { server, source, collector } = await givenCollector(writer.root)
+  server.after = () => source.consent.update(() => ({ projects: [] }))
   await collector.pass()
   expect(server.rows.size).toBe(uploadLimits.rows - 1)
 })
@@ -178,7 +180,7 @@ test('both journals are sent if an older wld starts the former folder again, unt
   expect([...server.rows.values()].map((it) => it.inputTokens).sort()).toEqual([1, 2])
 
   const moved = (await source.projects()).filter((it) => it.folder === projectId)
-  await source.select([], moved)
+  await source.consent.select([], moved)
   renameSync(again.path, join(tempFolder(), 'gone'))
   expect((await start().pass()).unselected.map((it) => it.folder)).toEqual([projectId])
 })
@@ -239,7 +241,7 @@ test('outages, lost replies, restarts, lost places and a restored server lose no
         down: () => failAt('before'),
         'no reply': () => failAt('after'),
         restart: () => Object.assign(given, { collector: given.start() }),
-        forget: () => state.saveCursor(writer.journal().folder, undefined),
+        forget: () => cursorsIn(state).save(writer.journal().folder, undefined),
         restore: () => Object.assign(server, { rows: new Map(), through: new Map() }),
       }
       for (const name of steps) await actions[name]()

@@ -1,98 +1,114 @@
-// Which of an agent's projects may be sent, and under which names. Only the user selects a project.
+// What the collector and its commands know of a source, whichever way its agent keeps usage.
 import type { Agent } from '../agents/agent.ts'
-import type { Journal } from '../agents/usage-source.ts'
+import type { FileLine } from '../agents/usage-source.ts'
 import { digest } from '../protocol/hashes.ts'
-import type { Choice, SourceState } from './state.ts'
+import type { JournalStatus } from '../protocol/usage/uploads.ts'
+import type { CollectorClient } from './client.ts'
+import type { Consent, Selectable } from './consent.ts'
 
-export interface Project {
+/** One agent's usage on this laptop. */
+export interface Source {
+  readonly agent: Agent
+  readonly root: string
+  readonly consent: Consent
+  /** Whether `collect` reads it. That is so for wld, and for any other agent once the user has named it. */
+  isCollected(): Promise<boolean>
+  /** Whether the agent has left files here. It must be cheap. */
+  hasFiles(): boolean
+  /** It includes the selected projects whose files are gone. */
+  projects(): Promise<Project[]>
+  /** Selects every project that exists now, at the latest during the next `send`. */
+  selectAll(): Promise<void>
+  /** Sends what is new in the selected projects. If nothing has changed, that costs a few `stat` calls. */
+  send(options: SendOptions): Promise<Sending>
+  /** Makes the next `send` look at every file, whether or not it seems to have changed. */
+  refresh(): void
+  /** Makes the next `send` start the project again, because the server has lost rows of it. */
+  restart(project: Project): Promise<void>
+}
+
+export interface Project extends Selectable {
   source: Source
-  journal: Journal
-  folder: string
   /** The name that the team sees. */
   name: string
+  /** The checkout's name, if the source knows one that may leave the laptop. */
+  ownName: string | undefined
+  /** The checkout's path, if the source knows it. */
+  checkout?: string
   isSelected: boolean
   /** Whether its journal was deleted. It stays selected, because the agent's next row there starts a new one. */
   isAbsent: boolean
+  /** Returns null if the files do not tell. */
+  isRecording(): boolean | null
+  backlog(): Promise<Backlog>
 }
 
-/** One agent's folder of journals, with the user's choices among them. */
-export class Source {
-  readonly agent: Agent
-  readonly root: string
-  readonly state: SourceState
-  /** The list of folders in which renames were last looked for. */
-  #checkedFolders = ''
-
-  constructor(agent: Agent, root: string, state: SourceState) {
-    this.agent = agent
-    this.root = root
-    this.state = state
-  }
-
-  async projects(): Promise<Project[]> {
-    const { usage } = this.agent
-    const journals = usage.findJournals(this.root)
-    const folders = journals.map(({ folder }) => folder)
-    if (folders.join() !== this.#checkedFolders) await this.#followRenames(journals)
-    this.#checkedFolders = folders.join()
-    const choices = await this.#choices()
-    const present = new Set(folders)
-    const absent = [...choices.keys()].filter((folder) => !present.has(folder))
-    return journals.concat(absent.map((folder) => usage.journalAt(this.root, folder))).map((journal) => {
-      const { folder } = journal
-      const name = choices.get(folder)?.name ?? journal.name ?? neutralName(folder)
-      return { source: this, journal, folder, name, isSelected: choices.has(folder), isAbsent: !present.has(folder) }
-    })
-  }
-
-  /** Adds and removes choices in one write. `names` holds, by folder, those that the user typed. */
-  async select(added: Project[], removed: Project[] = [], names = new Map<string, string>()): Promise<void> {
-    const choices = await this.#choices()
-    for (const { folder, source } of removed) if (source === this) choices.delete(folder)
-    for (const { folder, source, journal } of added) {
-      if (source !== this || choices.has(folder)) continue
-      choices.set(folder, { folder, name: names.get(folder), history: await journal.history() })
-    }
-    await this.state.saveChoices([...choices.values()])
-  }
-
-  async #choices(): Promise<Map<string, Choice>> {
-    return new Map((await this.state.choices())?.map((choice) => [choice.folder, choice]))
-  }
-
-  /** Moves the choice, the cursor and the name of each journal that the agent has renamed. */
-  async #followRenames(journals: Journal[]): Promise<void> {
-    const { state } = this
-    const choices = await this.#choices()
-    const candidates = journals.filter(({ folder }) => !choices.has(folder))
-    if (candidates.length === 0 || choices.size === 0) return
-    const histories = new Map<string, string | undefined>()
-    for (const { folder, history } of choices.values()) {
-      histories.set(folder, (await state.cursor(folder))?.history ?? history)
-    }
-    for (const journal of candidates) {
-      const folder = await journal.findFormerFolder?.(histories)
-      // A journal with a cursor of its own was selected once, so the user has deselected it.
-      if (!folder || (await state.cursor(journal.folder))) continue
-      const formerName = choices.get(folder)?.name ?? this.agent.usage.journalAt(this.root, folder).name
-      const name = formerName ?? (journal.name ? undefined : neutralName(folder))
-      choices.set(journal.folder, { folder: journal.folder, name, history: histories.get(folder) })
-      histories.delete(folder)
-      // A folder that an older release of the agent has started again under the former name stays selected.
-      if (journals.some((it) => it.folder === folder)) choices.set(folder, { folder, name: choices.get(folder)?.name })
-      else choices.delete(folder)
-      await state.saveChoices([...choices.values()])
-      await state.saveCursor(journal.folder, await state.cursor(folder))
-      await state.saveCursor(folder, undefined)
-    }
-  }
+export interface Backlog {
+  state: 'sent' | 'waiting' | 'empty' | 'clearing' | 'repairing' | 'unreadable'
+  lastRowAt: string | null
+  unsentBytes: number | null
+  cause?: string
 }
 
-function neutralName(folder: string): string {
+export interface SendOptions {
+  version: string
+  client: CollectorClient
+  /** Whether further passes follow, so that it pays to watch the files. */
+  isFollowing?: boolean
+  onProgress(project: Project, progress: Progress): void
+}
+
+export interface LineCounts {
+  rows: number
+  damaged: number
+  /** Valid lines that are stale, another journal's, or of a kind that this version does not know. */
+  leftOut: number
+  /** Rows and damaged lines that were new to the server, or that changed what it had. */
+  added: number
+  refused: number
+  /** Rows that the server dropped, because they were written before the project was cleared there. */
+  beforeClear: number
+}
+
+/** It describes one upload that the server has stored. */
+export interface Progress {
+  counts: LineCounts
+  damagedLines: FileLine[]
+  /** How much is sent, from 0 to 1. */
+  fraction: number
+  /** Whether the upload begins a history in place of one that was sent before. */
+  isNewHistory: boolean
+}
+
+/** Why sending stopped. A `torn` journal is sent up to a last line that lacks its end. */
+export type Ending = 'sent' | 'torn' | 'empty' | 'clearing' | 'repairing' | 'deselected' | 'unreadable' | 'refused'
+
+export interface ProjectResult {
+  project: Project
+  ending: Ending
+  /** Why the project is unreadable, or was refused. */
+  cause?: string
+  status: JournalStatus
+}
+
+export interface Sending {
+  results: ProjectResult[]
+  unselected: Project[]
+  /** What could not be read, and is not known to belong to any project. */
+  problems: string[]
+}
+
+export function neutralName(folder: string): string {
   return `project-${digest(folder).slice(0, 6)}`
 }
 
-/** Lists the projects of every source, with the selected ones whose journal is absent. */
 export async function listProjects(sources: Source[]): Promise<Project[]> {
-  return (await Promise.all(sources.map((source) => source.projects()))).flat()
+  const projects: Project[] = []
+  for (const source of sources) projects.push(...(await source.projects()))
+  return projects
+}
+
+export async function collectedOf(sources: Source[]): Promise<Source[]> {
+  const areCollected = await Promise.all(sources.map((source) => source.isCollected()))
+  return sources.filter((_, index) => areCollected[index])
 }

@@ -71,7 +71,10 @@ export function formerRootsOf(path: string): { rootHash: string; epochs: unknown
 }
 
 /** Reads a project's record, which lies beside the folder of journals unless that one was moved or linked. */
-export function readProject(root: string, id: string): { name: string | undefined; rootHashes: string[] } | undefined {
+export function readProject(
+  root: string,
+  id: string,
+): { name: string | undefined; roots: string[]; rootHashes: string[] } | undefined {
   const file = join('projects', id, 'project.wld.json')
   const project = readIfValid(join(dirname(root), file), Project) ?? readIfValid(wldHome(file), Project)
   if (!project) return undefined
@@ -79,7 +82,11 @@ export function readProject(root: string, id: string): { name: string | undefine
   const name = v.safeParse(Name, basename(project.displayName ?? '').slice(0, maxNameLength))
   const checkouts = project.repositories.flatMap((repository) => repository.checkouts)
   const roots = checkouts.flatMap((checkout) => [checkout.root, ...checkout.historicalRoots])
-  return { name: name.success ? name.output : undefined, rootHashes: roots.map((path) => hash('sha256', path)) }
+  return {
+    name: name.success ? name.output : undefined,
+    roots: checkouts.map((it) => it.root),
+    rootHashes: roots.map((path) => hash('sha256', path)),
+  }
 }
 
 /** A file that only describes a journal must not stop the collection when it is damaged. */

@@ -1,7 +1,9 @@
 import { existsSync, readdirSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { Failure, hasCode, messageOf } from '../../protocol/errors.ts'
+import { isInside } from '../paths.ts'
 import type { BatchLimits, Cursor, Journal, Reading } from '../usage-source.ts'
+import { hasCheckout } from './checkout-hashes.ts'
 import { formerRootsOf, isRecording, readAdoption, readProject, readRename } from './journal-files.ts'
 import { exportGrants } from './settings.ts'
 import { historyOf, lastRowTimeOf, readBatch, rowsFile } from './tail.ts'
@@ -47,6 +49,8 @@ export class WldJournal implements Journal {
   readonly #rootHash: string | undefined
   /** The hashes of the paths of the project's checkouts. A folder named by a UUID can serve several. */
   readonly #checkouts: string[]
+  /** The present paths of those checkouts, if wld has recorded them. */
+  readonly #roots: string[]
 
   constructor(root: string, folder: string) {
     const [, label, rootHash] = namings.label.exec(folder) ?? []
@@ -57,6 +61,12 @@ export class WldJournal implements Journal {
     this.#root = root
     this.#rootHash = rootHash
     this.#checkouts = rootHash ? [rootHash] : (project?.rootHashes ?? [])
+    this.#roots = project?.roots ?? []
+  }
+
+  isUnder(folder: string): boolean {
+    if (this.#rootHash) return hasCheckout(folder, this.#rootHash)
+    return this.#roots.length > 0 && this.#roots.every((root) => isInside(folder, root))
   }
 
   /** The folder's own time changes when one of the small files beside the rows is replaced. */

@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { Failure } from '../../protocol/errors.ts'
-import type { UsageSource } from '../usage-source.ts'
+import type { JournalFormat } from '../usage-source.ts'
 import { wldHome } from './home.ts'
 import { findJournals, WldJournal } from './journal.ts'
 import { isRecordingOn } from './settings.ts'
@@ -9,13 +9,15 @@ import { rowsFile } from './tail.ts'
 
 const rootName = 'workflow-metrics'
 
-export const wldUsage: UsageSource = {
+export const wldUsage: JournalFormat = {
+  kind: 'journals',
   findRoot(named) {
     const root = named === undefined ? wldHome(rootName) : checkedRoot(resolve(named))
     return existsSync(root) ? realpathSync(root) : root
   },
   findJournals,
   journalAt: (root, folder) => new WldJournal(root, folder),
+  isInstalled: () => existsSync(wldHome()),
   isRecordingOn,
   howToRecord: 'add "workflowMetrics": true to ~/.wld/settings.json',
 }

@@ -21,12 +21,14 @@ export async function collect(options: CollectOptions): Promise<void> {
   const { home, sources } = laptop
   const connection = options.dryRun ? { server: laptop.connection?.server ?? '' } : await requireConnection(laptop)
   await chooseIfNeeded(laptop, options)
+  if (options.all) for (const source of laptop.named) await source.selectAll()
   const printer = new ProgressPrinter(sources, options)
   const run = new Run({
     sources,
     version,
     client: new CollectorClient(options.dryRun ? printRequest : send, connection),
     now: Date.now,
+    isFollowing: !options.once && !options.dryRun,
     onProgress: (project, progress) => printer.progress(project, progress),
     onNews: (text) => printer.note(text),
   })

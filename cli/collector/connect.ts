@@ -1,12 +1,12 @@
 import { hostname, userInfo } from 'node:os'
 import { join } from 'node:path'
 import * as v from 'valibot'
-import { agents } from '../../agents/list.ts'
 import { saveConnection } from '../../client/connection.ts'
 import { serverUrl } from '../../client/find-server.ts'
 import { removeState, writeState } from '../../client/state-file.ts'
 import { CollectorClient } from '../../collector/client.ts'
 import { connectByCode } from '../../collector/connect-by-code.ts'
+import type { Source } from '../../collector/source.ts'
 import { Failure, hasCode } from '../../protocol/errors.ts'
 import type { ConnectRequested } from '../../protocol/team/connect.ts'
 import { isExposed } from '../../protocol/team/exposure.ts'
@@ -15,6 +15,7 @@ import { maxNameLength, Name } from '../../protocol/team/names.ts'
 import { send } from '../client-context.ts'
 import { type Output, printNote } from '../terminal.ts'
 import { openLaptop } from './laptop.ts'
+import { titlesOf } from './wording.ts'
 
 interface ConnectOptions {
   name?: string
@@ -44,8 +45,8 @@ export async function connect(target: string, options: ConnectOptions): Promise<
   const personName = nameFrom('--name', options.name ?? userName())
   const deviceName = nameFrom('--device', options.device ?? hostname().replace(/\..*/, '').slice(0, maxNameLength))
   // The invite works once, so whatever can fail here must fail before it is used.
-  const { home, connection: earlier } = await openLaptop({})
-  const notRecording = agents.filter(({ usage }) => !usage.isRecordingOn())
+  const { home, connection: earlier, sources } = await openLaptop({})
+  const found = foundOf(sources)
   const probe = join(home, 'connecting.json')
   await writeState(probe, { server })
   await removeState(probe)
@@ -66,18 +67,38 @@ export async function connect(target: string, options: ConnectOptions): Promise<
   const paragraphs = [
     `Connected to ${server} as ${person.name}, on ${device.name}.`,
     earlier && earlier.server !== server && `Nothing more goes to ${earlier.server}.`,
+    found.sources.length > 0 && `Found on this laptop: ${titlesOf(found.sources)}.`,
     'Choose the projects whose usage the team may see, and keep sending it:\n  planhouse collect service',
-    ...agents.map((agent) => agent.howToSharePlans?.(server)),
-    ...notRecording.map(({ name, usage }) => `${name} is not recording usage. To turn that on, ${usage.howToRecord}.`),
+    ...found.advised.map(({ agent }) => agent.howToSharePlans?.(server)),
+    ...found.notRecording,
   ]
   return {
     text: paragraphs.filter(Boolean).join('\n\n'),
-    json: { server, person, device, planServerUrl: server, recording: notRecording.length === 0 },
+    json: {
+      server,
+      person,
+      device,
+      planServerUrl: server,
+      recording: found.notRecording.length === 0,
+      sources: found.sources.map(({ agent }) => agent.name),
+    },
   }
 }
 
 function showCode({ url, code }: ConnectRequested): void {
   printNote(`Open ${url} in a browser, sign in, and type this code:\n\n  ${code}\n\nWaiting for you to confirm it…`)
+}
+
+/** A laptop that has some of the agents gets no advice about the others. */
+function foundOf(all: Source[]): { sources: Source[]; advised: Source[]; notRecording: string[] } {
+  const sources = all.filter((source) => source.hasFiles())
+  const advised = sources.length > 0 ? sources : all
+  const notRecording = advised.flatMap(({ agent: { name, usage } }) =>
+    usage.kind === 'journals' && !usage.isRecordingOn()
+      ? `${name} is not recording usage. To turn that on, ${usage.howToRecord}.`
+      : [],
+  )
+  return { sources, advised, notRecording }
 }
 
 function nameFrom(flag: string, text: string): string {

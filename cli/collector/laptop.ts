@@ -1,16 +1,26 @@
+import { join } from 'node:path'
+import type { Agent } from '../../agents/agent.ts'
 import { agents } from '../../agents/list.ts'
 import { type Connection, readConnection } from '../../client/connection.ts'
+import { type PlanRun, readPlanRuns } from '../../client/plan-runs.ts'
 import { CollectorClient } from '../../collector/client.ts'
-import { Source } from '../../collector/source.ts'
-import { scratchState, stateOnDisk } from '../../collector/state.ts'
+import { JournalSource } from '../../collector/journals/journal-source.ts'
+import type { Source } from '../../collector/source.ts'
+import { folderOnDisk, scratchFolder, stateOf } from '../../collector/state.ts'
+import { Checkouts, realPathOf } from '../../collector/transcripts/checkouts.ts'
+import { TranscriptSource } from '../../collector/transcripts/transcript-source.ts'
 import { version } from '../../package.json'
 import { Failure } from '../../protocol/errors.ts'
 import type { Transport } from '../../protocol/plans/client.ts'
 import { send } from '../client-context.ts'
 import { findHome } from '../config/home.ts'
+import { findLocalServer } from '../serve/local-server.ts'
 
+/** The options by which a command finds its sources. */
 export interface From {
   from?: string
+  /** The names, with commas between them, or `all`. */
+  source?: string
 }
 
 /** What every collector command starts from. */
@@ -18,19 +28,47 @@ export interface Laptop {
   home: string
   /** It is undefined if the server, should there be one, is the one on this home. */
   connection: Connection | undefined
+  /** Those that --source names, or else all. */
   sources: Source[]
+  /** The sources that --all covers: those that --source names, or else only wld. */
+  named: Source[]
 }
 
-export async function openLaptop({ from, dryRun }: From & { dryRun?: boolean }): Promise<Laptop> {
+export async function openLaptop({ from, source, dryRun }: From & { dryRun?: boolean }): Promise<Laptop> {
+  const chosen = source === undefined ? agents : agentsIn(source)
+  if (from !== undefined && !chosen.some(({ usage }) => usage.kind === 'journals')) {
+    const variables = chosen.flatMap(({ usage }) => (usage.kind === 'transcripts' && usage.variables[0]) || [])
+    throw new Failure('bad_option', `--from names wld's journals. For other folders, set ${variables.join(' or ')}.`)
+  }
   const home = findHome(process.env).value
   const connection = await readConnection(home)
-  const sources = agents.flatMap((agent) => {
-    const root = agent.usage.findRoot(from)
-    if (root === undefined) return []
-    const state = stateOnDisk(home, connection?.server ?? 'this home', root)
-    return new Source(agent, root, dryRun ? scratchState(state) : state)
+  const saved = folderOnDisk(join(home, 'collector'))
+  const folder = dryRun ? scratchFolder(saved) : saved
+  const server = connection?.server ?? 'this home'
+  const planRuns = async (): Promise<PlanRun[]> => {
+    const runs = await readPlanRuns(home)
+    const own = connection?.server ?? (await findLocalServer(home))
+    return runs.filter((run) => run.server === own)
+  }
+  const surroundings = { env: process.env, version, checkouts: new Checkouts(folder), planRuns }
+  const sources = chosen.map((agent) => {
+    const { usage } = agent
+    if (usage.kind === 'journals') {
+      return new JournalSource(agent, usage, stateOf(folder, { server, root: usage.findRoot(from) }))
+    }
+    const root = realPathOf(usage.findRoot(process.env))
+    return new TranscriptSource(agent, usage, stateOf(folder, { server, root }), surroundings)
   })
-  return { home, connection, sources }
+  const named = source === undefined ? sources.filter((it) => it instanceof JournalSource) : sources
+  return { home, connection, sources, named }
+}
+
+function agentsIn(list: string): Agent[] {
+  const names = list.split(',').map((name) => name.trim().toLowerCase())
+  const unknown = names.find((name) => name !== 'all' && !agents.some((agent) => agent.name === name))
+  if (unknown === undefined) return agents.filter(({ name }) => names.includes(name) || names.includes('all'))
+  const known = agents.map(({ name }) => name).join(', ')
+  throw new Failure('bad_option', `--source: there is no source "${unknown}". Choose from: ${known}, all.`)
 }
 
 /** Falls back on a `serve` that runs on this home, which needs no invite. */

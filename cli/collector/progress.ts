@@ -1,12 +1,11 @@
 import type { FileLine } from '../../agents/usage-source.ts'
-import type { JournalResult, Pass } from '../../collector/collector.ts'
-import type { LineCounts, Progress } from '../../collector/send-journal.ts'
-import type { Project, Source } from '../../collector/source.ts'
+import type { Pass } from '../../collector/collector.ts'
+import type { LineCounts, Progress, Project, ProjectResult, Source } from '../../collector/source.ts'
 import { counted } from '../../protocol/counted.ts'
 import { shellWord } from '../../protocol/team/shell-word.ts'
 import { inert, type Output, printNote, table } from '../terminal.ts'
 import type { From } from './laptop.ts'
-import { commandFor, labelOf, noJournalsIn } from './wording.ts'
+import { commandFor, labelOf, noUsageIn, sourceOption, titlesOf } from './wording.ts'
 
 /** `damagedLines` holds only the first few. */
 type Sent = LineCounts & { damagedLines: FileLine[] }
@@ -69,13 +68,18 @@ export class ProgressPrinter {
       if (isNews) this.note(`${labelOf(project, projects)}: ${describe(sent)}`)
     }
     this.#sent.clear()
-    this.#underWay.clear()
+    if (this.#underWay.size > 0) {
+      this.#underWay.clear()
+      this.#showProgress()
+    }
     const remarks = this.#remarksOn(pass)
     for (const remark of remarks) if (!this.#printedRemarks.has(remark)) this.note(remark)
     this.#printedRemarks = new Set(remarks)
   }
 
   summary(pass: Pass): Output {
+    this.#underWay.clear()
+    this.#showProgress()
     for (const remark of this.#remarksOn(pass)) this.note(remark)
     const all = projectsIn(pass)
     const results = pass.results.map(({ project, ending, cause }) => {
@@ -89,19 +93,33 @@ export class ProgressPrinter {
     return {
       text: table(lines) || 'Nothing was sent.',
       json: {
-        projects: results.map(({ project, ...result }) => ({ name: project.name, ...result })),
+        projects: results.map(({ project, ...result }) => ({
+          name: project.name,
+          source: project.source.agent.name,
+          ...result,
+        })),
         unselected: pass.unselected.length,
       },
-      exitCode: results.some((it) => it.cause) ? 1 : 0,
+      exitCode: results.some((it) => it.cause) || pass.problems.length > 0 ? 1 : 0,
     }
   }
 
-  #remarksOn({ results, unselected }: Pass): string[] {
-    if (results.length + unselected.length === 0) return [noJournalsIn(this.#sources)]
-    const problems = results.flatMap(problemOf)
-    if (unselected.length === 0) return problems
+  #remarksOn({ results, unselected, problems, unasked }: Pass): string[] {
     const select = commandFor('collect select', this.#options)
-    return [...problems, `${counted(unselected.length, 'project')} not selected. To choose: ${select} (or add --all)`]
+    const isEmpty = results.length + unselected.length + problems.length + unasked.length === 0
+    const sources = [...new Set(unselected.map(({ source }) => source))]
+    const all = sources.some(({ agent }) => agent.usage.kind === 'transcripts')
+      ? `--all ${sourceOption(sources)}`
+      : '--all'
+    return [
+      isEmpty && noUsageIn(this.#sources),
+      ...problems,
+      ...results.flatMap(problemOf),
+      unselected.length > 0 &&
+        `${counted(unselected.length, 'project')} not selected. To choose: ${select} (or add ${all})`,
+      unasked.length > 0 &&
+        `The usage of ${titlesOf(unasked)} on this laptop is not sent. To choose: ${select} (or add --all ${sourceOption(unasked)})`,
+    ].filter((remark) => typeof remark === 'string')
   }
 }
 
@@ -109,7 +127,7 @@ function projectsIn({ results, unselected }: Pass): Project[] {
   return results.map((it) => it.project).concat(unselected)
 }
 
-function problemOf({ project: { name, source }, ending, cause }: JournalResult): string[] {
+function problemOf({ project: { name, source }, ending, cause }: ProjectResult): string[] {
   const waiting = `${name}: waiting for ${source.agent.name} to finish`
   if (cause) return [`${name}: ${cause}`]
   if (ending === 'clearing') return [`${waiting} a clear. Its Settings page can retry.`]

@@ -1,94 +1,152 @@
-import * as v from 'valibot'
-import { listProjects, type Project } from '../../collector/source.ts'
+import { statSync } from 'node:fs'
+import { resolve } from 'node:path'
+import { isInside } from '../../agents/paths.ts'
+import { collectedOf, listProjects, type Project, type Source } from '../../collector/source.ts'
+import { realPathOf } from '../../collector/transcripts/checkouts.ts'
 import { Failure } from '../../protocol/errors.ts'
 import { digest } from '../../protocol/hashes.ts'
-import { Name } from '../../protocol/team/names.ts'
-import { canAsk, inert, type Output } from '../terminal.ts'
+import { entryOf } from '../../protocol/maps.ts'
+import { shellWord } from '../../protocol/team/shell-word.ts'
+import { canAsk, type Output } from '../terminal.ts'
+import { findCheckout } from './find-project.ts'
 import { checkIn, type From, type Laptop, openLaptop } from './laptop.ts'
-import { labelOf, longNameOf, noJournalsIn } from './wording.ts'
+import { labelsOf, noUsageIn, sourceOption, titlesOf } from './wording.ts'
 
-export async function select(names: string[], options: From & { all?: boolean; remove?: boolean }): Promise<Output> {
+interface SelectOptions extends From {
+  all?: boolean
+  remove?: boolean
+  under?: string
+}
+
+export async function select(names: string[], options: SelectOptions): Promise<Output> {
   const laptop = await openLaptop(options)
-  const projects = await listProjects(laptop.sources)
-  if (projects.length === 0 && !options.remove) throw new Failure('no_journals', noJournalsIn(laptop.sources))
-  if (options.all || names.length > 0) {
-    const named = options.all ? projects : names.map((name) => findProject(name, projects))
-    for (const source of laptop.sources) await (options.remove ? source.select([], named) : source.select(named))
-  } else if (canAsk() && !options.remove) await askWhichToSend(laptop, projects)
-  else throw new Failure('bad_option', 'Name the projects, or add --all. "planhouse collect status" lists them.')
+  const { all, remove, under } = options
+  if (under !== undefined && (all || names.length > 0)) {
+    throw new Failure('bad_option', '--under takes one folder, and goes with neither --all nor a project.')
+  }
+  const before = await listProjects(await collectedOf(laptop.sources))
+  if (under !== undefined)
+    await (remove ? endStandingConsent(laptop, under) : giveStandingConsent(laptop, under, options))
+  else if (remove && (all || names.length > 0)) await deselect(laptop, names, before)
+  else if (all || names.length > 0) await selectNamed(laptop, names, options)
+  else if (canAsk() && !remove) await ask(laptop, await requireProjects(laptop.sources))
+  else
+    throw new Failure(
+      'bad_option',
+      'Name the projects, or add --all or --under DIR. "planhouse collect status" lists them.',
+    )
 
-  const selected = (await listProjects(laptop.sources)).filter((it) => it.isSelected)
-  const dropped = projects.filter((it) => it.isSelected && !selected.some(({ folder }) => folder === it.folder))
+  const collected = await collectedOf(laptop.sources)
+  const projects = await listProjects(collected)
+  const selected = projects.filter((it) => it.isSelected)
+  const dropped = before.filter((it) => it.isSelected && !selected.some(({ folder }) => folder === it.folder))
   const folders = dropped.map(({ folder }) => digest(folder))
   // The server should stop expecting their rows. If it is away now, the collector's next status tells it.
   if (folders.length > 0) await checkIn(laptop, folders).catch(() => {})
+  const others = await unnamedWithFiles(laptop)
+  const again = under === undefined ? '--all' : `--under ${shellWord(under)}`
   const lines = [
     dropped.length > 0 &&
-      `No longer sent: ${labelsOf(dropped, projects)}. The server keeps what it has; "planhouse collect forget" removes that.`,
+      `No longer sent: ${labelsOf(dropped, before)}. The server keeps what it has; "planhouse collect forget" removes that.`,
     selected.length > 0 ? `Selected: ${labelsOf(selected, projects)}` : 'No project is selected.',
+    ...(await describeStandingConsent(collected)),
+    !remove &&
+      (all || under !== undefined) &&
+      others.length > 0 &&
+      `Nothing of ${titlesOf(others)} is sent. To add that: planhouse collect select ${again} ${sourceOption(others)}`,
   ]
   return { text: lines.filter(Boolean).join('\n'), json: selected.map((it) => it.name) }
 }
 
-function labelsOf(some: Project[], all: Project[]): string {
-  return some.map((it) => labelOf(it, all)).join(', ')
+async function unnamedWithFiles({ sources }: Laptop): Promise<Source[]> {
+  const collected = await collectedOf(sources)
+  return sources.filter((source) => !collected.includes(source) && source.hasFiles())
 }
 
-/** Finds a project by its name or its folder, or else by the label that tells it from others of its name. */
-export function findProject(name: string, projects: Project[]): Project {
-  const named = projects.filter((it) => it.name === name || it.folder === name)
-  const found = named.length > 0 ? named : projects.filter((it) => isLabelOf(it, name))
-  if (found[0] && found.length === 1) return found[0]
-  const labels = labelsOf(found.length > 0 ? found : projects, projects) || 'none'
-  const problem = found.length > 0 ? 'Several projects are' : 'No project is'
-  throw new Failure('no_such_project', `${problem} called "${name}". Choose from: ${labels}.`)
+async function requireProjects(sources: Source[], hint = ''): Promise<Project[]> {
+  const projects = await listProjects(sources)
+  if (projects.length === 0) throw new Failure('no_journals', noUsageIn(sources) + hint)
+  return projects
 }
 
-/** It takes the whole name and at least four digits, so that a typing slip cannot select another project. */
-function isLabelOf(project: Project, text: string): boolean {
-  const { name } = project.journal
-  return name !== undefined && text.length > name.length + 4 && longNameOf(project).startsWith(text)
-}
-
-async function askWhichToSend({ sources, connection }: Laptop, projects: Project[]): Promise<void> {
-  const prompts = await import('@clack/prompts')
-  const answerTo = async <T>(question: Promise<T | typeof prompts.CANCEL_SYMBOL>): Promise<T> => {
-    const answer = await question
-    if (prompts.isCancel(answer)) throw new Failure('declined', 'Stopped. Nothing was changed.')
-    return answer as T
+/** Without names, it selects all. Without --source, a name is wld's project if there is one. */
+async function selectNamed(laptop: Laptop, names: string[], { all, source }: SelectOptions): Promise<void> {
+  const others = source === undefined ? await unnamedWithFiles(laptop) : []
+  const hint = others.length > 0 ? `\nFor the projects of ${titlesOf(others)}, add ${sourceOption(others)}.` : ''
+  const projects = await requireProjects(all || source ? laptop.named : await collectedOf(laptop.sources), hint)
+  const find = (name: string): Project[] => {
+    const found = findCheckout(name, projects, hint)
+    const named = found.filter((it) => laptop.named.includes(it.source))
+    return named.length > 0 ? named : found
   }
-  const output = process.stderr
-  const chosen = await answerTo(
-    prompts.multiselect({
-      message: `Send the usage of which projects to ${connection?.server ?? 'the server on this machine'}?`,
-      options: projects.map((it) => ({ value: it, label: inert(labelOf(it, projects)) })),
-      initialValues: projects.filter((it) => it.isSelected),
-      required: false,
-      output,
-    }),
-  )
-  const names = new Map<string, string>()
-  for (const { folder, name } of chosen.filter((it) => !it.isSelected && !it.journal.name)) {
-    const typed = await answerTo(
-      prompts.text({
-        message: `What shall the team see ${inert(folder)} as?`,
-        placeholder: name,
-        validate: (text) => (text ? v.safeParse(Name, text).issues?.[0].message : undefined),
-        output,
-      }),
+  await addProjects(all ? projects : names.flatMap(find))
+}
+
+export async function addProjects(projects: Project[]): Promise<void> {
+  for (const source of new Set(projects.map((it) => it.source))) {
+    await source.consent.select(projects.filter((it) => it.source === source))
+  }
+}
+
+/** Without names, it deselects all, and ends every standing consent. */
+async function deselect({ sources }: Laptop, names: string[], projects: Project[]): Promise<void> {
+  const removed = names.flatMap((name) => findCheckout(name, projects))
+  for (const source of sources) {
+    const own = removed.filter((it) => it.source === source)
+    if (own.length > 0) await source.consent.select([], own)
+    if (names.length > 0 || !(await source.consent.wasAsked())) continue
+    await source.consent.update(() => ({ projects: [], under: [], except: [] }))
+  }
+}
+
+/** It is saved for every source, but holds for one other than wld only once the user has named that. */
+async function giveStandingConsent({ sources }: Laptop, given: string, { source }: From): Promise<void> {
+  // An empty text, as from a variable that is not set, would stand for the working folder.
+  const folder = realPathOf(resolve(given))
+  if (given === '' || statSync(folder, { throwIfNoEntry: false })?.isDirectory() === false) {
+    throw new Failure('bad_option', `--under ${shellWord(given)} is not a folder.`)
+  }
+  for (const { consent } of sources) {
+    await consent.update(({ under, isNamed }) => ({
+      under: [...new Set([...under, folder])],
+      isNamed: isNamed || source !== undefined,
+    }))
+  }
+}
+
+/** It also deselects the projects there that were chosen one by one. */
+async function endStandingConsent({ sources }: Laptop, given: string): Promise<void> {
+  const folder = realPathOf(resolve(given))
+  for (const source of sources) {
+    if (!(await source.consent.wasAsked())) continue
+    await source.consent.update(({ under }) => ({ under: under.filter((it) => !isInside(folder, it)) }))
+    const projects = (await source.isCollected()) ? await source.projects() : []
+    await source.consent.select(
+      [],
+      projects.filter((it) => it.isUnder(folder)),
     )
-    if (typed) names.set(folder, v.parse(Name, typed))
   }
-  const others = projects.filter((it) => !chosen.includes(it))
-  for (const source of sources) await source.select(chosen, others, names)
 }
 
-/** Before collecting, selects every project for --all, or asks if the user has never chosen. */
-export async function chooseIfNeeded(laptop: Laptop, { all }: { all?: boolean }): Promise<void> {
-  if (!all && !canAsk()) return
-  const unselected = (await listProjects(laptop.sources)).filter((it) => !it.isSelected)
-  if (unselected.length === 0) return
-  const choices = await Promise.all(laptop.sources.map(({ state }) => state.choices()))
-  if (all) for (const source of laptop.sources) await source.select(unselected)
-  else if (!choices.some(Boolean)) await askWhichToSend(laptop, unselected)
+export async function describeStandingConsent(sources: Source[]): Promise<string[]> {
+  const byFolder = new Map<string, Source[]>()
+  for (const source of sources) {
+    for (const folder of (await source.consent.read()).under) entryOf(byFolder, folder, () => []).push(source)
+  }
+  return [...byFolder].map(([folder, some]) => `New checkouts in ${folder} are selected too, for ${titlesOf(some)}.`)
+}
+
+async function ask(laptop: Laptop, projects: Project[]): Promise<void> {
+  await (await import('./picker.ts')).askWhichToSend(laptop, projects)
+}
+
+/** Before collecting, asks if the user has never chosen, and remembers the sources that --source names. */
+export async function chooseIfNeeded(laptop: Laptop, { all, source }: From & { all?: boolean }): Promise<void> {
+  const { sources } = laptop
+  if (!all && canAsk() && !(await Promise.all(sources.map(({ consent }) => consent.wasAsked()))).includes(true)) {
+    const projects = await listProjects(sources)
+    if (projects.length > 0) await ask(laptop, projects)
+  }
+  if (source === undefined) return
+  for (const it of sources) if (!(await it.isCollected())) await it.consent.update(() => ({ isNamed: true }))
 }

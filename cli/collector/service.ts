@@ -1,12 +1,13 @@
 import { existsSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { join, resolve } from 'node:path'
+import { agents } from '../../agents/list.ts'
 import { installService, removeService, type Unit, unitFor } from '../../collector/service.ts'
-import { listProjects } from '../../collector/source.ts'
+import { collectedOf, listProjects } from '../../collector/source.ts'
 import { counted } from '../../protocol/counted.ts'
 import type { Output } from '../terminal.ts'
 import { type From, openLaptop, requireConnection } from './laptop.ts'
-import { chooseIfNeeded } from './select.ts'
+import { addProjects, chooseIfNeeded } from './select.ts'
 import { commandFor } from './wording.ts'
 
 export async function service(
@@ -16,7 +17,11 @@ export async function service(
   const laptop = await openLaptop(options)
   // A service has neither this shell's variables nor its working folder.
   const env: Record<string, string> = { PLANHOUSE_HOME: laptop.home }
-  if (process.env.NODE_EXTRA_CA_CERTS) env.NODE_EXTRA_CA_CERTS = resolve(process.env.NODE_EXTRA_CA_CERTS)
+  const agentFolders = agents.flatMap(({ usage }) => (usage.kind === 'transcripts' ? usage.variables : []))
+  for (const name of ['NODE_EXTRA_CA_CERTS', ...agentFolders]) {
+    const path = process.env[name]
+    if (path) env[name] = path.startsWith('~') ? path : resolve(path)
+  }
   for (const [name, value] of Object.entries(process.env)) {
     if (value && /^(?:https?|no)_proxy$/i.test(name)) env[name] = value
   }
@@ -28,11 +33,14 @@ export async function service(
 
   await requireConnection(laptop)
   await chooseIfNeeded(laptop, options)
+  if (options.all) await addProjects(await listProjects(laptop.named))
   await installService(unit)
-  const selected = (await listProjects(laptop.sources)).filter((it) => it.isSelected && !it.isAbsent)
+  // The service sends every source that has been named, not only those of this command.
+  const { sources } = options.source ? await openLaptop({ from: options.from }) : laptop
+  const selected = (await listProjects(await collectedOf(sources))).filter((it) => it.isSelected && !it.isAbsent)
   const lines = [
     `The collector is running, and starts at each login. It sends ${counted(selected.length, 'project')}.`,
-    `  Change that:  ${commandFor('collect select', options)}`,
+    `  Change that:  ${commandFor('collect select', { from: options.from })}`,
     `  See its log:  ${unit.showLog}`,
     '  Remove it:    planhouse collect service --remove',
   ]

@@ -1,3 +1,4 @@
+ALTER TABLE "journals" ADD COLUMN "source" text DEFAULT 'wld' NOT NULL;--> statement-breakpoint
 CREATE TABLE "usage_revisions" (
 	"block" bigint NOT NULL,
 	"event_id" uuid NOT NULL,

@@ -69,6 +69,7 @@ export const journals = pgTable(
     /** The server's time when the collector last reported that it had sent the whole journal. */
     readToEndAt: time('read_to_end_at'),
     exportedByWld: boolean('exported_by_wld').notNull().default(false),
+    source: text('source').notNull().default('wld'),
   },
   (table) => [primaryKey({ columns: [table.deviceId, table.folder] })],
 )

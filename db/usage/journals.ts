@@ -77,7 +77,7 @@ export async function newProjectId(sql: Queryable, personId: string, history: st
 
 export async function addProject(
   tx: Transaction,
-  project: Pick<typeof projects.$inferSelect, 'id' | 'personId' | 'name' | 'createdAt'>,
+  project: Pick<typeof projects.$inferInsert, 'id' | 'personId' | 'name' | 'source' | 'createdAt'>,
 ): Promise<void> {
   await orm(tx).insert(projects).values(project).onConflictDoNothing()
 }
@@ -94,7 +94,7 @@ export async function saveLaptopsProjectName(tx: Transaction, id: string, name: 
 /** Notes which Project a folder holds, and how far the device has sent its history. */
 export async function saveUpload(
   tx: Transaction,
-  journal: Pick<typeof journals.$inferSelect, 'deviceId' | 'folder' | 'projectId' | 'name' | 'reportedAt'>,
+  journal: Pick<typeof journals.$inferSelect, 'deviceId' | 'folder' | 'projectId' | 'name' | 'source' | 'reportedAt'>,
   cursor: Pick<typeof historyCursors.$inferSelect, 'history' | 'throughLine'>,
 ): Promise<void> {
   const db = orm(tx)
@@ -110,30 +110,33 @@ export async function saveUpload(
   ])
 }
 
-/** Replaces what is known of a device's selected journals, with three statements for any number of them. */
+/** Replaces what is known of a device's selected journals of these sources, with three statements for any number. */
 export async function saveJournals(
   tx: Transaction,
   deviceId: string,
+  sources: readonly string[],
   selected: (JournalStatus & { projectId: string | null })[],
   now: Date,
 ): Promise<void> {
   const column = <K extends keyof (typeof selected)[number]>(key: K) => selected.map((journal) => journal[key] ?? null)
-  const isLeftOut = tx`device_id = ${deviceId} and folder <> all(${column('folder')}::text[])`
+  const isLeftOut = tx`
+    device_id = ${deviceId} and source = any(${[...sources]}::text[]) and folder <> all(${column('folder')}::text[])`
   await tx.batch([
     // A Project that is now reported under another folder was renamed on the laptop.
     tx`delete from journals where ${isLeftOut} and project_id = any(${column('projectId')}::uuid[])`,
     tx`update journals set is_selected = false where ${isLeftOut} and is_selected`,
     tx`
       insert into journals (
-        device_id, reported_at, folder, project_id, name, state, torn_tail, recording, exported_by_wld, read_to_end_at
+        device_id, reported_at, folder, project_id, name, state, torn_tail, recording, exported_by_wld, read_to_end_at,
+        source
       )
       select distinct on (folder) ${deviceId}::uuid, ${now}::timestamptz, folder, project_id, name, state, torn_tail,
-        recording, is_exported is true, case when is_read_to_end then ${now}::timestamptz end
+        recording, is_exported is true, case when is_read_to_end then ${now}::timestamptz end, coalesce(source, 'wld')
       from unnest(
         ${column('folder')}::text[], ${column('projectId')}::uuid[], ${column('name')}::text[], ${column('state')}::text[],
         ${column('tornTail')}::bool[], ${column('recording')}::bool[], ${column('exportedByWld')}::bool[],
-        ${column('isReadToEnd')}::bool[]
-      ) as sent (folder, project_id, name, state, torn_tail, recording, is_exported, is_read_to_end)
+        ${column('isReadToEnd')}::bool[], ${column('source')}::text[]
+      ) as sent (folder, project_id, name, state, torn_tail, recording, is_exported, is_read_to_end, source)
       on conflict (device_id, folder) do update set
         is_selected = true, reported_at = excluded.reported_at, project_id = excluded.project_id, name = excluded.name,
         state = excluded.state, torn_tail = excluded.torn_tail, recording = excluded.recording,

@@ -8,6 +8,11 @@ export type UsageKey = `${string}\t${string}`
 const uniqueViolation = '23505'
 const deadlock = '40P01'
 
+/** Whether another transaction was inserting the same keys. */
+export function isLostRace(error: unknown): boolean {
+  return hasCode(error, uniqueViolation, deadlock)
+}
+
 /** Stores the keys for the whole team, and says of each whether it was new. Of two equal keys, the first is new. */
 export async function claimKeys(tx: Transaction, keys: UsageKey[]): Promise<boolean[]> {
   try {
@@ -17,7 +22,7 @@ export async function claimKeys(tx: Transaction, keys: UsageKey[]): Promise<bool
     )
     return keys.map(() => true)
   } catch (error) {
-    if (!hasCode(error, uniqueViolation, deadlock)) throw error
+    if (!isLostRace(error)) throw error
   }
   // The keys are sorted, so that two uploads with some in common cannot deadlock here.
   const claimed = await tx<{ key: UsageKey }[]>`

@@ -26,11 +26,16 @@ export function findOutdatedProjects(sql: Queryable, version: string): Promise<P
   return orm(sql).select({ id, ledger }).from(projects).where(isOutdated)
 }
 
-/** Of these ledgers, finds those that are the person's and are not cleared. */
-export function findLedgersOf(sql: Queryable, personId: string, ledgers: number[]): Promise<ProjectLedger[]> {
+/** Locks one Project and, of these ledgers, the uncleared ones of that person, all in the order of their ids. */
+export function lockOwnLedgers(
+  tx: Transaction,
+  { personId, projectId }: { personId: string; projectId: string | undefined },
+  ledgers: number[],
+): Promise<ProjectLedger[]> {
   const { id, ledger } = projects
-  const areOwn = and(eq(projects.personId, personId), inArray(ledger, ledgers))
-  return orm(sql).select({ id, ledger }).from(projects).where(areOwn)
+  const areWanted = or(inArray(ledger, ledgers), projectId ? eq(id, projectId) : undefined)
+  const areOwn = and(eq(projects.personId, personId), areWanted)
+  return orm(tx).select({ id, ledger }).from(projects).where(areOwn).orderBy(id).for('no key update')
 }
 
 const isUncleared = ({ id, ledger }: ProjectLedger) => and(eq(projects.id, id), eq(projects.ledger, ledger))

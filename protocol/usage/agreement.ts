@@ -9,7 +9,7 @@ export const protocolHeader = 'planhouse-protocol'
  * A collector speaks `newest`, and a server all from `oldest`. Raise `newest` when an older server would misread a
  * request, and `oldest` when this one no longer reads the older form. A field that may be ignored needs neither.
  */
-export const protocols = { oldest: 1, newest: 1 }
+export const protocols = { oldest: 1, newest: 2 }
 
 /** The server writes the whole message, because an old collector can only pass it on. */
 export function requireKnownProtocol(header: string | string[] | undefined, server: string): void {

@@ -11,21 +11,23 @@ export const uploadLimits = {
 }
 
 const Digest = v.pipe(v.string('must be a string'), v.regex(/^[\w-]{43}$/, 'must be a SHA-256 in base64url'))
+export const maxLine = 2 ** 31 - 1
 const lineMessage = 'must be a whole number from 0'
 const LineCount = v.pipe(
   v.number(lineMessage),
   v.integer(lineMessage),
   v.minValue(0, lineMessage),
-  v.maxValue(2 ** 31 - 1, 'is too large'),
+  v.maxValue(maxLine, 'is too large'),
 )
 
 const Milliseconds = v.pipe(v.number('must be a number'), v.safeInteger('must be a whole number'))
 
 export const sourceNames = ['wld', 'claude', 'codex', 'pi'] as const
 export type SourceName = (typeof sourceNames)[number]
+const SourceName = v.picklist(sourceNames, `must be one of ${sourceNames.join(', ')}`)
 
 /** It is absent for wld. Any other source's journal is the rows that its transcripts have of one checkout. */
-const source = v.optional(v.picklist(sourceNames, `must be one of ${sourceNames.join(', ')}`))
+const source = v.optional(SourceName)
 
 const journal = {
   /** The `digest` of the directory's name. The name itself can spell a path. */
@@ -126,6 +128,8 @@ export const DeviceStatus = v.object({
   unselectedProjects: v.optional(LineCount),
   /** Every selected journal. A caller that has made no pass leaves it out, and the last report stands. */
   journals: v.optional(listOf(JournalStatus)),
+  /** The sources that `journals` is about. The last report stands for the others. Default: all. */
+  sources: v.optional(listOf(SourceName)),
   /** Folders that are no longer selected, for a caller that leaves out `journals`. */
   deselected: v.optional(listOf(Digest)),
 })

@@ -10,21 +10,29 @@ import {
   saveLastRowTime,
   saveUpload,
 } from '../../db/usage/journals.ts'
+import { isLostRace } from '../../db/usage/keys.ts'
 import { lockForUpload } from '../../db/usage/locks.ts'
 import { lockProject } from '../../db/usage/projects.ts'
+import { Refusal } from '../../protocol/errors.ts'
 import { isBoundary, type Row } from '../../protocol/usage/rows.ts'
-import type { Upload, Uploaded } from '../../protocol/usage/uploads.ts'
+import { maxLine, type Upload, type Uploaded } from '../../protocol/usage/uploads.ts'
 import type { ExportStore } from '../context.ts'
 import type { Outbox } from '../destinations/outbox.ts'
 import { appendRows } from './append-rows.ts'
 import { claimRows } from './identity.ts'
 import { requireUnrevoked, saveProject } from './journals.ts'
-import type { CheckedUpload } from './upload-rows.ts'
+import { findChanges, lockKnownCopies, storeChanges } from './revisions.ts'
+import { type CheckedUpload, isOfTranscripts } from './upload-rows.ts'
 
 /** Stores the rows that are new to the team in a Project of the device's own person, all or none. */
 export async function ingest(store: ExportStore, device: DeviceRow, upload: CheckedUpload): Promise<Uploaded> {
   const now = store.now()
-  const { rows, ...reply } = await store.sql.begin((tx) => storeUpload(tx, store.outbox, device, upload, now))
+  const attempt = () => store.sql.begin((tx) => storeUpload(tx, store.outbox, device, upload, now))
+  const { rows, ...reply } = await attempt().catch((error) => {
+    // Another laptop has just stored some of the same transcript rows, which the second attempt sees.
+    if (!isLostRace(error)) throw error
+    return attempt()
+  })
   if (rows.length > 0) {
     // The device is written after the commit, because its lock comes before a Project's, and its uploads would queue.
     let latest = ''
@@ -41,7 +49,7 @@ async function storeUpload(
   upload: CheckedUpload,
   now: Date,
 ): Promise<Pick<Uploaded, 'throughLine' | 'beforeClear'> & { rows: Row[] }> {
-  const { folder, history, name, afterLine } = upload
+  const { folder, history, name, source, afterLine } = upload
   const personId = device.person.id
   await lockForUpload(tx, personId, history)
   const [found, projectIds] = await Promise.all([
@@ -55,26 +63,38 @@ async function storeUpload(
     return { throughLine: known.throughLine, rows: [] }
   }
 
+  const sender = { personId, projectId: known.project?.id }
+  const copies = isOfTranscripts(upload) ? await lockKnownCopies(tx, sender, upload.rows) : undefined
   const existing = known.project && (await lockProject(tx, known.project.id))
+  if (existing && existing.source !== (source ?? 'wld')) {
+    throw new Refusal('bad_request', `This journal holds the usage of ${existing.source}.`)
+  }
   const id = existing?.id ?? (await newProjectId(tx, personId, history))
-  const unseen = await claimRows(tx, upload.rows, history, [id, ...projectIds])
-  const rows = existing?.clearedAt ? rowsSinceClear(unseen, existing.clearedAt, lagOf(upload, now)) : unseen
+  const unseen = copies ? upload.rows : await claimRows(tx, upload.rows, history, [id, ...projectIds])
+  const uncleared = existing?.clearedAt ? rowsSinceClear(unseen, existing.clearedAt, lagOf(upload, now)) : unseen
+  const changes = copies && (await findChanges(tx, copies, uncleared))
+  const rows = changes?.map(({ row }) => row).filter((row) => !row.isRetraction) ?? uncleared
   // A copy of someone else's journal has no new row, and so starts no Project.
   const hasProject = existing !== null || rows.length > 0
-  if (hasProject) await saveProject(tx, { id, personId, name, history }, known.project, now)
+  if (hasProject) await saveProject(tx, { id, personId, name, history, source }, known.project, now)
   if (rows.length > 0) {
     const aheadMs = (upload.clock ?? 0) - now.getTime()
     if (rows.some(marksClear))
       await outbox.clearLaptop(tx, { projectId: id, deviceId: device.id, replaced: upload.replaces }, now)
     if (aheadMs > 0) await noteFastClock(tx, history, device.id, rows, aheadMs)
-    await Promise.all([wakeSidecars(tx), appendRows(tx, existing ?? (await lockProject(tx, id)), rows)])
+    const project = existing ?? (await lockProject(tx, id))
+    await wakeSidecars(tx)
+    await (changes ? storeChanges(tx, changes, project) : appendRows(tx, project, rows))
     await noteLinesBack(tx, history, device.id, afterLine)
   }
 
-  const throughLine = Math.max(known.throughLine, upload.throughLine)
-  const journal = { deviceId: device.id, folder, name, projectId: hasProject ? id : null, reportedAt: now }
+  const throughLine = copies
+    ? Math.min(known.throughLine + Math.max(0, upload.throughLine - afterLine), maxLine)
+    : Math.max(known.throughLine, upload.throughLine)
+  const projectId = hasProject ? id : null
+  const journal = { deviceId: device.id, folder, name, source: source ?? 'wld', projectId, reportedAt: now }
   await saveUpload(tx, journal, { history, throughLine })
-  return { throughLine, rows, beforeClear: unseen.length - rows.length || undefined }
+  return { throughLine, rows, beforeClear: unseen.length - uncleared.length || undefined }
 }
 
 /** A journal starts with this row after it was cleared on the laptop. */

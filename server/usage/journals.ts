@@ -16,7 +16,7 @@ import {
 } from '../../db/usage/journals.ts'
 import { lockOutUploads } from '../../db/usage/locks.ts'
 import { Refusal } from '../../protocol/errors.ts'
-import type { DeviceStatus, JournalStatus, StatusReply } from '../../protocol/usage/uploads.ts'
+import { type DeviceStatus, type JournalStatus, type StatusReply, sourceNames } from '../../protocol/usage/uploads.ts'
 import type { Store } from '../context.ts'
 
 /** The device's person may have been removed while its request waited for the lock on them. */
@@ -27,11 +27,17 @@ export async function requireUnrevoked(tx: Transaction, { id }: DeviceRow): Prom
 /** Starts the Project if the person has none for this journal, and gives it the journal's history and name. */
 export async function saveProject(
   tx: Transaction,
-  { id, personId, name, history }: { id: string; personId: string; name: string; history?: string | undefined },
+  {
+    id,
+    personId,
+    name,
+    history,
+    source,
+  }: { id: string; personId: string } & Pick<JournalStatus, 'name' | 'history' | 'source'>,
   stored: KnownJournal['project'],
   now: Date,
 ): Promise<void> {
-  if (!stored) await addProject(tx, { id, personId, name, createdAt: now })
+  if (!stored) await addProject(tx, { id, personId, name, source, createdAt: now })
   else if (stored.name !== name && !stored.isRenamed) await saveLaptopsProjectName(tx, id, name)
   if (!history || stored?.hasHistory) return
   await addHistory(tx, history, id)
@@ -44,7 +50,8 @@ export function takeStatus(store: Store, device: DeviceRow, status: DeviceStatus
     await lockOutUploads(tx, device.person.id)
     await requireUnrevoked(tx, device)
     await saveCollector(tx, device.id, status)
-    const journals = status.journals ? await takeJournals(tx, device, status.journals, store.now()) : []
+    const { journals: sent, sources = sourceNames } = status
+    const journals = sent ? await takeJournals(tx, device, sources, sent, store.now()) : []
     if (status.deselected) await markDeselected(tx, device.id, status.deselected)
     return { journals }
   })
@@ -53,6 +60,7 @@ export function takeStatus(store: Store, device: DeviceRow, status: DeviceStatus
 async function takeJournals(
   tx: Transaction,
   device: DeviceRow,
+  sources: readonly string[],
   sent: JournalStatus[],
   now: Date,
 ): Promise<StatusReply['journals']> {
@@ -63,14 +71,14 @@ async function takeJournals(
     .sort((a, b) => ((a.project?.id ?? '') < (b.project?.id ?? '') ? -1 : 1))
   const selected = []
   for (const { journal, project, throughLine } of inLockOrder) {
-    const { name, history, state, throughLine: acknowledged = 0 } = journal
+    const { name, history, source, state, throughLine: acknowledged = 0 } = journal
     // A journal that cannot be read gets a Project even without a row, so that the report can say that it is missing.
     const id = project?.id ?? (state === 'readable' ? null : await newProjectId(tx, personId, history))
-    if (id) await saveProject(tx, { id, personId, name, history }, project, now)
+    if (id) await saveProject(tx, { id, personId, name, history, source }, project, now)
     const lacksLines = throughLine < acknowledged
     if (history && lacksLines) await noteLostLines(tx, history, device.id, acknowledged)
     selected.push({ ...journal, projectId: id, isReadToEnd: journal.isReadToEnd && !lacksLines })
   }
-  await saveJournals(tx, device.id, selected, now)
+  await saveJournals(tx, device.id, sources, selected, now)
   return known.map(({ throughLine }) => ({ throughLine }))
 }

@@ -1,8 +1,6 @@
 // Merges uploaded transcript rows with the stored ones. Blocks never change, so a changed row is stored anew.
 import type { Transaction } from '../../db/connection.ts'
-import type { DeviceRow } from '../../db/team/devices.ts'
-import { lockProjects } from '../../db/usage/locks.ts'
-import { findLedgersOf, type ProjectLedger } from '../../db/usage/projects.ts'
+import { lockOwnLedgers, type ProjectLedger } from '../../db/usage/projects.ts'
 import { addRevisions, findRevisions, type Revision } from '../../db/usage/revisions.ts'
 import { blocksById, type StoredRow } from '../../db/usage/rows.ts'
 import { groupBy } from '../../protocol/usage/groups.ts'
@@ -18,20 +16,45 @@ export interface Change {
   project?: ProjectLedger
 }
 
-/**
- * Returns the rows that are new to the team, and a retraction and a revision for each stored row that the upload
- * changes. Only the person who first sent a row can change it, and nobody can once it is cleared.
- */
-export async function findChanges(tx: Transaction, device: DeviceRow, uploaded: StoredCopy[]): Promise<Change[]> {
+/** What the team already has of an upload's rows. */
+export interface KnownCopies {
+  /** The latest revision of each row, by its id. */
+  latest: Map<string, Revision>
+  /** Only the person who first sent a row can change it, and nobody can once it is cleared. */
+  changeable: ProjectLedger[]
+}
+
+/** It locks every Project that the upload can change, so it comes before any other lock on one. */
+export async function lockKnownCopies(
+  tx: Transaction,
+  sender: { personId: string; projectId: string | undefined },
+  rows: StoredRow[],
+): Promise<KnownCopies> {
+  const ids = rows.map(({ eventId }) => eventId).concat(rows.flatMap(({ formerId }) => formerId ?? []))
+  const revisions = await findRevisions(tx, ids as string[])
+  const latest = new Map(revisions.map((revision) => [revision.eventId, revision]))
+  const ledgers = new Set(revisions.map(({ ledger }) => ledger))
+  return { latest, changeable: ledgers.size > 0 ? await lockOwnLedgers(tx, sender, [...ledgers]) : [] }
+}
+
+/** Returns the rows that are new to the team, and a retraction and a revision for each stored row that they change. */
+export async function findChanges(
+  tx: Transaction,
+  { latest, changeable }: KnownCopies,
+  rows: StoredRow[],
+): Promise<Change[]> {
   const copies = new Map<string, StoredCopy>()
-  for (const row of uploaded) copies.set(row.eventId, mergeCopies(copies.get(row.eventId) ?? row, row))
-  const latest = new Map((await findRevisions(tx, [...copies.keys()])).map((it) => [it.eventId, it]))
+  for (const row of rows as StoredCopy[]) {
+    if (row.formerId && latest.has(row.formerId)) row.eventId = row.formerId
+    const other = copies.get(row.eventId)
+    copies.set(row.eventId, other ? mergeCopies(other, row) : row)
+  }
   const changes: Change[] = []
   for (const row of copies.values()) if (!latest.has(row.eventId)) changes.push({ row })
-  if (latest.size === 0) return changes
 
-  const byLedger = groupBy([...latest.values()], ({ ledger }) => ledger)
-  for (const project of await findLedgersOf(tx, device.person.id, [...byLedger.keys()])) {
+  const known = [...latest.values()].filter(({ eventId }) => copies.has(eventId))
+  const byLedger = groupBy(known, ({ ledger }) => ledger)
+  for (const project of changeable) {
     for await (const stored of rowsOf(tx, project, byLedger.get(project.ledger) ?? [])) {
       const copy = copies.get(stored.eventId) as StoredCopy
       const merged = mergeCopies(stored, copy)
@@ -55,11 +78,6 @@ async function* rowsOf(tx: Transaction, { ledger }: ProjectLedger, revisions: Re
       )
     }
   }
-}
-
-/** Locks the Projects that the changes go to, and that of the upload, which may not exist yet. */
-export function lockChanged(tx: Transaction, changes: Change[], projectId: string): Promise<void> {
-  return lockProjects(tx, [...new Set([projectId, ...changes.flatMap(({ project }) => project?.id ?? [])])])
 }
 
 export async function storeChanges(tx: Transaction, changes: Change[], ofUpload: ProjectLedger): Promise<void> {

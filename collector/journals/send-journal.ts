@@ -1,40 +1,15 @@
-import type { Batch, Cursor, FileLine, Reading } from '../agents/usage-source.ts'
-import { Failure } from '../protocol/errors.ts'
-import { digest } from '../protocol/hashes.ts'
-import { uploadLimits } from '../protocol/usage/uploads.ts'
-import { type CollectorClient, type Packed, pack } from './client.ts'
-import type { Project } from './source.ts'
+import type { Batch, Cursor, Journal, Reading } from '../../agents/usage-source.ts'
+import { Failure } from '../../protocol/errors.ts'
+import { digest } from '../../protocol/hashes.ts'
+import { uploadLimits } from '../../protocol/usage/uploads.ts'
+import { type Packed, pack } from '../client.ts'
+import { covers } from '../consent.ts'
+import type { Ending, Project, SendOptions } from '../source.ts'
+import type { Cursors } from './cursors.ts'
 
-export interface LineCounts {
-  rows: number
-  damaged: number
-  /** Valid lines that are stale, another journal's, or of a kind that this version does not know. */
-  leftOut: number
-  /** Rows and damaged lines that were new to the server. */
-  added: number
-  refused: number
-  /** Rows that the server dropped, because they were written before the project was cleared there. */
-  beforeClear: number
+export interface JournalProject extends Project {
+  journal: Journal
 }
-
-/** It describes one upload that the server has stored. */
-export interface Progress {
-  counts: LineCounts
-  damagedLines: FileLine[]
-  /** How much of the journal is sent, from 0 to 1. */
-  fraction: number
-  /** Whether the upload begins a history in place of one that was sent before. */
-  isNewHistory: boolean
-}
-
-export interface SendOptions {
-  version: string
-  client: CollectorClient
-  onProgress(project: Project, progress: Progress): void
-}
-
-/** Why sending stopped. A `torn` journal is sent up to a last line that lacks its end. */
-export type Ending = 'sent' | 'torn' | 'empty' | 'clearing' | 'repairing' | 'deselected'
 
 // The limit of bytes bounds the time between two saved cursors when lines are huge or blank.
 const limits = { maxLines: uploadLimits.rows, maxBytes: 16 * 1024 * 1024 }
@@ -43,9 +18,12 @@ const limits = { maxLines: uploadLimits.rows, maxBytes: 16 * 1024 * 1024 }
 type PackedBatch = Omit<Batch, 'rows'> & { rows: number; packed: Packed | undefined }
 
 /** Sends a journal from its saved cursor to its end. Each batch is read while the server stores the one before. */
-export async function sendJournal(project: Project, { version, client, onProgress }: SendOptions): Promise<Ending> {
-  const { state } = project.source
-  let saved = await state.cursor(project.folder)
+export async function sendJournal(
+  project: JournalProject,
+  cursors: Cursors,
+  { version, client, onProgress }: SendOptions,
+): Promise<Ending> {
+  let saved = await cursors.read(project.folder)
   if (saved?.leftOutBy && saved.leftOutBy !== version) saved = undefined
 
   /** Resolves to false if the server lacks the lines before the batch, as after a restore from a backup. */
@@ -59,7 +37,7 @@ export async function sendJournal(project: Project, { version, client, onProgres
     const isNewHistory = saved !== undefined && saved.history !== cursor.history
     const leftOutEarlierBy = linesBefore > 0 ? saved?.leftOutBy : undefined
     saved = { ...cursor, leftOutBy: leftOut > 0 ? version : leftOutEarlierBy }
-    await state.saveCursor(project.folder, saved)
+    await cursors.save(project.folder, saved)
     const counts = { rows, damaged, leftOut, added, refused, beforeClear }
     const fraction = batch.isAtEnd ? 1 : cursor.offset / batch.size
     onProgress(project, { counts, damagedLines, fraction, isNewHistory })
@@ -72,7 +50,7 @@ export async function sendJournal(project: Project, { version, client, onProgres
     const ending = batch.size > batch.cursor.offset ? 'torn' : 'sent'
     if (batch.isAtEnd && !batch.packed) return ending
     // A first collection can take minutes, and the user may deselect the project meanwhile.
-    if (!(await state.choices())?.some(({ folder }) => folder === project.folder)) return 'deselected'
+    if (!covers(await project.source.consent.read(), project)) return 'deselected'
     const storing = store(batch)
     const next: Promise<PackedReading> | undefined = batch.isAtEnd ? undefined : readAndPack(project, batch.cursor)
     await Promise.allSettled([storing, next])
@@ -91,7 +69,7 @@ export async function sendJournal(project: Project, { version, client, onProgres
 type PackedReading = PackedBatch | { kind: Exclude<Reading['kind'], 'read' | 'changed'> }
 
 async function readAndPack(
-  project: Project,
+  project: JournalProject,
   from: Cursor | undefined,
   { isFirst = false } = {},
 ): Promise<PackedReading> {

@@ -1,0 +1,8 @@
+import type { Agent } from '../agent.ts'
+import { piUsage } from './usage.ts'
+
+export const pi: Agent = {
+  name: 'pi',
+  title: 'Pi',
+  usage: piUsage,
+}

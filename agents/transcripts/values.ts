@@ -1,0 +1,20 @@
+import { count, time } from '../../protocol/usage/field-kinds.ts'
+
+/** A count that is missing, null or no whole number is 0. */
+export function tokensOf(value: unknown): number {
+  return count(value) ?? 0
+}
+
+export function instantOf(value: unknown): string {
+  return time(value) ?? ''
+}
+
+export function optionalText(value: unknown): string | undefined {
+  return typeof value === 'string' && value !== '' ? value : undefined
+}
+
+/** Returns undefined for the standard tier, whatever it is called. */
+export function serviceTierOf(value: unknown): 'priority' | 'flex' | 'batch' | undefined {
+  if (value === 'fast') return 'priority'
+  return value === 'priority' || value === 'flex' || value === 'batch' ? value : undefined
+}

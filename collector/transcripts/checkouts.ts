@@ -1,0 +1,80 @@
+// Finds the primary checkout of a working directory. It reads a worktree's pointer file itself, because starting git for
+// each of a laptop's hundreds of directories would take longer than reading all its transcripts.
+import { readFileSync, realpathSync, statSync } from 'node:fs'
+import { basename, dirname, isAbsolute, join, resolve } from 'node:path'
+import * as v from 'valibot'
+import { entryOf } from '../../protocol/maps.ts'
+import type { StateFolder } from '../state.ts'
+
+const file = 'checkouts.json'
+const Remembered = v.record(v.string(), v.string())
+
+export class Checkouts {
+  readonly #state: StateFolder
+  /** The primary checkout of each working tree that was ever found, because worktrees get deleted. */
+  readonly #known = new Map<string, string>()
+  readonly #answers = new Map<string, string>()
+  #hasLearned = false
+
+  constructor(state: StateFolder) {
+    this.#state = state
+  }
+
+  /** Takes in what other processes have learned, and looks at the disk again for each directory. */
+  async load(): Promise<void> {
+    const saved = (await this.#state.read(file, Remembered).catch(() => undefined)) ?? {}
+    for (const [tree, checkout] of Object.entries(saved)) if (!this.#known.has(tree)) this.#known.set(tree, checkout)
+    this.#answers.clear()
+  }
+
+  async save(): Promise<void> {
+    if (!this.#hasLearned) return
+    await this.load()
+    await this.#state.write(file, Object.fromEntries(this.#known))
+    this.#hasLearned = false
+  }
+
+  /** Outside any checkout, the answer is the directory itself. */
+  of(directory: string): string {
+    return entryOf(this.#answers, directory, () =>
+      isAbsolute(directory) ? this.#find(realPathOf(directory)) : directory,
+    )
+  }
+
+  #find(directory: string): string {
+    for (let tree = directory; ; tree = dirname(tree)) {
+      const found = primaryOf(tree)
+      if (found && found !== this.#known.get(tree)) {
+        this.#known.set(tree, found).set(found, found)
+        this.#hasLearned = true
+      }
+      const checkout = this.#known.get(tree)
+      if (checkout || tree === dirname(tree)) return checkout ?? directory
+    }
+  }
+}
+
+/** Resolves the links in as much of the path as still exists. */
+export function realPathOf(path: string): string {
+  try {
+    return realpathSync.native(path)
+  } catch {
+    return path === dirname(path) ? path : join(realPathOf(dirname(path)), basename(path))
+  }
+}
+
+/** Returns undefined unless the folder is the top of a working tree. */
+function primaryOf(tree: string): string | undefined {
+  try {
+    const marker = join(tree, '.git')
+    if (!statSync(marker).isFile()) return tree
+    const gitDir = resolve(tree, readFileSync(marker, 'utf8').replace('gitdir:', '').trim())
+    // A worktree's folder lies in `worktrees` of the common one. A submodule's does not, and is its own checkout.
+    if (basename(dirname(gitDir)) !== 'worktrees') return tree
+    const common = realPathOf(dirname(dirname(gitDir)))
+    // A bare repository has no working tree, unless it is hidden in a folder of worktrees.
+    return basename(common).startsWith('.') ? dirname(common) : common.replace(/\.git$/, '')
+  } catch {
+    return undefined
+  }
+}

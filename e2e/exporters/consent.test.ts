@@ -86,7 +86,7 @@ test.each([
   [uncertain, range(40)],
   [notTaken('retryable'), [...range(16), ...range(40)].sort((a, b) => a - b)],
 ])(
-  'fences outlive a revoke: adding the address again with history sends just what never went (%o)',
+  'the record of what went outlives a revoke: adding the address again with history sends just what never went (%o)',
   async (answer, all) => {
     const first = await inFlight({ externalProject: 'again' })
     expect(await first.post('revoke')).toEqual({ dropped: 24, wasInFlight: true })
@@ -117,7 +117,7 @@ test('items that come back from a revoked destination are not lost to the queue 
   await first.post('revoke')
   const { receiver, project } = first
   const again = await world.destination('stock', [project], { receiver, externalProject: 'successor' })
-  // The queue has seen the fence, and waits to store what it made of the other items.
+  // The queue has seen the item in its call, and waits to store what it made of the other items.
   await world.sql`delete from export_payloads where ledger = (select ledger from projects where id = ${project.id})`
   const blocker = gate()
   const blocked = world.sql.begin(async (tx) => {

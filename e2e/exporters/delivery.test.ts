@@ -35,7 +35,7 @@ test.each(['stock', 'batcher'])('a %s package gets each item once', async (expor
   expect(await status()).toMatchObject({ pending: 0, accepted: 525, oldestPendingAt: null, condition: 'delivering' })
 })
 
-test('the fence is committed before the call', async () => {
+test('an item is durably marked as being sent before the call', async () => {
   const { receiver, run, status } = await given('stock', 1)
   let during: unknown
   receiver.deliver = async () => {
@@ -277,8 +277,8 @@ test('whatever a destination answers, an item is offered again only after a cert
       await post('resume')
     }
     const count = (state) => [...final.values()].filter((it) => it === state).length
-    const [sent, doubted, refused] = ['accepted', 'unconfirmed', 'rejected'].map(count)
-    expect(await status()).toMatchObject({ pending: 0, accepted: sent, unconfirmed: doubted, rejected: refused })
+    const [sent, unsure, refused] = ['accepted', 'unconfirmed', 'rejected'].map(count)
+    expect(await status()).toMatchObject({ pending: 0, accepted: sent, unconfirmed: unsure, rejected: refused })
     expect(twice).toEqual([])
     await worker.close()
   })

@@ -151,7 +151,7 @@ test('nor do they if its collector has lost its place, and its later rows go at 
   expect(await status()).toMatchObject({ unconfirmed: 2, accepted: 1 })
 })
 
-test('the fences of cleared rows do not hold back new rows', async () => {
+test('the record of cleared rows does not hold back new rows', async () => {
   const project = await world.project(numbered(1))
   const { arrived, run, post } = await givenDestination([project])
   await project.add(...numbered(1, 2))
@@ -192,7 +192,7 @@ test('over a database, a clear on the laptop stays, though the laptop is not bac
   expect(receiver.tokens()).toEqual([10])
 })
 
-test('items in doubt follow a new address, end with their consent, and come back in doubt with their history', async () => {
+test('unconfirmed items follow a new address, end with their consent, and come back unconfirmed with their history', async () => {
   const project = await world.project(numbered(2))
   const { receiver, run, status, post } = await world.destination('stock', [project])
   await (await backUp())()

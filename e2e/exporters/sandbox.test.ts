@@ -84,7 +84,7 @@ test('a package that ends as soon as it has loaded is shown as failing, and not 
     receiver,
   })
   await queue()
-  // As with a distant database, the process is gone before the fence is reached.
+  // As with a distant database, the process is gone before any item is marked as being sent.
   const { stepped } = await world.sql.begin(async (tx) => {
     await lockDestination(tx, id)
     const stepped = worker.step()

@@ -73,11 +73,11 @@ test('in a storm no span arrives twice, and each item is there or shown as pendi
   expect(new Set(arrived).size).toBe(arrived.length)
   const counts = await status()
   expect(counts.accepted + counts.confirmed + counts.unconfirmed + counts.rejected).toBe(total)
-  // Rows were added in order, 40 to a block, so the outbox tells which of them it holds in doubt.
-  const doubted = await world.sql`
+  // Rows were added in order, 40 to a block, so the outbox tells which of them are unconfirmed.
+  const unsure = await world.sql`
     select 40 * (select count(*) from usage_blocks where id < block and id in (select block from export_outbox)) + unnest(places) + 1 as tokens
     from export_outbox where state in ('unconfirmed', 'rejected', 'refused')`
-  const accounted = new Set([...arrived, ...doubted.map(({ tokens }) => tokens)])
+  const accounted = new Set([...arrived, ...unsure.map(({ tokens }) => tokens)])
   expect(range(total).filter((tokens) => !accounted.has(tokens))).toEqual([])
   expect(arrived.length).toBeLessThan(total)
 

@@ -143,7 +143,7 @@ describe('a batch', () => {
     ])
   })
 
-  test('stops at the first request in doubt', async () => {
+  test('stops at the first uncertain request', async () => {
     const langfuse = await givenLangfuse()
     langfuse.failNext('send', { answer: 'serverError' })
     const results = await deliverBatch(usages(301), contextFor(langfuse))

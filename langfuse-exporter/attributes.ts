@@ -1,12 +1,14 @@
-import type { OtlpSpan } from './otlp/span.ts'
+import { type Attribute, forNames, type OtlpSpan } from './otlp/span.ts'
 import type { LangfuseSpan } from './span.ts'
+
+const metadataKey = forNames((name) => `langfuse.observation.metadata.${name}`)
 
 /** Gives a span the attributes that Langfuse maps to its own fields. */
 export function toOtlp(span: LangfuseSpan): OtlpSpan {
-  const attributes: OtlpSpan['attributes'] = {}
+  const attributes: Attribute[] = []
   const add = (key: string, text: string | undefined): void => {
     // One attribute without a value makes Langfuse lose the whole batch, after it has answered 200.
-    if (text !== undefined) attributes[key] = text
+    if (text !== undefined) attributes.push([key, text])
   }
   add('langfuse.observation.type', span.type)
   add('langfuse.observation.level', span.level)
@@ -17,8 +19,8 @@ export function toOtlp(span: LangfuseSpan): OtlpSpan {
   add('langfuse.session.id', span.sessionId)
   add('langfuse.user.id', span.userId)
   add('langfuse.trace.name', span.traceName)
-  for (const key in span.metadata) add(`langfuse.observation.metadata.${key}`, span.metadata[key])
-  attributes['langfuse.trace.tags'] = span.tags
+  for (const [name, text] of span.metadata) add(metadataKey(name), text)
+  attributes.push(['langfuse.trace.tags', span.tags])
   const { traceId, id: spanId, parentObservationId: parentSpanId, name, startTime, endTime } = span
   return { traceId, spanId, parentSpanId, name, startTime, endTime, attributes }
 }

@@ -24,7 +24,7 @@ export function matches(span: LangfuseSpan, row: StoredSpan): boolean {
     hasAmounts(buckets, span.usageDetails) &&
     // Not `totalCost`, which reads 0 for an unknown cost too.
     hasAmounts(Object(row.costDetails), span.costDetails) &&
-    Object.entries(span.metadata).every(([key, text]) => isReadAs(text, metadata[key]))
+    span.metadata.every(([key, text]) => isReadAs(text, metadata[key]))
   )
 }
 

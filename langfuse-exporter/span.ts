@@ -1,7 +1,7 @@
 // One observation becomes one span. The same observation always gives the same span, which read-back relies on.
 import type { Observation, ObservationKind } from '../protocol/exporters/contract.ts'
 import { forEachField, hasFailed, placeOf, snakeCase } from './otlp/span.ts'
-import { type LangfuseUsage, usageOf } from './usage.ts'
+import { type LangfuseUsage, usageFields, usageOf } from './usage.ts'
 
 /** The fields are named as in Langfuse's read API. */
 export interface LangfuseSpan extends Partial<Omit<LangfuseUsage, 'rest'>> {
@@ -18,7 +18,7 @@ export interface LangfuseSpan extends Partial<Omit<LangfuseUsage, 'rest'>> {
   userId: string
   sessionId?: string
   tags: string[]
-  metadata: Record<string, string>
+  metadata: [name: string, text: string][]
 }
 
 interface Shape {
@@ -44,7 +44,8 @@ export function toSpan(observation: Observation): LangfuseSpan | undefined {
   const shape = shapes.get(kind)
   const place = placeOf(observation)
   if (!shape || !place) return undefined
-  const { rest = observation.fields, ...usage } = kind === 'model_usage' ? usageOf(observation.fields) : {}
+  const usage = kind === 'model_usage' ? usageOf(observation.fields) : undefined
+  const { level, statusMessage } = severityOf(observation, shape)
   return {
     traceId: place.traceId,
     id: place.spanId,
@@ -53,13 +54,16 @@ export function toSpan(observation: Observation): LangfuseSpan | undefined {
     name: shape.name,
     startTime: place.startTime,
     endTime: place.endTime,
-    ...severityOf(observation, shape),
-    ...usage,
+    level,
+    statusMessage,
+    model: usage?.model,
+    usageDetails: usage?.usageDetails,
+    costDetails: usage?.costDetails,
     traceName: executionRef ? 'execution' : shape.name,
     userId: personName ?? `u_${observation.ownerRef}`,
     sessionId: sessionRef && `s_${sessionRef}`,
     tags: projectName ? ['planhouse', `project:${projectName}`] : ['planhouse'],
-    metadata: metadataOf(observation, rest),
+    metadata: metadataOf(observation, usage),
   }
 }
 
@@ -75,15 +79,16 @@ function severityOf({ fields }: Observation, { name, type }: Shape): Pick<Langfu
   return { level: 'DEFAULT' }
 }
 
-function metadataOf(observation: Observation, fields: Observation['fields']): LangfuseSpan['metadata'] {
-  const metadata: LangfuseSpan['metadata'] = {}
+function metadataOf(observation: Observation, usage: LangfuseUsage | undefined): LangfuseSpan['metadata'] {
+  const metadata: LangfuseSpan['metadata'] = []
   const add = (name: string, value: unknown): void => {
-    if (value !== undefined) metadata[name] = String(value).slice(0, longestMetadata)
+    if (value !== undefined) metadata.push([snakeCase(name), String(value).slice(0, longestMetadata)])
   }
-  forEachField(fields, add)
+  forEachField(observation.fields, usage && usageFields, add)
+  if (usage) forEachField(usage.rest, undefined, add)
   // Langfuse reads metadata as JSON where it can. The letter keeps a reference of digits from becoming a number.
-  for (const name of references) add(snakeCase(name), observation[name] && `r_${observation[name]}`)
-  add('record_ref', `r_${observation.observationId}`)
-  add('project_name', observation.projectName)
+  for (const name of references) add(name, observation[name] && `r_${observation[name]}`)
+  add('recordRef', `r_${observation.observationId}`)
+  add('projectName', observation.projectName)
   return metadata
 }

@@ -9,14 +9,23 @@ export interface LangfuseUsage {
   /** Disjoint buckets: Langfuse adds them all up, and subtracts nothing. */
   usageDetails: Record<string, number>
   costDetails: { total?: number }
-  /** The fields that the above leave out. They go as metadata. */
+  /** What the above leave out of `usageFields`. It goes as metadata. */
   rest: Fields
 }
+
+export const usageFields = new Set([
+  'inputTokens',
+  'outputTokens',
+  'cacheReadTokens',
+  'cacheWriteTokens',
+  'reasoningTokens',
+  'costAmount',
+])
 
 const largestCost = 999999.999999
 
 export function usageOf(fields: Fields): LangfuseUsage {
-  const { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens, reasoningTokens, costAmount, ...rest } = fields
+  const { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens, reasoningTokens, costAmount } = fields
   const [input, output] = [count(inputTokens), count(outputTokens)]
   const [read, write, reasoning] = [count(cacheReadTokens), count(cacheWriteTokens), count(reasoningTokens)]
 
@@ -25,29 +34,30 @@ export function usageOf(fields: Fields): LangfuseUsage {
   const isCacheInside = fields.inputCacheBasis === 'includes_cache' && input !== undefined && cache <= input
   const countsCache = isCacheInside || fields.inputCacheBasis === 'excludes_cache'
   const splitsOutput = reasoning !== undefined && output !== undefined && reasoning <= output
-  const buckets = {
-    input: isCacheInside ? input - cache : input,
-    input_cached_tokens: countsCache ? read : undefined,
-    input_cache_creation: countsCache ? write : undefined,
-    output: splitsOutput ? output - reasoning : output,
+  const usageDetails: LangfuseUsage['usageDetails'] = {}
+  const missing: string[] = []
+  const addBucket = (name: string, tokens: number | undefined): void => {
+    if (tokens === undefined) missing.push(name)
+    else usageDetails[name] = tokens
   }
-  const missing = Object.entries(buckets).flatMap(([name, tokens]) => (tokens === undefined ? [name] : []))
-  const all = { ...buckets, output_reasoning_tokens: splitsOutput ? reasoning : undefined }
+  addBucket('input', isCacheInside ? input - cache : input)
+  addBucket('input_cached_tokens', countsCache ? read : undefined)
+  addBucket('input_cache_creation', countsCache ? write : undefined)
+  addBucket('output', splitsOutput ? output - reasoning : output)
+  if (splitsOutput) addBucket('output_reasoning_tokens', reasoning)
 
   const total = costOf(fields)
   const model = typeof fields.model === 'string' ? fields.model : 'unknown'
   return {
     // For a name that it knows, Langfuse fills in a list price, which then looks like a reported cost.
     model: total === undefined ? `unpriced:${model}` : model,
-    usageDetails: Object.fromEntries(
-      Object.entries(all).filter((bucket): bucket is [string, number] => bucket[1] !== undefined),
-    ),
+    usageDetails,
     costDetails: total === undefined ? {} : { total },
     rest: {
-      ...rest,
-      ...(!countsCache && { cacheReadTokens: read ?? null, cacheWriteTokens: write ?? null }),
-      ...(!splitsOutput && { reasoningTokens: reasoning ?? null }),
-      ...(total === undefined && { costAmount: costAmount ?? null }),
+      cacheReadTokens: countsCache ? null : (read ?? null),
+      cacheWriteTokens: countsCache ? null : (write ?? null),
+      reasoningTokens: splitsOutput ? null : (reasoning ?? null),
+      costAmount: total === undefined ? (costAmount ?? null) : null,
       missingBuckets: missing.join(',') || null,
     },
   }

@@ -30,7 +30,7 @@ export function toSdkSpans(spans: OtlpSpan[], serviceName: string): SdkSpan[] {
       duration: hrTime(endTime - startTime),
       ended: true,
       status: { code: isError ? SpanStatusCode.ERROR : SpanStatusCode.UNSET },
-      attributes,
+      attributes: Object.fromEntries(attributes),
       links: [],
       events: [],
       resource,

@@ -2,9 +2,11 @@
 import { ATTR_ERROR_TYPE } from '@opentelemetry/semantic-conventions'
 import * as names from '@opentelemetry/semantic-conventions/incubating'
 import {
+  type Attribute,
   costInUsd,
   count,
   forEachField,
+  forNames,
   hasFailed,
   type OtlpSpan,
   placeOf,
@@ -30,61 +32,70 @@ const providers = new Map<unknown, string>([
   ['xai', names.GEN_AI_PROVIDER_NAME_VALUE_X_AI],
 ])
 
-const ownNames = [
-  'observationId',
-  'projectRef',
-  'planRef',
-  'attemptRef',
-  'executionRef',
-  'parentExecutionRef',
-  'projectName',
-] as const
+const ownNames = ['projectRef', 'planRef', 'attemptRef', 'executionRef', 'parentExecutionRef', 'projectName'] as const
+
+const ownKey = forNames((name) => `planhouse.${snakeCase(name)}`)
+
+/** These go under the conventions' names or as the cost, and not also under their own. */
+const conventionalFields = new Set([
+  'toolName',
+  'provider',
+  'model',
+  'inputTokens',
+  'outputTokens',
+  'reasoningTokens',
+  'cacheReadTokens',
+  'cacheWriteTokens',
+  'inputCacheBasis',
+  'costAmount',
+  'costCurrency',
+])
 
 /** Returns undefined for what is not an observation of contract 1. */
 export function toSpan(observation: Observation): OtlpSpan | undefined {
   const place = placeOf(observation)
   if (!place) return undefined
   const { kind, fields } = observation
-  const attributes: OtlpSpan['attributes'] = {}
+  const attributes: Attribute[] = []
   const add: Add = (name, value) => {
-    if (value !== null && value !== undefined) attributes[name] = value as string | number | boolean
+    if (value !== null && value !== undefined) attributes.push([name, value as Attribute[1]])
   }
 
   const operation = operations.get(kind)
   // A check that finds something has done its job, so only an operation can be an error.
   const isError = operation !== undefined && hasFailed(fields)
-  const { toolName, ...others } = kind === 'model_usage' ? addUsage(fields, add) : fields
+  if (kind === 'model_usage') addUsage(fields, add)
   add(names.ATTR_GEN_AI_OPERATION_NAME, operation)
-  add(names.ATTR_GEN_AI_TOOL_NAME, toolName)
+  add(names.ATTR_GEN_AI_TOOL_NAME, fields.toolName)
   add(names.ATTR_GEN_AI_CONVERSATION_ID, observation.sessionRef)
   add(names.ATTR_USER_HASH, observation.ownerRef)
   add(names.ATTR_USER_NAME, observation.personName)
   if (isError) add(ATTR_ERROR_TYPE, fields.reason ?? 'error')
-  for (const name of ownNames) add(`planhouse.${snakeCase(name)}`, observation[name])
-  forEachField(others, (name, value) => add(`planhouse.${name}`, value))
+  for (const name of ownNames) add(ownKey(name), observation[name])
+  forEachField(fields, conventionalFields, (name, value) => add(ownKey(name), value))
 
-  const subject = fields.model ?? toolName
+  const subject = fields.model ?? fields.toolName
   const name = operation && subject ? `${operation} ${subject}` : (operation ?? kind)
-  return { ...place, name, isClient: kind === 'model_usage', isError, attributes }
+  const { traceId, spanId, parentSpanId, startTime, endTime } = place
+  return {
+    traceId,
+    spanId,
+    parentSpanId,
+    startTime,
+    endTime,
+    name,
+    isClient: kind === 'model_usage',
+    isError,
+    attributes,
+  }
 }
 
-/** Input plus output is what Planhouse's report counts. Returns the fields that it has not added. */
-function addUsage(fields: Fields, add: Add): Fields {
-  const {
-    provider,
-    model,
-    inputTokens,
-    outputTokens,
-    reasoningTokens,
-    cacheReadTokens,
-    cacheWriteTokens,
-    inputCacheBasis,
-    costAmount,
-    costCurrency,
-    ...others
-  } = fields
+/** Input plus output is what Planhouse's report counts. */
+function addUsage(fields: Fields, add: Add): void {
+  const { provider, model, inputTokens, outputTokens, reasoningTokens, cacheReadTokens, cacheWriteTokens } = fields
   // By the conventions the input includes the cache.
-  const parts = inputCacheBasis === 'excludes_cache' ? [inputTokens, cacheReadTokens, cacheWriteTokens] : [inputTokens]
+  const parts =
+    fields.inputCacheBasis === 'excludes_cache' ? [inputTokens, cacheReadTokens, cacheWriteTokens] : [inputTokens]
   const measured = parts.map(count).filter((tokens) => tokens !== undefined)
   add(names.ATTR_GEN_AI_PROVIDER_NAME, providers.get(provider) ?? provider)
   add(names.ATTR_GEN_AI_REQUEST_MODEL, model)
@@ -99,5 +110,4 @@ function addUsage(fields: Fields, add: Add): Fields {
   add(names.ATTR_GEN_AI_USAGE_REASONING_OUTPUT_TOKENS, count(reasoningTokens))
   // The conventions have no name for a cost.
   add('planhouse.cost_usd', costInUsd(fields))
-  return others
 }

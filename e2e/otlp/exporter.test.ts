@@ -50,7 +50,6 @@ describe('a span', () => {
       'user.hash': request.ownerRef,
       'planhouse.cost_usd': 0.00159,
       'planhouse.cost_source': 'reported',
-      'planhouse.observation_id': request.observationId,
       'planhouse.project_ref': request.projectRef,
       'planhouse.execution_ref': request.executionRef,
     })
@@ -90,7 +89,7 @@ describe('a span', () => {
 
   test("is written as JSON, for Langfuse, just as OpenTelemetry's serializer writes it", () => {
     const spans = samples.map(toSpan)
-    spans[0].attributes.tags = ['a', 'b']
+    spans[0].attributes.push(['tags', ['a', 'a "b"\n']])
     const withoutDefaults = (key, value) => {
       const isDefault = key === 'status' ? !value.code : key === 'flags' || /^(dropped|events|links)/.test(key)
       return isDefault ? undefined : value

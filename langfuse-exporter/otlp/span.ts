@@ -1,6 +1,6 @@
 // This folder is shared with otlp-exporter/, whose build bundles it. It imports no package, so that wld can install
 // langfuse-exporter/ straight from a clone.
-import { createHash } from 'node:crypto'
+import { hash } from 'node:crypto'
 import type { Observation, ObservationKind } from '../../protocol/exporters/contract.ts'
 
 /** Where and when a span is in its trace. Ids are hex, and times are milliseconds since 1970. */
@@ -17,8 +17,10 @@ export interface OtlpSpan extends SpanPlace {
   /** Whether it stands for a call to another service. */
   isClient?: boolean
   isError?: boolean
-  attributes: Record<string, string | number | boolean | string[]>
+  attributes: Attribute[]
 }
+
+export type Attribute = [key: string, value: string | number | boolean | string[]]
 
 type Fields = Observation['fields']
 
@@ -50,7 +52,7 @@ export function placeOf(observation: Observation): SpanPlace | undefined {
 }
 
 function digest(text: string): string {
-  return createHash('sha256').update(`planhouse:${text}`).digest('hex')
+  return hash('sha256', `planhouse:${text}`)
 }
 
 function instant(value: unknown): number | undefined {
@@ -71,23 +73,28 @@ export function hasFailed({ outcome, isError }: Fields): boolean {
   return isError === true || outcome === 'error' || outcome === 'failed'
 }
 
-/** Calls `add` with each measured field, named in snake case. The times are left out, because the span has them. */
-export function forEachField(fields: Fields, add: (name: string, value: string | number | boolean) => void): void {
+/** Calls `add` with each measured field that is not `leftOut`. The times are left out too, because the span has them. */
+export function forEachField(
+  fields: Fields,
+  leftOut: ReadonlySet<string> | undefined,
+  add: (name: string, value: string | number | boolean) => void,
+): void {
   for (const name in fields) {
     const value = fields[name]
-    if (value === null || value === undefined || name === 'startedAt' || name === 'endedAt') continue
-    if (typeof value !== 'object') add(snakeCase(name), value)
-    else forEachField(value, (part, text) => add(`${snakeCase(name)}_${part}`, text))
+    if (value === null || value === undefined || name === 'startedAt' || name === 'endedAt' || leftOut?.has(name))
+      continue
+    if (typeof value !== 'object') add(name, value)
+    else forEachField(value, undefined, (part, text) => add(`${name}_${part}`, text))
   }
 }
 
-/** The same few dozen names come up in every span. */
-const snakeCases = new Map<string, string>()
-
-export function snakeCase(name: string): string {
-  if (!snakeCases.has(name)) snakeCases.set(name, name.replace(/[A-Z]/g, '_$&').toLowerCase())
-  return snakeCases.get(name) as string
+/** The same few dozen names come up in every span, so what is made of each is remembered. */
+export function forNames(make: (name: string) => string): (name: string) => string {
+  const made = new Map<string, string>()
+  return (name) => made.get(name) ?? (made.set(name, make(name)).get(name) as string)
 }
+
+export const snakeCase = forNames((name) => name.replace(/[A-Z]/g, '_$&').toLowerCase())
 
 /** Returns a result for each observation, in order. An observation that makes no span gets `otherwise`. */
 export async function withSpans<Span, Result>(

@@ -5,7 +5,7 @@ import { buffer } from 'node:stream/consumers'
 import { atEnd } from '../../support/cleanup.ts'
 
 /** What each span has once: a key of OTLP's JSON, or one of the OTLP exporter's attributes. */
-const marks = { json: '"spanId"', protobuf: 'planhouse.observation_id' }
+const marks = { json: '"spanId"', protobuf: 'planhouse.project_ref' }
 
 /** A receiver that only counts spans. It answers JSON as Langfuse does for this project, and protobuf as OTLP asks. */
 export async function startCounter(projectId: string): Promise<{ url: string; spans(): number }> {

@@ -3,7 +3,7 @@ import { dirname } from 'node:path'
 import writeFileAtomic from 'write-file-atomic'
 
 /** Replaces a file so that a crash leaves the old text or the new. Without `mode`, an existing file keeps its own. */
-export async function writeAtomically(path: string, text: string, mode?: number): Promise<void> {
+export async function writeAtomically(path: string, text: string | Uint8Array, mode?: number): Promise<void> {
   // The library calls write(2) once, and on a nearly full disk would put a truncated file in place. `writeFile` fails.
   await writeFileAtomic(path, '', { mode, tmpfileCreated: (draft) => writeFile(draft, text) })
   await flushFolderOf(path)

@@ -17,6 +17,9 @@ const common = {
   /** The expiry as the user typed it. */
   expires: v.optional(v.string()),
   isSession: v.optional(v.literal(true)),
+  /** Set if several paths were shared as one Plan: all of them, of which `file` is one, and the folder that holds them. */
+  paths: v.optional(v.array(v.string())),
+  folder: v.optional(v.string()),
 }
 
 /** A share that may not have arrived. It is saved before it is sent, so that a retry sends the same request. */
@@ -46,6 +49,8 @@ const Binding = v.object({
   sharedHere: v.optional(v.literal(true)),
   /** Capabilities by link id, of links that version 0.1 made or that were made while the server had another address. */
   madeLinks: v.optional(v.record(v.string(), v.string())),
+  /** The images that `pull --out` could not write, since they lie outside its target. A push keeps them. */
+  unwrittenImages: v.optional(v.array(v.object({ path: v.string(), hash: v.string(), size: v.number() }))),
   /** Set on a binding that was set aside because its server answered 404. */
   isMissing: v.optional(v.literal(true)),
 })
@@ -61,6 +66,8 @@ type SpaceAddress = Pick<PlanLink, 'server' | 'spaceId'>
 
 const nameFor = (text: string): string => hash('sha256', text).slice(0, 32)
 const currentFolder = ({ home }: Home): string => join(home, 'plans')
+/** Names the records that have several paths, so that a search for a path need not read all the others. */
+const groupsFolder = ({ home }: Home): string => join(home, 'plan-groups')
 const setAsideFolder = ({ home }: Home): string => join(home, 'earlier-plans')
 
 /** Each file has a record of its own, so that commands on different files never overwrite each other. */
@@ -76,11 +83,21 @@ function madeLinksFolder({ home }: Home, { server, spaceId }: SpaceAddress): str
   return join(home, 'links', nameFor(`${server} ${spaceId}`))
 }
 
+/** Any of the paths that were shared as one Plan finds its record. */
 export async function findRecord(context: Home, path: string): Promise<FileRecord | undefined> {
-  return readState(recordPath(context, await canonicalPath(path)), FileRecord)
+  const realPath = await canonicalPath(path)
+  const own = await readState(recordPath(context, realPath), FileRecord)
+  if (own) return own
+  for (const { file } of await readStates(groupsFolder(context), v.object({ file: v.string() }))) {
+    const record = await readState(recordPath(context, file), FileRecord)
+    if (record?.paths?.includes(realPath)) return record
+  }
+  return undefined
 }
 
-export function saveRecord(context: Home, record: FileRecord): Promise<void> {
+export async function saveRecord(context: Home, record: FileRecord): Promise<void> {
+  const { file, paths } = record
+  if (paths) await writeState(join(groupsFolder(context), `${nameFor(file)}.json`), { file })
   return writeState(recordPath(context, record.file), record)
 }
 

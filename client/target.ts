@@ -1,3 +1,4 @@
+import { dirname, resolve } from 'node:path'
 import { type Cipher, createCipher } from '../protocol/encryption.ts'
 import { Failure, hasCode, messageOf } from '../protocol/errors.ts'
 import { SpaceClient } from '../protocol/plans/client.ts'
@@ -105,11 +106,19 @@ export async function requireBinding(
   const { readPlanFile, refuseIfWldShared } = await import('./plans/local-file.ts')
   // A file that is no Plan is simply not shared, whatever else is wrong with it.
   const file = await readPlanFile(path).catch((error: Failure) => error)
-  if (hasCode(file, 'no_file', 'not_a_file')) throw file
+  const above = await sharedFolderAbove(context, path)
+  if (above) throw new Failure('not_shared', `${path} lies in ${above}, which is shared as one Plan. Name that folder.`)
+  if (hasCode(file, 'no_file') || looksLikeLink(path)) throw file
   if (!(file instanceof Error))
     await refuseIfWldShared(context, path, file, 'Use wld, or give its link in place of the file.')
   const command = shareCommand(hasCode(file, 'is_session'))
   throw new Failure('not_shared', `${path} is not shared from this laptop. Run "${command}"${otherwise}.`)
+}
+
+async function sharedFolderAbove(context: ClientContext, path: string): Promise<string | undefined> {
+  const folder = dirname(resolve(path))
+  if (folder === dirname(folder)) return undefined
+  return (await findRecord(context, folder)) ? folder : sharedFolderAbove(context, folder)
 }
 
 /** Adds the way out for a file that is bound to a server that is gone, or by a link that may not delete. */

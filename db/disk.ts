@@ -93,13 +93,15 @@ async function writeBallast(path: string): Promise<void> {
 /** Frees the pages of deleted rows sooner than autovacuum would. Resolves to the bytes that Plans can use again. */
 async function reclaim(sql: Sql): Promise<number> {
   // Pages that nothing has changed since the last time are skipped, so this is quick when nothing was deleted.
-  await sql`vacuum (skip_locked) revisions, comments, usage_blocks, export_payloads`
+  await sql`vacuum (skip_locked) revisions, comments, attachments, usage_blocks, export_payloads`
   return findReusableBytes(sql)
 }
 
 export async function findReusableBytes(sql: Sql): Promise<number> {
   // Text takes about a twentieth more on disk than it is charged.
   const [{ unused }] = await sql<[{ unused: number }]>`
-    select (pg_table_size('revisions') + pg_table_size('comments') - bytes * 1.1)::bigint as unused from plan_storage`
+    select (pg_table_size('revisions') + pg_table_size('comments') + pg_table_size('attachments') - bytes * 1.1)::bigint
+      as unused
+    from plan_storage`
   return Math.max(0, unused)
 }

@@ -6,6 +6,7 @@ import { Failure } from '../../protocol/errors.ts'
 import { shellWord } from '../../protocol/team/shell-word.ts'
 import { stopSignal } from '../serve/stop-signal.ts'
 import { printNote, printResult } from '../terminal.ts'
+import { shareFolder } from './folder.ts'
 import { Machines } from './machines.ts'
 import { reviewPlan } from './review.ts'
 import { shareSession } from './session.ts'
@@ -19,9 +20,14 @@ export async function demo(options: { port?: string; json?: boolean }, buildFold
   try {
     printNote('Starting a throwaway server, and filling it with made-up work…')
     await machines.serve(options.port)
-    const [plan, sessionUrl] = await Promise.all([reviewPlan(machines), shareSession(machines), collectUsage(machines)])
+    const [plan, folderUrl, sessionUrl] = await Promise.all([
+      reviewPlan(machines),
+      shareFolder(machines),
+      shareSession(machines),
+      collectUsage(machines),
+    ])
     const { url: consoleUrl } = await machines.onServer<{ url: string }>('login')
-    const links = { ...plan, sessionUrl, consoleUrl, home: machines.folder }
+    const links = { ...plan, folderUrl, sessionUrl, consoleUrl, home: machines.folder }
     printResult({ json: links, text: tour(links) }, options.json ?? false)
     await Promise.race([stopped, machines.serverEnded])
     if (!signal.aborted) throw new Failure('demo_ended', 'The server of the demo has stopped. Run the demo again.')
@@ -33,7 +39,9 @@ export async function demo(options: { port?: string; json?: boolean }, buildFold
   }
 }
 
-function tour(links: Record<'reviewerUrl' | 'maintainerUrl' | 'sessionUrl' | 'consoleUrl' | 'home', string>): string {
+function tour(
+  links: Record<'reviewerUrl' | 'maintainerUrl' | 'folderUrl' | 'sessionUrl' | 'consoleUrl' | 'home', string>,
+): string {
   // After "npm run demo" there is no planhouse on the PATH.
   const bin = process.argv[1] ?? ''
   const planhouse = basename(bin) === 'planhouse' ? 'planhouse' : `node ${shellWord(bin)}`
@@ -43,6 +51,9 @@ A Plan under review. Select some words to comment, or compare its two revisions:
 
 The same Plan as its maintainer. Open both side by side to see comments arrive:
   ${links.maintainerUrl}
+
+A folder as one Plan, with a picture and formulas:
+  ${links.folderUrl}
 
 A Session, with a secret redacted:
   ${links.sessionUrl}

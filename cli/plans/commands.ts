@@ -1,7 +1,26 @@
 import { type Command, Option } from 'commander'
 import { expiresHelp, withResult, yesOption } from '../command-options.ts'
+import type { Output } from '../terminal.ts'
 
-const target = ['<file|link>', 'a file that you shared, or a link in quotes'] as const
+const target = ['<path|link>', 'a file or folder that you shared, or a link in quotes'] as const
+const targets = ['<path|link...>', 'what you shared, or a link in quotes'] as const
+const titleOption = [
+  '--title <text>',
+  'the title, which later revisions keep (default: from the text or its name)',
+] as const
+
+/** Lets a command that acts on one Plan take all the paths that were shared as it. */
+function forPlan(
+  run: (plan: string, options: never) => Promise<Output>,
+): (paths: string[], options: never) => Promise<Output> {
+  return async (paths, options) => {
+    const [{ onePlan }, { clientContext }] = await Promise.all([
+      import('../../client/plans/named-plan.ts'),
+      import('../client-context.ts'),
+    ])
+    return run(await onePlan(clientContext(), paths), options)
+  }
+}
 
 const ids = ['<id...>', 'ids that pull prints, or unique starts of them'] as const
 const text = ['<text>', 'Markdown, or - for standard input'] as const
@@ -13,19 +32,23 @@ function withAuthor(command: Command): Command {
 }
 
 export function addPlanCommands(program: Command): void {
-  withResult(program.command('share'), async (file, options) => (await import('./share.ts')).share(file, options))
-    .description('encrypt a Markdown file, upload it and print its links')
-    .argument('<file>', 'the Markdown file, which is never changed')
+  withResult(program.command('share'), async (paths, options) => (await import('./share.ts')).share(paths, options))
+    .description('encrypt Markdown and its images, upload them as one Plan and print its links')
+    .argument('<path...>', 'a Markdown file, several, a folder, or - for standard input')
+    .option(...titleOption)
     .option(
       '--server <url>',
       "the server (default: planServerUrl in wld's settings, else the connected one, else a local one)",
     )
     .option('--expires <when>', `${expiresHelp} (default: "never")`)
     .option('--new', 'make a separate Plan of a file that is already shared; the earlier one stays')
-  withResult(program.command('pull'), async (plan, options) => (await import('./pull.ts')).pull(plan, options))
+  withResult(
+    program.command('pull'),
+    forPlan(async (plan, options) => (await import('./pull.ts')).pull(plan, options)),
+  )
     .description('print the review as Markdown that an agent can act on')
-    .argument(...target)
-    .option('--out <file>', 'also write the latest revision to this file')
+    .argument(...targets)
+    .option('--out <path>', 'also write the latest revision to this file, or folder if it has several')
     .option('--overwrite', 'let --out replace text that the server does not have')
     .option('--wait', 'wait until the latest revision has a verdict')
     .addOption(
@@ -40,13 +63,14 @@ export function addPlanCommands(program: Command): void {
       '\nExit codes with --wait:\n  0 approved   2 changes requested   3 the file differs from the latest revision\n' +
         '  4 closed, revoked or deleted   5 timed out   6 new comments   1 any other failure',
     )
-  withResult(withAuthor(program.command('push')), async (file, options) =>
-    (await import('./push.ts')).push(file, options),
+  withResult(withAuthor(program.command('push')), async (paths, options) =>
+    (await import('./push.ts')).push(paths, options),
   )
-    .description('upload a shared file as the next revision')
-    .argument('<file>', 'a file that you shared, or pulled with a maintainer link')
+    .description('upload your edits as the next revision')
+    .argument('<path...>', 'what you shared, or pulled with a maintainer link')
+    .option(...titleOption)
     .option('-m, --message <text>', 'a note that shows with the revision')
-    .option('--to <file|link>', "the Plan to push to: the file's old name after a move, or a maintainer link")
+    .option('--to <path|link>', "the Plan to push to: the file's old name after a move, or a maintainer link")
     .option('--force', 'push even though someone else has pushed since')
   withResult(program.command('list'), async (options) => (await import('./list.ts')).list(options))
     .description("list this laptop's Plans and Sessions, with verdicts and unread threads")
@@ -76,29 +100,39 @@ export function addPlanCommands(program: Command): void {
     .option('--undo', 'open them again')
   withResult(program.command('apply'), async (file, threads) => (await import('./apply.ts')).apply(file, threads))
     .description('write suggestions into the file; the push that carries them resolves their threads')
-    .argument('<file>', 'a file that you shared')
+    .argument('<path>', 'a file or folder that you shared')
     .argument(...ids)
   withResult(program.command('archive'), async (plan, out) => (await import('./archive.ts')).archive(plan, out))
     .description('write the whole review as one Markdown file, without keys')
     .argument(...target)
     .argument('<out>', 'the file to write, or - for standard output')
-  withResult(program.command('links'), async (plan, options) => (await import('./links.ts')).links(plan, options))
+  withResult(
+    program.command('links'),
+    forPlan(async (plan, options) => (await import('./links.ts')).links(plan, options)),
+  )
     .description('list, add or revoke the links of a Plan or Session')
-    .argument(...target)
+    .argument(...targets)
     .option('--add <label>', 'make a link with this label; the label is encrypted')
     .option('--maintainer', 'with --add, let the link push, close and delete')
     .option('--revoke <label|id>', 'end a link; what was read through it cannot be recalled')
-  withResult(program.command('close'), async (plan) => (await import('./lifecycle.ts')).close(plan))
+  withResult(
+    program.command('close'),
+    forPlan(async (plan) => (await import('./lifecycle.ts')).close(plan)),
+  )
     .description('end the review; the Plan stays readable')
-    .argument(...target)
-  withResult(program.command('reopen'), async (plan) => (await import('./lifecycle.ts')).reopen(plan))
+    .argument(...targets)
+  withResult(
+    program.command('reopen'),
+    forPlan(async (plan) => (await import('./lifecycle.ts')).reopen(plan)),
+  )
     .description('open a closed review again')
-    .argument(...target)
-  withResult(program.command('unshare'), async (plan, options) =>
-    (await import('./lifecycle.ts')).unshare(plan, options),
+    .argument(...targets)
+  withResult(
+    program.command('unshare'),
+    forPlan(async (plan, options) => (await import('./lifecycle.ts')).unshare(plan, options)),
   )
     .description('delete a Plan or Session and its comments from the server')
-    .argument(...target)
+    .argument(...targets)
     .option('--forget', "only drop this laptop's keys, and leave the server alone")
     .option(...yesOption)
 }

@@ -57,8 +57,9 @@ export async function pull(fileOrLink: string, flags: PullFlags): Promise<Output
 
   const present = async (review: Review): Promise<Output & { json: object }> => {
     if (flags.out !== undefined) {
-      await writeOut(context, target, review, flags.out, flags.overwrite)
+      const unwritten = await writeOut(context, target, review, flags.out, flags.overwrite)
       printNote(`Wrote revision ${review.space.latestRevision} to ${flags.out}.`)
+      if (unwritten.length > 0) printNote(`Images that lie outside it were not written: ${unwritten.join(', ')}`)
     }
     await markRead(context, target, review)
     const differs = await fileDiffers(target, review)

@@ -6,15 +6,19 @@ import { clientContext } from '../client-context.ts'
 import { parseExpiry } from '../durations.ts'
 import { localTime } from '../team/format.ts'
 import { canAsk, confirm, type Output, printNote, table } from '../terminal.ts'
+import { printContents } from './contents.ts'
+import { readInput } from './input.ts'
 
 interface ShareFlags {
+  title?: string
   server?: string
   expires?: string
   new?: boolean
 }
 
-export async function share(path: string, flags: ShareFlags): Promise<Output> {
-  const shared = await sharePlan(clientContext(), path, {
+export async function share(paths: string[], flags: ShareFlags): Promise<Output> {
+  const shared = await sharePlan(clientContext(), paths, {
+    ...(await readInput(paths, flags)),
     server: flags.server,
     expires:
       flags.expires === undefined ? undefined : { text: flags.expires, at: parseExpiry(flags.expires, new Date()) },
@@ -24,8 +28,9 @@ export async function share(path: string, flags: ShareFlags): Promise<Output> {
   })
   const [reviewerUrl, maintainerUrl] = [urlOf(shared.binding, 'reviewer'), urlOf(shared.binding, 'maintainer')]
   const { expiresAt } = shared.space
-  const note = noteOn(shared, path)
+  const note = noteOn(shared, paths.map(shellWord).join(' '))
   if (note) printNote(note)
+  const contents = shared.already === 'changed' ? undefined : printContents(shared.contents)
   if (reviewerUrl && maintainerUrl) {
     printNote('Give reviewers the reviewer link. Keep the maintainer link: it can push, close and delete.')
   }
@@ -34,13 +39,16 @@ export async function share(path: string, flags: ShareFlags): Promise<Output> {
     ['Maintainer:', maintainerUrl ?? ''],
     ['Expires:', expiresAt ? localTime(expiresAt) : ''],
   ]
-  return { json: { reviewerUrl, maintainerUrl, expiresAt }, text: table(rows.filter(([, value]) => value)) }
+  return {
+    json: { reviewerUrl, maintainerUrl, expiresAt, ...contents },
+    text: table(rows.filter(([, value]) => value)),
+  }
 }
 
 function noteOn({ already, earlier }: SharedPlan, path: string): string | undefined {
   if (already === 'unchanged') return `${path} is already shared.`
   if (already) {
-    return `${path} is already shared, and has changed since. Run "planhouse push ${shellWord(path)}", or add --new for a separate Plan.`
+    return `${path} is already shared, and has changed since. Run "planhouse push ${path}", or add --new for a separate Plan.`
   }
   if (!earlier) return undefined
   const link = urlOf(earlier, 'reviewer') ?? urlOf(earlier, 'maintainer')

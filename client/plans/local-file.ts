@@ -1,28 +1,45 @@
-import { parse } from 'node:path'
 import { findWldBinding } from '../../agents/wld/plans.ts'
 import { Failure } from '../../protocol/errors.ts'
 import { digest } from '../../protocol/hashes.ts'
-import type { PlanPayload } from '../../protocol/plans/payload.ts'
-import { decodePlanFile, type PlanFile, toPayload } from '../../protocol/plans/plan-file.ts'
+import { decodePlanFile, decodeText, type PlanFile } from '../../protocol/plans/plan-file.ts'
 import { formatBytes } from '../../protocol/sizes.ts'
 import type { ClientContext } from '../context.ts'
 import { canonicalPath, readWholeFile } from '../read-file.ts'
 
 // Once encrypted, a file of this size is the largest request that a server can be set to take.
-const maxFileBytes = 75 * 1024 * 1024
+export const maxTextBytes = 75 * 1024 * 1024
+const limit = `No server takes over ${formatBytes(maxTextBytes)}.`
 
 export async function readPlanFile(path: string): Promise<PlanFile> {
-  const limit = `No server takes over ${formatBytes(maxFileBytes)}.`
-  const bytes = await readWholeFile(path, { kind: 'Markdown file', maxBytes: maxFileBytes, limit })
-  // A Session that was shared as a Plan would be uploaded without redaction.
-  if (/^\W*\{.*"format": ?"runwield\.session-export"/s.test(bytes.toString('utf8', 0, 1024))) {
-    throw new Failure('is_session', `${path} is a Session export, not a Plan. Run: planhouse session share ${path}`)
-  }
-  return decodePlanFile(bytes, path)
+  return decodePlanFile(await readBytes(path), path)
 }
 
-export function payloadOf(file: PlanFile, path: string, planId: string): PlanPayload {
-  return toPayload(file, planId, parse(path).name)
+/** Reads one of several files, which keeps its front matter in its text and may be empty. */
+export async function readMarkdown(path: string): Promise<string> {
+  return decodeText(await readBytes(path), path)
+}
+
+export async function readMarkdownStream(stream: AsyncIterable<Buffer>, name: string): Promise<string> {
+  const chunks: Buffer[] = []
+  let size = 0
+  for await (const chunk of stream) {
+    size += chunk.length
+    if (size > maxTextBytes) throw new Failure('too_large', `${name} is too long. ${limit}`)
+    chunks.push(chunk)
+  }
+  return decodeText(unlessSession(Buffer.concat(chunks), name, 'FILE'), name)
+}
+
+async function readBytes(path: string): Promise<Buffer> {
+  return unlessSession(await readWholeFile(path, { kind: 'Markdown file', maxBytes: maxTextBytes, limit }), path, path)
+}
+
+/** A Session that was shared as a Plan would be uploaded without redaction. */
+function unlessSession(bytes: Buffer, name: string, path: string): Buffer {
+  if (/^\W*\{.*"format": ?"runwield\.session-export"/s.test(bytes.toString('utf8', 0, 1024))) {
+    throw new Failure('is_session', `${name} is a Session export, not a Plan. Run: planhouse session share ${path}`)
+  }
+  return bytes
 }
 
 export function contentHash({ preface, body }: PlanFile): string {

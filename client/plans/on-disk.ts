@@ -1,11 +1,12 @@
 // The file on this laptop that one file of a Plan came from.
 import { readFile } from 'node:fs/promises'
-import { join, sep } from 'node:path'
+import { basename, join, sep } from 'node:path'
 import { Failure } from '../../protocol/errors.ts'
 import { normalized } from '../../protocol/review/document.ts'
 import { canonicalPath } from '../read-file.ts'
 import type { Target } from '../target.ts'
-import { readPlanFile } from './local-file.ts'
+import { readMarkdown, readPlanFile } from './local-file.ts'
+import { standardInput } from './local-plan.ts'
 
 export interface FileOnDisk {
   realPath: string
@@ -19,14 +20,14 @@ export interface FileOnDisk {
 
 /** `path` is that of a document's file. Returns undefined if a link named the target, so that there is no file. */
 export async function readOnDisk({ binding, wldFile }: Target, path: string): Promise<FileOnDisk | undefined> {
-  const root = wldFile ?? binding?.file
-  if (root === undefined) return undefined
+  const root = wldFile ?? binding?.folder ?? binding?.file
+  if (root === undefined || basename(root) === standardInput) return undefined
   const realPath = await canonicalPath(join(root, path))
   if (path && !realPath.startsWith(root + sep)) {
     throw new Failure('outside_plan', `${join(root, path)} is a link to a file outside the Plan's folder.`)
   }
   // This refuses what is not UTF-8, so the text below has every byte.
-  const file = await readPlanFile(realPath)
-  const [preface, text] = [path ? '' : file.preface, await readFile(realPath, 'utf8')]
+  const preface = path ? await readMarkdown(realPath).then(() => '') : (await readPlanFile(realPath)).preface
+  const text = await readFile(realPath, 'utf8')
   return { realPath, text, preface, source: normalized(text).slice(preface.length) }
 }

@@ -45,6 +45,8 @@ export async function newBinding(
   const { revision, contentHash, pendingPush } = base
   return {
     ...secrets,
+    paths: undefined,
+    folder: undefined,
     format: 1,
     state: 'shared',
     file,

@@ -13,8 +13,9 @@ import { belongsOn, buildThreads, isCounted, notesOn, quoteOf } from '../../prot
 import { type Verdict, verdictsOn } from '../../protocol/review/verdicts.ts'
 import { type FetchedDiscussion, fetchDiscussion, parallelRequests } from '../discussion.ts'
 import type { Target } from '../target.ts'
+import { bindingDiffers } from './differences.ts'
 import { documentsOf } from './documents.ts'
-import { contentHash, readPlanFile } from './local-file.ts'
+import { readPlanFile } from './local-file.ts'
 
 /** A Plan's latest revision, and where its review stands. */
 export interface ReviewState extends FetchedDiscussion {
@@ -50,7 +51,7 @@ export async function fetchReviewState(target: Target): Promise<ReviewState> {
 export async function fileDiffers({ binding, wldFile }: Target, { file }: ReviewState): Promise<boolean | undefined> {
   // wld rewrites the front matter by itself, and some versions trim the text.
   if (wldFile) return (await readPlanFile(wldFile).catch(() => undefined))?.body.trim() !== file.body.trim()
-  return binding && (await readPlanFile(binding.file).then(contentHash, () => undefined)) !== contentHash(file)
+  return binding && bindingDiffers(binding, file)
 }
 
 export async function withThreads(target: Target, state: ReviewState): Promise<Review> {

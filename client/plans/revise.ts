@@ -3,6 +3,7 @@ import type { ClientContext } from '../context.ts'
 import { fetchDiscussion } from '../discussion.ts'
 import type { Target } from '../target.ts'
 import { resolveCarried } from './carried.ts'
+import { findNamed } from './named-plan.ts'
 import { openPlan } from './open.ts'
 import { type Pushed, type PushOptions, pushPlan } from './push.ts'
 import { addNote, checkWords, type Note } from './respond.ts'
@@ -19,11 +20,12 @@ export interface Revised extends Pushed {
  */
 export async function revisePlan(
   context: ClientContext,
-  path: string,
+  given: string | string[],
   { note, ...options }: PushOptions & { note?: Note },
 ): Promise<Revised> {
   if (note) checkWords(note)
-  const pushed = await pushPlan(context, path, options).catch((error) => pushedByWld(context, path, error))
+  const { path } = await findNamed(context, [given].flat())
+  const pushed = await pushPlan(context, given, options).catch((error) => pushedByWld(context, path, error))
   try {
     const target = await openPlan(context, path)
     const discussion = await fetchDiscussion(target)

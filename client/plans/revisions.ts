@@ -12,7 +12,11 @@ export async function fetchPayload({ client, cipher }: Target, revision: number)
 }
 
 export async function fetchMark(target: Target, revision: number): Promise<RevisionMark> {
-  return { revision, contentHash: contentHash(toPlanFile(await fetchPayload(target, revision))) }
+  return markOf(revision, await fetchPayload(target, revision))
+}
+
+export function markOf(revision: number, payload: PlanPayload): RevisionMark {
+  return { revision, contentHash: contentHash(toPlanFile(payload)) }
 }
 
 /** The revisions that a file's edits may be based on: the one on record, and a push whose reply never came. */

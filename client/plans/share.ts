@@ -1,10 +1,8 @@
-import { dirname } from 'node:path'
 import { randomId } from '../../protocol/encryption.ts'
-import { Failure, hasCode, Refusal } from '../../protocol/errors.ts'
+import { Failure, hasCode, messageOf, Refusal } from '../../protocol/errors.ts'
 import { createSpace } from '../../protocol/plans/client.ts'
 import { uuidPattern } from '../../protocol/plans/link.ts'
 import { prepareSpace } from '../../protocol/plans/new-space.ts'
-import type { PlanFile } from '../../protocol/plans/plan-file.ts'
 import type { Space } from '../../protocol/plans/replies.ts'
 import { shellWord } from '../../protocol/team/shell-word.ts'
 import {
@@ -23,10 +21,14 @@ import { deviceTokenFor, findServer, noServer, type ServerProject, serverUrl } f
 import { canonicalPath } from '../read-file.ts'
 import { currentRecord, findSpace, openBinding, withForgetAdvice } from '../target.ts'
 import { neverConnected } from '../transport.ts'
-import { contentHash, payloadOf, readPlanFile, refuseIfSession, refuseIfWldShared } from './local-file.ts'
+import { contentHash, refuseIfSession, refuseIfWldShared } from './local-file.ts'
+import { type Contents, type LocalPlan, payloadOf, readLocalPlan, standardInput } from './local-plan.ts'
+import { findNamed, severalPlans } from './named-plan.ts'
 import { type PushOptions, pushFile } from './push.ts'
+import { fetchPayload } from './revisions.ts'
+import { uploadImages } from './upload-images.ts'
 
-export interface SharePlanOptions extends Pick<PushOptions, 'beforeUpload'>, Pick<ServerProject, 'confirmServer'> {
+export interface SharePlanOptions extends Omit<PushOptions, 'to' | 'force'>, Pick<ServerProject, 'confirmServer'> {
   server?: string
   /** The expiry as the user typed it, and the time that it means. "never" has no time. */
   expires?: { text: string; at: Date | undefined }
@@ -34,7 +36,7 @@ export interface SharePlanOptions extends Pick<PushOptions, 'beforeUpload'>, Pic
   asNew?: boolean
 }
 
-export interface SharedPlan {
+interface SharedText {
   binding: Binding
   space: Space
   /** Set if the file was already shared, so that nothing was uploaded. */
@@ -43,43 +45,84 @@ export interface SharedPlan {
   earlier?: Binding
 }
 
-/** Shares a file. It is safe to repeat: the file gets one space, whatever happened to earlier tries. */
-export async function sharePlan(context: ClientContext, path: string, given: SharePlanOptions): Promise<SharedPlan> {
-  const file = await readPlanFile(path)
-  await refuseIfWldShared(context, path, file, 'Use "wld plans push" to send changes.')
+export interface SharedPlan extends SharedText {
+  contents: Contents
+}
+
+/** Shares a file, several or a folder. It is safe to repeat: they get one space, whatever happened to earlier tries. */
+export async function sharePlan(
+  context: ClientContext,
+  given: string | string[],
+  options: SharePlanOptions,
+): Promise<SharedPlan> {
+  const paths = [given].flat()
+  const { path, record, isAmbiguous } = await findNamed(context, paths)
+  const known = options.asNew ? undefined : record
+  if (isAmbiguous && known) throw severalPlans(paths, 'To share them as one more, add --new.')
+  const plan = await readLocalPlan((paths.length === 1 && known?.paths) || paths, options)
+  await refuseIfWldShared(context, path, plan.file, 'Use "wld plans push" to send changes.')
+  const shared = await shareText(context, path, plan, options)
+  if (shared.already === 'changed' || !shared.binding.maintainerCapability)
+    return { ...shared, contents: plan.contents }
+  // A repeat also sends the images that an interrupted share left out.
+  const contents = await uploadImages(await openBinding(context, shared.binding), plan).catch((error: Failure) => {
+    const advice = `The text is shared, but not all its images. To send the rest, run: planhouse share ${shellWord(path)}`
+    throw new Failure(error.code, `${messageOf(error)}\n${advice}`)
+  })
+  return { ...shared, contents }
+}
+
+async function shareText(
+  context: ClientContext,
+  path: string,
+  plan: LocalPlan,
+  given: SharePlanOptions,
+): Promise<SharedText> {
   const options = { ...given, server: given.server === undefined ? undefined : serverUrl(given.server, '--server') }
   const record = await currentRecord(context, path)
-  if (!record) return shareFirst(context, path, file, options)
+  if (!record) return shareFirst(context, path, plan, options)
   refuseIfSession(record)
   if (record.state === 'pending') {
-    return (await resume(context, record, path, file, options)) ?? shareFirst(context, path, file, options)
+    return (await resume(context, record, path, plan, options)) ?? shareFirst(context, path, plan, options)
   }
   if (options.asNew)
-    return shareFirst(context, path, file, { ...options, server: options.server ?? record.server }, record)
+    return shareFirst(context, path, plan, { ...options, server: options.server ?? record.server }, record)
 
   const space = await findSpace(context, record).catch((error) => Promise.reject(withForgetAdvice(error, path)))
-  if (!space) return shareFirst(context, path, file, options, { ...record, isMissing: true })
+  if (!space) return shareFirst(context, path, plan, options, { ...record, isMissing: true })
   if (wantsOtherServer(options, record) || wantsOtherExpiry(options, record)) {
     throw new Failure(
       'already_shared',
       `${path} is already shared on ${record.server}, and its server and expiry are fixed. Add --new, or first run: planhouse unshare ${shellWord(path)}`,
     )
   }
-  return { binding: record, space, already: contentHash(file) === record.contentHash ? 'unchanged' : 'changed' }
+  const isSame = contentHash(plan.file) === record.contentHash && (await hasTitle(context, record, space, options))
+  if (!isSame && path === standardInput) return shareText(context, path, plan, { ...options, asNew: true })
+  return { binding: record, space, already: isSame ? 'unchanged' : 'changed' }
+}
+
+async function hasTitle(
+  context: ClientContext,
+  binding: Binding,
+  space: Space,
+  { title }: SharePlanOptions,
+): Promise<boolean> {
+  return !title || title === (await fetchPayload(await openBinding(context, binding), space.latestRevision)).title
 }
 
 /** Makes a new space for the file, in place of the `earlier` one if it has one. */
 async function shareFirst(
   context: ClientContext,
   path: string,
-  file: PlanFile,
+  plan: LocalPlan,
   options: SharePlanOptions,
   earlier?: Binding,
-): Promise<SharedPlan> {
+): Promise<SharedText> {
   const realPath = await canonicalPath(path)
-  const project = { folder: dirname(realPath), confirmServer: options.confirmServer }
+  const project = { folder: plan.folder, confirmServer: options.confirmServer }
   const found = await findServer(context, options.server, project)
   const { server, isGuess } = found.isGuess && earlier ? { server: earlier.server, isGuess: false } : found
+  const { file } = plan
   await options.beforeUpload(file)
   // The server sees the id, so the file's own is used only if it is a UUID, which says nothing.
   const planId = uuidPattern.test(String(file.metadata.planId)) ? String(file.metadata.planId) : randomId()
@@ -87,13 +130,14 @@ async function shareFirst(
     format: 1,
     state: 'pending',
     file: realPath,
+    ...plan.group,
     server,
-    contentHash: contentHash(file),
+    contentHash: contentHash(plan.file),
     expires: options.expires?.text,
-    ...(await prepareSpace(payloadOf(file, path, planId), options.expires?.at?.toISOString())),
+    ...(await prepareSpace(payloadOf(plan, planId, options.title), options.expires?.at?.toISOString())),
   }
   if (earlier) await setAside(context, earlier)
-  if (!(await beginRecord(context, pending))) return sharePlan(context, path, { ...options, asNew: false })
+  if (!(await beginRecord(context, pending))) return shareText(context, path, plan, { ...options, asNew: false })
   try {
     return { ...(await complete(context, pending)), earlier }
   } catch (error) {
@@ -108,7 +152,7 @@ async function shareFirst(
 }
 
 /** Sends the saved request, and binds the file to the space that it made, now or on an earlier try. */
-async function complete(context: ClientContext, pending: PendingShare): Promise<SharedPlan> {
+async function complete(context: ClientContext, pending: PendingShare): Promise<SharedText> {
   const { server, requestId, request } = pending
   const space = await createSpace(context.send, server, requestId, request, await deviceTokenFor(context, server))
   const binding = toBinding(pending, space.spaceId, 1)
@@ -127,10 +171,10 @@ async function resume(
   context: ClientContext,
   pending: PendingShare,
   path: string,
-  file: PlanFile,
+  plan: LocalPlan,
   options: SharePlanOptions,
-): Promise<SharedPlan | undefined> {
-  const finish = (): Promise<SharedPlan | undefined> =>
+): Promise<SharedText | undefined> {
+  const finish = (): Promise<SharedText | undefined> =>
     complete(context, pending).catch((error) => {
       if (hasCode(error, 'shared_space_gone', 'bad_request', 'request_too_large', 'not_a_plan_server')) return undefined
       throw error
@@ -147,7 +191,7 @@ async function resume(
     await forgetRecord(context, pending)
     return undefined
   }
-  if (contentHash(file) !== pending.contentHash) await pushFile(context, target, path, file, options)
+  if (contentHash(plan.file) !== pending.contentHash) await pushFile(context, target, path, plan, options)
   return shared
 }
 

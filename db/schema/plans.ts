@@ -71,6 +71,17 @@ export const revisions = pgTable(
   ],
 )
 
+/** The encrypted images of a space. The client chooses each id, and only a revision's ciphertext says which it uses. */
+export const attachments = pgTable(
+  'attachments',
+  {
+    spaceId: ownedBySpace(),
+    id: text('id').notNull(),
+    ciphertext: text('ciphertext').notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.spaceId, table.id] })],
+)
+
 export const comments = pgTable(
   'comments',
   {

@@ -20,6 +20,9 @@ test('the demo shows a review, a Session and a month of usage, touches no real d
   await expect.poll(() => page.locator('[data-thread]').count()).toBe(4)
   await page.locator('[data-thread]').getByText('Agent', { exact: true }).waitFor()
 
+  await page.goto(links.folderUrl)
+  await page.locator('article img').waitFor()
+
   await page.goto(links.sessionUrl)
   await page.getByText('We lose webhooks').first().waitFor()
   expect((await createLaptop().run('pull', links.sessionUrl)).stdout).not.toContain('k7Qz2mVx9Lp4Rt8Wn3Bd')

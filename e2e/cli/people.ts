@@ -11,7 +11,7 @@ import { SpaceClient } from '../../protocol/plans/client.ts'
 import { parseLink } from '../../protocol/plans/link.ts'
 import { decryptComment, encryptComment } from '../../protocol/review/comment.ts'
 import { aboutPlan, aboutSelection, aboutThread, aboutVerdict } from '../../protocol/review/compose.ts'
-import { parseDocument } from '../../protocol/review/document.ts'
+import { parsePlan } from '../../protocol/review/plan-document.ts'
 import { capture } from '../support/captured-plan.ts'
 import { atEnd } from '../support/cleanup.ts'
 import { createLaptop } from '../support/processes.ts'
@@ -50,7 +50,7 @@ export async function reviewer(url, by) {
     decryptComment(cipher, await client.addComment({ ...(await encryptComment(cipher, payload)), authorSecret }))
   const post = async (subjectOf, text) => {
     const { revision, payloadCiphertext } = await client.latestRevision()
-    const document = parseDocument((await cipher.decrypt(payloadCiphertext)).body)
+    const document = parsePlan((await cipher.decrypt(payloadCiphertext)).body)
     const subject = subjectOf({ revision, document, hash: digest(payloadCiphertext) })
     return postPayload(written(subject, { by, text, latestRevision: revision }))
   }

@@ -1,6 +1,7 @@
 import { readdirSync, statSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
+import { tempFolder } from '../support/cleanup.ts'
 import { freePort, serve } from '../support/processes.ts'
 import { pullAsWld, readLink } from '../support/wld-rules.ts'
 import { author, planText, relay, sharedPlan, standIn } from './people.ts'
@@ -88,9 +89,9 @@ test.each([
   expect((await pullAsWld((await ada.json(...share)).maintainerUrl)).plan.title).toBe('plan')
 })
 
-test('a missing file and a folder are named as such', async () => {
+test('a missing file and a folder without Markdown are named as such', async () => {
   expect(await author().refusal('share', 'other.md')).toContain('no file other.md')
-  expect(await author().refusal('share', '.')).toContain('not a file')
+  expect(await author().refusal('share', tempFolder(), '--server', server.url)).toContain('no Markdown file')
 })
 
 test('a server that is down, or is no Plan Server, is named as such, and another can be tried', async () => {

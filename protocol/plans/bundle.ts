@@ -64,12 +64,14 @@ export function unpackBundle(body: string): Bundle {
   return { files: files.sort(inReadingOrder), images: [...images.values()].sort(inReadingOrder) }
 }
 
-/** Whether a path stays inside its folder on every system. It can also name neither `.git` nor a marker's end. */
+/** Whether a path stays inside its folder on every system, is not hidden, and can stand in a marker. */
 export function isInside(path: string): boolean {
-  return (
-    path.split('/').every((part) => /^(?!\.{1,2} *$|\.git[. ]*$|git~1$)[^\p{Cc}\p{Zl}\p{Zp}\\>]+$/iu.test(part)) &&
-    !/^\w:/.test(path)
-  )
+  // "git~1" is what Windows also calls ".git", and a colon there names a drive or a stream.
+  return fitsMarker(path) && !/^\w:|::|\\/.test(path) && path.split('/').every((part) => /^(?!\.|git~1$)./i.test(part))
+}
+
+export function fitsMarker(path: string): boolean {
+  return /^[^\p{Cc}\p{Zl}\p{Zp}>]{1,500}$/u.test(path)
 }
 
 export function isReadme(path: string): boolean {

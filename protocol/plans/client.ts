@@ -3,7 +3,7 @@ import * as v from 'valibot'
 import { type ErrorCode, errorStatuses, Failure, Refusal } from '../errors.ts'
 import type { PlanLink } from './link.ts'
 import * as replies from './replies.ts'
-import type { CommentEdit, NewComment, NewLink, NewRevision, NewSpace } from './requests.ts'
+import type { CommentEdit, NewAttachment, NewComment, NewLink, NewRevision, NewSpace } from './requests.ts'
 
 /** The highest version that a space can have, and that `since` may name. */
 const highestVersion = 10 ** 15 - 1
@@ -42,6 +42,10 @@ export class SpaceClient {
     this.#link = link
   }
 
+  get key(): string {
+    return this.#link.key
+  }
+
   space(): Promise<replies.Space> {
     return this.#call('', replies.Space)
   }
@@ -66,6 +70,18 @@ export class SpaceClient {
 
   async addRevision(request: NewRevision): Promise<replies.Revision> {
     return (await this.#call('/revisions', replies.RevisionReply, request)).revision
+  }
+
+  async attachmentIds(): Promise<string[]> {
+    return (await this.#call('/attachments', replies.AttachmentIds)).ids
+  }
+
+  async attachment(id: string): Promise<string> {
+    return (await this.#call(`/attachments/${id}`, replies.AttachmentReply)).ciphertext
+  }
+
+  async addAttachment(request: NewAttachment): Promise<void> {
+    await this.#call('/attachments', replies.StoredReply, request)
   }
 
   async comments(revision: number): Promise<replies.Comment[]> {

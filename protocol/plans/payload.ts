@@ -6,6 +6,8 @@ import { Failure } from '../errors.ts'
 const PlanPayload = v.object({
   planId: v.string(),
   title: v.string(),
+  /** Set if the author gave the title, so that later revisions keep it. */
+  isTitleGiven: v.fallback(v.optional(v.literal(true)), undefined),
   // `v.record` would drop keys such as "prototype", which front matter may have.
   metadata: v.custom<Record<string, unknown>>((value) => typeof value === 'object' && value !== null),
   body: v.string(),

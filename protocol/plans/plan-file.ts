@@ -1,7 +1,9 @@
 import { parse, stringify } from 'yaml'
 import { Failure } from '../errors.ts'
+import { normalized } from '../review/document.ts'
+import { packBundle, unpackBundle } from './bundle.ts'
+import { chooseTitle } from './choose-title.ts'
 import type { PlanPayload } from './payload.ts'
-import { chooseTitle } from './title.ts'
 
 /** A Markdown file, with LF line ends and no BOM. `preface + body` is the whole of it. */
 export interface PlanFile {
@@ -14,20 +16,27 @@ export interface PlanFile {
 const maxFrontMatterLength = 64 * 1024
 
 export function decodePlanFile(bytes: Uint8Array, name: string): PlanFile {
+  return parsePlanFile(decodeText(bytes, name), name)
+}
+
+/** The text of a file, with LF line ends and no BOM. */
+export function decodeText(bytes: Uint8Array, name: string): string {
   let text: string
   try {
     text = new TextDecoder('utf-8', { fatal: true }).decode(bytes)
   } catch {
     throw new Failure('not_text', `${name} is binary, or text in another encoding. Share Markdown saved as UTF-8.`)
   }
-  return parsePlanFile(text, name)
+  return checkedText(text, name)
+}
+
+function checkedText(source: string, name: string): string {
+  if (!source.includes('\0')) return normalized(source)
+  throw new Failure('not_text', `${name} is binary, or UTF-16 text. Share Markdown saved as UTF-8.`)
 }
 
 export function parsePlanFile(source: string, name: string): PlanFile {
-  if (source.includes('\0')) {
-    throw new Failure('not_text', `${name} is binary, or UTF-16 text. Share Markdown saved as UTF-8.`)
-  }
-  const text = normalized(source)
+  const text = checkedText(source, name)
   const { metadata, end } = readFrontMatter(text) ?? { metadata: {}, end: 0 }
   const firstCharacter = text.slice(end).search(/\S/)
   if (firstCharacter < 0) {
@@ -35,10 +44,6 @@ export function parsePlanFile(source: string, name: string): PlanFile {
   }
   const bodyStart = text.lastIndexOf('\n', end + firstCharacter) + 1
   return { metadata, preface: text.slice(0, bodyStart), body: text.slice(bodyStart) }
-}
-
-function normalized(text: string): string {
-  return text.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n')
 }
 
 /** Front matter is a YAML mapping between two fences. Anything else at the top of a file is part of its text. */
@@ -63,7 +68,11 @@ export function toPayload(file: PlanFile, planId: string, fallbackTitle: string)
 
 /** The file that a revision came from. wld sends no `preface`, so its front matter is written from the metadata. */
 export function toPlanFile(payload: PlanPayload): PlanFile {
-  const body = normalized(payload.body)
+  // Packing again puts the markers where a laptop would, wherever an edit through wld has left them.
+  const bundle = unpackBundle(normalized(payload.body))
+  const body = packBundle(bundle)
+  // Each of several files has its own front matter, and no file holds what wld adds.
+  if (bundle.files[0]?.path) return { metadata: payload.metadata, preface: '', body }
   if (payload.preface !== undefined && prefaceMatches(payload.preface, payload.metadata)) {
     return { metadata: payload.metadata, preface: payload.preface, body }
   }

@@ -58,6 +58,15 @@ export const NewRevision = v.object({
 })
 export type NewRevision = v.InferOutput<typeof NewRevision>
 
+export const attachmentId = /^[\w-]{43}$/
+
+export const NewAttachment = v.object({
+  ...noPlaintext,
+  id: v.pipe(v.string('must be a string'), v.regex(attachmentId, 'must be 43 characters of base64url')),
+  ciphertext,
+})
+export type NewAttachment = v.InferOutput<typeof NewAttachment>
+
 const CommentContent = v.object({
   ...noPlaintext,
   ciphertext,

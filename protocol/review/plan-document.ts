@@ -1,4 +1,5 @@
-import { type ImageEntry, percentDecoded, resolvePath, unpackBundle } from '../plans/bundle.ts'
+import type { Token } from 'markdown-it'
+import { type ImageEntry, percentDecoded, resolvePath, type TextFile, unpackBundle } from '../plans/bundle.ts'
 import type { CommentPayload } from './comment.ts'
 import {
   Builder,
@@ -10,7 +11,7 @@ import {
   parseDocument,
   type Span,
 } from './document.ts'
-import { withHtml } from './github/html.ts'
+import { foldedText, withHtml } from './github/html.ts'
 import { githubParser } from './github/syntax.ts'
 import { locateInText } from './locate.ts'
 import { sourceOf, spanOfSource } from './source-map.ts'
@@ -25,9 +26,15 @@ export function parsePlan(body: string): PlanDocument {
   const { files, images } = unpackBundle(normalized(body))
   const builder = new Builder()
   const { root } = builder.document
-  const sections = files.map(({ path, text: source }): DocElement => {
+  const unshown = new Set(images.map(({ path }) => path))
+  const sections = files.map(({ path, text: source }, index): DocElement => {
     const tokens = tokenize(source, githubParser)
-    builder.addFile({ path, source, tokens }, withHtml(tokens))
+    const arranged = withHtml(tokens)
+    for (const shown of imagePathsIn(arranged, path)) unshown.delete(shown)
+    // wld's agent reads every marker, so one that no image stands for is shown to reviewers.
+    if (index === files.length - 1 && unshown.size > 0)
+      arranged.push(...foldedText([...unshown].join('\n'), 'Unused images'))
+    builder.addFile({ path, source, tokens }, arranged)
     const { start, end } = builder.document.files.at(-1) as DocFile
     const attributes = { file: path, name: '' }
     return { tag: 'section', attributes, children: root.children.splice(0), nth: 0, start, end }
@@ -50,14 +57,17 @@ export function elementsIn(element: DocElement, found: DocElement[] = []): DocEl
 }
 
 /** The paths of the local images that a Plan refers to, as `resolvePath` gives them. */
-export function imagePathsOf(body: string): string[] {
-  if (!/!\[|<img/i.test(body)) return []
-  const paths = unpackBundle(body).files.flatMap(({ path, text }) => {
-    const tokens = withHtml(tokenize(text, githubParser)).flatMap(({ children }) => children ?? [])
-    const addresses = tokens.flatMap((token) => (token.type === 'image' && token.attrGet('src')) || [])
-    return addresses.flatMap((address) => resolvePath(path, String(address)) || [])
-  })
+export function imagePathsOf(files: TextFile[]): string[] {
+  const paths = files.flatMap(({ path, text }) =>
+    /!\[|<img/i.test(text) ? imagePathsIn(withHtml(tokenize(text, githubParser)), path) : [],
+  )
   return [...new Set(paths)]
+}
+
+function imagePathsIn(tokens: Token[], file: string): string[] {
+  const images = tokens.flatMap(({ children }) => children?.filter(({ type }) => type === 'image') ?? [])
+  const addresses = images.flatMap((image) => image.attrGet('src') || [])
+  return addresses.flatMap((address) => resolvePath(file, String(address)) || [])
 }
 
 function attachImages(sections: DocElement[], images: ImageEntry[]): void {

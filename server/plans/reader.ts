@@ -1,12 +1,15 @@
 import { LRUCache } from 'lru-cache'
 import pLimit, { type LimitFunction } from 'p-limit'
+import { findAttachment, listAttachmentIds } from '../../db/plans/attachments.ts'
 import { type CommentRow, listChangedComments, listComments, standingVerdictIds } from '../../db/plans/comments.ts'
 import { listLinks } from '../../db/plans/links.ts'
 import { listParticipants } from '../../db/plans/participants.ts'
 import { findRevision } from '../../db/plans/revisions.ts'
 import { findSpaces, type SpaceWithRevisions } from '../../db/plans/spaces.ts'
+import { Refusal } from '../../protocol/errors.ts'
 import { eraOf } from '../../protocol/plans/eras.ts'
 import type { Changes } from '../../protocol/plans/replies.ts'
+import { attachmentId } from '../../protocol/plans/requests.ts'
 import type { Context } from '../context.ts'
 import type { JsonBytes } from '../http/replies.ts'
 import { type Access, spaceGone } from './access.ts'
@@ -47,6 +50,20 @@ export class SpaceReader {
       if (!row) throw spaceGone()
       return { revision: toRevision(row) }
     })
+  }
+
+  attachment(access: Access, id: string): Encoded {
+    return this.#cached(access, `attachments/${id}`, eraOf(access.version), async () => {
+      const row = attachmentId.test(id) && (await findAttachment(this.#sql, access.spaceId, id))
+      if (!row) throw new Refusal('not_found', 'This image has not been uploaded. Its author can push the Plan again.')
+      return { ciphertext: row.ciphertext }
+    })
+  }
+
+  attachmentIds(access: Access): Encoded {
+    return this.#cached(access, 'attachments', access.version, async () => ({
+      ids: await listAttachmentIds(this.#sql, access.spaceId),
+    }))
   }
 
   comments(access: Access, revision: number): Encoded {

@@ -11,6 +11,7 @@ import type { HttpContext, Route } from '../http/route.ts'
 import { budgeted } from '../http/unsent-replies.ts'
 import type { Access, CheckClaim } from './access.ts'
 import { createCommentAdder } from './add-comments.ts'
+import { addAttachment } from './attachments.ts'
 import { deleteComment, editComment, setResolved } from './change-comment.ts'
 import { createSpace, limitsOfNewSpace } from './create-space.ts'
 import { checkCreation, createWriteCounter, readPlanBody } from './guard.ts'
@@ -221,6 +222,32 @@ export function planRoutes(context: Context, checkClaim: CheckClaim, watchers: W
       async answer({ c, access }) {
         await withdrawVerdict(context, access, await visitors.signedIn(c))
         return { withdrawn: true }
+      },
+    }),
+    spaceRoute({
+      ...read,
+      path: '/attachments',
+      summary: 'List the ids of the attachments',
+      reply: replies.AttachmentIds,
+      answer: ({ access }) => reader.attachmentIds(access),
+    }),
+    spaceRoute({
+      ...read,
+      path: '/attachments/:id',
+      summary: 'Get an attachment',
+      reply: replies.AttachmentReply,
+      answer: ({ c, access }) => reader.attachment(access, c.req.param('id') ?? ''),
+    }),
+    spaceRoute({
+      ...maintain,
+      path: '/attachments',
+      summary: 'Store an attachment, unless the space has one with its id',
+      body: requests.NewAttachment,
+      status: 201,
+      reply: replies.StoredReply,
+      async answer({ access, body }) {
+        await addAttachment(context, access, body)
+        return { stored: true }
       },
     }),
     spaceRoute({

@@ -8,4 +8,6 @@ export interface PlacedThread {
   placement?: Placement
   /** Set if there is a place to show: characters of a Plan, or items of a Session. */
   span?: Span
+  /** The file that holds the span, in a Plan of several. */
+  file?: string
 }

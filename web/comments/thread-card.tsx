@@ -64,6 +64,7 @@ export function ThreadCard({ visit, placed, revision, drafts, isChosen, onChoose
   return (
     <li class="thread card" data-thread={threadId} aria-current={isChosen || undefined} tabIndex={-1}>
       <div class="row labels">
+        {placed.file && <span class="badge">{placed.file}</span>}
         {placement?.kind === 'outdated' && <span class="badge warn">Outdated</span>}
         {placement?.kind === 'placed' && placement.isReworded && <span class="badge">Text changed since</span>}
         {thread.revision < revision && <span class="badge">From revision {thread.revision}</span>}

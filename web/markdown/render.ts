@@ -3,6 +3,9 @@ import type { DocElement, DocNode } from '../../protocol/review/document.ts'
 const longCell = 30
 const maxRunLength = 20_000
 
+const plainAttributes = ['start', 'value', 'align', 'colspan', 'rowspan', 'open']
+const dataAttributes = ['name', 'language', 'change', 'file', 'label', 'title', 'hash', 'size', 'width', 'height']
+
 /**
  * Builds the DOM of a parsed document from elements and text nodes; nothing is ever parsed as HTML. A block's text
  * nodes are exactly its text in the document, which is what lets a selection and a comment share offsets.
@@ -19,9 +22,9 @@ function render(node: DocNode): Node {
   const { tag, attributes } = node
   const element = tag === 'a' ? link(attributes) : tag === 'img' ? image(attributes) : document.createElement(tag)
   if (node.block !== undefined) element.dataset.block = String(node.block)
-  for (const key of ['name', 'language', 'change']) if (attributes[key]) element.dataset[key] = attributes[key]
+  for (const key of dataAttributes) if (attributes[key]) element.dataset[key] = attributes[key]
   if (attributes.class) element.className = attributes.class
-  for (const key of ['start', 'value']) if (attributes[key]) element.setAttribute(key, attributes[key])
+  for (const key of plainAttributes) if (attributes[key] !== undefined) element.setAttribute(key, attributes[key])
   if (attributes.style) element.style.textAlign = attributes.style.slice('text-align:'.length)
   if (attributes.task) {
     const checked = attributes.task === 'done'
@@ -62,7 +65,7 @@ export function inScroller(element: HTMLElement): HTMLElement {
 function link({ href = '', title }: DocElement['attributes']): HTMLElement {
   if (href.startsWith('#')) return create('a', { href })
   // A path into the author's repository leads nowhere here.
-  if (!/^(https?:\/\/|mailto:)/i.test(href)) return create('span', { className: 'dead-link', title: href })
+  if (!/^(https?:\/\/|mailto:)/i.test(href)) return create('span', { className: href && 'dead-link', title: href })
   return create('a', { href, title: title ? `${title}\n${href}` : href, target: '_blank', rel: 'noopener noreferrer' })
 }
 

@@ -39,6 +39,7 @@ export function ReviewPage({ visit, revisions, first }: ReviewPageProps): VNode 
   const { space, drafts } = visit
   const view = useView(space.link.spaceId, revisions, first)
   const { revision, comparison } = view
+  const { rich } = revisions
   const discussion = useDiscussion(visit, revision.number)
   const { chosenId, choose } = discussion
   const threads = usePlacedThreads(revisions, revision, discussion.listed, space.isOffline)
@@ -103,7 +104,11 @@ export function ReviewPage({ visit, revisions, first }: ReviewPageProps): VNode 
       <TopBar title={title} discussion={discussion}>
         <NextStep discussion={discussion} view={view} />
       </TopBar>
-      {map && !comparison && <PlanOutline map={map} />}
+      {map && rich && revision.document.files[0]?.path ? (
+        <rich.FileList map={map} threads={threads} />
+      ) : (
+        map && !comparison && <PlanOutline map={map} />
+      )}
       <main>
         <PlanHeader space={space} view={view} onShowNote={showNote} />
         {map && space.isOpen && <CommentTools map={map} onStart={start} />}
@@ -111,6 +116,7 @@ export function ReviewPage({ visit, revisions, first }: ReviewPageProps): VNode 
           threads={threads}
           emphasized={emphasized}
           map={map}
+          rich={rich}
           document={revision.document}
           tree={comparison?.tree ?? revision.document.root}
           onRendered={setMap}

@@ -3,7 +3,9 @@ import { digest } from '../../protocol/hashes.ts'
 import type { SpaceClient } from '../../protocol/plans/client.ts'
 import { decryptPlan, type PlanPayload } from '../../protocol/plans/payload.ts'
 import type { Revision } from '../../protocol/plans/replies.ts'
-import { type PlanDocument, parseDocument } from '../../protocol/review/document.ts'
+import { isPlain, type PlanDocument, parseDocument } from '../../protocol/review/document.ts'
+import { loadModule } from '../ui/transport.ts'
+import type { RichText } from './rich/rich-text.ts'
 
 export interface OpenRevision {
   number: number
@@ -16,6 +18,8 @@ export interface OpenRevision {
 
 /** Fetches, decrypts and parses each revision once. */
 export class Revisions {
+  /** Set once a revision that needs it has been opened. */
+  rich?: RichText
   readonly #client: SpaceClient
   readonly #cipher: Cipher
   readonly #opened = new Map<number, Promise<OpenRevision>>()
@@ -33,11 +37,18 @@ export class Revisions {
     return this.#keep(revision.revision, Promise.resolve(revision))
   }
 
+  async #parse(body: string): Promise<PlanDocument> {
+    if (isPlain(body)) return parseDocument(body)
+    const { RichText } = await loadModule(() => import('./rich/rich-text.ts'))
+    this.rich ??= new RichText({ client: this.#client, cipher: this.#cipher })
+    return this.rich.parse(body)
+  }
+
   #keep(number: number, fetching: Promise<Revision>): Promise<OpenRevision> {
     const opening = fetching.then(async ({ createdAt, payloadCiphertext }) => {
       const payload = await decryptPlan(this.#cipher, payloadCiphertext)
       let hash: string | undefined
-      const document = parseDocument(payload.body)
+      const document = await this.#parse(payload.body)
       return { number, createdAt, payload, document, hash: () => (hash ??= digest(payloadCiphertext)) }
     })
     this.#opened.set(number, opening)

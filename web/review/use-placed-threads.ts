@@ -1,6 +1,6 @@
 import { useEffect, useMemo, useState } from 'preact/hooks'
 import { hasCode } from '../../protocol/errors.ts'
-import type { PlanDocument } from '../../protocol/review/document.ts'
+import { fileAt, type PlanDocument } from '../../protocol/review/document.ts'
 import { placeInOrigin, readingOrder } from '../../protocol/review/placement.ts'
 import type { Placer } from '../../protocol/review/placer.ts'
 import { quoteOf, type Thread } from '../../protocol/review/threads.ts'
@@ -28,7 +28,8 @@ export function usePlacedThreads(
         ? placeInOrigin(thread, revision.document)
         : origins.has(thread.revision) && placer?.place(thread, origins.get(thread.revision))
       if (!placement) return { thread }
-      const result = { thread, placement, span: placement.kind === 'placed' ? placement.span : undefined }
+      const span = placement.kind === 'placed' ? placement.span : undefined
+      const result = { thread, placement, span, file: span && fileAt(revision.document, span.start).path }
       known.set(thread, result)
       return result
     }

@@ -5,6 +5,7 @@ import { useLayoutEffect, useRef, useState } from 'preact/hooks'
 export const outlineColumn = matchMedia('(min-width: 1240px)')
 
 interface OutlineProps<Entry> {
+  title?: string
   entries: Entry[]
   /** The index of the entry that is being read. */
   current: number
@@ -12,7 +13,7 @@ interface OutlineProps<Entry> {
 }
 
 export function Outline<Entry extends { level: number; text: string }>(props: OutlineProps<Entry>): VNode | null {
-  const { entries, current, onPick } = props
+  const { title = 'Contents', entries, current, onPick } = props
   const list = useRef<HTMLOListElement>(null)
   const [isOpen, setOpen] = useState(outlineColumn.matches)
   outlineColumn.onchange = () => setOpen(outlineColumn.matches)
@@ -25,7 +26,7 @@ export function Outline<Entry extends { level: number; text: string }>(props: Ou
   return (
     <nav class="outline" aria-label="Contents">
       <details open={isOpen} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
-        <summary>Contents</summary>
+        <summary>{title}</summary>
         <ol ref={list}>
           {isOpen &&
             entries.map((entry, index) => (

@@ -31,6 +31,16 @@ export function withHtml(tokens: Token[]): Token[] {
   return flow.finish()
 }
 
+/** The tokens of a fold around text that is in no file. */
+export function foldedText(content: string, label: string): Token[] {
+  const { attrs } = folded('', label)
+  return [
+    create('fold_open', 'details', 1, { attrs }),
+    create('code_block', '', 0, { content }),
+    create('close', '', -1),
+  ]
+}
+
 function create(type: string, tag: string, nesting: Token['nesting'], fields?: Partial<Token>): Token {
   return Object.assign(new markdownIt.Token(type, tag, nesting), fields)
 }

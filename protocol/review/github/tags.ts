@@ -26,7 +26,7 @@ const standIns: Record<string, string> = {
 }
 
 const number = /^\d{1,4}$/
-const length = /^\d{1,4}(px|%)?$/
+const length = /^\d{1,4}(px|%)?;?$/
 const anything = /^/
 const anchor = /^[^\s]{0,60}$/
 
@@ -49,7 +49,7 @@ const keptAttributes = new Map<string, [tags: RegExp, values: RegExp]>([
 
 // These change nothing here and hold no words, so that dropping them hides nothing.
 const idleAttribute =
-  /^((width|height|border|cellpadding|cellspacing|hspace|vspace|markdown)=(\d{1,4}(\.\d+)?(px|%)?|auto)|v?align=(top|middle|bottom|center|justify)|target=_blank|rel=(no(opener|referrer|follow) ?){1,3}|dir=(auto|ltr|rtl))$/i
+  /^((width|height|border|cellpadding|cellspacing|hspace|vspace|markdown)=(\d{1,4}(\.\d+)?(px|%)?|auto)|v?align=(top|middle|bottom|center|justify)|target=_blank|rel=(no(opener|referrer|follow) ?){1,3}|dir=(auto|ltr|rtl)|loading=lazy|decoding=async)$/i
 
 export interface Tag {
   /** The name as it is written, in lower case. */

@@ -33,8 +33,13 @@ function childrenOf({ tag, attributes, children }: DocElement): DocElement[] {
 
 function compareCells(older: DocElement | undefined, newer: DocElement): DocElement {
   if (!older || signature(older) === signature(newer)) return newer
-  if (isMarkable(older, newer)) return compareTrees(older, newer)
-  return marked({ ...newer, children: [element('del', older.children), element('ins', newer.children)] }, 'edited')
+  // A cell of an HTML table may hold blocks in place of words.
+  const holdsWords = (cell: DocElement): boolean => cell.block !== undefined
+  if (holdsWords(older) === holdsWords(newer) && (!holdsWords(newer) || isMarkable(older, newer))) {
+    return compareTrees(older, newer)
+  }
+  const children = [element('del', withoutBlocks(older).children), element('ins', newer.children)]
+  return marked({ ...newer, children }, 'edited')
 }
 
 function pairUp(removed: DocElement[], added: DocElement[]): DocElement[] {
@@ -82,11 +87,11 @@ function unwrapped(text: string, { tag }: DocElement): string {
   return tag === 'pre' ? text : text.replaceAll('\n', ' ')
 }
 
-/** What a reader could miss among marked words: where links lead, and which boxes are ticked. */
+/** What a reader could miss among marked words: where links lead, which images show, and which boxes are ticked. */
 function unseenParts(node: DocNode): string {
   if (typeof node === 'string') return ''
-  const { href = '', src = '', task = '', language = '' } = node.attributes
-  return href + src + task + language + node.children.map(unseenParts).join('')
+  const { href = '', src = '', hash = '', task = '', language = '' } = node.attributes
+  return href + src + hash + task + language + node.children.map(unseenParts).join('')
 }
 
 const vocabularies = new WeakMap<DocElement, Set<string>>()
@@ -107,11 +112,11 @@ function signature(node: DocElement): string {
   return `\0${node.tag === 'p' ? 'div' : node.tag}${JSON.stringify(attributes)}${content.join('')}\0`
 }
 
-function marked(node: DocElement, change: ChangeKind): DocElement {
+export function marked(node: DocElement, change: ChangeKind): DocElement {
   return { ...node, attributes: { ...node.attributes, change } }
 }
 
-function withoutBlocks({ block, attributes: { name, ...attributes }, ...node }: DocElement): DocElement {
+export function withoutBlocks({ block, attributes: { name, ...attributes }, ...node }: DocElement): DocElement {
   const children = node.children.map((child) => (typeof child === 'string' ? child : withoutBlocks(child)))
   return { ...node, attributes, children }
 }

@@ -1,8 +1,10 @@
+import './compare.css'
+import { counted } from '../../../protocol/counted.ts'
 import type { PlanPayload } from '../../../protocol/plans/payload.ts'
-import type { DocElement, DocNode } from '../../../protocol/review/document.ts'
+import type { DocElement, DocFile, DocNode, PlanDocument } from '../../../protocol/review/document.ts'
 import { factsOf } from '../facts.ts'
 import type { OpenRevision } from '../revisions.ts'
-import { compareTrees } from './compare.ts'
+import { compareTrees, marked, withoutBlocks } from './compare.ts'
 import { differences } from './differences.ts'
 import { element, markWords } from './words.ts'
 
@@ -17,10 +19,55 @@ const leastFolded = 3
 
 /** Two revisions as one tree: front matter first if it changed, and long unchanged stretches folded away. */
 export function compareRevisions(base: OpenRevision, revision: OpenRevision): RevisionComparison {
-  const { children, ...root } = compareTrees(base.document.root, revision.document.root)
-  const text = children as DocElement[]
-  const unseen = text.some(countChanges) ? [] : sourceChanges(base.payload.body, revision.payload.body)
-  const all = [...frontMatterChange(base.payload, revision.payload), ...unseen, ...text]
+  const [older, newer] = [filesOf(base.document), filesOf(revision.document)]
+  const facts = frontMatterChange(base.payload, revision.payload)
+  const [[oldFile], [newFile]] = [older, newer]
+  const isLone = oldFile && newFile && !oldFile.path && !newFile.path
+  const children = isLone
+    ? withFolds([...facts, ...compareFile(oldFile, newFile)])
+    : [...facts, ...compareFiles(older, newer)]
+  const tree = { ...revision.document.root, children }
+  return { base: base.number, tree, changeCount: countChanges(tree) }
+}
+
+interface ShownFile extends DocFile {
+  element: DocElement
+}
+
+function filesOf({ files, root }: PlanDocument): ShownFile[] {
+  return files.map((file, index) => ({ ...file, element: file.path ? (root.children[index] as DocElement) : root }))
+}
+
+/** Each file is compared with the one of its name, or with one that has gone and had the same text. */
+function compareFiles(older: ShownFile[], newer: ShownFile[]): DocElement[] {
+  const unpaired = new Set(older.filter((old) => !newer.some(({ path }) => path === old.path)))
+  const labelled = ({ element }: ShownFile, label: string, children = element.children): DocElement => ({
+    ...element,
+    attributes: { ...element.attributes, label },
+    children,
+  })
+  const sections = newer.map((file) => {
+    const same = older.find(({ path }) => path === file.path)
+    // A lone file has no name, and is taken for the first of several.
+    const old = same ?? [...unpaired].find(({ path, source }) => source === file.source || !path || !file.path)
+    if (!old) return marked(labelled(file, 'added'), 'added')
+    unpaired.delete(old)
+    const blocks = compareFile(old, file)
+    const count = countChanges(element('div', blocks))
+    const label = count > 0 ? counted(count, 'change') : 'unchanged'
+    const isRenamed = !same && old.path && file.path
+    if (isRenamed) blocks.unshift(element('p', [`Renamed from ${old.path}.`], { class: 'hint', change: 'edited' }))
+    return labelled(file, isRenamed ? 'renamed' : label, withFolds(blocks))
+  })
+  return [...sections, ...[...unpaired].map((file) => marked(withoutBlocks(labelled(file, 'removed')), 'removed'))]
+}
+
+function compareFile(older: ShownFile, newer: ShownFile): DocElement[] {
+  const blocks = compareTrees(older.element, newer.element).children as DocElement[]
+  return blocks.some(countChanges) ? blocks : [...sourceChanges(older.source, newer.source), ...blocks]
+}
+
+function withFolds(all: DocElement[]): DocElement[] {
   const counts = all.map(countChanges)
   const result: DocElement[] = []
   let unchanged: DocElement[] = []
@@ -33,8 +80,7 @@ export function compareRevisions(base: OpenRevision, revision: OpenRevision): Re
       unchanged.push(block)
     }
   }
-  const tree = { ...root, children: [...result, ...folded(unchanged)] }
-  return { base: base.number, tree, changeCount: counts.reduce((a, b) => a + b, 0) }
+  return [...result, ...folded(unchanged)]
 }
 
 // wld rewrites these at a push, whatever else changed.

@@ -4,6 +4,7 @@ import type { DocElement, PlanDocument, Span } from '../../../protocol/review/do
 import type { PlacedThread } from '../../comments/placed-thread.ts'
 import { colourCode } from '../../markdown/colour-code.ts'
 import { create, renderTop } from '../../markdown/render.ts'
+import type { RichText } from '../rich/rich-text.ts'
 import { addDiagrams, markDiagrams } from './diagrams.ts'
 import { overlaps, TextMap } from './text-map.ts'
 
@@ -15,6 +16,7 @@ interface PlanTextProps {
   /** The words that are being commented on, or those of the chosen thread. */
   emphasized: Span[]
   map: TextMap | undefined
+  rich: RichText | undefined
   onRendered(map: TextMap): void
   onPick(threads: PlacedThread[]): void
 }
@@ -23,7 +25,8 @@ interface PlanTextProps {
 const partLength = 8000
 
 /** The Plan. Its DOM is built once; comments are painted over it, so that none disturbs a selection. */
-export function PlanText({ document, tree, threads, emphasized, map, onRendered, onPick }: PlanTextProps): VNode {
+export function PlanText(props: PlanTextProps): VNode {
+  const { document, tree, threads, emphasized, map, rich, onRendered, onPick } = props
   const article = useRef<HTMLElement>(null)
   const [redraws, setRedraws] = useState(0)
 
@@ -31,6 +34,7 @@ export function PlanText({ document, tree, threads, emphasized, map, onRendered,
     const root = article.current
     if (!root) return
     root.replaceChildren(...inParts(tree))
+    rich?.decorate(root)
     onRendered(new TextMap(root, document))
     addDiagrams(root, document)
     return colourCode(root, () => setRedraws((count) => count + 1))
@@ -41,6 +45,7 @@ export function PlanText({ document, tree, threads, emphasized, map, onRendered,
   const spans = (): Span[] => threads.flatMap(({ span }) => span ?? [])
   useLayoutEffect(() => paint('thread', current, spans()), [current, redraws, threads])
   useLayoutEffect(() => current && markDiagrams(current, spans()), [current, threads])
+  useLayoutEffect(() => current && rich?.reveal(current, spans()), [current, threads])
   useLayoutEffect(() => paint('emphasized', current, emphasized), [current, redraws, JSON.stringify(emphasized)])
 
   const onClick = (event: MouseEvent): void => {
@@ -48,11 +53,11 @@ export function PlanText({ document, tree, threads, emphasized, map, onRendered,
     const block = current?.blockAround(target)
     const within = block && current?.spanOfBlock(block)
     if (!current || !within || !getSelection()?.isCollapsed || (target as Element).closest('a, summary')) return
-    const isOnDiagram = (target as Element).matches('figure img')
+    const isOnPicture = (target as Element).matches('img')
     const isUnderPointer = ({ left, right, top, bottom }: DOMRect): boolean =>
       x >= left && x <= right && y >= top - 4 && y <= bottom + 4
     const hit = threads.filter(
-      ({ span }) => span && overlaps(span, within) && (isOnDiagram || current.rectsOf(span).some(isUnderPointer)),
+      ({ span }) => span && overlaps(span, within) && (isOnPicture || current.rectsOf(span).some(isUnderPointer)),
     )
     // Otherwise the tap would also offer a comment on the block, over the thread that it opens.
     if (hit.length > 0) event.preventDefault()

@@ -88,11 +88,11 @@ export class TextMap {
   }
 }
 
-/** A comparison also shows words that were removed, which are no part of the text. */
+/** The words that a comparison shows as removed are no part of the text, and nor is a drawn formula. */
 function* textNodes(parent: Node): Generator<Text> {
   for (const node of parent.childNodes) {
     if (node instanceof Text) yield node
-    else if (node.nodeName !== 'DEL') yield* textNodes(node)
+    else if (!['DEL', 'SUMMARY'].includes(node.nodeName)) yield* textNodes(node)
   }
 }
 

@@ -3,6 +3,7 @@ import { version } from '../package.json'
 import { addCollectorCommands } from './collector/commands.ts'
 import { addDemoCommand } from './demo/commands.ts'
 import { addExportCommands } from './exporters/commands.ts'
+import { addNoticeCommands } from './notices/commands.ts'
 import { addPlanCommands } from './plans/commands.ts'
 import { addServerCommands } from './serve/commands.ts'
 import { addSessionCommands } from './session/commands.ts'
@@ -26,6 +27,7 @@ export function createProgram(buildFolder: string): Command {
   addServerCommands(program.commandsGroup('Running the server:'), buildFolder)
   addTeamCommands(program.commandsGroup('The team, on the server:'), buildFolder)
   addSpaceCommands(program, buildFolder)
+  addNoticeCommands(program, buildFolder)
   addExportCommands(program.commandsGroup('Export, on the server:'), buildFolder)
   return program.commandsGroup('Help:').helpCommand(true)
 }

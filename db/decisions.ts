@@ -56,7 +56,9 @@ export type UsageDecision =
   // A Project must keep its id, because its clears and the ids of its exported items depend on it.
   | { kind: 'project_history_added'; subject: string; name: string; personId: string; history: string }
 
-export type Decision = PlanDecision | RequestForChanges | TeamDecision | UsageDecision | ExportDecision
+export type NoticeDecision = { kind: 'channel_removed'; subject: string }
+
+export type Decision = PlanDecision | RequestForChanges | TeamDecision | UsageDecision | ExportDecision | NoticeDecision
 
 /**
  * Call it in the transaction of the change, after the lock on the subject. It records nothing during a replay, so an

@@ -13,6 +13,9 @@ import { stayPresent } from './presence.ts'
 
 export interface Database {
   sql: Sql
+  /** Work that needs a connection of its own, such as a backup, connects to this. */
+  address: DatabaseAddress
+  migrationsFolder: string
   close(): Promise<void>
 }
 
@@ -99,7 +102,7 @@ async function open(options: OpenOptions, user: User): Promise<Database> {
       await upgrade(address, options, user)
       if (user !== 'command') await stayPresent(sql)
     })
-    return { sql, close }
+    return { sql, address, migrationsFolder: options.migrationsFolder, close }
   } catch (error) {
     await close()
     throw error

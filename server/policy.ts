@@ -14,6 +14,10 @@ export interface Policy {
   maxSpaceBytes: number
   maxTotalBytes: number
   exportHttpHosts: readonly string[]
+  /** Unset, it is the machine's. */
+  timeZone: string | undefined
+  backupFolder: string | undefined
+  backupsKept: number
   oidcIssuer: string | undefined
   oidcClientId: string | undefined
   oidcClientSecret: string | undefined

@@ -1,14 +1,12 @@
 import type { Logger } from 'pino'
-import { trimEntries } from '../db/audit/entries.ts'
 import { watchDisk } from '../db/disk.ts'
 import type { Database } from '../db/open.ts'
-import { purgeDiscarded } from '../db/usage/clear.ts'
 import { type App, createApp, type Site } from './app.ts'
-import type { Context, Store } from './context.ts'
+import type { Context } from './context.ts'
 import type { Outbox } from './destinations/outbox.ts'
-import { hourly } from './hourly.ts'
+import { startJobQueue } from './jobs/queue.ts'
 import { listen } from './listener.ts'
-import { adoptRetention, sweepHourly } from './plans/retention.ts'
+import { adoptRetention } from './plans/retention.ts'
 import type { Policy } from './policy.ts'
 import { keepSumsUpToDate } from './usage/rebuild.ts'
 
@@ -26,8 +24,10 @@ interface ServerOptions extends Site {
 }
 
 export interface RunningServer {
-  store: Store
+  store: Context
   routes: App['routes']
+  /** Starts the hourly chores now. */
+  runChores(): void
   setPolicy(policy: Policy): Promise<void>
   /** Finishes the requests in flight, then stops the database. */
   stop(): Promise<void>
@@ -58,23 +58,24 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     const metrics = metricsToken
       ? (await import('./metrics/metrics.ts')).createMetrics(context, metricsToken, version)
       : undefined
-    context.onIngested = (rows) => metrics?.countIngested(rows)
     const app = createApp(context, options, metrics)
     listener.serve(app)
-    const stopSweeping = sweepHourly(context)
-    // Finishes the clears that a crash or an outage broke off.
-    const stopPurging = hourly(context.log, 'remove cleared rows', (stopping) => purgeDiscarded(context.sql, stopping))
     const stopSumming = keepSumsUpToDate(context)
-    const stopTrimming = hourly(context.log, 'trim the audit list', () => trimEntries(context.sql))
+    const jobs = startJobQueue(context, database, options.publicUrl)
+    context.onIngested = (rows) => {
+      metrics?.countIngested(rows)
+      jobs.expectNotices()
+    }
     return {
       store: context,
       routes: app.routes,
+      runChores: jobs.runChores,
       async setPolicy(next) {
         policy = next
         await adoptRetention(context)
       },
       async stop() {
-        await Promise.all([stopSweeping(), stopPurging(), stopSumming(), stopTrimming()])
+        await Promise.all([stopSumming(), jobs.stop()])
         await close()
       },
     }

@@ -2,6 +2,7 @@ import { isIP } from 'node:net'
 import * as v from 'valibot'
 import { isWildcard, normalizeServerUrl } from '../../protocol/plans/link.ts'
 import { isExposed } from '../../protocol/team/exposure.ts'
+import { calendarOf } from '../../protocol/usage/dates.ts'
 
 export interface Setting<T> {
   description: string
@@ -69,6 +70,14 @@ const networks = listOf(
   'must list CIDRs such as 10.0.0.0/8, addresses, or private, loopback, anywhere or none',
   isNetwork,
 )
+
+function isTimeZone(value: string): boolean {
+  try {
+    return Boolean(calendarOf(value))
+  } catch {
+    return false
+  }
+}
 
 function isPublicUrl(value: string): boolean {
   const url = normalizeServerUrl(value)
@@ -171,6 +180,21 @@ export const settings = {
     description:
       'The hosts that a destination may reach over plain HTTP, such as a Langfuse on the same private network.',
     default: [],
+  }),
+  timeZone: setting<string | undefined>({
+    ...text('must be an IANA time zone such as Europe/Berlin', isTimeZone),
+    description: "The team's time zone, for budgets, digests and daily backups. Unset, it is the machine's.",
+    default: undefined,
+  }),
+  backupFolder: setting<string | undefined>({
+    ...text('must be a path', (value) => value !== ''),
+    description: 'Turns on daily backups into this folder, which should be on another disk.',
+    default: undefined,
+  }),
+  backupsKept: setting({
+    ...wholeNumber(1, 3650),
+    description: 'How many daily backups are kept.',
+    default: 14,
   }),
   oidcIssuer: setting<string | undefined>({
     ...text(

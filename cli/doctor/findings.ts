@@ -7,6 +7,7 @@ export const checkTitles = {
   disk: 'Disk',
   planStorage: 'Plan storage',
   backup: 'Backup',
+  jobs: 'Jobs',
   publicUrl: 'Public URL',
   https: 'HTTPS',
   headers: 'Proxy headers',

@@ -1,6 +1,7 @@
 // What goes wrong slowly: room, backups, exports and laptops that have fallen silent.
 import ms from 'ms'
 import { lastTimeOf } from '../../db/audit/entries.ts'
+import { listJobFailures } from '../../db/jobs/failures.ts'
 import { storedBytes } from '../../db/plans/storage.ts'
 import { listDevices } from '../../db/team/devices.ts'
 import { outbox } from '../../exporters/outbox/outbox.ts'
@@ -12,6 +13,7 @@ import { formatBytes } from '../../protocol/sizes.ts'
 import { dayMs } from '../../protocol/usage/dates.ts'
 import type { Store } from '../../server/context.ts'
 import { listStatuses } from '../../server/destinations/status.ts'
+import { describeChannels } from '../../server/notices/channels.ts'
 import { concernCommands, destinationCommand, pauseCommand } from '../exporters/next-command.ts'
 import { type Finding, type Findings, failure, ok, together, warning } from './findings.ts'
 
@@ -25,6 +27,7 @@ export async function checkUpkeep(store: Store, maxTotalBytes: number): Promise<
   return {
     planStorage: judgeStorage(await storedBytes(store.sql), maxTotalBytes),
     backup: await checkBackup(store),
+    jobs: await checkJobs(store),
     exporters: await checkExporters(store),
     devices: await checkDevices(store),
   }
@@ -37,11 +40,21 @@ function judgeStorage(bytes: number, limit: number): Finding {
 }
 
 async function checkBackup({ sql, now }: Store): Promise<Finding> {
-  const fix = 'Run "planhouse backup FILE" every day, and keep the file on another machine.'
+  const fix = 'Set PLANHOUSE_BACKUP_FOLDER for daily backups, and keep a copy on another machine.'
   const at = await lastTimeOf(sql, 'backed_up')
   if (!at) return warning('"planhouse backup" has never run.', fix)
   const message = `The last was taken ${duration(+now() - +at)} ago.`
   return +now() - +at > weekMs ? warning(message, fix) : ok(message)
+}
+
+async function checkJobs(store: Store): Promise<Finding> {
+  const jobs = (await listJobFailures(store.sql)).map(({ name, cause }) =>
+    failure(`Could not ${name}: ${cause}`, 'The server tries again within the hour.'),
+  )
+  const channels = (await describeChannels(store))
+    .filter(({ problem }) => problem)
+    .map(({ name, problem }) => warning(`A notice did not reach ${name}. ${problem}`, 'Run "planhouse channels test".'))
+  return together([...jobs, ...channels], ok('No scheduled job or notice is failing.'))
 }
 
 async function checkExporters(store: Store): Promise<Finding> {

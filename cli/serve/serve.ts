@@ -69,6 +69,8 @@ export async function serve(flags: ConfigFlags & { exporters: boolean }, buildFo
   await sidecarEnded
   await server.stop()
   log.info('Stopped')
+  // After an outage the job queue may have a timer of up to a minute that it does not cancel.
+  setTimeout(() => process.exit(), 500).unref()
 }
 
 async function reload(server: RunningServer, started: Config, flags: ConfigFlags, log: Logger): Promise<void> {

@@ -5,8 +5,8 @@ import type { Named } from '../../protocol/usage/report.ts'
 import { isCalled } from '../../server/team/names.ts'
 import { canAsk, confirm } from '../terminal.ts'
 
-export function checked<T>(what: string, schema: v.GenericSchema<unknown, T>, text: string): T {
-  const result = v.safeParse(schema, text)
+export function checked<T>(what: string, schema: v.GenericSchema<unknown, T>, given: unknown): T {
+  const result = v.safeParse(schema, given)
   if (!result.success) throw new Failure('bad_option', `${what} ${result.issues[0].message}.`)
   return result.output
 }
@@ -15,7 +15,14 @@ export function checkedName(text: string): string {
   return checked('A name', Name, text)
 }
 
-const lists = { person: 'people', device: 'devices', project: 'projects', destination: 'destinations', token: 'tokens' }
+const lists = {
+  person: 'people',
+  device: 'devices',
+  project: 'projects',
+  destination: 'destinations',
+  token: 'tokens',
+  channel: 'channels',
+}
 
 /** Finds the single person, device or Project that has this id or name. */
 export function pick<T extends Named & { person?: Named | null }>(kind: keyof typeof lists, all: T[], text: string): T {

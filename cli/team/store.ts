@@ -5,11 +5,12 @@ import { type DatabasePlace, withDatabase } from '../../db/open.ts'
 import { outbox } from '../../exporters/outbox/outbox.ts'
 import { Failure } from '../../protocol/errors.ts'
 import type { ExportStore } from '../../server/context.ts'
+import type { NoticeStore } from '../../server/notices/calendar.ts'
 import { type Config, type ConfigFlags, loadConfig } from '../config/load.ts'
 import { readServing } from '../serve/local-server.ts'
 import { printNote } from '../terminal.ts'
 
-export interface ServerStore extends ExportStore {
+export interface ServerStore extends ExportStore, NoticeStore {
   publicUrl: string
   config: Config
   buildFolder: string
@@ -23,7 +24,11 @@ export async function withStore<T>(
 ): Promise<T> {
   const { place, ...found } = await findStore(flags, buildFolder)
   await refuseConnectedLaptop(place)
-  return withDatabase(place, (sql) => work({ ...found, sql, now: () => new Date(), outbox, buildFolder }), printNote)
+  return withDatabase(
+    place,
+    (sql) => work({ ...found, sql, now: () => new Date(), outbox, buildFolder, policy: () => found.config.values }),
+    printNote,
+  )
 }
 
 /** A server's command on a laptop would otherwise make an empty database, and answer as if the team had no data. */

@@ -53,14 +53,19 @@ async function removeOldUpgradeBackups(folder: string): Promise<void> {
 
 /**
  * Writes a draft beside the file and then renames it, so that a crash leaves the old file or the new. Libraries for
- * atomic writes take no stream, and a backup does not fit in memory.
+ * atomic writes take no stream, and a backup does not fit in memory. If `check` rejects, the draft is dropped.
  */
-export async function writeBackupFile(path: string, content: AsyncIterable<Buffer>): Promise<void> {
+export async function writeBackupFile(
+  path: string,
+  content: AsyncIterable<Buffer>,
+  check?: (draft: string) => Promise<unknown>,
+): Promise<void> {
   const folder = dirname(path)
   await removeAbandonedDrafts(folder)
   const draft = join(folder, `.planhouse-${randomUUID()}-${process.pid}@${hostname()}.tmp`)
   try {
     await writeFile(draft, content, { mode: 0o600, flush: true })
+    await check?.(draft)
     await rename(draft, path)
   } finally {
     await rm(draft, { force: true })

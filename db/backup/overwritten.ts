@@ -7,6 +7,7 @@ import type { Transaction } from '../connection.ts'
 import { type Resized, resizeSpace } from '../plans/replay.ts'
 import { auditEntries } from '../schema/audit.ts'
 import { decisions } from '../schema/decisions.ts'
+import { notices } from '../schema/notices.ts'
 import { comments, links } from '../schema/plans.ts'
 import { keys } from '../schema/team.ts'
 import { describeTables } from './catalog.ts'
@@ -25,7 +26,7 @@ async function copy(tx: Transaction, table: PgTable, where = tx`true`): Promise<
 }
 
 export async function copyOverwritten(tx: Transaction): Promise<void> {
-  for (const table of [keys, decisions, auditEntries]) await copy(tx, table)
+  for (const table of [keys, decisions, auditEntries, notices]) await copy(tx, table)
   await copy(tx, links, tx`scope = 'maintainer' and revoked_at is null`)
   await copy(tx, comments, tx`edited_at is not null and ciphertext is not null`)
 }

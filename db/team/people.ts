@@ -3,6 +3,7 @@ import type { Queryable, Transaction } from '../connection.ts'
 import { orm } from '../orm.ts'
 import { announcePerson, endVerdictsOf } from '../plans/participants.ts'
 import type { Fragment } from '../rows.ts'
+import { budgets } from '../schema/notices.ts'
 import { comments, revisions } from '../schema/plans.ts'
 import { devices, identities, oneTimeLinks, people, reportTokens, signIns } from '../schema/team.ts'
 import { projects } from '../schema/usage.ts'
@@ -108,6 +109,7 @@ export async function deleteIfUnused(tx: Transaction, id: string): Promise<void>
     identities.personId,
     revisions.personId,
     comments.personId,
+    budgets.personId,
   ]
   const unreferenced = references.map((column) => notExists(db.select().from(column.table).where(eq(column, id))))
   await db.delete(people).where(and(eq(people.id, id), isNull(people.removedAt), isNull(people.email), ...unreferenced))

@@ -1,4 +1,4 @@
-import { expect, test, vi } from 'vitest'
+import { expect, test } from 'vitest'
 import { clockedServer, day } from './support/clocked-server.ts'
 import { create, newSpace, outcomeOf, share, tally, times } from './support/requests.ts'
 import { sqlOn } from './support/wires.ts'
@@ -62,9 +62,7 @@ test('turning retention off does not bring an expired space back', async () => {
   expect(await outcomeOf(reviewer.get())).toBe('404 not_found')
 })
 
-test('expired spaces are deleted at start-up and hourly, and give their room back', async ({ onTestFinished }) => {
-  vi.useFakeTimers({ toFake: ['setInterval'] })
-  onTestFinished(() => vi.useRealTimers())
+test('expired spaces are deleted at start-up and hourly, and give their room back', async () => {
   const server = await clockedServer()
   const sql = sqlOn(server.databaseUrl)
   const count = async () => (await sql`select from spaces`).length
@@ -77,18 +75,16 @@ test('expired spaces are deleted at start-up and hourly, and give their room bac
   await server.restart()
   await expect.poll(count).toBe(2)
   server.pass(day)
-  vi.advanceTimersByTime(3_600_000)
+  server.runChores()
   await expect.poll(count).toBe(1)
   expect(await sql`select bytes from plan_storage`).toEqual(await sql`select stored_bytes as bytes from spaces`)
 })
 
-test('without retention, an expiry that an import brought ends within the hour', async ({ onTestFinished }) => {
-  vi.useFakeTimers({ toFake: ['setInterval'] })
-  onTestFinished(() => vi.useRealTimers())
+test('without retention, an expiry that an import brought ends within the hour', async () => {
   const server = await clockedServer()
   const plan = await share(server)
   await sqlOn(server.databaseUrl)`update spaces set retained_until = ${server.in(2 * day)}`
-  vi.advanceTimersByTime(3_600_000)
+  server.runChores()
   await expect.poll(() => expiryOf(plan)).toBeUndefined()
 })
 

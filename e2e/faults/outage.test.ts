@@ -73,7 +73,7 @@ test.concurrent("another server's long migration gives 503 until it is done", pa
 
 test.concurrent('a lock that a request meets after its access was checked gives 503 too', patient, async ({ task }) => {
   const team = await teamBehindRelay()
-  const paths = /\/(?:connect|sign-in|projects|links\/invite|links\/:id\/withdraw)$/
+  const paths = /\/(?:connect|console\/sign-in|projects|links\/invite|links\/:id\/withdraw)$/
   const routes = routeTable.filter(({ path }) => paths.test(path) && !path.includes('/destinations/'))
   // It is a statement that its connection has prepared which postgres.js would let wait for ever.
   const reads = routes.filter(({ method }) => method === 'GET')

@@ -42,6 +42,7 @@ export async function startTeam({ databaseUrl, stopAt = onTestFinished, ...env }
   })
   stopAt(server.stop)
 
+  team.context = server.store
   team.sql = server.store.sql
   team.link = async (grants, personName) =>
     tokenOf(await issueLink(server.store, values.publicUrl, { grants, personName }))

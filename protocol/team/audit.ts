@@ -46,6 +46,10 @@ export const auditActions = {
   data: {
     project_renamed: 'Renamed a project',
     project_cleared: 'Cleared a project',
+    budget_set: 'Set a budget',
+    budget_removed: 'Removed a budget',
+    channel_added: 'Added a channel',
+    channel_removed: 'Removed a channel',
     backed_up: 'Took a backup',
     restored: 'Restored a backup',
     imported: 'Imported Plans',

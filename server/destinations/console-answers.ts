@@ -4,18 +4,18 @@ import { hasSidecar } from '../../db/exporters/sidecar.ts'
 import { listConsent } from '../../db/exporters/status.ts'
 import * as api from '../../protocol/exporters/console.ts'
 import type { Context, ExportStore } from '../context.ts'
-import type { Call } from '../team/console-routes.ts'
+import type { ConsoleCall } from '../team/console-call.ts'
 import { testConnection } from './connection-test.ts'
 import * as destinations from './destinations.ts'
 import { listStatuses, noSuchDestination, statusOf } from './status.ts'
 
-type Answers = { [Name in keyof api.ExportsApi]: (call: Call) => Promise<api.ExportsApi[Name]['reply']> }
+type Answers = { [Name in keyof api.ExportsApi]: (call: ConsoleCall) => Promise<api.ExportsApi[Name]['reply']> }
 
 /** No route installs or approves a package. */
 export function exportAnswers(context: Context): Answers {
   const { sql, now, outbox } = context
   const httpHosts = (): readonly string[] => context.policy().exportHttpHosts
-  const storeOf = ({ store }: Call): ExportStore => ({ ...store, outbox })
+  const storeOf = ({ store }: ConsoleCall): ExportStore => ({ ...store, outbox })
 
   return {
     'GET /exporters': async () => ({

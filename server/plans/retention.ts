@@ -1,6 +1,5 @@
 import { applyRetention, deleteExpiredSpaces } from '../../db/plans/retention.ts'
 import type { Context } from '../context.ts'
-import { hourly } from '../hourly.ts'
 import { retentionTerm } from './space-rules.ts'
 
 /** Makes the stored terms agree with the retention setting. It runs at start-up and when the setting changes. */
@@ -8,13 +7,10 @@ export function adoptRetention({ sql, now, policy }: Context): Promise<void> {
   return applyRetention(sql, now(), retentionTerm(policy(), now()))
 }
 
-/** Deletes expired spaces, which requests already treat as gone. The returned function stops the hourly runs. */
-export function sweepHourly(context: Context): () => Promise<void> {
-  const { sql, now, log } = context
-  return hourly(log, 'delete expired spaces', async (stopping) => {
-    const spaces = await deleteExpiredSpaces(sql, now(), stopping)
-    if (spaces > 0) log.info({ spaces }, 'Deleted expired spaces')
-    // Unfrozen and imported spaces get their term here, because a command may not have the server's settings.
-    await adoptRetention(context)
-  })
+/** Deletes expired spaces, which requests already treat as gone. */
+export async function sweepSpaces(context: Context, stopping: AbortSignal): Promise<void> {
+  const spaces = await deleteExpiredSpaces(context.sql, context.now(), stopping)
+  if (spaces > 0) context.log.info({ spaces }, 'Deleted expired spaces')
+  // Unfrozen and imported spaces get their term here, because a command may not have the server's settings.
+  await adoptRetention(context)
 }

@@ -23,6 +23,8 @@ import type { DatabaseAddress, Queryable, Transaction } from '../../db/connectio
 import { decisionsAfter, lastDecisionPosition, type Recorded } from '../../db/decisions.ts'
 import type { ExportDecision } from '../../db/exporters/decisions.ts'
 import { checkMajor, levelOf, type Migrations } from '../../db/levels.ts'
+import { quietChannelsThrough } from '../../db/notices/channels.ts'
+import { skipPendingNotices } from '../../db/notices/notices.ts'
 import { endAllApprovals } from '../../db/plans/participants.ts'
 import { findOthers } from '../../db/presence.ts'
 import { holdProvider } from '../../db/team/identities.ts'
@@ -106,10 +108,13 @@ export async function replaceData<Current, Result>(
   if (!isContinuous) {
     await makeAllDevicesWait(tx)
     await holdProvider(tx, restoredAt)
+    await quietChannelsThrough(tx, restoredAt)
     await renewKey(tx, copyKey)
   }
   // An approval may have been withdrawn since the backup, or its revision replaced by a newer one.
   await endAllApprovals(tx)
+  // A notice that waited at the time of the backup may have been sent since.
+  await skipPendingNotices(tx)
   // Writes since the backup may have extended these terms. The server gives a new term to a space that has none.
   await dropRetentionTermsBetween(tx, madeAt, restoredAt)
   await beginEra(tx, restoredAt, overwritten?.highestVersion ?? 0)

@@ -5,22 +5,26 @@ import { listTokens } from '../../db/team/report-tokens.ts'
 import { listSignIns, type SignInRow } from '../../db/team/sign-ins.ts'
 import { Refusal } from '../../protocol/errors.ts'
 import type { ExportsApi } from '../../protocol/exporters/console.ts'
+import type { NoticesApi } from '../../protocol/notices/console.ts'
 import * as api from '../../protocol/team/console.ts'
 import { Id } from '../../protocol/team/names.ts'
 import { hasRole, type Role } from '../../protocol/team/roles.ts'
 import type { OversightApi } from '../../protocol/team/spaces.ts'
-import type { Context, Endpoint, Store } from '../context.ts'
+import type { Context, Endpoint } from '../context.ts'
 import { exportAnswers } from '../destinations/console-answers.ts'
 import { readBody } from '../http/body.ts'
 import { callerOf } from '../http/callers.ts'
 import { clientAddress } from '../http/networks.ts'
 import { jsonReply } from '../http/replies.ts'
 import type { HttpContext } from '../http/route.ts'
+import { budgetsWithSpend } from '../notices/budgets.ts'
+import { noticeAnswers } from '../notices/console-answers.ts'
 import { createWriteCounter } from '../plans/guard.ts'
 import { clearProjects } from '../usage/clear.ts'
 import { reportReply } from '../usage/report-route.ts'
 import { signInByAccount } from './admission.ts'
 import { confirmRequest, requestWithCode } from './connect-requests.ts'
+import { type ConsoleCall, done, gone } from './console-call.ts'
 import { confirmDevices, renameDevice, revokeDevice } from './devices.ts'
 import { issueLink, withdrawLink } from './links.ts'
 import { addToTeam, setRole } from './membership.ts'
@@ -33,26 +37,16 @@ import { refuseCrossSite, tokenInCookie, withCookie } from './sign-in-cookie.ts'
 import { actorOf, type Browser, endSignIn, signInByLink, signInOfToken } from './sign-ins.ts'
 import { secureSpacesOf } from './spaces.ts'
 
-type Name = keyof api.ConsoleApi | keyof ExportsApi | keyof OversightApi
-
-export interface Call {
-  c: HttpContext
-  signIn: SignInRow
-  /** Changes go through this store, so that the audit list names the sign-in. */
-  store: Store
-  /** The `:id` in the route's path. */
-  id: string
-  body<T>(schema: v.GenericSchema<unknown, T>): Promise<T>
-}
+type Name = keyof api.ConsoleApi | keyof ExportsApi | keyof OversightApi | keyof NoticesApi
 
 const maxBodyBytes = 256 * 1024
 
 export function consoleRoutes(context: Context, site: { publicUrl: string; version: string }): Endpoint[] {
   const { sql, now } = context
   const me = (signIn: SignInRow): object => ({ signIn, serverUrl: site.publicUrl, version: site.version })
-  const link = ({ signIn, store }: Call, grants: api.OpenLink['grants'], personName?: string): Promise<object> =>
+  const link = ({ signIn, store }: ConsoleCall, grants: api.OpenLink['grants'], personName?: string): Promise<object> =>
     issueLink(store, site.publicUrl, { grants, personName, madeBy: signIn.person?.id })
-  const newName = async ({ body }: Call): Promise<string> => (await body(api.Rename)).name
+  const newName = async ({ body }: ConsoleCall): Promise<string> => (await body(api.Rename)).name
 
   const addressOf = (c: HttpContext): string | null =>
     clientAddress(c.env.incoming, context.policy().trustedProxies)?.toString() ?? null
@@ -75,7 +69,7 @@ export function consoleRoutes(context: Context, site: { publicUrl: string; versi
     return import('./provider.ts')
   }
 
-  const forRole = (role: Role) => (name: Name, answer: (call: Call) => object | Promise<object>) =>
+  const forRole = (role: Role) => (name: Name, answer: (call: ConsoleCall) => object | Promise<object>) =>
     endpoint(name, async (c) => {
       const signIn = requireRole(await signInOf(c), role)
       const id = c.req.param('id')
@@ -124,6 +118,7 @@ export function consoleRoutes(context: Context, site: { publicUrl: string; versi
       return { done: true }
     }),
     member('GET /report', ({ c, signIn }) => reportReply(context, readerOf(signIn), c)),
+    member('GET /budgets', async ({ signIn }) => ({ budgets: await budgetsWithSpend(context, readerOf(signIn)) })),
     member('GET /projects', async ({ signIn }) => ({
       projects: await listProjects(sql, readerOf(signIn).onlyPersonId),
     })),
@@ -160,8 +155,8 @@ export function consoleRoutes(context: Context, site: { publicUrl: string; versi
     owner('POST /projects/clear', async ({ store, body }) => ({
       results: await clearProjects(store, (await body(api.ProjectsClearing)).projectIds),
     })),
-    ...Object.entries({ ...oversightAnswers(context), ...exportAnswers(context) }).map(([name, answer]) =>
-      owner(name as Name, answer),
+    ...Object.entries({ ...oversightAnswers(context), ...exportAnswers(context), ...noticeAnswers(context) }).map(
+      ([name, answer]) => owner(name as Name, answer),
     ),
   ]
 }
@@ -184,11 +179,4 @@ function requireRole(signIn: SignInRow | undefined, role: Role): SignInRow {
   if (!hasRole(signIn.role, role))
     throw new Refusal('forbidden', `This takes the role ${role}. Yours is ${signIn.role}.`)
   return signIn
-}
-
-const gone = (): Refusal => new Refusal('not_found', 'That no longer exists. Reload the page.')
-
-async function done(found: Promise<unknown>): Promise<object> {
-  if (!(await found)) throw gone()
-  return { done: true }
 }

@@ -6,7 +6,7 @@ import { type AuditAction, type AuditTopic, auditActions } from '../../protocol/
 import { Id } from '../../protocol/team/names.ts'
 import { LinksRevocation, type OversightApi, SpacesQuery } from '../../protocol/team/spaces.ts'
 import type { Context } from '../context.ts'
-import type { Call } from './console-routes.ts'
+import type { ConsoleCall } from './console-call.ts'
 import { deleteSpace, noSuchSpace, revokeLinks, setFrozen } from './spaces.ts'
 
 const topics = Object.keys(auditActions) as AuditTopic[]
@@ -15,7 +15,7 @@ const AuditQuery = v.object({
   before: v.optional(Id),
 })
 
-export function oversightAnswers(context: Context): Record<keyof OversightApi, (call: Call) => Promise<object>> {
+export function oversightAnswers(context: Context): Record<keyof OversightApi, (call: ConsoleCall) => Promise<object>> {
   const { sql, now, policy } = context
   const done = (): object => ({ done: true })
   return {
@@ -43,7 +43,7 @@ export function oversightAnswers(context: Context): Record<keyof OversightApi, (
   }
 }
 
-function queryOf<T>({ c }: Call, schema: v.GenericSchema<unknown, T>): T {
+function queryOf<T>({ c }: ConsoleCall, schema: v.GenericSchema<unknown, T>): T {
   const query = v.safeParse(schema, c.req.query())
   if (query.success) return query.output
   throw new Refusal('bad_request', `"${v.getDotPath(query.issues[0])}" ${query.issues[0].message}.`)

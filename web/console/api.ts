@@ -1,11 +1,12 @@
 import * as v from 'valibot'
 import type { ExportsApi } from '../../protocol/exporters/console.ts'
+import type { NoticesApi } from '../../protocol/notices/console.ts'
 import { readReply } from '../../protocol/plans/client.ts'
 import { type ConsoleApi, csrfHeader } from '../../protocol/team/console.ts'
 import type { OversightApi } from '../../protocol/team/spaces.ts'
 import { send } from '../ui/transport.ts'
 
-type Api = ConsoleApi & ExportsApi & OversightApi
+type Api = ConsoleApi & ExportsApi & OversightApi & NoticesApi
 type Route = keyof Api
 
 interface Details<R extends Route> {

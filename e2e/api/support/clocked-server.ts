@@ -45,6 +45,7 @@ export async function clockedServer(variables = {}) {
     pass(ms) {
       time += ms
     },
+    runChores: () => running.runChores(),
     async restart(env = variables) {
       await running.stop()
       running = await start(env)

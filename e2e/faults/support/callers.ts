@@ -27,7 +27,14 @@ export async function callersOf({ url, owner }, { deviceToken, doctorPass }) {
   async function callRoute({ method, path }, credential, extraHeaders) {
     const filled = path.replace(':spaceId', plan.space.spaceId).replace(':revision', '1').replace(/:\w+/, randomUUID())
     const given = credential ?? ''
-    const body = { ...newSpace(), token: given, invite: given, deviceName: 'laptop', personName: 'Ben' }
+    const body = {
+      ...newSpace(),
+      token: given,
+      invite: given,
+      deviceName: 'laptop',
+      personName: 'Ben',
+      spaces: [{ spaceId: plan.space.spaceId, capability: given || 'x' }],
+    }
     const leaving = new AbortController()
     const response = await fetch(`${url}${filled}${path.includes('/doctor/') ? `?pass=${given}` : ''}`, {
       method,

@@ -16,7 +16,7 @@ const gates = {
   reviewer: { admits: ['reviewer link', 'maintainer link'], refusal: (name) => (name === 'nothing' ? 401 : 403) },
   maintainer: { admits: ['maintainer link'], refusal: (name) => (name === 'nothing' ? 401 : 403) },
   device: { admits: ['device'] },
-  reports: { admits: ['report token', 'device'] },
+  reports: { admits: ['device', 'report token'] },
   invite: { admits: ['invite'] },
   login: { admits: ['sign-in link'] },
   member: { admits: ['owner', 'viewer', 'member'] },
@@ -72,6 +72,8 @@ export const routeTable = [
     GET /links  POST /links/login  POST /links/invite  POST /links/:id/withdraw
     GET /people  POST /people/:id/rename  POST /people/:id/remove  POST /devices/:id/rename  POST /devices/:id/revoke
     POST /people  POST /people/:id/role  GET /tokens  POST /tokens/:id/revoke  GET /people/:id/spaces
+    POST /budgets  POST /budgets/:id/remove  GET /channels  POST /channels  POST /channels/:id/test
+    POST /channels/:id/remove
     POST /devices/confirm  POST /projects/:id/rename  POST /projects/clear
     GET /spaces  GET /spaces/:id/links  POST /spaces/:id/freeze  POST /spaces/:id/unfreeze
     POST /spaces/:id/revoke-links  POST /spaces/:id/delete
@@ -82,7 +84,7 @@ export const routeTable = [
   ),
   // These come last, because they use up what they admit.
   ...behind('member', '/api/console', 'POST /connect-requests/find  POST /connect-requests/confirm'),
-  ...behind('member', '/api/console', 'GET /me  GET /report  GET /projects  POST /sign-out'),
+  ...behind('member', '/api/console', 'GET /me  GET /budgets  GET /report  GET /projects  POST /sign-out'),
   ...behind('invite', '/api/collector', 'POST /connect'),
   ...behind('login', '/api/console', 'POST /sign-in'),
 ]

@@ -1,0 +1,109 @@
+import { Webhook } from 'standardwebhooks'
+import { expect, test } from 'vitest'
+import { wakeNotices } from '../../db/notices/notices.ts'
+import { addDueNotices } from '../../server/notices/due.ts'
+import { journalOf, startTeam, usage } from '../usage/team.ts'
+import { startReceiver } from './receiver.ts'
+
+// The servers' clock starts on Tuesday 10 November 2026.
+const day = 86_400_000
+const spent = (costAmount, ts = '2026-11-05T12:00:00.000Z') => usage(1000, { costAmount, ts })
+
+async function givenChannel(team, options, ...statuses) {
+  const receiver = await startReceiver(...statuses)
+  const channel = { name: 'team', url: receiver.url, format: 'slack', sendsNames: false, isLocalEndpoint: true }
+  return Object.assign(receiver, await team.owner.post('/channels', { ...channel, ...options }))
+}
+
+/** Looks for notices on every server at once, and resolves when none waits to be sent. */
+async function settle(...teams) {
+  await Promise.all(teams.map(({ context, url }) => addDueNotices(context, url)))
+  const waiting = () => wakeNotices(teams[0].sql).then(() => teams[0].sql`select from notices where state = 'pending'`)
+  await expect.poll(waiting, { interval: 200, timeout: 30_000 }).toHaveLength(0)
+}
+
+test('with two servers, each alert and each digest arrives once', async () => {
+  const team = await startTeam({ PLANHOUSE_TIME_ZONE: 'UTC' })
+  const other = await startTeam({ PLANHOUSE_TIME_ZONE: 'UTC', databaseUrl: team.databaseUrl })
+  const [ada, journal] = [await team.connect('Ada'), journalOf('shopfront', spent(79.99), spent(0.01), spent(20))]
+  await ada.send(journal, 0, 2)
+  const slack = await givenChannel(team)
+  await team.owner.post('/budgets', { usd: 100 })
+  await settle(team, other)
+  expect(slack.texts()).toEqual([
+    'Spend in the week from 2026-11-02 to 2026-11-08: $79.99, after $0.00 the week before.',
+  ])
+
+  for (const line of [3, 4]) {
+    await ada.send(journal, line - 1, line)
+    await settle(team, other)
+    await settle(team, other)
+  }
+  expect(slack.texts().slice(1)).toEqual([
+    'The team has reached 80% of the budget for 2026-11: $80.00 of $100.00.',
+    'The team has reached 100% of the budget for 2026-11: $100.00 of $100.00.',
+  ])
+  expect((await team.owner.get('/budgets')).budgets).toMatchObject([{ usd: 100, spendUsd: 100, month: '2026-11' }])
+})
+
+test("the digest and the month follow the team's time zone", async () => {
+  const team = await startTeam({ PLANHOUSE_TIME_ZONE: 'Pacific/Auckland' })
+  // In Auckland these are just after midnight on 1 November, and on Monday the 9th.
+  const rows = [spent(3, '2026-10-31T11:15:00.000Z'), spent(5, '2026-11-08T11:15:00.000Z')]
+  await (await team.connect('Ada')).send(journalOf('shopfront', ...rows))
+  await team.owner.post('/budgets', { usd: 100, project: 'SHOPFRONT' })
+  expect((await team.owner.get('/budgets')).budgets).toMatchObject([{ project: 'shopfront', spendUsd: 8 }])
+  const slack = await givenChannel(team)
+  team.time = Date.parse('2026-11-15T20:59:00Z')
+  await settle(team)
+  team.time += 60_000
+  await settle(team)
+  expect(slack.texts()).toEqual([
+    'Spend in the week from 2026-11-02 to 2026-11-08: $0.00, after $3.00 the week before.',
+    'Spend in the week from 2026-11-09 to 2026-11-15: $5.00, after $0.00 the week before.',
+  ])
+})
+
+test('names go only where the owner allows them, and stay text; JSON is signed', async () => {
+  const team = await startTeam({ PLANHOUSE_TIME_ZONE: 'UTC' })
+  const name = '<!channel> @here Ada'
+  await (await team.connect(name)).send(journalOf('shopfront', spent(50)))
+  await team.owner.post('/budgets', { usd: 10, person: name })
+  team.time += 8 * day
+  const plain = await givenChannel(team, { name: 'plain', format: 'json' })
+  const named = await givenChannel(team, { name: 'named', sendsNames: true })
+  await settle(team)
+
+  const events = plain.messages.map(({ body, headers }) => new Webhook(plain.signingSecret).verify(body, headers))
+  expect(events.map(({ type }) => type).sort()).toEqual(['budget.reached', 'digest.weekly', 'laptops.silent'])
+  expect(events.find(({ type }) => type === 'budget.reached').data).toMatchObject({ percent: 100, spendUsd: 50 })
+  expect(JSON.stringify(events)).not.toContain('Ada')
+  expect(named.texts()).toContainEqual(expect.stringMatching(/^&lt;!channel&gt; @\u200bhere Ada has reached 100%/))
+  expect(named.messages.map(({ text }) => text).join()).not.toMatch(/<|@here/)
+})
+
+test('a notice is tried again after a failure, but not after a refusal or a redirect, and the owner sees why', async () => {
+  const team = await startTeam()
+  await (await team.connect('Ada')).send(journalOf('shopfront', spent(1)))
+  const flaky = await givenChannel(team, { name: 'flaky' }, 503)
+  const moved = await givenChannel(team, { name: 'moved' }, 307)
+  await settle(team)
+  expect([flaky.tries, flaky.messages.length, moved.tries]).toEqual([2, 1, 1])
+  const listed = await team.owner.get('/channels')
+  expect(listed.channels).toMatchObject([
+    { sent: 1, failed: 0, problem: null },
+    { sent: 0, failed: 1, problem: expect.stringContaining('HTTP 307') },
+  ])
+  expect(JSON.stringify([listed, await team.owner.get('/audit')])).not.toContain('secret-path')
+})
+
+test("a channel's address follows the rules for destinations, and a member sees only their own budget", async () => {
+  const team = await startTeam()
+  await expect(givenChannel(team, { isLocalEndpoint: false })).rejects.toThrow('plain HTTP')
+  await expect(givenChannel(team, { url: 'http://chat.example/hook' })).rejects.toThrow('must use HTTPS')
+  const [ada] = [await team.signIn('person', 'Ada'), await team.connect('Ben')]
+  for (const scope of [{}, { person: 'Ada' }, { person: 'Ben' }])
+    await team.owner.post('/budgets', { usd: 5, ...scope })
+  await team.owner.post('/budgets', { usd: 7, person: 'ada' })
+  expect((await ada.get('/budgets')).budgets).toMatchObject([{ person: { name: 'Ada' }, usd: 7 }])
+})

@@ -1,0 +1,20 @@
+import { once } from 'node:events'
+import { createServer } from 'node:http'
+import { text } from 'node:stream/consumers'
+import { atEnd } from '../support/cleanup.ts'
+
+/** A stand-in for a chat's webhook. It answers with each of `statuses` in turn, and then takes every message. */
+export async function startReceiver(...statuses) {
+  const receiver = { tries: 0, messages: [] }
+  const server = createServer(async (request, response) => {
+    const [body, status] = [await text(request), statuses[receiver.tries++] ?? 200]
+    if (status === 200) receiver.messages.push({ body, headers: request.headers, ...JSON.parse(body) })
+    response.writeHead(status, { location: '/elsewhere' }).end('ok')
+  })
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  atEnd(() => server.close().closeAllConnections())
+  return Object.assign(receiver, {
+    url: `http://127.0.0.1:${server.address().port}/hooks/secret-path`,
+    texts: () => receiver.messages.map(({ text }) => text.split('\n')[0]),
+  })
+}

@@ -1,0 +1,105 @@
+// Runs the schedules and sends the notices, on graphile-worker. However many servers there are, one takes each job.
+import { setTimeout as sleep } from 'node:timers/promises'
+import type { AddJobFunction, Runner, TaskList } from 'graphile-worker'
+import { isOutage } from '../../db/connection.ts'
+import { openJobPool } from '../../db/jobs/pool.ts'
+import { pendingNoticeIds, whenWoken } from '../../db/notices/notices.ts'
+import type { Database } from '../../db/open.ts'
+import { messageOf } from '../../protocol/errors.ts'
+import type { Context } from '../context.ts'
+import { addDueNotices } from '../notices/due.ts'
+import { sendNotice } from '../notices/send.ts'
+import { hourlyChores, runChore } from './chores.ts'
+
+export interface JobQueue {
+  /** Runs the hourly chores now. */
+  runChores(): void
+  /** Looks for due notices soon. Calls in quick succession are one. */
+  expectNotices(): void
+  stop(): Promise<void>
+}
+
+const crontab = '0 * * * * chores ?max=1\n* * * * * find_notices ?max=1'
+// The queue waits e^n seconds after the nth failure, so it tries a notice for about 16 hours.
+const sendAttempts = 12
+const gatherUploadsMs = 15_000
+const restartAfterMs = 5000
+const stopWithinMs = 2000
+
+export function startJobQueue(context: Context, database: Database, publicUrl: string): JobQueue {
+  const stopping = new AbortController()
+  const { signal } = stopping
+  const pool = openJobPool(database.address, signal)
+  let runner: Runner | undefined
+  let gathering: NodeJS.Timeout | undefined
+
+  // The schedule makes up for a request that is lost because the database is away.
+  const request = (task: string): void =>
+    void runner?.addJob(task, {}, { jobKey: task, maxAttempts: 1 }).catch(() => {})
+
+  async function findNotices(addJob: AddJobFunction): Promise<void> {
+    await runChore(context, 'look for notices to send', () => addDueNotices(context, publicUrl), signal)
+    for (const id of await pendingNoticeIds(context.sql)) {
+      await addJob('send_notice', { id }, { jobKey: id, jobKeyMode: 'unsafe_dedupe', maxAttempts: sendAttempts })
+    }
+  }
+
+  const taskList: TaskList = {
+    async chores() {
+      for (const [name, chore] of hourlyChores(context, database, signal)) await runChore(context, name, chore, signal)
+      request('find_notices')
+    },
+    find_notices: (_, { addJob }) => findNotices(addJob).catch(reportFailure),
+    send_notice: (payload, { job }) =>
+      sendNotice(context, (payload as { id: string }).id, { isLastTry: job.attempts >= job.max_attempts, signal }),
+  }
+
+  function reportFailure(error: unknown): void {
+    if (!signal.aborted && !isOutage(error)) context.log.warn({ cause: messageOf(error) }, 'The job queue failed')
+  }
+
+  async function runUntilItEnds(): Promise<void> {
+    // It is loaded only now, so that the server answers requests sooner after a restart.
+    const { Logger, run } = await import('graphile-worker')
+    runner = await run({
+      pgPool: pool.pgPool,
+      schema: await pool.prepareSchema(),
+      taskList,
+      crontab,
+      concurrency: 3,
+      pollInterval: 1000,
+      noHandleSignals: true,
+      logger: new Logger(() => (level, message) => level !== 'debug' && context.log.debug({}, message)),
+    })
+    if (signal.aborted) await runner.stop()
+    else request('chores')
+    await runner.promise
+  }
+
+  // The runner ends when the database is away for long, so it is started again.
+  const running = (async () => {
+    await whenWoken(context.sql, () => request('find_notices')).catch(reportFailure)
+    while (!signal.aborted) {
+      await runUntilItEnds().catch(reportFailure)
+      runner = undefined
+      await sleep(restartAfterMs, undefined, { signal }).catch(() => {})
+    }
+  })()
+
+  return {
+    runChores: () => request('chores'),
+    expectNotices() {
+      gathering ??= setTimeout(() => {
+        gathering = undefined
+        request('find_notices')
+      }, gatherUploadsMs).unref()
+    },
+    async stop() {
+      stopping.abort()
+      clearTimeout(gathering)
+      runner?.stop().catch(() => {})
+      await Promise.race([running, sleep(stopWithinMs, undefined, { ref: false })])
+      await pool.close()
+    },
+  }
+}

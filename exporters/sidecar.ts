@@ -7,7 +7,10 @@ import { abandonLostCalls } from './delivery/send.ts'
 import { DeliveryWorker, recordProbe } from './delivery/worker.ts'
 import type { Host } from './host.ts'
 import { Loops } from './loops.ts'
+import { prunePayloads } from './outbox/payloads.ts'
 import { testDestination } from './runner/runner.ts'
+
+const pruneEveryMs = 60_000
 
 /** Runs a worker for each destination until the signal, and then lets the calls in flight finish. */
 export async function runSidecar(host: Host, signal: AbortSignal, onReady: () => void): Promise<void> {
@@ -42,7 +45,12 @@ export async function runSidecar(host: Host, signal: AbortSignal, onReady: () =>
   }
 
   let beatAt = now().getTime()
+  let pruneAt = 0
   const lookAround = async (): Promise<number> => {
+    if (now().getTime() >= pruneAt) {
+      pruneAt = now().getTime() + pruneEveryMs
+      inBackground(prunePayloads(sql))
+    }
     if (now().getTime() >= beatAt + heartbeatMs) {
       beatAt = now().getTime()
       for (const targetId of await revokedTargetsWithLostCalls(sql, now())) await abandonLostCalls(sql, targetId, now())

@@ -2,6 +2,7 @@ import { silent } from '../../db/open.ts'
 import { testDestination } from '../../exporters/runner/runner.ts'
 import {
   describeConcern,
+  describeKeptBack,
   describeResend,
   otherKeyAdvice,
   pauseAdvice,
@@ -61,8 +62,7 @@ function describe(it: Destination): string {
     it.nextAttemptAt && `Next attempt: ${localTime(it.nextAttemptAt)}`,
     ...newestOfEachCode.map(({ at, code }) => `${localTime(at)}  ${code}: ${explain(code)}`),
     it.resending && `Waiting for a read-back before their resend: ${counted(it.resending, 'item')}.`,
-    it.held && `Waiting for a total or a finish: ${counted(it.held, 'usage row')}.`,
-    it.lateTotals && `Not sent, because their parts had gone: ${counted(it.lateTotals, 'late total')}.`,
+    ...describeKeptBack(it),
     it.notExported &&
       `Not exported: ${counted(it.notExported, 'project')}. "planhouse destinations update" approves them by --project or --person.`,
   ]

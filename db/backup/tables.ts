@@ -56,7 +56,6 @@ export const tableRules: Record<string, 'exact' | 'appended' | 'omitted'> = {
   export_targets: 'exact',
   exporters: 'exact',
   last_restore: 'exact',
-  lost_lines: 'exact',
   sidecar: 'exact',
 }
 

@@ -1,12 +1,11 @@
 // Which Projects may go to a destination, and how far each has been queued. Writers hold the lock on the destination.
-import { and, eq, inArray, isNotNull, max } from 'drizzle-orm'
+import { and, eq, inArray } from 'drizzle-orm'
 import type { ClearedBlocks } from '../../protocol/exporters/outbox.ts'
 import type { Queryable, Transaction } from '../connection.ts'
 import { orm } from '../orm.ts'
 import type { Fragment } from '../rows.ts'
 import { exportApprovals } from '../schema/exporters.ts'
-import { journals } from '../schema/usage.ts'
-import { type Entry, hasSettled } from './outbox.ts'
+import { type Entry, hasSettled, readToEndAt } from './outbox.ts'
 
 type Stored = typeof exportApprovals.$inferSelect
 export type Approval = Stored & Pick<Entry, 'targetId' | 'ledger'>
@@ -90,12 +89,10 @@ export async function lockQueue(tx: Transaction, destinationId: string): Promise
   await tx`select pg_advisory_xact_lock(${queueLock}, hashtext(${destinationId}))`
 }
 
-/** Returns when each device last said that it had sent all of the Project's journal. */
+/** Returns `readToEndAt` for each device of the Project's person, in milliseconds. It is 0 for never. */
 export async function readToEndByDevice(tx: Transaction, projectId: string): Promise<Map<string, number>> {
-  const times = await orm(tx)
-    .select({ deviceId: journals.deviceId, at: max(journals.readToEndAt) })
-    .from(journals)
-    .where(and(eq(journals.projectId, projectId), isNotNull(journals.readToEndAt)))
-    .groupBy(journals.deviceId)
-  return new Map(times.map(({ deviceId, at }) => [deviceId, Number(at)]))
+  const times = await tx<{ id: string; at: Date | null }[]>`
+    select devices.id, ${readToEndAt(tx, tx`projects.id`, tx`devices.id`)} as at
+    from projects join devices using (person_id) where projects.id = ${projectId}`
+  return new Map(times.map(({ id, at }) => [id, Number(at)]))
 }

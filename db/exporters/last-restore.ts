@@ -1,8 +1,9 @@
 // What the database knows of its last restore. exporters/outbox/maybe-sent.ts draws the conclusions.
+import { and, eq, getTableColumns, gt } from 'drizzle-orm'
 import type { Queryable, Transaction } from '../connection.ts'
 import { orm } from '../orm.ts'
 import { lastRestore } from '../schema/exporters.ts'
-import type { StoredRow } from '../usage/rows.ts'
+import { histories, historyCursors, journals } from '../schema/usage.ts'
 
 export async function findLastRestore(sql: Queryable): Promise<typeof lastRestore.$inferSelect | undefined> {
   return (await orm(sql).select().from(lastRestore))[0]
@@ -22,40 +23,20 @@ export async function saveLastRestore(tx: Transaction, restoredAt: Date): Promis
       restored_at = greatest(last_restore.restored_at, excluded.restored_at), through_block = excluded.through_block`
 }
 
-export function listLostLines(
-  tx: Transaction,
-  projectId: string,
-): Promise<{ deviceId: string; throughLine: number; throughBlock: number }[]> {
-  return tx`
-    select device_id, through_line, through_block from lost_lines
-    where history in (select hash from histories where project_id = ${projectId})`
+/** Lists the lines of the Project's histories that a device has sent a second time. They are in blocks up to `lastBlock`. */
+export function listClaimedLines(tx: Transaction, projectId: string): Promise<(typeof historyCursors.$inferSelect)[]> {
+  return orm(tx)
+    .select(getTableColumns(historyCursors))
+    .from(historyCursors)
+    .innerJoin(histories, eq(histories.hash, historyCursors.history))
+    .where(and(eq(histories.projectId, projectId), gt(historyCursors.claimedLine, 0)))
 }
 
-/** For a device that has sent a history through this line, which is more than the server has. */
-export async function noteLostLines(sql: Queryable, history: string, deviceId: string, line: number): Promise<void> {
-  await sql`
-    insert into lost_lines (history, device_id, through_line) select ${history}, ${deviceId}, ${line} from last_restore
-    on conflict (history, device_id) do update set through_line = greatest(lost_lines.through_line, ${line})`
-}
-
-/** For an upload of the lines after this one, once its blocks are stored. */
-export async function noteLinesBack(tx: Transaction, history: string, deviceId: string, line: number): Promise<void> {
-  await tx`
-    update lost_lines set through_block = currval('usage_blocks_id_seq')
-    where history = ${history} and device_id = ${deviceId} and through_line > ${line}`
-}
-
-/** For an upload from a laptop whose clock is ahead: rows that it wrote before the restore may bear a later time. */
-export async function noteFastClock(
-  tx: Transaction,
-  history: string,
-  deviceId: string,
-  rows: StoredRow[],
-  aheadMs: number,
-): Promise<void> {
-  const [restore] = await tx<{ restoredAt: Date }[]>`select restored_at from last_restore`
-  if (!restore) return
-  const restoredAtThere = restore.restoredAt.getTime() + aheadMs
-  const lines = rows.filter(({ ts }) => Date.parse(ts) <= restoredAtThere).map(({ line }) => line)
-  if (lines.length > 0) await noteLostLines(tx, history, deviceId, Math.max(...lines))
+/** Returns how far ahead the clock is of each device that sends the Project and has a fast one. */
+export async function findFastClocks(tx: Transaction, projectId: string): Promise<Map<string, number>> {
+  const fast = await orm(tx)
+    .select()
+    .from(journals)
+    .where(and(eq(journals.projectId, projectId), gt(journals.clockAheadMs, 0)))
+  return new Map(fast.map(({ deviceId, clockAheadMs }) => [deviceId, clockAheadMs]))
 }

@@ -71,15 +71,15 @@ export async function addEntries(tx: Transaction, entries: Entry[], { keepsIds =
   const added = await tx<{ id: number }[]>`
     insert into export_outbox (
       id, target_id, project_id, ledger, block, places, state, code, queued_at, changed_at, due_at,
-      reads, was_sent, is_suspect, is_withdrawn, is_cleared, names
+      reads, was_sent, is_suspect, is_withdrawn, is_cleared, names, costs
     )
     select case when ${keepsIds} then id else nextval('export_outbox_id_seq') end,
       "targetId", "projectId", ledger, block, places, state, code, "queuedAt", "changedAt", "dueAt",
-      reads, "wasSent", "isSuspect", "isWithdrawn", "isCleared", names
+      reads, "wasSent", "isSuspect", "isWithdrawn", "isCleared", names, costs
     from json_to_recordset(${JSON.stringify(entries)}::text::json) as given (
       id bigint, "targetId" int, "projectId" uuid, ledger int, block bigint, places int2[], state text, code text,
       "queuedAt" timestamptz, "changedAt" timestamptz, "dueAt" timestamptz,
-      reads int2, "wasSent" bool, "isSuspect" bool, "isWithdrawn" bool, "isCleared" bool, names jsonb
+      reads int2, "wasSent" bool, "isSuspect" bool, "isWithdrawn" bool, "isCleared" bool, names jsonb, costs jsonb
     )
     returning id`
   return added.map(({ id }) => id)
@@ -137,23 +137,34 @@ export async function revokedTargetsWithLostCalls(sql: Queryable, now: Date): Pr
   return targets.map(({ targetId }) => targetId)
 }
 
-/** Whether the laptop that sent the entry `held` has read its journal to the end since the entry fell due. */
-export const hasSettled = (sql: Queryable): Fragment => sql`
-  held.due_at <= (
-    select max(read_to_end_at) from journals where project_id = held.project_id
-      and device_id = (select device_id from usage_blocks where ledger = held.ledger and id = held.block)
-  )`
+/**
+ * When a device last said that it had sent all of a Project, by its own clock, which dates the rows. A revoked device
+ * will never say so again, so any other's word counts for it: a laptop that connects anew is a new device.
+ */
+export const readToEndAt = (sql: Queryable, projectId: Fragment, deviceId: Fragment): Fragment => sql`(
+  select max(read_to_end_at + clock_ahead_ms * interval '1 millisecond') from journals, devices as sender
+  where project_id = ${projectId} and sender.id = ${deviceId} and (device_id = sender.id or sender.revoked_at is not null)
+)`
 
-/** Lists the held entries that may go now: up to `most` that have settled, and those of the finished executions. */
+/** Whether the laptop that sent the entry `held` has read to the end since the entry fell due. */
+export function hasSettled(sql: Queryable): Fragment {
+  const deviceId = sql`(select device_id from usage_blocks where ledger = held.ledger and id = held.block)`
+  return sql`held.due_at <= ${readToEndAt(sql, sql`held.project_id`, deviceId)}`
+}
+
+/**
+ * Lists the held entries that may leave that state now: those of the finished executions, and up to `most` that have
+ * settled or are in the blocks of `revised` rows.
+ */
 export function heldEntriesToReview(
   tx: Transaction,
   { targetId, projectId, ledger }: Pick<Entry, 'targetId' | 'projectId' | 'ledger'>,
-  { finished, except, most }: { finished: string[]; except: number[]; most: number },
+  { finished, revised, except, most }: { finished: string[]; revised: number[]; except: number[]; most: number },
 ): Promise<StoredEntry[]> {
   const held = tx`
     select * from export_outbox as held
     where target_id = ${targetId} and state = 'held' and project_id = ${projectId} and id <> all(${except}::bigint[])`
   return tx`
-    (${held} and ${hasSettled(tx)} limit ${most})
+    (${held} and (block = any(${revised}::bigint[]) or ${hasSettled(tx)}) limit ${most})
     union ${held} and block = any(array(${tiedBlocks(tx, ledger, finished)}))`
 }

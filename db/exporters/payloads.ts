@@ -1,6 +1,6 @@
 import { eq, inArray } from 'drizzle-orm'
-import type { Names } from '../../protocol/exporters/outbox.ts'
-import type { Transaction } from '../connection.ts'
+import type { ItemState, Names } from '../../protocol/exporters/outbox.ts'
+import type { Queryable, Transaction } from '../connection.ts'
 import { orm } from '../orm.ts'
 import type { exportPayloads } from '../schema/exporters.ts'
 import { people } from '../schema/team.ts'
@@ -8,14 +8,16 @@ import { projects } from '../schema/usage.ts'
 
 export type Payload = typeof exportPayloads.$inferSelect
 
-/** Returns the team's key for references, the Project's person, and which of the blocks have a payload already. */
+type Project = Pick<typeof projects.$inferSelect, 'id' | 'personId' | 'source'>
+
+/** Returns the team's key for references, the Project, and which of the blocks have a payload already. */
 export async function findPayloadInputs(
   tx: Transaction,
   { projectId, ledger }: { projectId: string; ledger: number },
   blocks: number[],
-): Promise<{ key: Buffer; personId: string; made: number[] }> {
-  const [inputs] = await tx<[{ key: Buffer; personId: string; made: number[] }]>`
-    select secret as key, person_id,
+): Promise<Project & { key: Buffer; made: number[] }> {
+  const [inputs] = await tx<[Project & { key: Buffer; made: number[] }]>`
+    select secret as key, id, person_id, source,
       to_json(array(select block from export_payloads where ledger = ${ledger} and block = any(${blocks}::bigint[]))) as made
     from keys, projects where keys.name = 'reference' and projects.id = ${projectId}`
   return inputs
@@ -33,19 +35,47 @@ export async function addPayloads(tx: Transaction, payloads: Payload[]): Promise
 }
 
 export function findPayloads(tx: Transaction, wanted: Omit<Payload, 'lines'>[]): Promise<Payload[]> {
+  // The offset keeps the planner to one index lookup for each block.
   return tx`
-    select ledger, block, (select lines from export_payloads where ledger = wanted.ledger and block = wanted.block)
-    from (
+    select found.* from (
       select distinct * from unnest(${wanted.map((it) => it.ledger)}::int[], ${wanted.map((it) => it.block)}::bigint[])
-    ) as wanted (ledger, block)`
+    ) as wanted (ledger, block), lateral (
+      select * from export_payloads where ledger = wanted.ledger and block = wanted.block offset 0
+    ) as found`
 }
 
-export async function namesByProject(tx: Transaction, entries: { projectId: string }[]): Promise<Map<string, Names>> {
+/** Deletes up to `most` payloads whose entries are all in these states with nothing due. Returns how many. */
+export async function deleteUnusedPayloads(
+  sql: Queryable,
+  settled: readonly ItemState[],
+  most: number,
+): Promise<number> {
+  const deleted = await sql`
+    delete from export_payloads where (ledger, block) in (
+      select ledger, block from export_payloads as payload
+      where not exists (
+        select from export_outbox
+        where target_id = any(array(select distinct target_id from export_addresses)) and block = payload.block
+          and (due_at is not null or state <> all(${settled}::text[]))
+        offset 0
+      )
+      limit ${most} for update skip locked
+    )`
+  return deleted.count
+}
+
+export type DescribedProject = Project & Names
+
+export async function describeProjects(
+  tx: Transaction,
+  entries: { projectId: string }[],
+): Promise<Map<string, DescribedProject>> {
   const ids = [...new Set(entries.map(({ projectId }) => projectId))]
-  const named = await orm(tx)
-    .select({ id: projects.id, projectName: projects.name, personName: people.name })
+  const { id, personId, source, name: projectName } = projects
+  const described = await orm(tx)
+    .select({ id, personId, source, projectName, personName: people.name })
     .from(projects)
-    .innerJoin(people, eq(people.id, projects.personId))
-    .where(inArray(projects.id, ids))
-  return new Map(named.map(({ id, ...names }) => [id, names]))
+    .innerJoin(people, eq(people.id, personId))
+    .where(inArray(id, ids))
+  return new Map(described.map((project) => [project.id, project]))
 }

@@ -16,7 +16,7 @@ import {
 } from 'drizzle-orm/pg-core'
 import type { ExporterHints, TestResult } from '../../protocol/exporters/console.ts'
 import type { CredentialField } from '../../protocol/exporters/contract.ts'
-import type { Backoff, ClearedBlocks, ItemState, Names } from '../../protocol/exporters/outbox.ts'
+import type { Backoff, ClearedBlocks, Costs, ItemState, Names } from '../../protocol/exporters/outbox.ts'
 import { bytes, json, time } from './columns.ts'
 import { projects } from './usage.ts'
 
@@ -140,6 +140,8 @@ export const exportOutbox = pgTable(
     isCleared: boolean('is_cleared').notNull().default(false),
     /** The names that the items were sent with, for a read-back to compare. */
     names: json<Names>('names'),
+    /** The costs that the items were sent with, likewise. */
+    costs: json<Costs>('costs'),
   },
   (table) => [
     index('outbox_by_block').on(table.targetId, table.block),
@@ -150,7 +152,7 @@ export const exportOutbox = pgTable(
   ],
 )
 
-/** The compressed observations of a usage block, which all targets share. A clear removes them with the blocks. */
+/** The compressed observations of a usage block, which all targets share. They go once its items are settled. */
 export const exportPayloads = pgTable(
   'export_payloads',
   {
@@ -171,19 +173,6 @@ export const lastRestore = pgTable(
     throughBlock: bigint('through_block', { mode: 'number' }).notNull(),
   },
   () => [check('one_restore_row', sql`is_only`)],
-)
-
-/** How far a device had sent a history before a restore, by its own word. It may name a history that is not back yet. */
-export const lostLines = pgTable(
-  'lost_lines',
-  {
-    history: text('history').notNull(),
-    deviceId: uuid('device_id').notNull(),
-    throughLine: integer('through_line').notNull(),
-    /** The last block in which those lines have come again. */
-    throughBlock: bigint('through_block', { mode: 'number' }).notNull().default(0),
-  },
-  (table) => [primaryKey({ columns: [table.history, table.deviceId] })],
 )
 
 /** For Test connection, the server adds a row here and a sidecar fills in the result. */

@@ -48,6 +48,10 @@ export const historyCursors = pgTable(
     history: text('history').notNull(),
     deviceId: device(),
     throughLine: integer('through_line').notNull(),
+    /** The furthest line that the device has said it sent, when the server had fewer. */
+    claimedLine: integer('claimed_line').notNull().default(0),
+    /** The Project's last block when the device last uploaded this history. */
+    lastBlock: bigint('last_block', { mode: 'number' }).notNull().default(0),
   },
   (table) => [primaryKey({ columns: [table.history, table.deviceId] })],
 )
@@ -68,6 +72,8 @@ export const journals = pgTable(
     reportedAt: time('reported_at').notNull(),
     /** The server's time when the collector last reported that it had sent the whole journal. */
     readToEndAt: time('read_to_end_at'),
+    /** How far the laptop's clock was ahead of the server's at the last upload. It is negative for a slow clock. */
+    clockAheadMs: bigint('clock_ahead_ms', { mode: 'number' }).notNull().default(0),
     exportedByWld: boolean('exported_by_wld').notNull().default(false),
     source: text('source').notNull().default('wld'),
   },

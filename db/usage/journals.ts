@@ -94,10 +94,17 @@ export async function saveLaptopsProjectName(tx: Transaction, id: string, name: 
 /** Notes which Project a folder holds, and how far the device has sent its history. */
 export async function saveUpload(
   tx: Transaction,
-  journal: Pick<typeof journals.$inferSelect, 'deviceId' | 'folder' | 'projectId' | 'name' | 'source' | 'reportedAt'>,
-  cursor: Pick<typeof historyCursors.$inferSelect, 'history' | 'throughLine'>,
+  journal: Pick<
+    typeof journals.$inferSelect,
+    'deviceId' | 'folder' | 'projectId' | 'name' | 'source' | 'reportedAt' | 'clockAheadMs'
+  >,
+  sent: Pick<typeof historyCursors.$inferSelect, 'history' | 'throughLine'>,
 ): Promise<void> {
   const db = orm(tx)
+  const lastBlock = raw<number>`(
+    select coalesce(max(id), 0) from usage_blocks where ledger = (select ledger from projects where id = ${journal.projectId})
+  )`
+  const cursor = { ...sent, lastBlock }
   await Promise.all([
     db
       .insert(journals)
@@ -108,6 +115,22 @@ export async function saveUpload(
       .values({ ...cursor, deviceId: journal.deviceId })
       .onConflictDoUpdate({ target: [historyCursors.history, historyCursors.deviceId], set: cursor }),
   ])
+}
+
+/** Notes that the device says it has sent a history through this line, which is more than the server has. */
+export async function saveClaimedLine(
+  tx: Transaction,
+  history: string,
+  deviceId: string,
+  claimedLine: number,
+): Promise<void> {
+  await orm(tx)
+    .insert(historyCursors)
+    .values({ history, deviceId, throughLine: 0, claimedLine })
+    .onConflictDoUpdate({
+      target: [historyCursors.history, historyCursors.deviceId],
+      set: { claimedLine: raw`greatest(${historyCursors.claimedLine}, ${claimedLine})` },
+    })
 }
 
 /** Replaces what is known of a device's selected journals of these sources, with three statements for any number. */

@@ -1,6 +1,7 @@
 import fc from 'fast-check'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { connect } from '../../db/connection.ts'
+import { prunePayloads } from '../../exporters/outbox/payloads.ts'
 import { givenLangfuse } from '../langfuse/given.ts'
 import { usage } from '../usage/team.ts'
 import {
@@ -284,3 +285,28 @@ test('whatever a destination answers, an item is offered again only after a cert
   })
   await fc.assert(property, { numRuns: 6 })
 }, 180_000)
+
+test("a block's payload goes once its items are settled everywhere, and a later destination gets the same", async () => {
+  const project = await world.project(numbered(2))
+  const kept = async () => {
+    await prunePayloads(world.sql)
+    return (await world.sql`select from export_payloads join projects using (ledger) where id = ${project.id}`).length
+  }
+  const [first, second] = [await world.destination('stock', [project]), await world.destination('reader', [project])]
+  await second.queue()
+  await first.run()
+  expect(await kept()).toBe(1)
+  await second.run(minute)
+  expect(await kept()).toBe(1)
+  second.receiver.confirm = () => ({ status: 'present' })
+  await second.run(hour)
+  expect(await kept()).toBe(0)
+
+  const later = await world.destination('stock', [project])
+  await later.queue()
+  // Pruning can come between another destination's look for a payload and its adding of the entries.
+  await world.sql`delete from export_payloads where ledger = (select ledger from projects where id = ${project.id})`
+  await Promise.all([later.run(), first.run()])
+  expect(later.receiver.offered).toEqual(first.receiver.offered)
+  expect(first.receiver.tokens()).toEqual([1, 2])
+})

@@ -1,11 +1,10 @@
 import type { Transaction } from '../../db/connection.ts'
 import { lockDestination, updateDestination } from '../../db/exporters/destinations.ts'
 import { addEntries, type Entry, firstEntries, takeEntries } from '../../db/exporters/outbox.ts'
-import { namesByProject } from '../../db/exporters/payloads.ts'
 import type { Confirmation } from '../../protocol/exporters/contract.ts'
 import { firstItems, resultsByEntry, splitByResult } from '../outbox/entries.ts'
-import { findObservations } from '../outbox/payloads.ts'
-import { advance, type ItemEvent, maybeSent, notFoundEvent } from '../outbox/states.ts'
+import { observationsAsSent } from '../outbox/observations.ts'
+import { advance, type ItemEvent, notFoundEvent } from '../outbox/states.ts'
 import { type Job, leaseEnd, record } from './job.ts'
 
 /** The states are read in this order: the owner waits for a resend, and unconfirmed items are the likeliest to be lost. */
@@ -78,8 +77,5 @@ async function pick(tx: Transaction, job: Job) {
   if (entries.length === 0) return undefined
   // The read limit belongs to the destination, so other sidecars must wait too.
   await updateDestination(tx, destination.id, { nextReadAt: leaseEnd(job) })
-  // A restore forgets the names that an item was sent with, so the present ones are the best guess.
-  const names = destination.sendNames ? await namesByProject(tx, entries) : undefined
-  const asSent = entries.map((it) => (it.code === maybeSent ? { ...it, names: names?.get(it.projectId) ?? null } : it))
-  return { destination, entries, observations: await findObservations(tx, asSent) }
+  return { destination, entries, observations: await observationsAsSent(tx, destination, entries) }
 }

@@ -11,10 +11,9 @@ import {
   type StoredEntry,
   takeEntries,
 } from '../../db/exporters/outbox.ts'
-import { namesByProject } from '../../db/exporters/payloads.ts'
 import type { DeliveryResult } from '../../protocol/exporters/contract.ts'
 import { changeEntries, countItemsIn, firstItems, halves, resultsByEntry, splitByResult } from '../outbox/entries.ts'
-import { findObservations } from '../outbox/payloads.ts'
+import { observationsToSend } from '../outbox/observations.ts'
 import { advance } from '../outbox/states.ts'
 import { afterSend, allowance, codeOf } from './backoff.ts'
 import { type Job, leaseEnd, record } from './job.ts'
@@ -85,12 +84,11 @@ async function startCall(tx: Transaction, job: Job, window: number): Promise<Bat
   if (Number.isFinite(otherCallEndsAt) || taken.length === 0) return undefined
 
   const now = job.now()
-  const names = destination.sendNames ? await namesByProject(tx, taken) : undefined
-  const sending = taken.flatMap((it) =>
-    advance(it, 'call_started', now, { dueAt: leaseEnd(job), names: names?.get(it.projectId) ?? null }),
-  )
-  const [observations, , ids] = await Promise.all([
-    findObservations(tx, sending),
+  const { entries, observations } = await observationsToSend(tx, destination, taken)
+  // Only a read-back needs the costs again.
+  const details = { dueAt: leaseEnd(job), ...(!job.runner.canRead && { costs: null }) }
+  const sending = entries.flatMap((it) => advance(it, 'call_started', now, details))
+  const [, ids] = await Promise.all([
     takeEntries(tx, taken, 'pending'),
     addEntries(tx, [...sending, ...rest]),
     updateDestination(tx, destination.id, { lastAttemptAt: now }),

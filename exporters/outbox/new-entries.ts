@@ -4,12 +4,11 @@ import type { Approval } from '../../db/exporters/approvals.ts'
 import { type Entry, entriesOfBlocks, heldEntriesToReview, type StoredEntry } from '../../db/exporters/outbox.ts'
 import { type Block, blocksById, findBlocks, type StoredRow } from '../../db/usage/rows.ts'
 import { isObservable } from '../../protocol/exporters/observations.ts'
+import { isTranscriptRow } from '../../protocol/usage/transcript-rows.ts'
 import { findMaybeSent } from './maybe-sent.ts'
-import { finishedExecutions, groupsToJudge, judge, settlesAt } from './selection.ts'
+import { blocksAtOnce, finishedExecutions, groupsToJudge, judge, settlesAt } from './selection.ts'
 import { advance, type ItemEvent, type Unqueued } from './states.ts'
-
-// A step holds up the event loop, so it takes only some thousands of rows.
-export const blocksAtOnce = 10
+import { blocksOfRetracted, findHistories, judgeTranscriptRow } from './transcript-selection.ts'
 
 /** Returns a test for whether a row is an item that the approval covers. */
 export function coveredBy({ since, clearedBlocks }: Approval): (block: Block, row: StoredRow) => boolean {
@@ -35,8 +34,9 @@ export async function newEntries(
 ): Promise<{ added: Entry[]; replaced: StoredEntry[] }> {
   const { targetId, projectId, ledger } = approval
   const finished = finishedExecutions(rowsOf(fresh))
+  const revised = await blocksOfRetracted(tx, rowsOf(fresh))
   const [held, isMaybeSent] = await Promise.all([
-    heldEntriesToReview(tx, approval, { finished, except: reviewed, most: blocksAtOnce }),
+    heldEntriesToReview(tx, approval, { finished, revised, except: reviewed, most: blocksAtOnce }),
     findMaybeSent(tx, projectId),
   ])
   const heldOnly = held.map(({ block }) => block).filter((id) => !idsOf(fresh).includes(id))
@@ -50,6 +50,7 @@ export async function newEntries(
   const [inOutbox, wasHeld] = [rowsIn(existing), rowsIn(held)]
   const verdictOf = judge(rowsOf(known), rowsIn(existing.filter(({ state }) => state !== 'held' && state !== 'late')))
   const isCovered = coveredBy(approval)
+  const histories = await findHistories(tx, targetId, rowsOf(open).filter(isTranscriptRow).filter(isObservable))
 
   const added = open.flatMap((block) => {
     const isFresh = fresh.includes(block)
@@ -57,12 +58,14 @@ export async function newEntries(
     const placesByEvent = new Map<ItemEvent, number[]>()
     block.rows.forEach((row, place) => {
       if (!wasHeld.has(row) && !(isFresh && isCovered(block, row) && !inOutbox.has(row))) return
-      const verdict = verdictOf(row, readToEndAt)
+      const verdict = isTranscriptRow(row)
+        ? judgeTranscriptRow(row, histories.get(row.eventId), readToEndAt)
+        : verdictOf(row, readToEndAt)
       const event = verdict === 'ready' && isMaybeSent(block, row) ? 'restored' : verdict
       if (!placesByEvent.get(event)?.push(place)) placesByEvent.set(event, [place])
     })
     return [...placesByEvent].flatMap(([event, places]) => {
-      const settleTimes = event === 'awaits_total' && places.map((place) => settlesAt(block.rows[place] as StoredRow))
+      const settleTimes = event === 'not_final' && places.map((place) => settlesAt(block.rows[place] as StoredRow))
       const details = settleTimes ? { dueAt: new Date(Math.min(...settleTimes)) } : {}
       return advance(unqueued(approval, block.id, places, now), event, now, details)
     })
@@ -87,6 +90,7 @@ function unqueued({ targetId, projectId, ledger }: Approval, block: number, plac
     code: null,
     reads: 0,
     names: null,
+    costs: null,
     ...times,
     ...flags,
   }

@@ -1,13 +1,18 @@
-// A block's observations are made once, when it is first queued, and are kept as lines of JSON. So a send only passes
-// bytes on, and every retry and read-back gets what the first call got, even after an upgrade.
+// A block's observations are made when it is first queued, and are kept as lines of JSON until its items are settled.
+// So a send only passes bytes on, and every retry and read-back gets what the first call got, even after an upgrade.
 import { createHmac, createSecretKey } from 'node:crypto'
 import { promisify } from 'node:util'
 import { brotliCompress, brotliDecompress, constants } from 'node:zlib'
-import type { Transaction } from '../../db/connection.ts'
-import type { Approval } from '../../db/exporters/approvals.ts'
+import type { Queryable, Transaction } from '../../db/connection.ts'
 import type { Entry } from '../../db/exporters/outbox.ts'
-import { findPayloadInputs, findPayloads, type Payload } from '../../db/exporters/payloads.ts'
-import type { Block } from '../../db/usage/rows.ts'
+import {
+  addPayloads,
+  deleteUnusedPayloads,
+  findPayloadInputs,
+  findPayloads,
+  type Payload,
+} from '../../db/exporters/payloads.ts'
+import { type Block, blocksById } from '../../db/usage/rows.ts'
 import { isObservable, observer, type Reference } from '../../protocol/exporters/observations.ts'
 
 const newline = 0x0a
@@ -22,31 +27,46 @@ export function referencesBy(key: Uint8Array): Reference {
   return (message) => createHmac('sha256', secret).update(message).digest('hex')
 }
 
+type Owner = Pick<Entry, 'projectId' | 'ledger'>
+
 /** Makes the payloads that the blocks still lack. Each has a line for each row, empty if that is no observation. */
-export async function makePayloads(tx: Transaction, approval: Approval, blocks: Block[]): Promise<Payload[]> {
+export async function makePayloads(tx: Transaction, owner: Owner, blocks: Block[]): Promise<Payload[]> {
   const ids = blocks.map(({ id }) => id)
-  const { key, personId, made } = await findPayloadInputs(tx, approval, ids)
-  const observe = observer(referencesBy(key), { id: approval.projectId, personId })
+  const { key, made, ...project } = await findPayloadInputs(tx, owner, ids)
+  const observe = observer(referencesBy(key), project)
   const missing = blocks.filter(({ id }) => !made.includes(id))
   return Promise.all(
     missing.map(async ({ id, rows }) => {
       const text = rows.map((row) => (isObservable(row) ? JSON.stringify(observe(row)) : '')).join('\n')
-      return { ledger: approval.ledger, block: id, lines: await compress(text, fastest) }
+      return { ledger: owner.ledger, block: id, lines: await compress(text, fastest) }
     }),
   )
 }
 
-/** Returns the JSON of each item, in order. Hold the destination's lock, which keeps a clear from removing them. */
-export async function findObservations(tx: Transaction, entries: Entry[]): Promise<Buffer[]> {
-  const payloads = await findPayloads(tx, entries)
+/** Returns the JSON of each entry's items. Hold the destination's lock, which keeps a clear from removing them. */
+export async function findLines(tx: Transaction, entries: Entry[]): Promise<Buffer[][]> {
+  let payloads = await findPayloads(tx, entries)
+  // A payload can be pruned just as another destination queues its block.
+  const pruned = entries.filter(({ block }) => !payloads.some((it) => it.block === block))
+  for (const entry of pruned)
+    await addPayloads(tx, await makePayloads(tx, entry, await blocksById(tx, entry.ledger, [entry.block])))
+  if (pruned.length > 0) payloads = await findPayloads(tx, entries)
+
   const texts = await Promise.all(payloads.map(({ lines }) => decompress(lines, { chunkSize })))
   const byBlock = new Map(payloads.map(({ block }, index) => [block, splitLines(texts[index] as Buffer)]))
-  return entries.flatMap(({ block, places, names }) => {
+  return entries.map(({ block, places }) => {
     const lines = byBlock.get(block) as Buffer[]
-    const observations = places.map((place) => lines[place] as Buffer)
-    const opening = names && Buffer.from(`${JSON.stringify(names).slice(0, -1)},`)
-    return opening ? observations.map((json) => Buffer.concat([opening, json.subarray(1)])) : observations
+    return places.map((place) => lines[place] as Buffer)
   })
+}
+
+/** With nothing due, an item in one of these states is never sent or read back again. */
+const settled = ['accepted', 'confirmed', 'rejected', 'late'] as const
+const prunedAtOnce = 1000
+
+/** Deletes the payloads of settled items. The entries stay, because they keep the items from going again. */
+export async function prunePayloads(sql: Queryable): Promise<void> {
+  while ((await deleteUnusedPayloads(sql, settled, prunedAtOnce)) === prunedAtOnce);
 }
 
 function splitLines(bytes: Buffer): Buffer[] {

@@ -8,8 +8,9 @@ import { addEntries, type Entry, takeEntries } from '../../db/exporters/outbox.t
 import { addPayloads } from '../../db/exporters/payloads.ts'
 import type { ItemCount } from '../../db/exporters/status.ts'
 import { blocksAfter } from '../../db/usage/rows.ts'
-import { blocksAtOnce, coveredBy, newEntries } from './new-entries.ts'
+import { coveredBy, newEntries } from './new-entries.ts'
 import { makePayloads } from './payloads.ts'
+import { blocksAtOnce } from './selection.ts'
 
 /** Takes one step for one Project. Returns false if there was nothing to do. */
 export async function queueSome(sql: Sql, destinationId: string, now: Date): Promise<boolean> {

@@ -4,11 +4,14 @@ import { groupBy, groupings, inJournalOrder } from '../../protocol/usage/groups.
 import { overlappingUsage } from '../../protocol/usage/overlap.ts'
 import type { Row } from '../../protocol/usage/rows.ts'
 
-export type Verdict = 'ready' | 'awaits_total' | 'too_late' | 'superseded'
+export type Verdict = 'ready' | 'not_final' | 'too_late' | 'superseded'
 
-/** Usage without a total or a finish goes once its journal has been read to the end after this time. */
+// A step of the queue holds up the event loop, so it takes only some thousands of rows.
+export const blocksAtOnce = 10
+
+/** A row that may still change or be replaced goes once its laptop has read to the end after this time. */
 export function settlesAt(row: Row): number {
-  return Date.parse(row.ts) + dayMs
+  return Date.parse(row.ts) + (row.v === 'transcript' ? 10 * 60_000 : dayMs)
 }
 
 /** Returns the ids of the groups whose rows `judge` must know, to judge these rows. */
@@ -40,7 +43,7 @@ export function judge(known: Row[], queued: ReadonlySet<Row>): (row: Row, readTo
     if (overlapping.has(row)) return 'superseded'
     if (queuedButSuperseded.get(row.recorderId ?? '')?.some((part) => replaces(row, part))) return 'too_late'
     if (row.aggregationBasis !== 'alternative' || finished.has(groupings.execution(row))) return 'ready'
-    return readToEndAt >= settlesAt(row) ? 'ready' : 'awaits_total'
+    return readToEndAt >= settlesAt(row) ? 'ready' : 'not_final'
   }
 }
 

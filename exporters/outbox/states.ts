@@ -6,7 +6,7 @@ import type { ItemState } from '../../protocol/exporters/outbox.ts'
 export type ItemEvent =
   // The queue has judged a stored row.
   | 'ready'
-  | 'awaits_total'
+  | 'not_final'
   | 'too_late'
   | 'superseded'
   // A send has begun or ended.
@@ -37,7 +37,7 @@ export type State = ItemState | 'stored'
 
 const judged = {
   ready: 'pending',
-  awaits_total: 'held',
+  not_final: 'held',
   too_late: 'late',
   superseded: 'stored',
   restored: 'unconfirmed',
@@ -54,7 +54,7 @@ const resendable = { resend_ordered: 'resending', resend_forced: 'pending' } as 
 export const transitions: Record<State, Partial<Record<ItemEvent, State>>> = {
   stored: judged,
   held: { ...judged, consent_ended: 'stored' },
-  late: {},
+  late: { consent_ended: 'stored' },
   pending: { ...waiting, call_started: 'sending' },
   sending: {
     accepted: 'accepted',
@@ -124,7 +124,7 @@ function effectsOf(event: ItemEvent, state: ItemState, reads: number, now: Date)
     case 'too_late':
       return { isSuspect: false, dueAt: null }
     case 'found':
-      return { code: 'read_back', dueAt: null }
+      return { code: 'read_back', dueAt: null, costs: null }
     case 'mismatch':
       return { code: 'mismatch', dueAt: null }
     case 'still_not_found':

@@ -49,6 +49,16 @@ export function describeConcern({ kind, items, code }: Concern, { hints, resendi
   }
 }
 
+/** Says what the report has and the destination does not, although nothing has gone wrong. */
+export function describeKeptBack({ held, lateTotals }: Destination): string[] {
+  const wait = 'A request goes once its laptop has read on ten minutes past it, and a turn of wld once it has finished.'
+  return [
+    held > 0 && `Not final yet: ${counted(held, 'item')}. ${wait}`,
+    lateTotals > 0 &&
+      `Grown after export: ${counted(lateTotals, 'item')}. The report has the growth, which is not sent.`,
+  ].filter((sentence) => sentence !== false)
+}
+
 type Resend = Pick<Destination, 'canReadBack' | 'condition'>
 
 export function resendWarning({ canReadBack }: Resend, withoutReadBack: boolean): string {

@@ -29,7 +29,7 @@ export function describeAffected(affected: Affected, isPartial = false): string 
   const dropped = [
     pending > 0 && counted(pending, 'pending item'),
     refused > 0 && counted(refused, 'rejected item'),
-    held > 0 && `${counted(held, 'usage row')} of unfinished turns`,
+    held > 0 && `${counted(held, 'item')} not final yet`,
     isPartial && 'the history that is not counted yet',
   ].filter((part) => part !== false)
   const sentences = [

@@ -190,9 +190,9 @@ export interface Destination extends Named, Counts {
   resending: number
   /** Accepted or unconfirmed items that read back with other values. */
   mismatched: number
-  /** Usage rows that wait for their turn's total or finish. They are in none of the `Counts`. */
+  /** Rows that are not final yet. They are in none of the `Counts`. */
   held: number
-  /** Totals that came after the rows that they sum had gone. They are not sent. */
+  /** Requests and turns whose usage grew after they had been queued. The growth is not sent. */
   lateTotals: number
   /** The last ten results, newest first. */
   latest: { at: string; state: keyof Counts; code: string; count: number }[]

@@ -1,9 +1,9 @@
 // What the sidecar keeps about delivery, and the server reads. Only exporters/outbox/states.ts changes a state.
 
 export const itemStates = [
-  // The item is a part of a turn's usage, which the turn's total may still replace.
+  // The item is not final: a turn's total may still replace it, or a later line of its transcript may raise it.
   'held',
-  // The item is a total whose parts had been sent already, so it is never sent.
+  // The item is such a total or such a raise, and came after what it replaces had been queued. It is never sent.
   'late',
   'pending',
   // The item is in a call. This is committed before the call starts, so that a crash cannot send it twice.
@@ -27,6 +27,12 @@ export type ItemState = (typeof itemStates)[number]
 export interface Names {
   projectName: string
   personName: string
+}
+
+/** What pricing added to an entry's items when they were sent. `usd` is by place, and lacks what needed no price. */
+export interface Costs {
+  usd: Record<number, number>
+  isBySubscription: boolean
 }
 
 /** Each value is the last block that the device of that id sent before its history was cleared on the laptop. */

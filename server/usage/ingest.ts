@@ -1,5 +1,4 @@
 import type { Transaction } from '../../db/connection.ts'
-import { noteFastClock, noteLinesBack, noteLostLines } from '../../db/exporters/last-restore.ts'
 import { wakeSidecars } from '../../db/exporters/sidecar.ts'
 import type { DeviceRow } from '../../db/team/devices.ts'
 import {
@@ -7,6 +6,7 @@ import {
   type KnownJournal,
   newProjectId,
   projectsWithHistory,
+  saveClaimedLine,
   saveLastRowTime,
   saveUpload,
 } from '../../db/usage/journals.ts'
@@ -59,7 +59,7 @@ async function storeUpload(
   ])
   const known = found[0] as KnownJournal
   if (known.throughLine < afterLine) {
-    await noteLostLines(tx, history, device.id, afterLine)
+    await saveClaimedLine(tx, history, device.id, afterLine)
     return { throughLine: known.throughLine, rows: [] }
   }
 
@@ -78,14 +78,11 @@ async function storeUpload(
   const hasProject = existing !== null || rows.length > 0
   if (hasProject) await saveProject(tx, { id, personId, name, history, source }, known.project, now)
   if (rows.length > 0) {
-    const aheadMs = (upload.clock ?? 0) - now.getTime()
     if (rows.some(marksClear))
       await outbox.clearLaptop(tx, { projectId: id, deviceId: device.id, replaced: upload.replaces }, now)
-    if (aheadMs > 0) await noteFastClock(tx, history, device.id, rows, aheadMs)
     const project = existing ?? (await lockProject(tx, id))
     await wakeSidecars(tx)
     await (changes ? storeChanges(tx, changes, project) : appendRows(tx, project, rows))
-    await noteLinesBack(tx, history, device.id, afterLine)
   }
 
   const throughLine = copies
@@ -93,13 +90,18 @@ async function storeUpload(
     : Math.max(known.throughLine, upload.throughLine)
   const projectId = hasProject ? id : null
   const journal = { deviceId: device.id, folder, name, source: source ?? 'wld', projectId, reportedAt: now }
-  await saveUpload(tx, journal, { history, throughLine })
+  await saveUpload(tx, { ...journal, clockAheadMs: clockAhead(upload, now) }, { history, throughLine })
   return { throughLine, rows, beforeClear: unseen.length - uncleared.length || undefined }
 }
 
 /** A journal starts with this row after it was cleared on the laptop. */
 function marksClear({ event, line }: Row): boolean {
   return line === 1 && event === 'history_epoch'
+}
+
+/** The limit keeps an absurd clock from making a time that PostgreSQL cannot hold. */
+function clockAhead({ clock }: Pick<Upload, 'clock'>, now: Date): number {
+  return clock === undefined ? 0 : Math.min(Math.max(clock, 0), Date.parse('9999')) - now.getTime()
 }
 
 /** How far the clock that dated the rows is behind the server's, in milliseconds. It is negative for a fast clock. */

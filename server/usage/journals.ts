@@ -1,7 +1,6 @@
 // Which Project a journal's rows go to, and what a laptop reports about its journals.
 import type { Transaction } from '../../db/connection.ts'
 import { recordDecision } from '../../db/decisions.ts'
-import { noteLostLines } from '../../db/exporters/last-restore.ts'
 import { type DeviceRow, findDevice } from '../../db/team/devices.ts'
 import {
   addHistory,
@@ -10,6 +9,7 @@ import {
   type KnownJournal,
   markDeselected,
   newProjectId,
+  saveClaimedLine,
   saveCollector,
   saveJournals,
   saveLaptopsProjectName,
@@ -76,7 +76,7 @@ async function takeJournals(
     const id = project?.id ?? (state === 'readable' ? null : await newProjectId(tx, personId, history))
     if (id) await saveProject(tx, { id, personId, name, history, source }, project, now)
     const lacksLines = throughLine < acknowledged
-    if (history && lacksLines) await noteLostLines(tx, history, device.id, acknowledged)
+    if (history && lacksLines) await saveClaimedLine(tx, history, device.id, acknowledged)
     selected.push({ ...journal, projectId: id, isReadToEnd: journal.isReadToEnd && !lacksLines })
   }
   await saveJournals(tx, device.id, sources, selected, now)

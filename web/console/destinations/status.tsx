@@ -1,4 +1,5 @@
 import type { VNode } from 'preact'
+import { describeKeptBack } from '../../../protocol/exporters/advice.ts'
 import { explainCode } from '../../../protocol/exporters/codes.ts'
 import type { Counts, Destination, ProjectDelivery } from '../../../protocol/exporters/console.ts'
 import { Link } from '../address.tsx'
@@ -52,7 +53,7 @@ const latestColumns = ({ hints }: Destination): Column<Destination['latest'][num
 ]
 
 export function Status({ destination, reload }: TabProps): VNode {
-  const { projects, latest, concerns, resendable, resending, held, lateTotals, notExported } = destination
+  const { projects, latest, concerns, resendable, resending, notExported } = destination
   return (
     <>
       <section class="card stack" aria-label="Items">
@@ -72,16 +73,11 @@ export function Status({ destination, reload }: TabProps): VNode {
           </span>
         </p>
         {destination.isQueueing && <p class="hint">A long history is still being read, so these counts will grow.</p>}
-        {held > 0 && (
-          <p class="hint">
-            Not queued yet: {counted(held, 'usage row')} of turns that have not finished, whose total may still come.
+        {describeKeptBack(destination).map((sentence) => (
+          <p key={sentence} class="hint">
+            {sentence}
           </p>
-        )}
-        {lateTotals > 0 && (
-          <p class="hint">
-            Not sent: {counted(lateTotals, 'turn total')} that came after the turn's single requests had gone.
-          </p>
-        )}
+        ))}
         {resending > 0 && (
           <p class="hint">Waiting for a read-back before their resend: {counted(resending, 'item')}.</p>
         )}

@@ -1,0 +1,51 @@
+// What an exporter is given for an item: its stored observation, with the names and the cost that a send adds.
+import type { Transaction } from '../../db/connection.ts'
+import type { DestinationRow } from '../../db/exporters/destinations.ts'
+import type { Entry } from '../../db/exporters/outbox.ts'
+import { describeProjects } from '../../db/exporters/payloads.ts'
+import { findLines } from './payloads.ts'
+import { maybeSent } from './states.ts'
+
+/** Returns the entries with the present names and costs. `lines` are from `findLines`. */
+async function withPresentTerms(tx: Transaction, sendNames: boolean, entries: Entry[]): Promise<Entry[]> {
+  const projects = sendNames ? await describeProjects(tx, entries) : undefined
+  return entries.map((entry) => {
+    const project = projects?.get(entry.projectId)
+    const names = project ? { projectName: project.projectName, personName: project.personName } : null
+    return { ...entry, names }
+  })
+}
+
+/** Returns the JSON of each item, in order, and the entries with the names and costs that are in it. */
+export async function observationsToSend(
+  tx: Transaction,
+  { sendNames }: DestinationRow,
+  entries: Entry[],
+): Promise<{ entries: Entry[]; observations: Buffer[] }> {
+  const lines = await findLines(tx, entries)
+  const sending = await withPresentTerms(tx, sendNames, entries)
+  return {
+    entries: sending,
+    observations: sending.flatMap((entry, index) => completed(entry, lines[index] as Buffer[])),
+  }
+}
+
+/** Returns the JSON of each item, in order, as it was sent. */
+export async function observationsAsSent(
+  tx: Transaction,
+  { sendNames }: DestinationRow,
+  entries: Entry[],
+): Promise<Buffer[]> {
+  const lines = await findLines(tx, entries)
+  // A restore forgets the names and costs that an item was sent with, so the present ones are the best guess.
+  const isForgotten = ({ code }: Entry): boolean => code === maybeSent
+  const guesses = entries.some(isForgotten) ? await withPresentTerms(tx, sendNames, entries) : []
+  return entries.flatMap((entry, index) =>
+    completed(isForgotten(entry) ? (guesses[index] as Entry) : entry, lines[index] as Buffer[]),
+  )
+}
+
+function completed({ names }: Entry, lines: Buffer[]): Buffer[] {
+  const opening = names && Buffer.from(`${JSON.stringify(names).slice(0, -1)},`)
+  return opening ? lines.map((json) => Buffer.concat([opening, json.subarray(1)])) : lines
+}

@@ -17,6 +17,7 @@ export const tableRules: Record<string, 'exact' | 'appended' | 'omitted'> = {
   report_tokens: 'omitted',
   sign_ins: 'omitted',
 
+  attachments: 'exact',
   comments: 'exact',
   imported_files: 'exact',
   imported_spaces: 'exact',

@@ -1,8 +1,10 @@
 import { text as readAll } from 'node:stream/consumers'
 import { openPlan } from '../../client/plans/open.ts'
 import { addComment, addReply, resolveThreads } from '../../client/plans/respond.ts'
+import { canonicalPath } from '../../client/read-file.ts'
 import { counted } from '../../protocol/counted.ts'
 import { Failure } from '../../protocol/errors.ts'
+import { markdownName } from '../../protocol/plans/bundle.ts'
 import { clientContext } from '../client-context.ts'
 import type { Output } from '../terminal.ts'
 import { type AuthorFlags, authorFrom } from './author.ts'
@@ -21,7 +23,9 @@ export async function comment(
   if (file !== undefined && line === undefined) throw new Failure('bad_option', '--file goes with --line.')
   const context = clientContext()
   const target = await openPlan(context, fileOrLink)
-  const place = { line: line === undefined ? undefined : Number(line), file }
+  // A Plan of several files can be named by one of them, whose line is then meant.
+  const named = markdownName.test(fileOrLink) ? await canonicalPath(fileOrLink) : undefined
+  const place = { line: line === undefined ? undefined : Number(line), file: file ?? named }
   const added = await addComment(context, target, await authorFrom(flags), await typed(text), place)
   return { json: added, text: `Posted comment ${added.id}.` }
 }

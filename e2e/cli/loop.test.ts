@@ -105,6 +105,30 @@ test('apply changes only the suggested characters, and the push that carries the
   expect(await ada.json('push', 'plan.md')).toEqual({ revision: 3, changed: true })
 })
 
+test('in a folder, comments name their file and line, and apply changes that file alone', async () => {
+  const ada = author()
+  const api = '---\r\nowner: ada\r\n---\r\n# API\r\n\r\nRetry **twice**.\r\n'
+  ada.write('spec/README.md', '# Spec\n\nRetry **twice**.\n')
+  ada.write('spec/parts/api.md', api)
+  const { reviewerUrl } = await ada.json('share', 'spec', '--server', server.url)
+  const suggestion = { source: 'Retry **twice**', replacement: 'Retry **once**' }
+  const { id } = await (await reviewer(reviewerUrl, 'Mei')).commentOn('Retry twice', '', { nth: 1, suggestion })
+  expect(await ada.refusal('comment', 'spec', 'Which?', '--line', '1')).toContain('--file')
+  await ada.json('comment', 'spec', 'Title?', '--line', '1', '--file', 'README.md')
+  await ada.json('comment', 'spec/parts/api.md', 'Name?', '--line', '4')
+  expect((await ada.json('pull', 'spec')).comments).toMatchObject([
+    { file: 'README.md', line: 1, quote: 'Spec' },
+    { file: 'parts/api.md', line: 4, quote: 'API' },
+    { file: 'parts/api.md', line: 6, source: suggestion.source },
+  ])
+  ada.write('spec/parts/api.md', `${api}\r\nMore.\r\n`)
+  await ada.json('apply', 'spec', id)
+  expect(ada.read('spec/parts/api.md')).toBe(`${api.replace('twice', 'once')}\r\nMore.\r\n`)
+  expect(ada.read('spec/README.md')).toContain('twice')
+  expect(await ada.json('push', 'spec')).toMatchObject({ resolved: [id] })
+  expect((await ada.run('archive', 'spec', '-')).stdout).toContain('#### parts/api.md, line 6 · resolved')
+})
+
 test('list asks a server once, shows no key, and counts what is unread', async () => {
   const proxy = await relay(server)
   const { ada, reviewerUrl } = await sharedPlan(proxy, text)

@@ -22,6 +22,26 @@ function forPlan(
   }
 }
 
+/** The same for a command with further arguments, which `run` gets as `rest`. */
+function withPlanFirst(
+  command: Command,
+  run: (paths: string[], rest: string[], options: never) => Promise<Output>,
+): Command {
+  return withResult(command.allowExcessArguments(), async () => {
+    const { args, registeredArguments } = command
+    const [{ countPaths }, { clientContext }] = await Promise.all([
+      import('../../client/plans/named-plan.ts'),
+      import('../client-context.ts'),
+    ])
+    const count = await countPaths(clientContext(), args)
+    const spare = args.length - count - (registeredArguments.length - 1)
+    if (spare < 0 || (spare > 0 && !registeredArguments.at(-1)?.variadic)) {
+      command.error(`error: too ${spare < 0 ? 'few' : 'many'} arguments for '${command.name()}'. Put a text in quotes.`)
+    }
+    return run(args.slice(0, count), args.slice(count), command.opts() as never)
+  })
+}
+
 const ids = ['<id...>', 'ids that pull prints, or unique starts of them'] as const
 const text = ['<text>', 'Markdown, or - for standard input'] as const
 
@@ -75,15 +95,15 @@ export function addPlanCommands(program: Command): void {
   withResult(program.command('list'), async (options) => (await import('./list.ts')).list(options))
     .description("list this laptop's Plans and Sessions, with verdicts and unread threads")
     .option('--links', 'also print the reviewer links, which hold keys')
-  withResult(withAuthor(program.command('comment')), async (plan, words, options) =>
-    (await import('./respond.ts')).comment(plan, words, options),
+  withPlanFirst(withAuthor(program.command('comment')), async (paths, [words = ''], options) =>
+    (await import('./respond.ts')).comment(paths, words, options),
   )
     .description('start a thread')
     .argument(...target)
     .argument(...text)
     .option('--line <number>', 'the line to comment on (default: the whole Plan)')
     .option('--file <path>', "that line's file, in a Plan of several")
-  withResult(withAuthor(program.command('reply')), async (plan, id, words, options) =>
+  withPlanFirst(withAuthor(program.command('reply')), async ([plan = ''], [id = '', words = ''], options) =>
     (await import('./respond.ts')).reply(plan, id, words, options),
   )
     .description('answer a thread')
@@ -91,18 +111,22 @@ export function addPlanCommands(program: Command): void {
     .argument('<id>', 'an id that pull prints, or a unique start of it')
     .argument(...text)
     .option('--resolve', 'also resolve the thread')
-  withResult(program.command('resolve'), async (plan, threads, options) =>
+  withPlanFirst(program.command('resolve'), async ([plan = ''], threads, options) =>
     (await import('./respond.ts')).resolve(plan, threads, options),
   )
     .description('mark threads as settled')
     .argument(...target)
     .argument(...ids)
     .option('--undo', 'open them again')
-  withResult(program.command('apply'), async (file, threads) => (await import('./apply.ts')).apply(file, threads))
+  withPlanFirst(program.command('apply'), async ([file = ''], threads) =>
+    (await import('./apply.ts')).apply(file, threads),
+  )
     .description('write suggestions into the file; the push that carries them resolves their threads')
     .argument('<path>', 'a file or folder that you shared')
     .argument(...ids)
-  withResult(program.command('archive'), async (plan, out) => (await import('./archive.ts')).archive(plan, out))
+  withPlanFirst(program.command('archive'), async ([plan = ''], [out = '']) =>
+    (await import('./archive.ts')).archive(plan, out),
+  )
     .description('write the whole review as one Markdown file, without keys')
     .argument(...target)
     .argument('<out>', 'the file to write, or - for standard output')

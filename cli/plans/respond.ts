@@ -14,7 +14,7 @@ async function typed(text: string): Promise<string> {
 }
 
 export async function comment(
-  fileOrLink: string,
+  [fileOrLink = '', ...otherPaths]: string[],
   text: string,
   flags: AuthorFlags & { line?: string; file?: string },
 ): Promise<Output> {
@@ -24,7 +24,7 @@ export async function comment(
   const context = clientContext()
   const target = await openPlan(context, fileOrLink)
   // A Plan of several files can be named by one of them, whose line is then meant.
-  const named = markdownName.test(fileOrLink) ? await canonicalPath(fileOrLink) : undefined
+  const named = otherPaths.length === 0 && markdownName.test(fileOrLink) ? await canonicalPath(fileOrLink) : undefined
   const place = { line: line === undefined ? undefined : Number(line), file: file ?? named }
   const added = await addComment(context, target, await authorFrom(flags), await typed(text), place)
   return { json: added, text: `Posted comment ${added.id}.` }

@@ -29,3 +29,14 @@ export async function onePlan(context: ClientContext, paths: string[]): Promise<
   if (!realPaths.every((it) => record?.paths?.includes(it))) throw severalPlans(paths)
   return path
 }
+
+/** How many of a command's first arguments name its Plan: one, or several files that were shared together. */
+export async function countPaths(context: ClientContext, [first = '', ...rest]: string[]): Promise<number> {
+  const paths = (await findRecord(context, first))?.paths ?? []
+  let count = 1
+  for (const argument of rest) {
+    if (!paths.includes(await canonicalPath(argument))) break
+    count++
+  }
+  return count
+}

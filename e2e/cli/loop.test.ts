@@ -115,7 +115,7 @@ test('in a folder, comments name their file and line, and apply changes that fil
   const { id } = await (await reviewer(reviewerUrl, 'Mei')).commentOn('Retry twice', '', { nth: 1, suggestion })
   expect(await ada.refusal('comment', 'spec', 'Which?', '--line', '1')).toContain('--file')
   await ada.json('comment', 'spec', 'Title?', '--line', '1', '--file', 'README.md')
-  await ada.json('comment', 'spec/parts/api.md', 'Name?', '--line', '4')
+  await ada.json('comment', 'spec', 'Name?', '--line', '4', '--file', 'spec/parts/api.md')
   expect((await ada.json('pull', 'spec')).comments).toMatchObject([
     { file: 'README.md', line: 1, quote: 'Spec' },
     { file: 'parts/api.md', line: 4, quote: 'API' },
@@ -127,6 +127,18 @@ test('in a folder, comments name their file and line, and apply changes that fil
   expect(ada.read('spec/README.md')).toContain('twice')
   expect(await ada.json('push', 'spec')).toMatchObject({ resolved: [id] })
   expect((await ada.run('archive', 'spec', '-')).stdout).toContain('#### parts/api.md, line 6 · resolved')
+})
+
+test('files that were shared together are named by all of them, or by the one that a line is in', async () => {
+  const ada = author('# One\n')
+  ada.write('two.md', '# Two\n')
+  await ada.json('share', 'plan.md', 'two.md', '--server', server.url)
+  const { id } = await ada.json('comment', 'two.md', 'Which?', '--line', '1')
+  expect(await ada.refusal('reply', 'plan.md', 'two.md', id, 'Not', 'quoted')).toContain('too many arguments')
+  await ada.json('reply', 'plan.md', 'two.md', id, 'This.', '--resolve')
+  expect((await ada.json('pull', 'plan.md')).comments).toMatchObject([
+    { file: 'two.md', quote: 'Two', resolved: true, replies: [{ body: 'This.' }] },
+  ])
 })
 
 test('list asks a server once, shows no key, and counts what is unread', async () => {

@@ -75,6 +75,10 @@ function recordPath(context: Home, file: string): string {
   return join(currentFolder(context), `${nameFor(file)}.json`)
 }
 
+function groupPath(context: Home, file: string): string {
+  return join(groupsFolder(context), `${nameFor(file)}.json`)
+}
+
 function setAsidePath(context: Home, { file, server, key }: FileRecord): string {
   return join(setAsideFolder(context), `${nameFor(file)}-${nameFor(`${server} ${key}`)}.json`)
 }
@@ -97,7 +101,7 @@ export async function findRecord(context: Home, path: string): Promise<FileRecor
 
 export async function saveRecord(context: Home, record: FileRecord): Promise<void> {
   const { file, paths } = record
-  if (paths) await writeState(join(groupsFolder(context), `${nameFor(file)}.json`), { file })
+  if (paths) await writeState(groupPath(context, file), { file })
   return writeState(recordPath(context, record.file), record)
 }
 
@@ -146,7 +150,10 @@ export async function bindingsOf(
 /** Destroys every key that this laptop has for a space. Only the user's own request may lead here. */
 export async function forgetSpace(context: Home, space: SpaceAddress): Promise<void> {
   const { current, earlier } = await bindingsOf(context, space)
-  for (const binding of current) await removeState(recordPath(context, binding.file))
+  for (const { file } of current) {
+    await removeState(recordPath(context, file))
+    await removeState(groupPath(context, file))
+  }
   for (const binding of earlier) await removeState(setAsidePath(context, binding))
   await removeState(madeLinksFolder(context, space))
 }

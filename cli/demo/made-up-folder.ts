@@ -18,7 +18,7 @@ One customer's import can use up the whole API. Each key gets a bucket of tokens
 > [!WARNING]
 > Clients that retry at once will be refused again. See [the rollout](rollout.md#stages).
 
-The [algorithm](algorithm.md) needs no timer, and ~a new database~ no new database.
+The [algorithm](algorithm.md) needs ~one timer~ no timer, and no new database.
 `,
   'algorithm.md': `# Algorithm
 

@@ -8,13 +8,18 @@ import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { wldSecretsIn } from '../../agents/wld/secrets.ts'
 import { readBatch } from '../../agents/wld/tail.ts'
+import { madeUpFolder } from '../../cli/demo/made-up-folder.ts'
 import { parseExport } from '../../cli/session/read-export.ts'
 import { SecretRedactor } from '../../cli/session/redaction/redactor.ts'
 import { checkBackup, encodeBackup } from '../../db/backup/format.ts'
 import { createCipher } from '../../protocol/encryption.ts'
 import { Failure } from '../../protocol/errors.ts'
 import { digest } from '../../protocol/hashes.ts'
+import { isInside, packBundle } from '../../protocol/plans/bundle.ts'
 import { formatLink, parseLink } from '../../protocol/plans/link.ts'
+import { decodeText } from '../../protocol/plans/plan-file.ts'
+import { parsePlan } from '../../protocol/review/plan-document.ts'
+import { sourceOf } from '../../protocol/review/source-map.ts'
 import { toSession } from '../../protocol/session/convert.ts'
 import { readSession } from '../../protocol/session/model.ts'
 import { openManifest, unpackItems } from '../../protocol/session/wire.ts'
@@ -47,6 +52,19 @@ const key = digest('key')
 const [sample] = fixture('journal').journals
 const asJson = (value) => Buffer.from(JSON.stringify(value))
 const asLines = (values) => Buffer.from(values.map((value) => `${JSON.stringify(value)}\n`).join(''))
+
+test('damaged Plans of several files', patient, ({ task }) => {
+  const files = Object.entries(madeUpFolder).flatMap(([path, text]) => (path.endsWith('.md') ? { path, text } : []))
+  const sound = packBundle({ files, images: [{ path: 'images/flow.svg', hash: 'a'.repeat(64), size: 1 }] })
+  return fuzz(task, 200, damagedBytes(sound), (bytes) => {
+    const document = parsePlan(decodeText(bytes, 'the Plan'))
+    expect(document.files.filter(({ path }) => !isInside(path))).toEqual([])
+    for (const block of document.blocks) {
+      const { file, end } = sourceOf(document, block)
+      expect(end).toBeLessThanOrEqual(file.source.length + 1)
+    }
+  })
+})
 
 test('damaged Plan links', patient, ({ task }) => {
   const spaceId = '0b1c2d3e-4f50-4a6b-8c7d-9e0f1a2b3c4d'

@@ -51,11 +51,12 @@ test("a folder with pictures reads as it would on GitHub, while the server's dum
   expect(await page.locator('article svg').count()).toBe(0)
   expect(await page.locator('.alert-warning .alert-title, article s, kbd, td[rowspan="2"]').allTextContents()).toEqual([
     'Warning',
-    'a new database',
+    'one timer',
     'The $5 and $10 plans',
     'Pause',
   ])
   await expect.poll(() => page.locator('article math').count()).toBe(4)
+  expect((await page.getByText('A bucket holds').boundingBox()).height).toBeLessThan(70)
   expect(await page.getByText('twice its limit').isVisible()).toBe(false)
   await page.getByText('Why not a fixed window?').click()
   expect(await page.getByText('twice its limit').isVisible()).toBe(true)

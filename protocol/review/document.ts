@@ -73,9 +73,20 @@ export function parseDocument(text: string): PlanDocument {
   return builder.document
 }
 
-/** Whether a Plan has no HTML, math, strikethrough, alert or definition, so that `parseDocument` is all it needs. */
+/** Whether a Plan has no HTML, math, strikethrough or alert, and nothing to fold, so that `parseDocument` will do. */
 export function isPlain(body: string): boolean {
-  return !/<\/?[a-z!]|\$[^$]*\$|~[^~]*~|\[!|\]:|[`~] *math/i.test(body)
+  if (/<\/?[a-z!]|\$[^$]*\$|~[^~]*~|\[!|\]:|``` ?(math|[^`\s]{1,30}[ \t]{1,30}\S|[^`\s]{31})/i.test(body)) return false
+  let columns = Number.POSITIVE_INFINITY
+  return body.split('\n').every((line) => {
+    if (!line.trim()) columns = Number.POSITIVE_INFINITY
+    else if (/^[\s>|:-]+$/.test(line) && line.includes('|')) columns = cellsOf(line).length
+    return cellsOf(line).length <= columns
+  })
+}
+
+/** The cells of a table's row, as they are written. */
+export function cellsOf(line: string): string[] {
+  return line.replace(/^[\s>]*\|?|\| ?$/g, '').split(/(?<!\\)\|/)
 }
 
 /** Drops a byte order mark, behind which a heading would be plain text, and makes every line end LF. */

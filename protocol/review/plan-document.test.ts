@@ -1,11 +1,13 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { spanOf, written } from '../../e2e/support/reviews.ts'
+import { received, spanOf, written } from '../../e2e/support/reviews.ts'
 import { packBundle } from '../plans/bundle.ts'
 import { aboutSelection } from './compose.ts'
-import { parseDocument } from './document.ts'
+import { fileAt, parseDocument } from './document.ts'
 import { locate } from './locate.ts'
+import { Placer } from './placer.ts'
 import { elementsIn, parsePlan } from './plan-document.ts'
+import { buildThreads } from './threads.ts'
 
 /** The tree in short, as in "p(Press kbd(K))". */
 function shapeOf(node) {
@@ -30,6 +32,9 @@ test.each([
   ['From $5-$10, in $HOME/$USER', 'p(From $5-$10, in $HOME/$USER)'],
   ['A <!-- aside --> B', 'p(A details.folded(<!-- aside -->) B)'],
   ['[a]\n\n[a]: /x\n[b]: /y', 'p(a(a)) details.folded(pre([a]: /x\n[b]: /y))'],
+  ['[a]\n\n[a]: /x\n[a]: /again', 'p(a(a)) details.folded(pre([a]: /x\n[a]: /again))'],
+  ['```js title="a b"\ncode\n```', 'details.folded(pre(js title="a b")) pre(code)'],
+  ['| a |\n|---|\n| b | c |', 'table(thead(tr(th(a)))tbody(tr(td(b)))) details.folded(pre(c))'],
   ['<script>run()</script>', 'p(<script>run()</script>)'],
   ['A Vec<String> of <task>', 'p(A Vec<String> of <task>)'],
   ['A <span hidden>B</span>', 'p(A details.folded(<span hidden>)span(B))'],
@@ -59,13 +64,13 @@ test('whatever the tags, no word is lost, only allowed attributes are kept, and 
 
 test('links between files lead to their headings, and an image that the text does not show is named', () => {
   const files = [
-    { path: 'README.md', text: '[a](api/) [b](api/b.md#Same) [c](#same) [d](gone.md)\n\n# Same' },
+    { path: 'README.md', text: '[a](api/) [b](api/b.md#Same) [c](#same) [d](gone.md) [e](/docs/api/b.md)\n\n# Same' },
     { path: 'api/b.md', text: '# Same\n\n![](../x.png)' },
   ]
   const images = ['x.png', 'some words'].map((path) => ({ path, hash: 'a'.repeat(64), size: 1 }))
   const { root, text } = parsePlan(packBundle({ files, images }))
   const values = (name) => elementsIn(root).flatMap(({ attributes }) => attributes[name] ?? [])
-  expect(values('href')).toEqual(['#api/b.md#', '#api/b.md#same', '#README.md#same', 'gone.md'])
+  expect(values('href')).toEqual(['#api/b.md#', '#api/b.md#same', '#README.md#same', 'gone.md', '#api/b.md#'])
   expect(values('path')).toEqual(['x.png'])
   expect(text).toContain('some words')
 })
@@ -84,4 +89,20 @@ test.each([
   const [then, now] = [parseDocument(body), parsePlan(body)]
   const payload = written(aboutSelection(then, 1, spanOf(then, quote, nth)))
   expect(locate(now, payload)).toEqual(spanOf(now, words, nthNow))
+})
+
+const form = '# Risks\n\nNothing is known about them so far.\n'
+test.each([
+  ['stays in its file when a copy appears above', { 'b.md': form }, { 'a.md': form, 'b.md': form }, 'b.md'],
+  ['follows its file to a new name', { 'a.md': 'Other', 'b.md': form }, { 'a.md': 'Other', 'c.md': form }, 'c.md'],
+  ['does not pass to a twin of its file', { 'b.md': form, 'c.md': form }, { 'c.md': form }, undefined],
+])('a thread %s', async (_, before, after, path) => {
+  const [origin, target] = [before, after].map((files) =>
+    parsePlan(packBundle({ files: Object.entries(files).map(([path, text]) => ({ path, text })), images: [] })),
+  )
+  const [thread] = buildThreads([await received(written(aboutSelection(origin, 1, spanOf(origin, 'is known'))))])
+  const { span } = new Placer(target).place(thread, origin)
+  expect(span && [fileAt(target, span.start).path, target.text.slice(span.start, span.end)]).toEqual(
+    path && [path, 'is known'],
+  )
 })

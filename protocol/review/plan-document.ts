@@ -1,5 +1,5 @@
 import type { Token } from 'markdown-it'
-import { type ImageEntry, percentDecoded, resolvePath, type TextFile, unpackBundle } from '../plans/bundle.ts'
+import { type ImageEntry, isReadme, percentDecoded, resolvePath, type TextFile, unpackBundle } from '../plans/bundle.ts'
 import type { CommentPayload } from './comment.ts'
 import {
   Builder,
@@ -100,12 +100,21 @@ function linkFiles(sections: DocElement[]): void {
   }
   for (const [index, path] of paths.entries()) {
     for (const { attributes } of elements[index] ?? []) {
-      const file = attributes.href && fileFor.get(resolvePath(path, attributes.href))
+      const target = attributes.href ? resolvePath(path, attributes.href) : undefined
+      const file = fileFor.get(target) ?? fileFromRoot(paths, target)
       if (!file) continue
       const name = `${file}#${percentDecoded(attributes.href?.split('#')[1] ?? '').toLowerCase()}`
       attributes.href = `#${encodeURI((names.has(name) ? name : `${file}#`).replace(/\p{Surrogate}/gu, ''))}`
     }
   }
+}
+
+/** A Plan does not know where in its repository it lay, so a path from the root leads to the file that it ends with. */
+function fileFromRoot(paths: string[], target: string | undefined): string | undefined {
+  if (!target?.startsWith('/')) return undefined
+  // Any folder may have a README, and the Plan's own is seldom the one that is meant.
+  const fitting = paths.filter((path) => target.endsWith(`/${path}`) && (path.includes('/') || !isReadme(path)))
+  return fitting.sort((a, b) => b.length - a.length)[0]
 }
 
 /**

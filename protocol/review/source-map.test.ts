@@ -17,6 +17,7 @@ test.each([
   ['| a | b |\n|---|---|\n| x \\| y | x |', 'x | y', 'x \\| y'],
   ['Press <kbd>Ctrl</kbd> and $x^2$ or ~old~ text.', 'Ctrl and x^2 or old', 'Ctrl</kbd> and $x^2$ or ~old'],
   ['<table><tr><td>a &lt; b</td></tr></table>', 'a < b', 'a &lt; b'],
+  ['| a |\n|---|\n| b | extra cell |', 'extra cell', 'extra cell'],
   ['Text\n\n<!-- a hidden\nremark -->', 'hidden\nremark', 'hidden\nremark'],
 ])('words are traced to their Markdown in %j', (body, phrase, markdown) => {
   expect(markdownOf(body, phrase)).toBe(markdown)

@@ -53,6 +53,7 @@ class Flow {
     const holdsHtml = token.children?.some(({ type }) => type === 'html_inline')
     if (token.type === 'html_block' || holdsHtml) this.#addContent(token)
     else if (token.type === 'definitions') this.#addFolded(token, 'Link definitions')
+    else if (token.type === 'fold') this.#addFolded(token, String(token.meta?.label))
     else if (token.nesting > 0) this.#enter(token)
     else if (token.nesting < 0) this.#leaveTo(this.#open.findLastIndex(({ name }) => !name))
     else this.#result.push(token)

@@ -1,5 +1,6 @@
 // What GitHub adds to Markdown, as rules for the parser: math, a single tilde, alerts, and where HTML may begin.
 import markdownIt, { type MarkdownIt, type StateBlock, type StateCore, type StateInline, type Token } from 'markdown-it'
+import { cellsOf } from '../document.ts'
 import { createParser } from '../tokens.ts'
 import { beginsHtml } from './tags.ts'
 
@@ -18,6 +19,7 @@ githubParser.inline.ruler2.after('strikethrough', 'single_tilde', pairSingleTild
 githubParser.core.ruler.push('html_children', splitHtmlBlocks)
 githubParser.core.ruler.push('alerts', markAlerts)
 githubParser.core.ruler.push('join_definitions', joinDefinitions)
+githubParser.core.ruler.push('dropped_words', keepDroppedWords)
 
 function lineOf(state: StateBlock, line: number): string {
   return state.src.slice((state.bMarks[line] ?? 0) + (state.tShift[line] ?? 0), state.eMarks[line])
@@ -59,6 +61,30 @@ function joinDefinitions(state: StateCore): void {
     }
     return joined
   }, [])
+}
+
+/** GitHub drops the words after a fence's language, and the cells beyond a table's header. An agent reads them. */
+function keepDroppedWords(state: StateCore): void {
+  const lines = state.src.split('\n')
+  const fold = (content: string, line: number, label: string): Token =>
+    Object.assign(new state.Token('fold', '', 0), { content, map: [line, line + 1], info: '', meta: { label } })
+  let [columns, extraCells]: [number, Token[]] = [0, []]
+  state.tokens = state.tokens.flatMap((token) => {
+    const { type, info, map } = token
+    const line = map?.[0] ?? 0
+    if (type === 'fence' && /\s|.{31}/.test(info.trim())) return [fold(info.trim(), line, 'Code block options'), token]
+    if (type === 'table_open') [columns, extraCells] = [0, []]
+    if (type === 'th_open') columns++
+    const extra =
+      type === 'tr_open' &&
+      columns > 0 &&
+      cellsOf(lines[line] ?? '')
+        .slice(columns)
+        .join('|')
+        .trim()
+    if (extra) extraCells.push(fold(extra, line, 'Cells beyond the header'))
+    return type === 'table_close' ? [token, ...extraCells] : [token]
+  })
 }
 
 const maxFormulaLines = 100

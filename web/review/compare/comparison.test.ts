@@ -26,3 +26,9 @@ test('revisions that look the same show the lines of Markdown that differ, unles
   expect([changeCount, textOf(tree.children[1])]).toEqual([1, '12. b'])
   expect(compareRevisions(revision('a b\n'), revision('a\nb')).changeCount).toBe(0)
 })
+
+test('a comment in the front matter is shown, since an agent reads it', () => {
+  const withPreface = (preface) => ({ ...revision('Text'), payload: { body: 'Text', metadata: { a: 1 }, preface } })
+  const { tree } = compareRevisions(withPreface('---\na: 1\n---\n'), withPreface('---\na: 1 # skip it\n---\n'))
+  expect(textOf(tree.children[0])).toBe('YAML comments: # skip it')
+})

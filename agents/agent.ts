@@ -1,5 +1,6 @@
 import type { SourceName } from '../protocol/usage/uploads.ts'
 import type { UsageSource } from './usage-source.ts'
+import type { SessionFormat } from './session-format.ts'
 
 /** What Planhouse knows of one coding agent. Each agent has a folder here, and a line in `list.ts`. */
 export interface Agent {
@@ -10,4 +11,5 @@ export interface Agent {
   usage: UsageSource
   /** Tells the user how to make the agent share its Plans on a server, if it shares Plans by itself. */
   howToSharePlans?(server: string): string
+  sessions?: SessionFormat
 }

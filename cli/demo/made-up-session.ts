@@ -1,5 +1,5 @@
 // This Session is model-composed, like all that the demo shows.
-import type { Fields } from '../../protocol/session/fields.ts'
+import type { Fields } from '../../agents/fields.ts'
 
 const agent = (displayName: string): Fields => ({
   type: 'custom',

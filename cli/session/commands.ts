@@ -26,8 +26,9 @@ export function addSessionCommands(program: Command, buildFolder: string): void 
   for (const command of [share, write]) {
     command
       .option('--redact <text>', 'also remove this text, in any letter case; may be repeated', collect)
+      .option('--keep <text>', 'leave this text in, though it looks like a secret; may be repeated', collect)
       .option('--include-images', 'keep images, which cannot be scanned for secrets')
-      .option('--include-system-prompts', 'keep the system prompts')
+      .option('--include-system-prompts', 'keep the system prompts, and the requests that skills expand to')
   }
 }
 

@@ -1,10 +1,11 @@
 import { readFile, stat } from 'node:fs/promises'
 import { extname, join } from 'node:path'
 import { writeAtomically } from '../../client/atomic-file.ts'
+import type { ContentOptions } from '../../client/session/redact.ts'
 import { Failure, hasCode, messageOf } from '../../protocol/errors.ts'
 import type { Session } from '../../protocol/session/model.ts'
-import { type Output, printNote } from '../terminal.ts'
-import { type ContentOptions, prepare } from './prepare.ts'
+import type { Output } from '../terminal.ts'
+import { openRedaction, showPreview } from './preview.ts'
 
 type Writer = (session: Session, buildFolder: string) => Promise<string>
 
@@ -48,13 +49,12 @@ export async function exportSession(
     throw new Failure('bad_option', `${out} is the file to read. Give another name to write.`)
   if (!options.overwrite && (await holdsOtherText(out, format)))
     throw new Failure('would_overwrite', `${out} exists, and is no export. Name another file, or add --overwrite.`)
-  const { session, preview } = await prepare(path, options)
+  const session = showPreview(await openRedaction(path, options), options)
   const text = await format.write(session, buildFolder)
   await writeAtomically(out, text).catch((error) => {
     const cause = hasCode(error, 'ENOENT') ? 'its folder does not exist' : messageOf(error)
     throw new Failure('unwritable_file', `Cannot write ${out}: ${cause}.`)
   })
-  printNote(preview)
   const { redacted, leftOut } = session.header
   return { json: { file: out, redacted, leftOut }, text: `Wrote ${out}.` }
 }

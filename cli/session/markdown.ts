@@ -1,4 +1,5 @@
 import MarkdownIt from 'markdown-it'
+import { withLiteralMarks } from '../../protocol/session/mark.ts'
 import type { Header, Item, Session, ToolItem, Total } from '../../protocol/session/model.ts'
 import { escaped, fenced, quoted } from '../markdown-text.ts'
 import { inert } from '../terminal.ts'
@@ -73,7 +74,7 @@ function toolBlocks({ input, output, diff }: ToolItem): Block[] {
 /** Markdown stays Markdown, unless a renderer would run or fetch something for it. Then it is shown as its source. */
 function prose(text: string): Block {
   if (!text) return undefined
-  const markdown = quoted(text)
+  const markdown = quoted(withLiteralMarks(text))
   const isActive = (): boolean =>
     text.length > maxParsedLength ||
     parser

@@ -5,6 +5,7 @@ import { decodePlanFile, decodeText, type PlanFile } from '../../protocol/plans/
 import { formatBytes } from '../../protocol/sizes.ts'
 import type { ClientContext } from '../context.ts'
 import { canonicalPath, readWholeFile } from '../read-file.ts'
+import { isTranscript } from '../session/read.ts'
 
 // Once encrypted, a file of this size is the largest request that a server can be set to take.
 export const maxTextBytes = 75 * 1024 * 1024
@@ -36,7 +37,7 @@ async function readBytes(path: string): Promise<Buffer> {
 
 /** A Session that was shared as a Plan would be uploaded without redaction. */
 function unlessSession(bytes: Buffer, name: string, path: string): Buffer {
-  if (/^\W*\{.*"format": ?"runwield\.session-export"/s.test(bytes.toString('utf8', 0, 1024))) {
+  if (isTranscript(bytes)) {
     throw new Failure('is_session', `${name} is a Session export, not a Plan. Run: planhouse session share ${path}`)
   }
   return bytes

@@ -9,8 +9,8 @@ import { expect, test } from 'vitest'
 import { wldSecretsIn } from '../../agents/wld/secrets.ts'
 import { readBatch } from '../../agents/wld/tail.ts'
 import { madeUpFolder } from '../../cli/demo/made-up-folder.ts'
-import { parseExport } from '../../cli/session/read-export.ts'
-import { SecretRedactor } from '../../cli/session/redaction/redactor.ts'
+import { parseTranscript } from '../../client/session/read.ts'
+import { redactSession } from '../../client/session/redact.ts'
 import { checkBackup, encodeBackup } from '../../db/backup/format.ts'
 import { createCipher } from '../../protocol/encryption.ts'
 import { Failure } from '../../protocol/errors.ts'
@@ -20,7 +20,6 @@ import { formatLink, parseLink } from '../../protocol/plans/link.ts'
 import { decodeText } from '../../protocol/plans/plan-file.ts'
 import { parsePlan } from '../../protocol/review/plan-document.ts'
 import { sourceOf } from '../../protocol/review/source-map.ts'
-import { toSession } from '../../protocol/session/convert.ts'
 import { readSession } from '../../protocol/session/model.ts'
 import { openManifest, unpackItems } from '../../protocol/session/wire.ts'
 import { formatOneTimeLink, parseOneTimeLink } from '../../protocol/team/links.ts'
@@ -137,17 +136,18 @@ test('damaged uploads, each stored and then reported on', patient, async ({ task
 })
 
 const exported = JSON.parse(readFileSync(new URL('../fixtures/session-export.json', import.meta.url), 'utf8'))
-const convert = (document) => toSession(document, new SecretRedactor(document, '/home/ada', []), { images: true })
+const convert = (bytes) =>
+  redactSession(parseTranscript(bytes, 'out.json'), { home: '/home/ada' }, { includeImages: true }).apply()
 
 test('damaged Session exports', patient, ({ task }) =>
   fuzz(task, 150, fc.oneof(damagedBytes(asJson(exported)), damagedJson(exported).map(asJson)), (bytes) => {
-    const session = JSON.parse(JSON.stringify(convert(parseExport(bytes, 'out.json'))))
+    const session = JSON.parse(JSON.stringify(convert(bytes)))
     expect(readSession(session).items).toHaveLength(session.items.length)
   }),
 )
 
 test('damaged shared Sessions, from someone who has the key', patient, async ({ task }) => {
-  const { header, items } = JSON.parse(JSON.stringify(convert(exported)))
+  const { header, items } = JSON.parse(JSON.stringify(convert(asJson(exported))))
   const cipher = await createCipher(key)
   const lines = asLines(items)
   const texts = fc.oneof(damagedBytes(lines), damagedJson(items).map(asLines))

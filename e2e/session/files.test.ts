@@ -2,7 +2,7 @@ import { readdirSync, truncateSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import MarkdownIt from 'markdown-it'
 import { expect, test } from 'vitest'
-import { exampleText } from './planted.ts'
+import { exampleText, noise, saying } from './planted.ts'
 import { sharer } from './support.ts'
 
 const hostile =
@@ -68,7 +68,7 @@ test.each(['view.html', 'view.md', 'view.json'])(
 test('a file of the wrong kind or over the size limit is refused before a server is asked', async () => {
   const ada = sharer('<!doctype html><title>Session</title>')
   const share = () => ada.refusal('session', 'share', 'out.json', '--yes', '--server', 'not a server')
-  expect(await share()).toMatch(/is HTML.*\/export out\.json/)
+  expect(await share()).toMatch(/is HTML.*Upgrade wld/)
   truncateSync(join(ada.cwd, 'out.json'), 128 * 1024 * 1024 + 1)
   expect(await share()).toContain('A Session may have 128 MiB')
 })
@@ -79,4 +79,21 @@ test('a --redact text that is nowhere is pointed out, and an empty one is refuse
   expect((await ada.run(...args, 'absent')).stderr).toMatch(/Not found: +the text of --redact number 2/)
   expect(ada.read('view.md')).not.toMatch(/order sync/i)
   expect(await ada.refusal(...args, '')).toContain('empty')
+})
+
+test("the secrets of the environment and the project's .env go wherever they stand, and are never printed", async () => {
+  const [exported, filed, kept] = ['exported', 'filed', 'kept'].map((seed) => noise(seed, 20))
+  const text = `I tried ${exported} and then ${filed} in production, and\n\nTOKEN=${kept}`
+  const ada = sharer(saying(text), { DEPLOY_TOKEN: exported })
+  ada.write('apps/api/.env.local', `NODE_ENV=production\nMAILER=${filed}\n`)
+  const { stdout, stderr } = await ada.run('session', 'export', 'out.json', 'view.md', '--keep', kept)
+  expect(ada.read('view.md')).toContain(`I tried [REDACTED] and then [REDACTED] in production, and\n\nTOKEN=${kept}`)
+  expect(stderr).toMatch(/DEPLOY_TOKEN in the environment +•+ +0-0.*MAILER in \.env/s)
+  for (const secret of [exported, filed]) expect(stdout + stderr).not.toContain(secret.slice(0, 4))
+})
+
+test('in the Markdown export the mark stays a mark', async () => {
+  const ada = sharer(saying({ role: 'assistant', content: `ghp_${noise(1, 36)}: revoked` }))
+  await ada.json('session', 'export', 'out.json', 'view.md')
+  expect(new MarkdownIt().render(ada.read('view.md'))).toContain('<p>[REDACTED]: revoked</p>')
 })

@@ -43,7 +43,7 @@ export const secretKinds = {
   npm: key('npm_', 36),
   linear: key('lin_api_', 40),
   aws: (seed) => ({ secret: `AKIA${noise(seed, 16).toUpperCase()}`, text: `AKIA${noise(seed, 16).toUpperCase()}` }),
-  home: (seed) => ({ secret: noise(seed, 9), text: `/Users/${noise(seed, 9)}/shop/src` }),
+  home: (seed) => ({ secret: noise(seed, 9), text: `/Users/${noise(seed, 9)}/Documents/shop` }),
 }
 
 /** The example, and a segment with every kind of entry that it lacks. */
@@ -81,7 +81,7 @@ export function fullExample() {
       { type: 'custom_message', customType: 'notice', content: 'A shown notice.', display: true },
       { type: 'custom_message', customType: 'notice', content: 'internal-marker', display: false },
       { type: 'label', targetId: 'b0', label: 'internal-marker' },
-      custom('named_invocation', { compactInvocation: '/fix', expandedRequest: 'internal-marker' }),
+      custom('named_invocation', { compactInvocation: '/fix', expandedRequest: 'Fix what fails' }),
       custom('backend_status', { backend: 'cli', kind: 'info', message: 'Reconnected.' }),
       custom('workflow_context', { notes: 'internal-marker' }),
       { type: 'from_the_future', payload: 'unknown-marker' },
@@ -120,4 +120,17 @@ export function plantedExample(seed = 0) {
   const content = `Seen so far: ${bare.join(' then ')} and no more.`
   document.segments.at(-1).entries.push({ type: 'message', message: { role: 'user', content } })
   return { document, secrets: [...secrets, ...exampleSecrets] }
+}
+
+/** An export of one segment. A string is the user's message, and `[tool, arguments, result]` a call. */
+export function saying(...turns) {
+  const messages = turns.flatMap((turn, id) => {
+    if (!Array.isArray(turn)) return typeof turn === 'string' ? { role: 'user', content: turn } : turn
+    return [
+      { role: 'assistant', content: [{ type: 'toolCall', id: `${id}`, name: turn[0], arguments: turn[1] }] },
+      { role: 'toolResult', toolCallId: `${id}`, content: turn[2] },
+    ]
+  })
+  const entries = messages.map((message) => ({ type: 'message', message }))
+  return { format: 'runwield.session-export', version: 1, session: {}, segments: [{ entries }] }
 }

@@ -63,7 +63,7 @@ test('what the viewer does not show is not uploaded, and images and system promp
     const front = await relay(server)
     return decryptUploads(front.requests, (await sharer(fullExample()).share(front, ...options)).url)
   }
-  const optional = ['iVBORw0KGgo', 'You plan changes']
+  const optional = ['iVBORw0KGgo', 'You plan changes', 'Fix what fails']
   const hidden = ['-marker', 'Read a file.', 'earlier.jsonl', 'call_01', 'a0000001', '00000000-0000-4000']
   expect(leaks(await upload(), [...optional, ...hidden])).toEqual([])
   expect(leaks(await upload(...everything), [...optional, ...hidden])).toEqual(optional)

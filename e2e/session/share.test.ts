@@ -4,8 +4,8 @@ import { describe, expect, test } from 'vitest'
 import { withDatabase } from '../../db/open.ts'
 import { relay, reviewer, standIn } from '../cli/people.ts'
 import { serve } from '../support/processes.ts'
-import { answering } from '../support/terminal.ts'
-import { exampleText } from './planted.ts'
+import { answering, onTerminal } from '../support/terminal.ts'
+import { exampleText, noise, saying } from './planted.ts'
 import { largeExample, openSession, sharer } from './support.ts'
 
 const day = 86_400_000
@@ -33,7 +33,7 @@ test('a shared Session reads as its JSON export does, after a preview that names
   const [server, ada] = [await serve(), sharer()]
   const { stdout, stderr } = await ada.run(...ada.shareArgs(server))
   expect(stdout).toMatch(/^http:\S+\/s\/[\da-f-]{36}#key=[\w-]{43}&cap=[\w-]{43}&role=reviewer\n$/)
-  expect(stderr).toMatch(/11 messages.*QUEUE_PASSWORD.*5 secrets.*1 image.*1 system prompt/s)
+  expect(stderr).toMatch(/11 messages.*5 secrets.*1 image.*1 system prompt.*QUEUE_PASSWORD/s)
   await ada.json('session', 'export', 'out.json', 'view.json')
   const { header, items } = await openSession(stdout)
   expect({ header, items }).toEqual(JSON.parse(ada.read('view.json')))
@@ -48,6 +48,21 @@ test('nothing is sent without --yes or a "y" at the terminal', async () => {
   expect(writes(front)).toEqual([])
   expect(await answering('y', ada, args.join(' '))).toBe(0)
   expect(writes(front)).toHaveLength(2)
+})
+
+test('at a terminal, a finding can be left in and a random-looking string removed', async () => {
+  const [server, random] = [await serve(), noise('unnamed', 24)]
+  const ada = sharer(saying(`password: 'hunter22', and a long way off:${' and so on'.repeat(12)} ${random}`))
+  const terminal = onTerminal(ada, `session share out.json --server ${server.url}`)
+  await terminal.after(
+    /Removed.*1 +password +•+ \(8\) +0-0 User's message.*Left in.*2 +random-looking.*\[y\/N\]/s,
+    '1 2\n',
+  )
+  await terminal.after(/Left in.*Left in.*1 +password.*\[y\/N\]/s, 'y\n')
+  const { shown } = await terminal.done
+  expect(shown).not.toContain('hunter22')
+  const { items } = await openSession(/http\S+role=reviewer/.exec(shown)[0])
+  expect(items[0].text).toMatch(/^password: 'hunter22'.* so on \[REDACTED\]$/)
 })
 
 test('it expires in 30 days, which neither a comment nor a restart moves, unless told otherwise', async () => {
@@ -97,13 +112,39 @@ describe('the commands for Plans', () => {
     await expect(client.addComment({ ciphertext: 'late' })).rejects.toMatchObject({ code: 'conflict' })
   })
 
+  test('a link that was revoked is not printed again', async () => {
+    const [server, ada] = [await serve(), sharer()]
+    const { url } = await ada.share(server)
+    const { links } = await ada.json('links', 'out.json')
+    await ada.json('links', 'out.json', '--revoke', links.find((link) => link.url === url).id)
+    expect(await ada.refusal(...ada.shareArgs(server))).toMatch(/has been revoked.*links out\.json --add/)
+  })
+
+  test('a 404 from the server costs no key: the first Session can be unshared once its server is back', async () => {
+    const [server, ada] = [await serve(), sharer()]
+    let hidden
+    const front = await gate(server, ({ url }, response) => {
+      const body = JSON.stringify({ error: 'not_found', message: 'Shared Space not found or deleted.', status: 404 })
+      return hidden && url.includes(hidden) && response.writeHead(404).end(body)
+    })
+    const first = await ada.share(front)
+    hidden = /\/s\/([\w-]+)/.exec(first.url)[1]
+    expect((await ada.share(front)).url).not.toBe(first.url)
+    hidden = undefined
+    await ada.json('unshare', first.url)
+    expect(await countSpaces(server)).toBe(1)
+  })
+
   test('pull prints its comments, and push and share name the right command', async () => {
     const [server, ada] = [await serve(), sharer()]
     const { url } = await ada.share(server)
     const onMessage = { type: 'comment', anchor: { blockId: '0-13' }, originalText: 'Go with backoff.' }
     await (await reviewer(url)).postPayload({ schemaVersion: 1, ...onMessage, displayName: 'Ben', body: 'Why?' })
     expect((await ada.run('pull', 'out.json')).stdout).toMatch(/Message 0-13.*Go with backoff.*Ben.*> Why\?/s)
-    expect((await sharer().json('pull', url)).comments).toMatchObject([{ item: '0-13', author: 'Ben', body: 'Why?' }])
+    expect((await sharer().json('pull', url)).comments).toMatchObject([
+      { item: '0-13', url: `${url}&item=0-13`, author: 'Ben', body: 'Why?' },
+    ])
+    expect((await ada.run('pull', 'out.json')).stdout).toContain(`(User: Go with backoff.) · open\n\n${url}&item=0-13`)
     const { maintainerUrl } = await ada.json('links', 'out.json')
     for (const args of [
       ['push', 'out.json'],

@@ -1,0 +1,211 @@
+import type { Item, ToolItem } from '../../protocol/session/model.ts'
+import { callOf, contentOf } from '../content.ts'
+import { amountOf, blocksOf, type Fields, fieldsOf, listOf, textOf, timeOf } from '../fields.ts'
+
+type Place = Pick<Item, 'id' | 'segment' | 'time' | 'speaker' | 'abandoned'>
+
+const user = 'User'
+const internalTypes: unknown[] = ['session', 'usage', 'context_edit', 'label', 'session_info']
+
+/** Turns Pi's entries into items, one segment after another. It copies only the fields that it names. */
+export class Transcript {
+  readonly items: Item[] = []
+  /** The calls that wait for a result, by their id. */
+  readonly #calls = new Map<unknown, ToolItem>()
+  #agent = 'Agent'
+
+  addSegment(entries: Fields[], segment: number): void {
+    const abandoned = findAbandoned(entries)
+    this.#calls.clear()
+    for (const [index, entry] of entries.entries()) {
+      this.#addEntry(entry, {
+        id: `${segment}-${index}`,
+        segment,
+        time: timeOf(entry.timestamp),
+        speaker: this.#agent,
+        abandoned: abandoned[index] || undefined,
+      })
+    }
+  }
+
+  #addEntry(entry: Fields, place: Place): void {
+    switch (entry.type) {
+      case 'message':
+        this.#addMessage(fieldsOf(entry.message), place)
+        break
+      case 'model_change':
+        this.#addStatus(place, `Model: ${textOf(entry.provider)}/${textOf(entry.modelId)}`)
+        break
+      case 'thinking_level_change':
+        this.#addStatus(place, `Thinking level: ${textOf(entry.thinkingLevel)}`)
+        break
+      case 'compaction': {
+        const tokensBefore = amountOf(entry.tokensBefore)
+        this.items.push({ ...place, kind: 'compaction', text: textOf(entry.summary), tokensBefore })
+        break
+      }
+      case 'branch_summary':
+        this.items.push({ ...place, kind: 'branch_summary', text: textOf(entry.summary) })
+        break
+      case 'custom':
+        this.#addCustom(entry.customType, fieldsOf(entry.data), place)
+        break
+      case 'custom_message':
+        if (entry.display === true) this.items.push({ ...place, kind: 'status', ...contentOf(entry.content) })
+        break
+      default:
+        if (!internalTypes.includes(entry.type)) this.#addUnknown(place, entry.type)
+    }
+  }
+
+  #addCustom(type: unknown, data: Fields, place: Place): void {
+    const call = this.#calls.get(data.toolCallId)
+    if (type === 'runwield.active_agent') {
+      this.#agent = textOf(data.displayName) || textOf(data.agentName) || this.#agent
+      if (this.#agent !== place.speaker) this.#addStatus({ ...place, speaker: this.#agent }, `Agent: ${this.#agent}`)
+    } else if (type === 'runwield.backend_status') {
+      this.#addStatus(place, `${textOf(data.backend)}: ${textOf(data.message)}`)
+    } else if (type === 'runwield.named_invocation') {
+      // The longer request is the skill's own prompt, so it is shared only if the system prompts are.
+      this.#addStatus(
+        place,
+        `${textOf(data.compactInvocation)} was expanded into a longer request, which counts as a system prompt.`,
+      )
+      this.items.push({ ...place, id: `${place.id}-0`, kind: 'system', text: textOf(data.expandedRequest) })
+    } else if (type === 'runwield.workflow_tool_event' && data.state === 'accepted' && call) {
+      // This may be all the answer that the call gets. A result that follows takes its place.
+      call.output = textOf(fieldsOf(data.payload).message) || 'Accepted.'
+    }
+  }
+
+  #addMessage(message: Fields, place: Place): void {
+    switch (message.role) {
+      case 'user':
+        this.#addUser(blocksOf(message.content), place)
+        break
+      case 'assistant':
+        this.#addAssistant(message, place)
+        break
+      case 'toolResult':
+        this.#addResult(message, place)
+        break
+      case 'bashExecution':
+        this.#addShell(message, place)
+        break
+      case 'system':
+        this.#addSystem(message, place)
+        break
+      default:
+        this.#addUnknown(place, message.role)
+    }
+  }
+
+  #addUser(blocks: Fields[], place: Place): void {
+    // Older transcripts put the results of tools in the user's message.
+    const own = blocks.filter(({ type }) => type !== 'tool_result')
+    for (const [index, { type, tool_use_id, content, is_error }] of blocks.entries()) {
+      if (type !== 'tool_result') continue
+      this.#addResult({ toolCallId: tool_use_id, content, isError: is_error }, { ...place, id: `${place.id}-${index}` })
+    }
+    if (own.length) this.items.push({ ...place, speaker: user, kind: 'user', ...contentOf(own) })
+  }
+
+  #addAssistant(message: Fields, entryPlace: Place): void {
+    const blocks = blocksOf(message.content)
+    for (const [index, block] of blocks.entries()) {
+      const place = { ...entryPlace, id: `${entryPlace.id}-${index}` }
+      if (block.type === 'text' || block.type === 'image') {
+        const { text, images } = contentOf([block])
+        if (!text.trim() && !images) continue
+        this.items.push({ ...place, kind: 'assistant', text, images, model: textOf(message.model) || undefined })
+      } else if (block.type === 'thinking' || block.type === 'reasoning') {
+        // What a provider withheld is opaque, like a signature.
+        const text = block.redacted ? '' : textOf(block.thinking ?? block.reasoning ?? block.text)
+        if (text.trim()) this.items.push({ ...place, kind: 'thinking', text })
+      } else if (block.type === 'toolCall' || block.type === 'tool_use') {
+        const call: ToolItem = { ...place, ...callOf(block.name, block.arguments ?? block.input) }
+        call.diff = this.#diffOfEdits(fieldsOf(block.arguments ?? block.input))
+        if (typeof block.id === 'string') this.#calls.set(block.id, call)
+        this.items.push(call)
+      } else {
+        this.#addUnknown(place, block.type)
+      }
+    }
+    const ending = textOf(message.errorMessage) || endings.get(message.stopReason)
+    if (ending) this.items.push({ ...entryPlace, kind: 'status', text: ending, failed: true })
+  }
+
+  /** A diff made from an edit's arguments, which is shown unless the result has the tool's own. */
+  #diffOfEdits(input: Fields): string | undefined {
+    const edits = [input, ...listOf(input.edits)].filter(({ oldText }) => typeof oldText === 'string')
+    const marked = (mark: string, value: unknown): string[] =>
+      value ? [mark + textOf(value).replaceAll('\n', `\n${mark}`)] : []
+    const hunks = edits.map(({ oldText, newText }) => [...marked('-', oldText), ...marked('+', newText)].join('\n'))
+    return hunks.join('\n…\n') || undefined
+  }
+
+  #addResult({ toolCallId, toolName, content, details, isError }: Fields, place: Place): void {
+    let call = this.#calls.get(toolCallId)
+    // A result on another branch than its call stands alone, and leaves the call to the result on its own branch.
+    if (call && call.abandoned === place.abandoned) {
+      this.#calls.delete(toolCallId)
+    } else {
+      call = { ...place, ...callOf(toolName ?? 'result', {}) }
+      this.items.push(call)
+    }
+    const { text, images } = contentOf(content)
+    const diff = textOf(fieldsOf(details).diff) || call.diff
+    Object.assign(call, { output: text, images, diff, failed: isError === true || undefined })
+  }
+
+  #addShell({ command, output, exitCode, cancelled, truncated }: Fields, place: Place): void {
+    const hasFailed = typeof exitCode === 'number' && exitCode !== 0
+    const notes = [truncated && '[cut short]', cancelled && '[cancelled]', hasFailed && `[exit code ${exitCode}]`]
+    this.items.push({
+      ...place,
+      speaker: user,
+      ...callOf('shell', { command }),
+      output: [textOf(output), ...notes].filter(Boolean).join('\n'),
+      failed: hasFailed || cancelled === true || undefined,
+    })
+  }
+
+  #addSystem(message: Fields, place: Place): void {
+    const sections = Object.entries(fieldsOf(message.sections)).map(
+      ([name, prompt]) => `[${textOf(name)}]\n${textOf(prompt)}`,
+    )
+    const text = [contentOf(message.content).text, ...sections].filter(Boolean).join('\n\n')
+    this.items.push({ ...place, kind: 'system', text })
+  }
+
+  #addStatus(place: Place, text: string): void {
+    this.items.push({ ...place, kind: 'status', text })
+  }
+
+  #addUnknown(place: Place, type: unknown): void {
+    this.items.push({ ...place, kind: 'unknown', type: textOf(type) })
+  }
+}
+
+const endings = new Map<unknown, string>([
+  ['error', 'The request failed.'],
+  ['aborted', 'The reply was stopped.'],
+  ['length', 'The reply was cut off at its length limit.'],
+])
+
+/** For each entry of a segment, whether it is off the branch that leads to the last one. */
+function findAbandoned(entries: Fields[]): boolean[] {
+  const indexOfId = new Map<unknown, number>()
+  const parents: (number | undefined)[] = []
+  let last: number | undefined
+  const abandoned = entries.map(({ type, id, parentId }, index) => {
+    if (type === 'session' || typeof id !== 'string') return false
+    // Only an earlier entry can be a parent, so there is no cycle. If it is missing, what came before still shows.
+    parents[index] = parentId === null ? undefined : (indexOfId.get(parentId) ?? last)
+    indexOfId.set(id, index)
+    last = index
+    return true
+  })
+  for (let index = last; index !== undefined; index = parents[index]) abandoned[index] = false
+  return abandoned
+}

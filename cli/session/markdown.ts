@@ -1,7 +1,7 @@
 import MarkdownIt from 'markdown-it'
+import { escaped, fenced, quoted } from '../../protocol/markdown-text.ts'
 import { withLiteralMarks } from '../../protocol/session/mark.ts'
 import type { Header, Item, Session, ToolItem, Total } from '../../protocol/session/model.ts'
-import { escaped, fenced, quoted } from '../markdown-text.ts'
 import { inert } from '../terminal.ts'
 
 type Block = string | false | undefined

@@ -3,13 +3,13 @@ import { listLinks } from '../../client/links.ts'
 import { shortLine } from '../../client/session/short-line.ts'
 import type { Target } from '../../client/target.ts'
 import { Failure, hasCode } from '../../protocol/errors.ts'
+import { escaped, fenced } from '../../protocol/markdown-text.ts'
 import type { LabelledLink } from '../../protocol/plans/labelled-links.ts'
 import { formatLink } from '../../protocol/plans/link.ts'
 import { buildThreads, quoteOf, type Thread } from '../../protocol/review/threads.ts'
 import type { Item } from '../../protocol/session/model.ts'
 import { type Manifest, openManifest, unpackItems } from '../../protocol/session/wire.ts'
 import { clientContext } from '../client-context.ts'
-import { escaped, fenced } from '../markdown-text.ts'
 import { commentJson, commentText } from '../plans/review-text.ts'
 import type { Output } from '../terminal.ts'
 
@@ -87,7 +87,7 @@ function threadBlocks(thread: Thread, links: LabelledLink[], item?: Item, url?: 
   const [id, quote] = [itemOf(thread), quoteOf(thread)]
   const title = id ? `Message ${escaped(id)}${item ? ` (${describe(item)})` : ''}` : 'Whole Session'
   return [
-    `## ${title} · ${first.resolved ? 'resolved' : 'open'}`,
+    `## ${title} · ${first.resolved ? 'resolved' : 'open'} · id ${escaped(first.id)}`,
     ...(url ? [url] : []),
     ...(quote ? [`On the text:\n\n${fenced(quote)}`] : []),
     first.payload ? commentText(first, 'wrote', links) : first.reason,

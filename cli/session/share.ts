@@ -54,7 +54,7 @@ async function send(prepared: ReadyShare, path: string): Promise<SharedSession> 
   const interrupt = (): void => interruption.abort(new Failure('declined', 'Stopped.'))
   const onRetry = (isRateLimit: boolean): void =>
     printNote(isRateLimit ? "Waiting for the server's limit on writes…" : 'The server did not answer. Trying again…')
-  process.once('SIGINT', interrupt)
+  process.on('SIGINT', interrupt)
   const shared = await prepared
     .send({ signal: interruption.signal, onRetry })
     .finally(() => process.off('SIGINT', interrupt))

@@ -4,7 +4,7 @@ import type { TextRange } from './printing.ts'
 import { isGenerated } from './values.ts'
 
 const quoted =
-  /(?:[bfru@{]|\[\]byte\(|SecretStr\()?("""|["'`“])(?<value>(?:\\.|.){0,4096}?)(?:\1|”)(?=[\s,;:.)\]}>/&<"'`*]|$)/dy
+  /(?:[bfru@{[]|\[\]byte\(|SecretStr\()?("""|["'`“])(?<value>(?:\\.|.){0,4096}?)(?:\1|”)(?=[\s,;:.)\]}>/&<"'`*]|$)/dy
 // A value without quotes ends with its word, or before the next field, the end of a tag or the quote around it all.
 const endOfField =
   /\s|[&;,](?:[A-Z]?[a-z_]{3}[\w ]{0,30}|[A-Z_]{4,30})[=:]|&&[a-z]{2}|\)?\]\(http|<\/[a-z]|["'`](?:[,;)\]}]*(?:\s|$)|,["'])|$/

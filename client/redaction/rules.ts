@@ -154,6 +154,20 @@ export const forms: Form[] = [
     examples: ['kind: Secret\ndata:\n  DATABASE_URL: «…»\ntype: Opaque', 'data:\n  a: «YWRh»\nkind: Secret'],
   },
   {
+    kind: 'password in a statement',
+    pattern: anywhere(raw`\binsert into \S{1,80} ?\([^()]{0,400}?pass[^()]{0,400}\)\s{1,40}values\b(?<value>[^;]{1,8192})`, 'i'),
+    each: /'(?<value>[^']*)'/dg,
+    takes: 'mixed',
+    examples: [`insert into users (name, password) values ('ada', '«hunter22»');`],
+  },
+  {
+    kind: 'listed secret',
+    pattern: anywhere(raw`^(?<indent> {0,40})(?:secrets|passwords|credentials|tokens):(?<value>(?:\n\k<indent> .*){1,100})`),
+    each: /^ +[\w.-]+: +["']?(?<value>\S+?)["']?$/dgm,
+    takes: 'mixed',
+    examples: ['secrets:\n  webhook: «hunter22»\n  file: ./db.txt'],
+  },
+  {
     kind: 'secret file',
     pattern: anywhere(
       raw`^[\w@./-]{0,200}\.(?:env(?!\.(?:example|sample|template))(?:\.\w+)?[:-](?:\d+[:-])?(?:export )?\w+=["']?|key:(?:\d+:)?(?! ))(?<value>.+?)["']?$`,
@@ -173,11 +187,12 @@ export const markings: Rule[] = [
   {
     // A name and a value in fields of their own, or an object that describes the value.
     pattern: afterName(
-      raw`(?:(?<=(?:name|key)\W{1,5}[\w./-]{1,120})["']?|${close}(?::? ?(?=\{)|:(?=\n)))(?:${field}){0,5}?[\s,{>]{1,80}["']?(?:(?:parameter)?value|default|secretstring)["']? {0,20}[:=] ?`,
+      raw`(?:(?<=(?:name|key)\W{1,5}[\w./-]{1,120})["']?|${close}(?::? ?(?=\{)|:(?=\n)))(?:${field}){0,5}?[\s,{>]{1,80}["']?(?:(?:parameter)?value|default|secretstring)["']? {0,20}[:=] {0,20}`,
     ),
     takes: 'plain',
     examples: [
       '- name: DB_PASSWORD\n  value: «swordfish»',
+      'Name:   smtp-password\nValue:  «swordfish»',
       '{"db_password": {"sensitive": true, "value": "«swordfish»"}}',
       '<add key="ApiKey" value="«swordfish»" />',
     ],

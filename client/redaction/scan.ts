@@ -92,7 +92,10 @@ const saysId =
 
 /** The random-looking strings that no rule marked. Each that has a secret's name near it is given that name. */
 function* randomStrings(text: string, allNames: SecretName[], marked: TextRange[]): Generator<Hit> {
-  const names = allNames.filter(({ name, takes }) => takes !== 'generated' && !/(?:[Pp]ass|[Pp]in|[Ss]alt)$/.test(name))
+  // Vague names such as `key` and `pass` stand beside too many ids to mark anything from a distance.
+  const names = allNames.filter(({ name, takes }) =>
+    takes === 'generated' ? /cookie/i.test(name) : !/(?:[Pp]ass|[Pp]in|[Ss]alt)$/.test(name),
+  )
   let [nextName, nextMarked] = [0, 0]
   for (const { 0: word, index } of text.matchAll(/[^\s"'`]{10}[^\s"'`]*/g)) {
     if (word.length > 4096 || /^\W*[A-Z]?[a-z]{1,15}\W*$/.test(word)) continue

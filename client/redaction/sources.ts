@@ -8,7 +8,7 @@ const secretFile = new RegExp(
   String.raw`(?:${envFile.source}|\.key|/run/secrets/[\w.*/-]{1,200}|\.dev\.vars|\.aws/credentials|[/\s.][\w.-]{0,60}(?:password|secret|token|api[_-]?key)(?:\.txt)?(?<=[/.][\w-]+|\.txt))(?![\w./(-])`,
 )
 const printsNoFile =
-  /^\s*(?:sudo )?(?:ls|cp|mv|rm|chmod|touch|test|\[|source|\.|stat|wc|find|curl|git (?!show|diff))\s?(?<!\w)|--env-file|>\s*\S*\.env/
+  /^\s*(?:sudo )?(?:ls|cp|mv|rm|chmod|touch|test|\[|source|\.|stat|wc|find|curl|git(?! show| diff))\s|--env-file|>\s*\S*\.env/
 const printsSecret =
   /\b(?:auth (?:token|print-\w+-token)|get-login-password|op read|pass show|find-\w+-password|kv get -field|secrets versions access|get-secret-value|get secret|openssl rand|pwgen)\b/
 const printsOperand =

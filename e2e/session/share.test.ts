@@ -122,7 +122,7 @@ describe('the commands for Plans', () => {
 
   test('a 404 from the server costs no key: the first Session can be unshared once its server is back', async () => {
     const [server, ada] = [await serve(), sharer()]
-    let hidden
+    let hidden = ''
     const front = await gate(server, ({ url }, response) => {
       const body = JSON.stringify({ error: 'not_found', message: 'Shared Space not found or deleted.', status: 404 })
       return hidden && url.includes(hidden) && response.writeHead(404).end(body)

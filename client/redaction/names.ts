@@ -1,7 +1,7 @@
 // Judges a name, such as `DB_PASSWORD` or `apiKey`, by what it says of its value.
 
 import type { TextRange } from './printing.ts'
-import type { Grade } from './values.ts'
+import { type Grade, isGenerated } from './values.ts'
 
 export interface SecretName extends TextRange {
   name: string
@@ -73,7 +73,8 @@ export function secretNames(text: string): SecretName[] {
     // Without a user beside it, `pass` is more often a test's result.
     const isLogin = name === 'pass' && /\buser(?:name)?["']?:/.test(text.slice(Math.max(0, start - 80), start))
     const takes = isLogin ? 'plain' : judged.get(phrase)
-    if (takes) names.push({ name, takes, start, end: start + name.length })
+    // Random text spells a short keyword now and then.
+    if (takes && (name.includes('_') || !isGenerated(name))) names.push({ name, takes, start, end: start + name.length })
   }
   return names
 }

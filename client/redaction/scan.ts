@@ -88,7 +88,7 @@ function* valuesIn(text: string, pattern: RegExp, offset = 0): Generator<TextRan
 // How many characters may lie between a secret's name and a random-looking string after it, or before it.
 const reach = { after: 100, before: 40 }
 const saysId =
-  /(?:commit|sha\d*|hash|id|digest|etag|rev(?:ision)?|checksum|fingerprint|version|integrity|nonce|public\W?key|ssh-\w+)\W{0,4}$/i
+  /(?:commit|sha\d*|hash|(?<!\bs)id|digest|etag|rev(?:ision)?|checksum|fingerprint|version|integrity|nonce|public\W?key|ssh-\w+)\W{0,4}$/i
 
 /** The random-looking strings that no rule marked. Each that has a secret's name near it is given that name. */
 function* randomStrings(text: string, allNames: SecretName[], marked: TextRange[]): Generator<Hit> {

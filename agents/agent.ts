@@ -1,6 +1,6 @@
 import type { SourceName } from '../protocol/usage/uploads.ts'
-import type { UsageSource } from './usage-source.ts'
 import type { SessionFormat } from './session-format.ts'
+import type { UsageSource } from './usage-source.ts'
 
 /** What Planhouse knows of one coding agent. Each agent has a folder here, and a line in `list.ts`. */
 export interface Agent {

@@ -1,5 +1,5 @@
-import { Redactor, withMarks } from '../../client/redaction/redactor.ts'
 import { withoutTerminalCodes } from '../../client/redaction/printing.ts'
+import { Redactor, withMarks } from '../../client/redaction/redactor.ts'
 import type { Row } from '../support/row.ts'
 import { type Corpus, casesOf, isHidden } from './redaction/corpus.ts'
 import { heldOut } from './redaction/held-out.ts'

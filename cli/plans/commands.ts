@@ -62,6 +62,7 @@ export function addPlanCommands(program: Command): void {
     )
     .option('--expires <when>', `${expiresHelp} (default: "never")`)
     .option('--new', 'make a separate Plan of a file that is already shared; the earlier one stays')
+    .option(...yesOption)
   withResult(
     program.command('pull'),
     forPlan(async (plan, options) => (await import('./pull.ts')).pull(plan, options)),
@@ -92,6 +93,7 @@ export function addPlanCommands(program: Command): void {
     .option('-m, --message <text>', 'a note that shows with the revision')
     .option('--to <path|link>', "the Plan to push to: the file's old name after a move, or a maintainer link")
     .option('--force', 'push even though someone else has pushed since')
+    .option(...yesOption)
   withResult(program.command('list'), async (options) => (await import('./list.ts')).list(options))
     .description("list this laptop's Plans and Sessions, with verdicts and unread threads")
     .option('--links', 'also print the reviewer links, which hold keys')

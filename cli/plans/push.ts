@@ -1,17 +1,20 @@
 import { revisePlan } from '../../client/plans/revise.ts'
 import { counted } from '../../protocol/counted.ts'
 import { Failure, hasCode, messageOf } from '../../protocol/errors.ts'
+import type { PlanFile } from '../../protocol/plans/plan-file.ts'
 import { shellWord } from '../../protocol/team/shell-word.ts'
 import { clientContext } from '../client-context.ts'
 import type { Output } from '../terminal.ts'
 import { type AuthorFlags, authorFrom } from './author.ts'
 import { printContents } from './contents.ts'
 import { readInput } from './input.ts'
+import { warnOfSecrets } from './secrets.ts'
 
 interface PushFlags extends AuthorFlags {
   title?: string
   to?: string
   force?: boolean
+  yes?: boolean
   message?: string
 }
 
@@ -19,7 +22,8 @@ export async function push(paths: string[], flags: PushFlags): Promise<Output> {
   const path = paths.map(shellWord).join(' ')
   const { to, force, message } = flags
   const note = message === undefined ? undefined : { author: await authorFrom(flags), text: message }
-  const options = { ...(await readInput(paths, flags)), to, force, note, beforeUpload: async () => {} }
+  const beforeUpload = (file: PlanFile, folder: string): Promise<void> => warnOfSecrets(file, folder, flags.yes)
+  const options = { ...(await readInput(paths, flags)), to, force, note, beforeUpload }
   const { revision, changed, resolved, contents } = await revisePlan(clientContext(), paths, options).catch((error) => {
     throw withNewPlanAdvice(error, path)
   })

@@ -8,12 +8,14 @@ import { localTime } from '../team/format.ts'
 import { canAsk, confirm, type Output, printNote, table } from '../terminal.ts'
 import { printContents } from './contents.ts'
 import { readInput } from './input.ts'
+import { warnOfSecrets } from './secrets.ts'
 
 interface ShareFlags {
   title?: string
   server?: string
   expires?: string
   new?: boolean
+  yes?: boolean
 }
 
 export async function share(paths: string[], flags: ShareFlags): Promise<Output> {
@@ -24,7 +26,7 @@ export async function share(paths: string[], flags: ShareFlags): Promise<Output>
       flags.expires === undefined ? undefined : { text: flags.expires, at: parseExpiry(flags.expires, new Date()) },
     asNew: flags.new,
     confirmServer,
-    beforeUpload: async () => {},
+    beforeUpload: (file, folder) => warnOfSecrets(file, folder, flags.yes),
   })
   const [reviewerUrl, maintainerUrl] = [urlOf(shared.binding, 'reviewer'), urlOf(shared.binding, 'maintainer')]
   const { expiresAt } = shared.space

@@ -20,7 +20,7 @@ export interface PushOptions extends Pick<ReadOptions, 'text' | 'within'> {
   /** The title of this revision and the later ones. */
   title?: string
   /** Is called before any new text or image leaves the laptop, and throws to stop it. */
-  beforeUpload(file: PlanFile): Promise<void>
+  beforeUpload(file: PlanFile, folder: string): Promise<void>
 }
 
 export interface Pushed {
@@ -85,7 +85,7 @@ export async function pushFile(
     return { revision: latestRevision, changed: false, contents: await uploadImages(target, plan) }
   }
   if (!isBase && !force) throw behind(path, binding.revision, latestRevision)
-  await beforeUpload(file)
+  await beforeUpload(file, plan.folder)
   // The images go first, so that no reader gets a revision without them.
   const contents = await uploadImages(target, plan)
 

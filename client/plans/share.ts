@@ -123,7 +123,7 @@ async function shareFirst(
   const found = await findServer(context, options.server, project)
   const { server, isGuess } = found.isGuess && earlier ? { server: earlier.server, isGuess: false } : found
   const { file } = plan
-  await options.beforeUpload(file)
+  await options.beforeUpload(file, plan.folder)
   // The server sees the id, so the file's own is used only if it is a UUID, which says nothing.
   const planId = uuidPattern.test(String(file.metadata.planId)) ? String(file.metadata.planId) : randomId()
   const pending: PendingShare = {

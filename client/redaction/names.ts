@@ -74,7 +74,8 @@ export function secretNames(text: string): SecretName[] {
     const isLogin = name === 'pass' && /\buser(?:name)?["']?:/.test(text.slice(Math.max(0, start - 80), start))
     const takes = isLogin ? 'plain' : judged.get(phrase)
     // Random text spells a short keyword now and then.
-    if (takes && (name.includes('_') || !isGenerated(name))) names.push({ name, takes, start, end: start + name.length })
+    if (takes && (name.includes('_') || !isGenerated(name)))
+      names.push({ name, takes, start, end: start + name.length })
   }
   return names
 }

@@ -1,24 +1,32 @@
+import { unpackBundle } from '../../protocol/plans/bundle.ts'
 import { knownSecrets } from './known.ts'
-import { Redactor } from './redactor.ts'
+import { type Finding, Redactor } from './redactor.ts'
 
 export interface LikelySecret {
   kind: string
+  /** The file within a Plan of several. It is empty for a lone file. */
+  path: string
   line: number
   masked: string
 }
 
-/** What a Session's redaction would remove from a Plan, each secret once. `folder` is the Plan's own. */
+/** Lists what a Session's redaction would remove from a Plan, each secret once. `folder` is the Plan's own. */
 export async function likelySecrets(text: string, folder: string, env: NodeJS.ProcessEnv): Promise<LikelySecret[]> {
   const redactor = new Redactor(await knownSecrets(env, [folder]))
-  const plain = text.replaceAll('\r\n', '\n')
-  const found = redactor.scan(plain)
-  const secrets = new Map<unknown, LikelySecret>()
-  let [line, counted] = [1, 0]
-  for (const { start, finding } of redactor.locator()(plain, found)) {
-    line += plain.slice(counted, start).split('\n').length - 1
-    counted = start
-    if (finding.isRemoved && !secrets.has(finding))
-      secrets.set(finding, { kind: finding.kind, line, masked: finding.masked })
+  const files = unpackBundle(text.replaceAll('\r\n', '\n')).files.map((file) => ({
+    ...file,
+    found: redactor.scan(file.text),
+  }))
+  const locate = redactor.locator()
+  const secrets = new Map<Finding, LikelySecret>()
+  for (const { path, text, found } of files) {
+    let [line, counted] = [1, 0]
+    for (const { start, finding } of locate(text, found)) {
+      line += text.slice(counted, start).split('\n').length - 1
+      counted = start
+      const { kind, masked, isRemoved } = finding
+      if (isRemoved && !secrets.has(finding)) secrets.set(finding, { kind, path, line, masked })
+    }
   }
   return [...secrets.values()]
 }

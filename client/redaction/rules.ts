@@ -155,14 +155,19 @@ export const forms: Form[] = [
   },
   {
     kind: 'password in a statement',
-    pattern: anywhere(raw`\binsert into \S{1,80} ?\([^()]{0,400}?pass[^()]{0,400}\)\s{1,40}values\b(?<value>[^;]{1,8192})`, 'i'),
+    pattern: anywhere(
+      raw`\binsert into \S{1,80} ?\([^()]{0,400}?pass[^()]{0,400}\)\s{1,40}values\b(?<value>[^;]{1,8192})`,
+      'i',
+    ),
     each: /'(?<value>[^']*)'/dg,
     takes: 'mixed',
     examples: [`insert into users (name, password) values ('ada', '«hunter22»');`],
   },
   {
     kind: 'listed secret',
-    pattern: anywhere(raw`^(?<indent> {0,40})(?:secrets|passwords|credentials|tokens):(?<value>(?:\n\k<indent> .*){1,100})`),
+    pattern: anywhere(
+      raw`^(?<indent> {0,40})(?:secrets|passwords|credentials|tokens):(?<value>(?:\n\k<indent> .*){1,100})`,
+    ),
     each: /^ +[\w.-]+: +["']?(?<value>\S+?)["']?$/dgm,
     takes: 'mixed',
     examples: ['secrets:\n  webhook: «hunter22»\n  file: ./db.txt'],

@@ -144,7 +144,9 @@ describe('the commands for Plans', () => {
     expect((await sharer().json('pull', url)).comments).toMatchObject([
       { item: '0-13', url: `${url}&item=0-13`, author: 'Ben', body: 'Why?' },
     ])
-    expect((await ada.run('pull', 'out.json')).stdout).toContain(`\n\n${url}&item=0-13`)
+    const { stdout } = await ada.run('pull', 'out.json')
+    expect(stdout).toContain('(User: Go with backoff.) · open')
+    expect(stdout).toContain(`\n\n${url}&item=0-13`)
     const { maintainerUrl } = await ada.json('links', 'out.json')
     for (const args of [
       ['push', 'out.json'],

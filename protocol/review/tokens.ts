@@ -1,7 +1,6 @@
 import markdownIt, { type MarkdownIt, type Token } from 'markdown-it'
 import footnote from 'markdown-it-footnote'
-
-const mark = '[REDACTED]'
+import { mark } from '../session/mark.ts'
 
 // The footnote plugin takes time in the square of their number.
 const maxFootnoteMarks = 2000

@@ -53,7 +53,8 @@ export const heldOut: Corpus = {
     bat: eachLine((line, number) => `${String(number).padStart(4)} │ ${line}`),
     'compose log': eachLine((line) => `api-1  | ${line}`),
     'coloured diff': eachLine((line) => `\u001b[32m+${line}\u001b[m`),
-    'JSON with escapes': (text) => JSON.stringify({ output: text }).replace(/[<>&]/g, (sign) => `\\u00${sign.charCodeAt(0).toString(16)}`),
+    'JSON with escapes': (text) =>
+      JSON.stringify({ output: text }).replace(/[<>&]/g, (sign) => `\\u00${sign.charCodeAt(0).toString(16)}`),
   },
   values: {
     'letters and digits': (pick) => pick(alphanumeric, 16),

@@ -10,6 +10,7 @@ import { addSessionCommands } from './session/commands.ts'
 import { addSpaceCommands } from './spaces/commands.ts'
 import { addTeamCommands } from './team/commands.ts'
 import { inert } from './terminal.ts'
+import { addUsageCommands } from './usage/commands.ts'
 
 /** Declares every command. Each imports its code only when it runs, so that start-up stays near Node's own. */
 export function createProgram(buildFolder: string): Command {
@@ -25,6 +26,7 @@ export function createProgram(buildFolder: string): Command {
   addSessionCommands(program, buildFolder)
   addCollectorCommands(program.commandsGroup('Usage, on a laptop:'), buildFolder)
   addServerCommands(program.commandsGroup('Running the server:'), buildFolder)
+  addUsageCommands(program.commandsGroup('Usage and Spend:'), buildFolder)
   addTeamCommands(program.commandsGroup('The team, on the server:'), buildFolder)
   addSpaceCommands(program, buildFolder)
   addNoticeCommands(program, buildFolder)

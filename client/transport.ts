@@ -82,7 +82,7 @@ async function exchange(
 }
 
 function toReply({ statusCode, headers, body }: HttpReply): Reply {
-  const isStream = String(headers['content-type']).startsWith('text/event-stream')
+  const isStream = /^text\/(?:event-stream|csv)/.test(String(headers['content-type']))
   // The body is read at once, because an unread reply would keep its socket, and so the process, alive.
   const value = isStream ? Promise.resolve() : json(body)
   value.catch(() => {})

@@ -12,7 +12,6 @@ const modules = {
   devices: () => import('./devices.ts'),
   tokens: () => import('./tokens.ts'),
   projects: () => import('../usage/projects.ts'),
-  report: () => import('../usage/report.ts'),
 }
 
 /** Returns a function that adds a command which works on the server's database. */
@@ -38,14 +37,6 @@ export function addTeamCommands(program: Command, buildFolder: string): void {
   add(program, 'invite', 'make a one-time link that connects a laptop', async () => (await modules.links()).invite)
     .argument('[name]', 'whose laptop it is (default: a new person, named after its user)')
     .option(...publicUrl)
-
-  add(program, 'report', "show the team's usage", async () => (await modules.report()).report)
-    .option('--start <date>', 'the first day, as 2030-01-31 (default: 30 days before the end)')
-    .option('--end <date>', 'the day after the last (default: tomorrow)')
-    .option('--tz <zone>', "an IANA time zone (default: this machine's)")
-    .option('--project <name|id>', 'only this project; may be repeated', (next, all: string[] = []) => [...all, next])
-    .option('--person <name|id>', "only this person's projects")
-    .addOption(new Option('--csv', 'print a line for each day and project').conflicts('json'))
 
   const people = program.command('people').description('add, list, change or remove people')
   add(people, 'add <name>', "add a person, or change a present one's email", async () => (await modules.people()).add)

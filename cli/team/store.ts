@@ -1,5 +1,5 @@
 import { join } from 'node:path'
-import { readConnection } from '../../client/connection.ts'
+import { type Connection, readConnection } from '../../client/connection.ts'
 import { hasPrivateDatabase } from '../../db/embedded/folder.ts'
 import { type DatabasePlace, withDatabase } from '../../db/open.ts'
 import { outbox } from '../../exporters/outbox/outbox.ts'
@@ -31,13 +31,25 @@ export async function withStore<T>(
   )
 }
 
-/** A server's command on a laptop would otherwise make an empty database, and answer as if the team had no data. */
-export async function refuseConnectedLaptop({ url, home }: Pick<DatabasePlace, 'url' | 'home'>): Promise<void> {
+type Home = Pick<DatabasePlace, 'url' | 'home'>
+
+async function connectionUnlessServing({ url, home }: Home): Promise<Connection | undefined> {
   const connection = url ? undefined : await readConnection(home)
-  if (!connection || (await readServing(home))) return
+  return connection && !(await readServing(home)) ? connection : undefined
+}
+
+/** Returns undefined in a server's home, even if that is connected too. */
+export async function connectionOfLaptop(place: Home): Promise<Connection | undefined> {
+  return hasPrivateDatabase(place.home) ? undefined : connectionUnlessServing(place)
+}
+
+/** A server's command on a laptop would otherwise make an empty database, and answer as if the team had no data. */
+export async function refuseConnectedLaptop(place: Home): Promise<void> {
+  const connection = await connectionUnlessServing(place)
+  if (!connection) return
   const advice = `This laptop is connected to ${connection.server}. For the team's data, run this command on that server`
-  if (!hasPrivateDatabase(home)) throw new Failure('other_database', `${advice}, or open its console.`)
-  printNote(`${advice}. What follows is from the database in ${home}.`)
+  if (!hasPrivateDatabase(place.home)) throw new Failure('other_database', `${advice}, or open its console.`)
+  printNote(`${advice}. What follows is from the database in ${place.home}.`)
 }
 
 export async function findStore(

@@ -1,4 +1,5 @@
 // A Project's rows, and the sums that are made from them. Every table but `usage_blocks` can be made again.
+import { sql } from 'drizzle-orm'
 import {
   bigint,
   bigserial,
@@ -60,7 +61,12 @@ export const usageSums = pgTable(
     backend: label('backend'),
     agent: label('agent'),
     deviceId: uuid('device_id').notNull(),
+    // These two, like `backend` and `agent`, are empty where they do not apply.
+    plan: label('plan'),
+    subagent: label('subagent'),
 
+    /** The exact time of the earliest row. */
+    firstAt: time('first_at').notNull(),
     /** The usage and latency rows in these sums. */
     observations: count('observations'),
     /** The usage rows that were left out, because other rows cover the same usage. */
@@ -73,6 +79,13 @@ export const usageSums = pgTable(
     outputTokens: quantity('output_tokens'),
     cacheReadTokens: quantity('cache_read_tokens'),
     cacheWriteTokens: quantity('cache_write_tokens'),
+    cacheWrite1hTokens: quantity('cache_write_1h_tokens'),
+    reasoningTokens: quantity('reasoning_tokens'),
+
+    /** The one cost of each request, whether recorded or from a price list, and whether its execution finished or not. */
+    costUsd: usd('cost_usd'),
+    /** The tokens of the requests that have no cost. */
+    unpricedTokens: quantity('unpriced_tokens'),
 
     // Each of these counts the rows that the sum of the same name does not fully cover.
     tokensExclusions: count('tokens_exclusions'),
@@ -84,16 +97,28 @@ export const usageSums = pgTable(
     cacheReadTokensExclusions: count('cache_read_tokens_exclusions'),
     cacheWriteTokensExclusions: count('cache_write_tokens_exclusions'),
 
-    // What unfinished executions have spent is in these columns and in no other.
+    // What unfinished executions have spent is in these columns, and otherwise only in the two above.
     unfinishedTokens: quantity('unfinished_tokens'),
+    unfinishedCostUsd: usd('unfinished_cost_usd'),
     unfinishedReportedCostUsd: usd('unfinished_reported_cost_usd'),
     unfinishedEstimatedCostUsd: usd('unfinished_estimated_cost_usd'),
   },
   (table) => [
     primaryKey({
       name: 'usage_sums_pk',
-      columns: [table.ledger, table.at, table.run, table.model, table.backend, table.agent, table.deviceId],
+      columns: [
+        table.ledger,
+        table.at,
+        table.run,
+        table.model,
+        table.backend,
+        table.agent,
+        table.deviceId,
+        table.plan,
+        table.subagent,
+      ],
     }),
+    index('sums_by_plan').on(table.plan).where(sql`plan <> ''`),
   ],
 )
 
@@ -117,6 +142,7 @@ export const usageCounts = pgTable(
       name: 'usage_counts_pk',
       columns: [table.ledger, table.at, table.figure, table.run, table.name, table.outcome],
     }),
+    index('counts_by_plan').on(table.name).where(sql`figure in ('plan_link', 'published_change')`),
   ],
 )
 

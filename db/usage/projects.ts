@@ -43,6 +43,12 @@ const isUncleared = ({ id, ledger }: ProjectLedger) => and(eq(projects.id, id), 
 export type SummedProject = ProjectRow & { lastBlock: number }
 
 const sumsLock = 0x73756d73
+const pricesLock = 0x70726963
+
+/** Waits for all summing that is under way, which may have read the old prices, and lets none begin meanwhile. */
+export async function lockOutSumming(tx: Transaction): Promise<void> {
+  await tx`select pg_advisory_xact_lock(${pricesLock}, 0)`
+}
 
 /**
  * Takes the right to change a ledger's sums. It is not the Project's lock, so uploads go on during a rebuild. It never
@@ -54,7 +60,7 @@ export async function tryLockSums(
 ): Promise<SummedProject | 'busy' | 'cleared'> {
   // While a table grows fast, the planner still takes it for tiny, and would scan all of it for each lookup.
   const [{ isLocked }] = await tx<[{ isLocked: boolean }]>`
-    select pg_try_advisory_xact_lock(${sumsLock}, ${project.ledger}) as is_locked,
+    select pg_try_advisory_xact_lock_shared(${pricesLock}, 0) and pg_try_advisory_xact_lock(${sumsLock}, ${project.ledger}) as is_locked,
       set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)`
   if (!isLocked) return 'busy'
   const columns = { ...getTableColumns(projects), lastBlock }

@@ -1,25 +1,15 @@
 // Reads the sums of some Projects over a period. All of it belongs in one transaction of `readSnapshot`.
-import { and, eq, getTableColumns, gte, lt, sql as raw, type SQL } from 'drizzle-orm'
-import type { PgColumn } from 'drizzle-orm/pg-core'
+import { eq, getTableColumns, sql as raw } from 'drizzle-orm'
 import { dayMs } from '../../protocol/usage/dates.ts'
 import { groupBy } from '../../protocol/usage/groups.ts'
-import type { Queryable, Sql, Transaction } from '../connection.ts'
+import type { Queryable, Transaction } from '../connection.ts'
 import { orm } from '../orm.ts'
 import { usageBoundaries, usageSums } from '../schema/sums.ts'
 import { devices } from '../schema/team.ts'
 import { journals, projects } from '../schema/usage.ts'
 import type { ProjectRow } from './projects.ts'
+import { type Fragment, isSelected, isSubscribed, type Selection } from './selection.ts'
 import { noUsage, type UsageAmounts } from './sums.ts'
-
-export function readSnapshot<T>(sql: Sql, read: (tx: Transaction) => Promise<T>): Promise<T> {
-  return sql.begin('isolation level repeatable read read only', async (tx) => {
-    // The planner cannot tell how few groups there are. It would sort every row, or compile each query, in vain.
-    await tx`
-      select set_config('enable_sort', 'off', true), set_config('jit', 'off', true), set_config('work_mem', '32MB', true),
-        set_config('plan_cache_mode', 'force_custom_plan', true)`
-    return read(tx)
-  }) as Promise<T>
-}
 
 export interface ReportedProject extends ProjectRow {
   journals: (Pick<typeof journals.$inferSelect, 'deviceId' | 'isSelected' | 'state' | 'tornTail' | 'readToEndAt'> & {
@@ -28,12 +18,12 @@ export interface ReportedProject extends ProjectRow {
 }
 
 export async function findReportedProjects(sql: Queryable): Promise<ReportedProject[]> {
-  const { projectId, deviceId, isSelected, state, tornTail, readToEndAt } = journals
+  const { projectId, deviceId, state, tornTail, readToEndAt } = journals
   const isRevoked = raw<boolean>`${devices.revokedAt} is not null`
   const [stored, reported] = await Promise.all([
     orm(sql).select().from(projects).orderBy(raw`lower(${projects.name})`, projects.createdAt, projects.id),
     orm(sql)
-      .select({ projectId, deviceId, isSelected, state, tornTail, readToEndAt, isRevoked })
+      .select({ projectId, deviceId, isSelected: journals.isSelected, state, tornTail, readToEndAt, isRevoked })
       .from(journals)
       .innerJoin(devices, eq(devices.id, deviceId)),
   ])
@@ -41,40 +31,19 @@ export async function findReportedProjects(sql: Queryable): Promise<ReportedProj
   return stored.map((project) => ({ ...project, journals: byProject.get(project.id) ?? [] }))
 }
 
-/** What a report reads. */
-export interface Selection {
-  ledgers: number[]
+export interface ReportSelection extends Selection {
   /** When each day starts. */
   midnights: Date[]
-  from: Date
-  until: Date
   /** Without it, models and tools are summed over all the Projects, under a ledger of null. */
   hasProjectDetails: boolean
 }
 
-const hasLedger = (column: PgColumn, ledgers: number[]): SQL => raw`${column} = any(${raw.param(ledgers)}::int[])`
-
-function isSelected({ ledgers, from, until }: Selection): SQL | undefined {
-  return and(hasLedger(usageSums.ledger, ledgers), gte(usageSums.at, from), lt(usageSums.at, until))
-}
-
-function sumsOf<Field extends keyof UsageAmounts>(fields: readonly Field[]): Record<Field, SQL<number>> {
+function sumsOf(tx: Transaction, fields: readonly (keyof UsageAmounts)[]): Fragment {
   const columns = getTableColumns(usageSums)
-  return Object.fromEntries(fields.map((field) => [field, raw`sum(${columns[field]})::float8`])) as never
+  return tx.unsafe(fields.map((field) => `sum(${columns[field].name})::float8 as "${field}"`).join())
 }
 
-export type DeviceSums = UsageAmounts & { ledger: number; deviceId: string }
-
-export function sumByDevice(tx: Transaction, selection: Selection): Promise<DeviceSums[]> {
-  const { ledger, deviceId } = usageSums
-  return orm(tx)
-    .select({ ledger, deviceId, ...sumsOf(Object.keys(noUsage) as (keyof UsageAmounts)[]) })
-    .from(usageSums)
-    .where(isSelected(selection))
-    .groupBy(ledger, deviceId)
-}
-
-const spendFields = [
+const shareFields = [
   'tokens',
   'reportedCostUsd',
   'estimatedCostUsd',
@@ -83,45 +52,71 @@ const spendFields = [
   'reportedCostUsdExclusions',
   'estimatedCostUsdExclusions',
   'latencyMsExclusions',
+  'costUsd',
+  'unpricedTokens',
+  'unfinishedReportedCostUsd',
 ] as const
 
-export type SpendAmounts = Pick<UsageAmounts, (typeof spendFields)[number]>
-export type ModelSums = SpendAmounts & { ledger: number | null; model: string; backend: string; agent: string }
+export type ShareAmounts = Pick<UsageAmounts, (typeof shareFields)[number]> & { isSubscription: boolean }
+export type DeviceSums = UsageAmounts & ShareAmounts & { ledger: number; deviceId: string }
 
-export function sumByModel(tx: Transaction, selection: Selection): Promise<ModelSums[]> {
-  const { model, backend, agent, observations } = usageSums
-  const ledger = selection.hasProjectDetails ? raw<number>`${usageSums.ledger}` : raw<null>`null::int`
-  return orm(tx)
-    .select({ ledger, model, backend, agent, ...sumsOf(spendFields) })
-    .from(usageSums)
-    .where(and(isSelected(selection), raw`${observations} > 0`))
-    .groupBy(ledger, model, backend, agent)
+export function sumByDevice(tx: Transaction, selection: Selection): Promise<DeviceSums[]> {
+  return tx`
+    select ledger, device_id, ${isSubscribed(tx, selection)} as is_subscription,
+      ${sumsOf(tx, Object.keys(noUsage) as (keyof UsageAmounts)[])}
+    from usage_sums where ${isSelected(tx, selection)} group by 1, 2`
 }
 
-/** The days that have usage, as indexes into `midnights`, and a list of the same length for each measure. */
-export type DaySums<Key> = { key: Key } & Record<'days' | 'tokens' | 'reportedCostUsd' | 'estimatedCostUsd', number[]>
+export type ModelSums = ShareAmounts & { ledger: number | null; model: string; backend: string; agent: string }
 
-export function sumByDay<Column extends 'model' | 'ledger'>(
-  tx: Transaction,
-  { ledgers, midnights, from, until }: Selection,
-  column: Column,
-): Promise<DaySums<(typeof usageSums.$inferSelect)[Column]>[]> {
+export function sumByModel(tx: Transaction, selection: ReportSelection): Promise<ModelSums[]> {
   return tx`
-    select key, array_agg(day) as days, array_agg(tokens) as tokens,
-      array_agg(reported) as reported_cost_usd, array_agg(estimated) as estimated_cost_usd
+    select case when ${selection.hasProjectDetails} then ledger end as ledger, model, backend, agent,
+      ${isSubscribed(tx, selection)} as is_subscription, ${sumsOf(tx, shareFields)}
+    from usage_sums where ${isSelected(tx, selection)} and observations > 0 group by 1, 2, 3, 4, 5`
+}
+
+export const dayAmounts = [
+  'tokens',
+  'reportedCostUsd',
+  'estimatedCostUsd',
+  'costUsd',
+  'unfinishedReportedCostUsd',
+  'unpricedTokens',
+] as const
+
+/** The days on which a model was used, as indexes into `midnights`, and a list of the same length for each amount. */
+export type DaySums = Record<'days' | (typeof dayAmounts)[number], number[]> & {
+  ledger: number | null
+  model: string
+  isSubscription: boolean
+}
+
+/** Without `byLedger`, all the Projects are summed together, under a ledger of null. */
+export function sumByDay(tx: Transaction, selection: ReportSelection, byLedger: boolean): Promise<DaySums[]> {
+  return tx`
+    select ledger, model, is_subscription, array_agg(day) as days,
+      ${tx.unsafe(dayAmounts.map((field) => `array_agg("${field}") as "${field}"`).join())}
     from (
-      select ${tx(column as string)} as key, width_bucket(at, ${midnights}::timestamptz[]) - 1 as day, sum(tokens) as tokens,
-        sum(reported_cost_usd)::float8 as reported, sum(estimated_cost_usd)::float8 as estimated
-      from usage_sums where ledger = any(${ledgers}::int[]) and at >= ${from} and at < ${until} and observations > 0
-      group by 1, 2
+      select case when ${byLedger} then ledger end as ledger, model, ${isSubscribed(tx, selection)} as is_subscription,
+        width_bucket(at, ${selection.midnights}::timestamptz[]) - 1 as day, ${sumsOf(tx, dayAmounts)}
+      from usage_sums where ${isSelected(tx, selection)} and observations > 0
+      group by 1, 2, 3, 4
     ) as daily
-    group by key`
+    group by 1, 2, 3`
+}
+
+/** Has a count for each ledger, and one for all of them under null, in which a run of several ledgers counts once. */
+export function countRuns(tx: Transaction, selection: Selection): Promise<{ ledger: number | null; runs: number }[]> {
+  return tx`
+    select ledger, count(distinct run) as runs
+    from (select distinct ledger, run from usage_sums where ${isSelected(tx, selection)}) as runs group by rollup (ledger)`
 }
 
 /** The days on which a person started something, marked `active`, and those that rows mark with a gap's reason. */
 export function findMarkedDays(
   tx: Transaction,
-  { ledgers, midnights, from, until }: Selection,
+  { ledgers, midnights, from, until }: ReportSelection,
 ): Promise<{ ledger: number; mark: string; days: number[] }[]> {
   return tx`
     select ledger, mark, array_agg(day) as days from (
@@ -144,7 +139,7 @@ export interface Counted {
 
 export function countFigures(
   tx: Transaction,
-  { ledgers, from, until, hasProjectDetails }: Selection,
+  { ledgers, from, until, hasProjectDetails }: ReportSelection,
 ): Promise<Counted[]> {
   const ofLedgers = () => tx`ledger = any(${ledgers}::int[])`
   const between = (start: Date, end: Date) => tx`${ofLedgers()} and at >= ${start} and at < ${end}`
@@ -152,8 +147,8 @@ export function countFigures(
   const firstDay = new Date(Math.min(Math.ceil(Number(from) / dayMs) * dayMs, Number(until)))
   const afterLastDay = new Date(Math.max(Math.floor(Number(until) / dayMs) * dayMs, Number(firstDay)))
   return tx`
-    select ledger, figure, name, outcome, sum(count) as count from usage_counts
-    where ${between(from, until)} and figure <> 'gap' group by 1, 2, 3, 4
+    select ledger, figure, case figure when 'command' then name else '' end as name, outcome, sum(count) as count
+    from usage_counts where ${between(from, until)} and figure not in ('gap', 'plan_link') group by 1, 2, 3, 4
     union all
     select ledger, figure, '', '', sum(count) from usage_spans
     where ${ofLedgers()} and first_at < ${until} and last_at >= ${from} and superseded_at >= ${until} group by 1, 2
@@ -171,5 +166,9 @@ export function findBoundaries(
   { ledgers }: Selection,
 ): Promise<(typeof usageBoundaries.$inferSelect)[]> {
   const { ledger, at, line, enabled } = usageBoundaries
-  return orm(tx).select().from(usageBoundaries).where(hasLedger(ledger, ledgers)).orderBy(at, line, enabled)
+  return orm(tx)
+    .select()
+    .from(usageBoundaries)
+    .where(raw`${ledger} = any(${raw.param(ledgers)}::int[])`)
+    .orderBy(at, line, enabled)
 }

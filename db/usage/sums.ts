@@ -1,4 +1,5 @@
-// Writes to the tables of sums. In each of them the primary key says what is summed, and the other columns are amounts.
+// Writes to the tables of sums. In each of them the primary key says what is summed. Any other time keeps the earliest
+// value that it is given, and the remaining columns are amounts.
 import { and, eq, getTableColumns, getTableName, gt } from 'drizzle-orm'
 import { getTableConfig, type PgColumn, type PgTable } from 'drizzle-orm/pg-core'
 import type { Transaction } from '../connection.ts'
@@ -24,11 +25,16 @@ export type Sum<Key extends TableKey> = WithoutLedger<(typeof tables)[Key]['$inf
 /** For each table, its rows by a text that stands for their primary key. */
 export type Sums = { [Key in TableKey]: Map<string, Sum<Key>> }
 
-export type UsageAmounts = Omit<Sum<'usage'>, 'at' | 'run' | 'model' | 'backend' | 'agent' | 'deviceId'>
+export type UsageAmounts = Omit<
+  Sum<'usage'>,
+  'at' | 'run' | 'model' | 'backend' | 'agent' | 'deviceId' | 'plan' | 'subagent' | 'firstAt'
+>
+
+const isTime = (column: PgColumn): boolean => column.dataType === 'date'
 
 /** The names of a table's amounts in TypeScript, with their columns. */
 function amountsOf(table: PgTable): [string, PgColumn][] {
-  return Object.entries(getTableColumns(table)).filter(([, { name }]) => !keyOf(table).includes(name))
+  return Object.entries(getTableColumns(table)).filter(([, it]) => !keyOf(table).includes(it.name) && !isTime(it))
 }
 
 function keyOf(table: PgTable): string[] {
@@ -51,7 +57,10 @@ class SumWriter {
     const columns = entries.map(([, column]) => column)
     const names = columns.map(({ name }) => name)
     const amounts = amountsOf(table).map(([, { name }]) => name)
-    const isTime = (column: PgColumn): boolean => column.dataType === 'date'
+    const earliest = columns.filter((it) => isTime(it) && !keyOf(table).includes(it.name)).map(({ name }) => name)
+    const updates = amounts
+      .map((name) => `${name} = stored.${name} + excluded.${name}`)
+      .concat(earliest.map((name) => `${name} = least(stored.${name}, excluded.${name})`))
     this.#table = getTableName(table)
     this.#fields = entries.map(([field]) => field)
     this.#amounts = amountsOf(table).map(([field]) => field)
@@ -61,7 +70,7 @@ class SumWriter {
         select $1, ${columns.map((it) => (isTime(it) ? `to_timestamp(${it.name} / 1000)` : it.name))}
         from unnest(${columns.map((it, index) => `$${index + 2}::text::${isTime(it) ? 'float8' : it.getSQLType()}[]`)})
           as given (${names})
-        on conflict (${keyOf(table)}) do update set ${amounts.map((name) => `${name} = stored.${name} + excluded.${name}`)}
+        on conflict (${keyOf(table)}) do update set ${updates}
         returning ctid as place, ${amounts.map((name) => `${name} = 0`).join(' and ')} as is_empty
       )
       select place::text from added where is_empty`
@@ -79,9 +88,10 @@ class SumWriter {
   #difference(from: Map<string, AnySum>, to: Map<string, AnySum>): AnySum[] {
     const changes = new Map(to)
     for (const [key, before] of from) {
-      const change = { ...before }
+      const change = { ...(to.get(key) ?? before) }
       for (const field of this.#amounts) change[field] = Number(to.get(key)?.[field] ?? 0) - Number(before[field])
-      if (this.#amounts.some((field) => change[field] !== 0)) changes.set(key, change)
+      if (change.firstAt !== before.firstAt || this.#amounts.some((field) => change[field] !== 0))
+        changes.set(key, change)
       else changes.delete(key)
     }
     return [...changes.values()]

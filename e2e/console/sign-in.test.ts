@@ -105,7 +105,7 @@ test('an empty console, under a path prefix, walks its owner to the first report
   expect(await button(page, 'Make an invite').count()).toBe(0)
   laptop.journalWith(1234)
   await laptop.run('collect', '--once', '--all')
-  await expect.poll(async () => (await headlines(page))[0]).toBe('1,234')
+  await expect.poll(async () => (await headlines(page))[1]).toBe('1,234')
   expect(page.url()).toContain('/team/console?')
   expect(page.problems).toEqual([])
 })

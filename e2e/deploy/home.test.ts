@@ -22,7 +22,7 @@ test('with DATABASE_URL, a second server on one home is refused, and the files i
 
 test("on a connected laptop, a server's command says where to run it, and makes no database", async () => {
   const laptop = await team.connectLaptop()
-  for (const command of [['report'], ['backup', 'file'], ['doctor']]) {
+  for (const command of [['people', 'list'], ['backup', 'file'], ['doctor']]) {
     const { code, stdout, stderr } = await laptop.run(...command)
     expect([code, stdout + stderr]).toEqual([1, expect.stringContaining(`connected to ${team.server.url}`)])
   }

@@ -33,7 +33,12 @@ test('the sample journals give their expected report, and sending them again, fr
   await collect(owner, sample.path)
   await expectReports(sample)
   const first = await report()
-  expect(first.total.unfinished).toEqual({ tokens: 9900, reportedCostUsd: 0, estimatedCostUsd: 0.0405 })
+  expect(first.total.unfinished).toEqual({
+    tokens: 9900,
+    reportedCostUsd: 0,
+    estimatedCostUsd: 0.0405,
+    spendUsd: 0.0405,
+  })
 
   await collect(owner, sample.path)
   rmSync(join(server.env.PLANHOUSE_HOME, 'collector'), { recursive: true })
@@ -66,10 +71,11 @@ test('with the server stopped, the report still prints, as a table and as CSV, a
   await collect(owner, sample.path)
   await server.stop()
   const text = (await owner.run('report', ...period, '--tz', 'UTC')).stdout
-  expect(text).toMatch(/^Tokens +≥ 42,053 +5 exclusions$/m)
-  expect(text).toMatch(/^2026-10-31 +6,995 +\$0\.2500 +\$0\.0020$/m)
-  expect(text).toMatch(/^2026-11-01 +unknown +unknown +unknown +recording off$/m)
-  expect(text).toContain('unfinished executions: 9,900 tokens, $0.0405 estimated')
+  expect(text).toMatch(/^Tokens +42,053 +5 exclusions$/m)
+  expect(text).toMatch(/^2026-10-31 +\$0\.2520 +6,995$/m)
+  expect(text).toMatch(/^2026-11-01 +unknown +unknown +recording off$/m)
+  expect(text).toMatch(/^ {2}unfinished +\$0\.0405 /m)
+  expect(text).toMatch(/^Unfinished tokens +9,900$/m)
   const from = async (start) =>
     (await owner.run('report', '--start', start, '--end', '2026-12-01', '--tz', 'UTC')).stdout
   // On 5 November someone ran a command, and the collector has seen since that nothing followed.
@@ -78,11 +84,53 @@ test('with the server stopped, the report still prints, as a table and as CSV, a
   expect(early.stdout).toMatch(/latest row from 2026-11-0\d\n\nNo usage is recorded/)
 
   const csv = (await owner.run('report', ...period, '--tz', 'UTC', '--csv', '--project', 'ledger-api')).stdout
-  expect(csv.trimEnd().split('\n')).toHaveLength(10)
-  expect(csv).toMatch(/^2026-11-03,UTC,ledger-api,[\w-]+,ada,4050,4050,,0\.01,true,unavailable,,,$/m)
+  expect(new Set(csv.match(/^[\d-]+,/gm)).size).toBe(9)
+  expect(csv).toMatch(
+    /^2026-11-03,UTC,ledger-api,[\w-]+,ada,750,750,,0\.004,true,unavailable,,,,wld,openai\/gpt-5,0\.004,/m,
+  )
   const lines = (await owner.run('report', ...period, '--tz', 'UTC', '--csv')).stdout.trimEnd().split('\n').slice(1)
   expect(lines.reduce((sum, line) => sum + Number(line.split(',')[5]), 0)).toBe(42_053)
   expect((await owner.run('report', '--project', 'typo')).stderr).toContain('planhouse projects list')
+})
+
+test("a connected laptop reports its person's own usage, and the server's home the team's", async () => {
+  const { owner, connect, report } = await givenServer()
+  const [ada, ben] = [await connect('Ada'), await connect('Ben')]
+  await collect(ada, sample.path)
+  await collect(ben, cleared.path)
+  const filters = [...period, '--tz', 'UTC']
+  expect((await ben.json('report', ...filters)).total).toEqual((await report('--person', 'Ben')).total)
+  for (const command of [['runs'], ['runs', '--by-plan'], ['report', '--csv']]) {
+    const [own, ofTeam] = [
+      await ada.run(...command, ...filters),
+      await owner.run(...command, ...filters, '--person', 'Ada'),
+    ]
+    expect([own.code, own.stdout]).toEqual([0, ofTeam.stdout])
+  }
+  const runs = await owner.json('runs', ...filters)
+  expect(new Set(runs.map(({ person }) => person))).toEqual(new Set(['Ada', 'Ben']))
+  expect((await owner.run('runs', runs[0].id, ...filters)).stdout).toMatch(/^Model +Spend +Tokens$/m)
+  expect((await ben.run('report', '--person', 'Ada', '--csv')).stderr).toContain('no person "Ada"')
+})
+
+test('the report names the command that gives a model a price, and that command mends it', async () => {
+  const { owner, report } = await givenServer()
+  const writer = createJournal()
+  writer.append(writer.usage(1000, { provider: 'acme', model: 'coder', costAmount: null }))
+  await collect(owner, writer.root)
+  const text = (await owner.run('report', ...period, '--by', 'model')).stdout
+  const models = [...text.matchAll(/planhouse prices set (\S+) --input/g)].map(([, model]) => model)
+  expect([text, models.length > 0]).toEqual([expect.stringMatching(/% of tokens have no price/), true])
+  expect((await owner.run('prices', 'set', models[0], '--input', '-1', '--output', '1')).stderr).toContain(
+    '--input must be',
+  )
+  for (const model of models) await owner.json('prices', 'set', model, '--input', '1', '--output', '2')
+  expect((await owner.json('prices', 'list')).models).toContainEqual(
+    expect.objectContaining({ model: models[0], isSetByOwner: true, unpricedTokens: 0 }),
+  )
+  const { spend } = (await report()).total
+  await owner.json('subscriptions', 'set', 'wld')
+  expect((await report()).total).toMatchObject({ spend: { usd: 0 }, subscriptionUsd: spend.usd })
 })
 
 test('nothing is cleared or removed without a clear word on which, and on its history', async () => {
@@ -150,5 +198,5 @@ test('the table gives larger sums in cents, and never rounds what was spent to n
   writer.append(writer.usage(1, cost), writer.usage(1, { ...cost, costAmount: 1234.5, costSource: 'reported' }))
   await collect(owner, writer.root)
   const { stdout } = await owner.run('report', ...period, '--tz', 'UTC')
-  expect(stdout).toMatch(/^2026-10-29 +≥ 2 +≥ \$1,234\.50 +≥ \$0\.004 /m)
+  expect(stdout).toMatch(/^ {2}reported +\$1,234\.50\n {2}estimated +\$0\.004 /m)
 })

@@ -42,8 +42,15 @@ export function withLooseCosts(value) {
   return Object.fromEntries(Object.entries(value).map(([key, part]) => [key, withLooseCosts(part)]))
 }
 
+const keysOfSpend = new Set(['spend', 'spendUsd', 'subscriptionUsd', 'sources', 'source'])
+
+/** Leaves only the figures that wld's own rules define. Spend also needs prices. */
+export function withoutSpend(figures) {
+  return JSON.parse(JSON.stringify(figures, (key, value) => (keysOfSpend.has(key) ? undefined : value)))
+}
+
 export function expectReport(report, { timeZone, period, total, projects }) {
-  const figuresOf = ({ name, person, unfinished, ...figures }) => figures
+  const figuresOf = ({ name, person, unfinished, ...figures }) => withoutSpend(figures)
   expect(report).toMatchObject({ timeZone, period })
   expect(figuresOf(report.total)).toEqual(withLooseCosts(total))
   expect(Object.values(report.projects).map((project) => [project.name, figuresOf(project)])).toEqual(

@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest'
 import { addDays } from '../../protocol/usage/dates.ts'
 import { atEnd } from '../support/cleanup.ts'
 import { arbitraryLines, zones } from './arbitrary-journal.ts'
-import { expectReport, fixture, withLooseCosts } from './fixtures.ts'
+import { expectReport, fixture, withLooseCosts, withoutSpend } from './fixtures.ts'
 import { referenceSummary } from './reference.ts'
 import { journalOf, row, startTeam, statusOf, uploadOf, usage } from './team.ts'
 
@@ -63,7 +63,13 @@ async function expectReference(journal, query, senders = [devices[0]]) {
   await Promise.all(senders.map((device) => device.status([statusOf(journal, { isReadToEnd: true })])))
   const report = await team.owner.report({ ...query, project: journal.name })
   expect(Object.keys(report.projects)).toHaveLength(1)
-  expect(report.total).toEqual(withLooseCosts(referenceSummary(journal, query, new Date(team.time).toISOString())))
+  expect(withoutSpend(report.total)).toEqual(
+    withLooseCosts(referenceSummary(journal, query, new Date(team.time).toISOString())),
+  )
+  const { spend, totals, unfinished } = report.total
+  expect(spend.reportedUsd).toBeCloseTo(totals.reportedCostUsd.value + unfinished.reportedCostUsd, 9)
+  const runs = await team.owner.get(`/runs?${new URLSearchParams({ ...query, project: journal.name })}`)
+  expect(runs.reduce((sum, run) => sum + run.spendUsd, 0)).toBeCloseTo(spend.usd, 9)
   return report.total
 }
 

@@ -2,6 +2,8 @@
 // 403 for a role that is too low.
 import * as v from 'valibot'
 import type { Named, Report } from '../usage/report.ts'
+import type { PlanCost, Run, RunDetail } from '../usage/runs.ts'
+import type { Subscription } from '../usage/subscriptions.ts'
 import type { JournalState } from '../usage/uploads.ts'
 import type { Call, Done } from './calls.ts'
 import { Email, Id, Name } from './names.ts'
@@ -27,6 +29,7 @@ export const NewLoginLink = v.pipe(
 )
 export const NewPerson = v.object({ name: Name, email: v.optional(Email), role: v.optional(Role) })
 export type NewPerson = v.InferOutput<typeof NewPerson>
+export const SubscriptionChange = v.object({ source: v.string(), personId: v.nullable(Id), isOn: v.boolean() })
 export const RoleChange = v.object({ role: Role })
 export const ConnectCode = v.object({ code: v.string('must be a string') })
 /**
@@ -159,9 +162,17 @@ export interface ConsoleApi {
   'POST /sign-out': Call<Done>
   /** Takes a `ReportQuery` as its query. */
   'GET /report': Call<Report>
+  /** These take a `RunsQuery`, and `/run` also an `id`. */
+  'GET /runs': Call<Run[]>
+  'GET /run': Call<RunDetail>
+  'GET /plans': Call<PlanCost[]>
+  /** Takes a Plan's `id`, and answers for all time. Without a sign-in it finds nothing. */
+  'GET /plan': Call<{ plan: PlanCost | null; runs: Run[] }>
   'GET /projects': Call<{ projects: Project[] }>
 
   // For owners.
+  'GET /subscriptions': Call<{ subscriptions: Subscription[] }>
+  'POST /subscriptions': Call<Done, typeof SubscriptionChange>
   'GET /sign-ins': Call<{ signIns: SignIn[] }>
   'POST /sign-ins/:id/end': Call<Done>
   'GET /links': Call<{ links: OpenLink[] }>

@@ -6,18 +6,29 @@ export interface ReportQuery {
   start?: string
   /** The day after the last. Default: tomorrow. */
   end?: string
+  /** A calendar month in place of those two: YYYY-MM, `this` or `last`. */
+  month?: string
   /** An IANA time zone. Default: the server's. */
   tz?: string
   /** Ids or names. A name selects every Project that has it in any letter case or, if none does, that had it. */
   project?: string[]
   /** An id or a name. */
   person?: string
+  source?: string
+  /** With or without its provider. It filters tokens and costs, and not the counts, which belong to no model. */
+  model?: string
+  /** While sums are being rebuilt, refuse after this many seconds. Default: wait for them. */
+  wait?: string
   /**
    * `projectDays` leaves each Project's `daily` empty, which in a long report is most of the bytes. `projectDetails`
    * also leaves its models, backends, agents and tools empty.
    */
   omit?: 'projectDays' | 'projectDetails'
 }
+
+/** What a table or a CSV can be grouped by. */
+export const reportGroupings = ['person', 'project', 'model', 'source'] as const
+export type ReportGrouping = (typeof reportGroupings)[number]
 
 export const maxReportDays = 3660
 
@@ -27,20 +38,49 @@ export interface Measure {
   exclusions: number
 }
 
-export interface Spend {
+export interface Measures {
   tokens: Measure
   reportedCostUsd: Measure
   estimatedCostUsd: Measure
   latencyMs: Measure
 }
 
-export interface Totals extends Spend {
+/** What was spent: each request's one cost, with that of unfinished executions, and without what subscriptions cover. */
+export interface Spend {
+  usd: number
+  reportedUsd: number
+  /** At list price. */
+  estimatedUsd: number
+  /** The tokens of requests that have no price, and so are not in `usd`. */
+  unpricedTokens: number
+}
+
+/** The part of one model, source, person or the like. */
+export interface Share extends Measures {
+  spend: Spend
+  /** The value at list price of what subscriptions cover. */
+  subscriptionUsd: number
+}
+
+export interface Totals extends Measures, Partial<DeliveryCounts>, Partial<TranscriptCounts> {
   inputTokens: Measure
   outputTokens: Measure
   cacheReadTokens: Measure
   cacheWriteTokens: Measure
   activeDays: number
   activeDaysExclusions: number
+}
+
+/** These are of Claude Code, Codex and Pi, and absent without a Project of theirs. */
+export interface TranscriptCounts {
+  requests: number
+  runs: number
+  cacheWrite1hTokens: number
+  reasoningTokens: number
+}
+
+/** Only wld can tell these, so they are absent where all Projects are of other sources. */
+export interface DeliveryCounts {
   publishedChanges: number
   publishedChangesExclusions: number
   validationAttempts: number
@@ -66,6 +106,7 @@ export interface Day {
   /** Null on a day with any gap. */
   tokens: number | null
   knownTokens: number
+  spendUsd: number
   reportedCostUsd: number
   estimatedCostUsd: number
   active: boolean
@@ -99,15 +140,18 @@ export interface Summary {
   /** The time of the latest row; null if there is none. */
   recordedThrough: string | null
   totals: Totals
-  /** What incomplete executions are known to have spent. It is in no other figure. */
-  unfinished: { tokens: number; reportedCostUsd: number; estimatedCostUsd: number }
+  spend: Spend
+  subscriptionUsd: number
+  /** What incomplete executions are known to have spent. It is in Spend, and in no other figure. */
+  unfinished: { tokens: number; reportedCostUsd: number; estimatedCostUsd: number; spendUsd: number }
   daily: Day[]
   /** By `provider/model`. */
-  models: Record<string, Spend>
-  backends: Record<string, Spend>
+  models: Record<string, Share>
+  sources: Record<string, Share>
+  backends: Record<string, Share>
   coverage: Coverage
   extras: {
-    agents: Record<string, Spend>
+    agents: Record<string, Share>
     executions: Outcomes
     tools: Record<string, Outcomes>
     commands: Record<string, Outcomes>
@@ -126,12 +170,14 @@ export interface ReportedPerson extends Named {
 
 export interface ProjectSummary extends Summary {
   name: string
+  source: string
   person: ReportedPerson
 }
 
 /** One model's known subtotals, a number for each day of the period. */
 export interface ModelDays {
   tokens: number[]
+  spendUsd: number[]
   reportedCostUsd: number[]
   estimatedCostUsd: number[]
 }
@@ -142,15 +188,21 @@ export interface Report {
   period: { start: string; end: string }
   /** The time of the first row of these Projects, or null. Nothing is known of the days before it. */
   recordedFrom: string | null
+  /** The same for each source. */
+  sourcesRecordedFrom: Record<string, string>
+  /** The date in the report's time zone. */
+  today: string
+  /** Where Spend ends if it goes on at this rate. Null unless the period is the present month, and a day of it is known. */
+  projectedSpendUsd: number | null
   total: Summary
   /** By id. */
   projects: Record<string, ProjectSummary>
   /** The Projects of one name, in any letter case, together. This list and the next two have the most tokens first. */
-  repositories: ({ name: string; projectIds: string[] } & Spend)[]
+  repositories: ({ name: string; projectIds: string[] } & Share)[]
   /** By whose Project it is. */
-  people: (ReportedPerson & Spend)[]
+  people: (ReportedPerson & Share)[]
   /** By which device first sent the row. */
-  devices: (Named & { person: ReportedPerson } & Spend)[]
+  devices: (Named & { person: ReportedPerson } & Share)[]
   /** By `provider/model`. */
   dailyModels: Record<string, ModelDays>
   /** The laptops that cause `not_yet_collected`, longest silent first. `readToEndAt` is null if one never finished. */

@@ -4,7 +4,7 @@ import { wholeTeam } from '../team/readers.ts'
 import { buildReport } from '../usage/report.ts'
 import type { NoticeStore } from './calendar.ts'
 
-export type ProjectSpend = Pick<ProjectRow, 'id' | 'name' | 'formerNames' | 'personId'> & { usd: number }
+export type ProjectSpend = Pick<ProjectRow, 'id' | 'name' | 'formerNames' | 'personId' | 'source'> & { usd: number }
 
 export async function spendOfProjects(store: NoticeStore, start: string, end: string): Promise<ProjectSpend[]> {
   const { timeZone } = store.policy()
@@ -14,16 +14,8 @@ export async function spendOfProjects(store: NoticeStore, start: string, end: st
     ...(timeZone && { tz: timeZone }),
     omit: 'projectDetails',
   })
-  return (await findReportedProjects(store.sql)).map((project) => {
-    const { totals, unfinished } = report.projects[project.id] ?? {}
-    const parts = [
-      totals?.reportedCostUsd.value,
-      totals?.estimatedCostUsd.value,
-      unfinished?.reportedCostUsd,
-      unfinished?.estimatedCostUsd,
-    ]
-    return { ...project, usd: parts.reduce((sum: number, usd = 0) => sum + usd, 0) }
-  })
+  const projects = await findReportedProjects(store.sql)
+  return projects.map((project) => ({ ...project, usd: report.projects[project.id]?.spend.usd ?? 0 }))
 }
 
 export function totalUsd(projects: ProjectSpend[]): number {

@@ -3,6 +3,7 @@ import { listLinks } from '../../db/team/links.ts'
 import { listProjects } from '../../db/team/projects.ts'
 import { listTokens } from '../../db/team/report-tokens.ts'
 import { listSignIns, type SignInRow } from '../../db/team/sign-ins.ts'
+import { listSubscriptions } from '../../db/usage/subscriptions.ts'
 import { Refusal } from '../../protocol/errors.ts'
 import type { ExportsApi } from '../../protocol/exporters/console.ts'
 import type { NoticesApi } from '../../protocol/notices/console.ts'
@@ -21,7 +22,10 @@ import { budgetsWithSpend } from '../notices/budgets.ts'
 import { noticeAnswers } from '../notices/console-answers.ts'
 import { createWriteCounter } from '../plans/guard.ts'
 import { clearProjects } from '../usage/clear.ts'
-import { reportReply } from '../usage/report-route.ts'
+import { plansReply, reportReply, runReply, runsReply } from '../usage/report-route.ts'
+import { planSoFar } from '../usage/runs.ts'
+import { checkedSource } from '../usage/select-projects.ts'
+import { markSubscription } from '../usage/subscriptions.ts'
 import { signInByAccount } from './admission.ts'
 import { confirmRequest, requestWithCode } from './connect-requests.ts'
 import { type ConsoleCall, done, gone } from './console-call.ts'
@@ -104,6 +108,12 @@ export function consoleRoutes(context: Context, site: { publicUrl: string; versi
       return signedIn(await signInByAccount(context, account, await browserOf(c)))
     }),
 
+    // Every review page asks, and most readers are not signed in, so that is no error.
+    endpoint('GET /plan', async (c) => {
+      const signIn = await signInOf(c)
+      return signIn ? planSoFar(context, readerOf(signIn), c.req.query('id') ?? '') : { plan: null, runs: [] }
+    }),
+
     member('GET /me', ({ signIn }) => signedIn(signIn)),
     member('POST /sign-out', async ({ signIn, store }) =>
       withCookie(jsonReply(200, await done(endSignIn(store, signIn.id, 'signed_out'))), store, site.publicUrl),
@@ -119,10 +129,19 @@ export function consoleRoutes(context: Context, site: { publicUrl: string; versi
     }),
     member('GET /report', ({ c, signIn }) => reportReply(context, readerOf(signIn), c)),
     member('GET /budgets', async ({ signIn }) => ({ budgets: await budgetsWithSpend(context, readerOf(signIn)) })),
+    member('GET /runs', ({ c, signIn }) => runsReply(context, readerOf(signIn), c)),
+    member('GET /run', ({ c, signIn }) => runReply(context, readerOf(signIn), c)),
+    member('GET /plans', ({ c, signIn }) => plansReply(context, readerOf(signIn), c)),
     member('GET /projects', async ({ signIn }) => ({
       projects: await listProjects(sql, readerOf(signIn).onlyPersonId),
     })),
 
+    owner('GET /subscriptions', async () => ({ subscriptions: await listSubscriptions(sql) })),
+    owner('POST /subscriptions', async ({ store, body }) => {
+      const { source, personId, isOn } = await body(api.SubscriptionChange)
+      await markSubscription(store, { source: checkedSource(source), personId }, isOn)
+      return { done: true }
+    }),
     owner('GET /sign-ins', async () => ({ signIns: await listSignIns(sql, now()) })),
     owner('POST /sign-ins/:id/end', ({ store, id }) => done(endSignIn(store, id, 'sign_in_ended'))),
     owner('GET /links', async () => ({ links: await listLinks(sql, now()) })),

@@ -1,7 +1,16 @@
 import { Refusal } from '../../protocol/errors.ts'
 import { isRealDate } from '../../protocol/real-date.ts'
-import { addDays, calendarOf, dayMs, daysBetween, quarterHourMs } from '../../protocol/usage/dates.ts'
-import { maxReportDays, type ReportQuery } from '../../protocol/usage/report.ts'
+import {
+  addDays,
+  calendarOf,
+  dayMs,
+  daysBetween,
+  hostZone,
+  isMonth,
+  monthOf,
+  quarterHourMs,
+} from '../../protocol/usage/dates.ts'
+import { maxReportDays, type Report, type ReportQuery } from '../../protocol/usage/report.ts'
 
 /** A date in a zone, from `start` up to `end`, in milliseconds since 1970. */
 export interface LocalDay {
@@ -12,6 +21,7 @@ export interface LocalDay {
 
 export interface Period {
   timeZone: string
+  today: string
   start: string
   end: string
   days: LocalDay[]
@@ -24,8 +34,10 @@ const defaultDays = 30
 
 export function periodOf(query: ReportQuery, now: Date): Period {
   const { timeZone, dateAt } = zoneOf(query.tz)
-  const end = checkedDate('end', query.end ?? addDays(dateAt(now), 1))
-  const start = checkedDate('start', query.start ?? addDays(end, -defaultDays))
+  const today = dateAt(now)
+  const asked = query.month === undefined ? query : monthIn(query, today)
+  const end = checkedDate('end', asked.end ?? addDays(today, 1))
+  const start = checkedDate('start', asked.start ?? addDays(end, -defaultDays))
   const length = daysBetween(start, end)
   if (length < 1) {
     throw new Refusal(
@@ -45,7 +57,22 @@ export function periodOf(query: ReportQuery, now: Date): Period {
     until = day.end
     date = next
   }
-  return { timeZone, start, end, days, from, until }
+  return { timeZone, today, start, end, days, from, until }
+}
+
+function monthIn({ month = '', start, end }: ReportQuery, today: string): Report['period'] {
+  if (start || end) throw new Refusal('bad_request', 'Give a month, or a start and an end, but not both.')
+  const text = month.trim().toLowerCase()
+  if (text === 'this' || text === 'last') return monthOf(today, text === 'last' ? -1 : 0)
+  if (isRealDate(`${text}-01`) && text >= '1980' && text < '2999') return monthOf(text)
+  throw new Refusal('bad_request', `The month must be "this", "last" or written as 2030-01, not "${month}".`)
+}
+
+/** Carries the Spend so far forward to the end of the present month, at its rate since the month or the record began. */
+export function projectSpend(usd: number, period: Period, recordedFrom: number, now: number): number | null {
+  const elapsed = now - Math.max(period.from, recordedFrom)
+  if (!isMonth(period) || now >= period.until || !(elapsed >= dayMs)) return null
+  return Math.round(usd * (1 + (period.until - now) / elapsed) * 100) / 100
 }
 
 /** Finds when a date begins, which need not be at 00:00. The guess is right unless the clocks have changed. */
@@ -63,12 +90,6 @@ function zoneOf(given: string | undefined): { timeZone: string; dateAt: ReturnTy
   } catch {
     throw new Refusal('bad_request', `"${timeZone}" is no time zone. Give an IANA name, such as Europe/Berlin or UTC.`)
   }
-}
-
-function hostZone(): string {
-  const { timeZone } = new Intl.DateTimeFormat().resolvedOptions()
-  // ICU reports Etc/Unknown when TZ names no zone, and the clock then runs in UTC.
-  return !timeZone || timeZone === 'Etc/Unknown' ? 'UTC' : timeZone
 }
 
 function checkedDate(name: string, given: string): string {

@@ -1,6 +1,9 @@
 // A report as JSON and as CSV. Both come in pieces, so that a long report is never in memory as a whole.
 import { randomUUID } from 'node:crypto'
+import type { ReportGrouping, Share } from '../../protocol/usage/report.ts'
+import { sharesBy } from '../../protocol/usage/shown.ts'
 import type { BuiltReport } from './report.ts'
+import { type ModelDay, spendOf } from './summary.ts'
 
 export function* reportJson({ report, projectDays }: BuiltReport, indent = 0): Generator<string> {
   const placeholder = randomUUID()
@@ -9,38 +12,69 @@ export function* reportJson({ report, projectDays }: BuiltReport, indent = 0): G
   yield `${before}{`
   for (const [index, [id, summary]] of Object.entries(report.projects).entries()) {
     const dayAt = projectDays.get(id)
-    const daily = dayAt ? report.total.daily.map((_, day) => dayAt(day)) : []
+    const daily = dayAt ? report.total.daily.map((_, day) => dayAt(day).day) : []
     const entry = JSON.stringify({ [id]: { ...summary, daily } }, null, indent).slice(1, -1)
     yield `${index > 0 ? ',' : ''}${entry.trimEnd().replaceAll('\n', newline)}`
   }
   yield `${newline}}${after}`
 }
 
+const spendHeader = 'spend_usd,spend_reported_usd,spend_estimated_usd,subscription_usd,unpriced_tokens'
+
+function spendCells({ spend, subscriptionUsd }: Pick<Share, 'spend' | 'subscriptionUsd'>): (number | '')[] {
+  const usd = (sum: number) => (sum === 0 && spend.usd === 0 && spend.unpricedTokens > 0 ? '' : sum)
+  return [usd(spend.usd), usd(spend.reportedUsd), usd(spend.estimatedUsd), subscriptionUsd, spend.unpricedTokens]
+}
+
 const header = [
   'date,time_zone,project,project_id,person,tokens,known_tokens,reported_cost_usd,estimated_cost_usd,active,gaps',
   'period_unfinished_tokens,period_unfinished_reported_cost_usd,period_unfinished_estimated_cost_usd',
+  `source,model,${spendHeader}`,
 ].join()
 
+const noUsage: ModelDay = {
+  model: '',
+  isSubscription: false,
+  tokens: 0,
+  reportedCostUsd: 0,
+  estimatedCostUsd: 0,
+  costUsd: 0,
+  unfinishedReportedCostUsd: 0,
+  unpricedTokens: 0,
+}
+
 /**
- * Has a line for each day and Project, and each column adds up to the report's total. On a day with a gap, a sum of
- * which nothing is known is an empty cell. What unfinished executions spent in the period is on a Project's last line.
+ * Has a line for each day, Project and model, and each column adds up to the report's total. A day without usage has
+ * one line without a model. On a day with a gap, a sum of which nothing is known is an empty cell. What unfinished
+ * executions spent in the period is on a Project's last line.
  */
 export function* reportCsv({ report, projectDays }: BuiltReport): Generator<string> {
   const dayCount = report.total.daily.length
-  const lineMakers = Object.entries(report.projects).map(([id, { name, person, unfinished }]) => {
+  const lineMakers = Object.entries(report.projects).map(([id, { name, source, person, unfinished }]) => {
     const names = [report.timeZone, name, id, person.name].map(cell).join()
     const unfinishedSums = [unfinished.tokens, unfinished.reportedCostUsd, unfinished.estimatedCostUsd]
     return (index: number): string => {
-      const day = projectDays.get(id)?.(index)
-      if (!day) return ''
-      const sums = [day.knownTokens, day.knownTokens, day.reportedCostUsd, day.estimatedCostUsd]
-      const known = sums.map((sum) => (sum === 0 && day.gaps.length > 0 ? '' : sum))
-      const once = unfinishedSums.map((sum) => (index === dayCount - 1 && sum > 0 ? sum : ''))
-      return `${day.date},${names},${known.join()},${day.active},${day.gaps.join(' ')},${once.join()}\n`
+      const { day, usage } = projectDays.get(id)?.(index) ?? {}
+      if (!day || !usage) return ''
+      const known = (sums: (number | '')[]) => sums.map((sum) => (sum === 0 && day.gaps.length > 0 ? '' : sum))
+      const lines = (usage.length > 0 ? usage : [noUsage]).map((used, position, { length }) => {
+        const isLast = index === dayCount - 1 && position === length - 1
+        const sums = known([used.tokens, used.tokens, used.reportedCostUsd, used.estimatedCostUsd])
+        const once = unfinishedSums.map((sum) => (isLast && sum > 0 ? sum : ''))
+        const spend = known(spendCells(spendOf([used])))
+        return `${day.date},${names},${sums},${day.active},${day.gaps.join(' ')},${once},${source},${cell(used.model)},${spend}\n`
+      })
+      return lines.join('')
     }
   })
   yield `${header}\n`
   for (let index = 0; index < dayCount; index++) yield lineMakers.map((lineOf) => lineOf(index)).join('')
+}
+
+/** Has a line for each person, project, model or source, with the dearest first. */
+export function* groupedCsv({ report }: BuiltReport, by: ReportGrouping): Generator<string> {
+  yield `${by},${spendHeader},tokens\n`
+  for (const share of sharesBy(report, by)) yield `${cell(share.name)},${spendCells(share)},${share.tokens.value}\n`
 }
 
 function cell(value: string): string {

@@ -1,53 +1,82 @@
 import { Readable } from 'node:stream'
 import { setImmediate as letOthersRun } from 'node:timers/promises'
+import { Refusal } from '../../protocol/errors.ts'
 import { addDays } from '../../protocol/usage/dates.ts'
-import type { Context, Store } from '../context.ts'
-import { jsonHeaders } from '../http/replies.ts'
+import { type ReportQuery, reportGroupings } from '../../protocol/usage/report.ts'
+import { sourceNames } from '../../protocol/usage/uploads.ts'
+import type { Context } from '../context.ts'
+import { jsonHeaders, jsonReply } from '../http/replies.ts'
 import type { HttpContext, Route } from '../http/route.ts'
 import type { Reader } from '../team/readers.ts'
 import { readerByBearer } from '../team/report-tokens.ts'
 import { buildReport } from './report.ts'
-import { reportCsv, reportJson } from './report-formats.ts'
+import { groupedCsv, reportCsv, reportJson } from './report-formats.ts'
+import { describeRun, listPlans, listRuns } from './runs.ts'
 
-const parameters = {
+const filters = {
   start: 'The first day, as YYYY-MM-DD',
   end: 'The day after the last',
+  month: 'In place of those two: YYYY-MM, "this" or "last"',
   tz: 'An IANA time zone',
   project: 'An id or a name; may be repeated',
   person: 'An id or a name',
-  format: '"csv" for CSV',
+  source: sourceNames.join(', '),
+  model: 'With or without its provider',
 }
 
+type Reply = (context: Context, reader: Reader, c: HttpContext) => Promise<Response>
+
 export function reportRoutes(context: Context): Route[] {
+  const route = (name: string, summary: string, own: Record<string, string>, reply: Reply): Route => ({
+    method: 'GET',
+    path: `/api/reports/${name}`,
+    summary,
+    tokens: ['report', 'device'],
+    parameters: Object.entries({ ...filters, ...own }).map(([name, description]) => ({
+      name,
+      in: 'query',
+      required: false,
+      description,
+    })),
+    status: 200,
+    reply: 'application/json',
+    handle: async (c) => reply(context, await readerByBearer(context, c.env.incoming), c),
+  })
+  const formats = { format: '"csv" for CSV', by: `With CSV, a line for each ${reportGroupings.join(', ')}` }
+  const listed = { top: 'Only this many', plan: 'Only the work on the Plan with this id' }
   return [
-    {
-      method: 'GET',
-      path: '/api/reports/usage',
-      summary: 'The usage report, as "planhouse report --json" prints it',
-      tokens: ['report', 'device'],
-      parameters: Object.entries(parameters).map(([name, description]) => ({
-        name,
-        in: 'query',
-        required: false,
-        description,
-      })),
-      status: 200,
-      reply: 'application/json',
-      handle: async (c) => reportReply(context, await readerByBearer(context, c.env.incoming), c),
-    },
+    route('usage', 'The usage report, as "planhouse report --json" prints it', formats, reportReply),
+    route('runs', 'Runs, dearest first, as "planhouse runs --json" prints them', listed, runsReply),
+    route('run', "One run's models, tools, subagents and course", { id: 'Any unique prefix of its id' }, runReply),
+    route('plans', 'What each Plan cost, dearest first', listed, plansReply),
   ]
 }
 
-export async function reportReply(store: Store, reader: Reader, { req }: HttpContext): Promise<Response> {
-  const { format, wait, ...filters } = req.query()
+function queryOf({ policy }: Context, { req }: HttpContext): Record<string, string> & ReportQuery {
+  return { tz: policy().timeZone, ...req.query(), project: req.queries('project') } as never
+}
+
+export const runsReply: Reply = async (context, reader, c) =>
+  streamed(listJson(await listRuns(context, reader, queryOf(context, c))), jsonHeaders)
+
+export const plansReply: Reply = async (context, reader, c) =>
+  streamed(listJson(await listPlans(context, reader, queryOf(context, c))), jsonHeaders)
+
+export const runReply: Reply = async (context, reader, c) =>
+  jsonReply(200, await describeRun(context, reader, queryOf(context, c)))
+
+function* listJson(items: object[]): Generator<string> {
+  yield '['
+  for (const [index, item] of items.entries()) yield (index > 0 ? ',' : '') + JSON.stringify(item)
+  yield ']'
+}
+
+export async function reportReply(context: Context, reader: Reader, c: HttpContext): Promise<Response> {
+  const { format, by, ...query } = queryOf(context, c)
+  const grouping = reportGroupings.find((it) => it === by)
+  if (by && !grouping) throw new Refusal('bad_request', `"by" must be one of ${reportGroupings.join(', ')}.`)
   const isCsv = format === 'csv'
-  const query = { ...filters, project: req.queries('project'), ...(isCsv && { omit: undefined }) }
-  const built = await buildReport(
-    store,
-    reader,
-    query,
-    Number(wait) > 0 ? Math.min(Number(wait), 3600) * 1000 : undefined,
-  )
+  const built = await buildReport(context, reader, isCsv ? { ...query, omit: grouping && 'projectDetails' } : query)
   if (!isCsv) return streamed(reportJson(built), jsonHeaders)
   const { start, end } = built.report.period
   const headers = {
@@ -56,7 +85,7 @@ export async function reportReply(store: Store, reader: Reader, { req }: HttpCon
     'content-disposition': `attachment; filename="usage-${start}-to-${addDays(end, -1)}.csv"`,
   }
   // The byte order mark tells Excel that the file is UTF-8.
-  return streamed(reportCsv(built), headers, '\ufeff')
+  return streamed(grouping ? groupedCsv(built, grouping) : reportCsv(built), headers, '\ufeff')
 }
 
 const chunkLength = 64 * 1024

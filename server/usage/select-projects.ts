@@ -1,9 +1,10 @@
 import type { ProjectRow } from '../../db/usage/projects.ts'
 import { Refusal } from '../../protocol/errors.ts'
 import type { Named, ReportQuery } from '../../protocol/usage/report.ts'
+import { sourceNames } from '../../protocol/usage/uploads.ts'
 import { isCalled } from '../team/names.ts'
 
-type Selectable = Pick<ProjectRow, 'id' | 'name' | 'formerNames' | 'personId'>
+type Selectable = Pick<ProjectRow, 'id' | 'name' | 'formerNames' | 'personId' | 'source'>
 
 /** Applies a report's filters. It refuses a name or id that nothing has, because an empty report would mislead. */
 export function selectProjects<T extends Selectable>(projects: T[], people: Named[], query: ReportQuery): T[] {
@@ -11,7 +12,16 @@ export function selectProjects<T extends Selectable>(projects: T[], people: Name
   const named = new Set(texts.flatMap((text) => projectsCalled(projects, text)))
   const personIds = new Set(people.filter((it) => person === undefined || isCalled(it, person)).map(({ id }) => id))
   if (person !== undefined && personIds.size === 0) throw new Refusal('not_found', `There is no person "${person}".`)
-  return projects.filter((project) => (texts.length === 0 || named.has(project)) && personIds.has(project.personId))
+  const source = query.source === undefined ? undefined : checkedSource(query.source)
+  return projects
+    .filter((project) => (texts.length === 0 || named.has(project)) && personIds.has(project.personId))
+    .filter((project) => project.source === (source ?? project.source))
+}
+
+export function checkedSource(text: string): string {
+  const source = sourceNames.find((name) => name === text.trim().toLowerCase())
+  if (!source) throw new Refusal('bad_request', `The source must be one of ${sourceNames.join(', ')}, not "${text}".`)
+  return source
 }
 
 /** A former name counts only while no Project has it as its present name. */

@@ -1,5 +1,13 @@
 // Turns the sums that the database returns into the figures of a report.
-import type { Counted, DaySums, DeviceSums, ModelSums, ReportedProject, SpendAmounts } from '../../db/usage/report.ts'
+import {
+  type Counted,
+  type DaySums,
+  type DeviceSums,
+  dayAmounts,
+  type ModelSums,
+  type ReportedProject,
+  type ShareAmounts,
+} from '../../db/usage/report.ts'
 import type { UsageAmounts } from '../../db/usage/sums.ts'
 import { groupBy } from '../../protocol/usage/groups.ts'
 import {
@@ -8,7 +16,7 @@ import {
   type Measure,
   type ModelDays,
   type Outcomes,
-  type Spend,
+  type Share,
   type Summary,
 } from '../../protocol/usage/report.ts'
 import { gapBits, isUnreadable, reasonsOf } from './gaps.ts'
@@ -21,6 +29,8 @@ export interface PeriodSums {
   byDevice: DeviceSums[]
   byModel: ModelSums[]
   counts: Counted[]
+  /** Of the sources other than wld. */
+  runs: number
   /** For each day, its `gapBits`. */
   gaps: Uint8Array
   /** For each day, 1 if it is active. */
@@ -28,12 +38,23 @@ export interface PeriodSums {
 }
 
 /** The summary's `daily` is left empty, because a long report's days are made only while it is written out. */
-export function summarize({ projects, byDevice, byModel, counts, gaps, active }: PeriodSums): Summary {
+export function summarize({ projects, byDevice, byModel, counts, runs, gaps, active }: PeriodSums): Summary {
   const byFigure = groupBy(counts, ({ figure }) => figure)
   const countsOf = (figure: CountFigure | SpanFigure | 'tool'): Counted[] => byFigure.get(figure) ?? []
   const count = (figure: CountFigure | SpanFigure): number => sumOf(countsOf(figure), (it) => it.count)
   const latest = projects.reduce((max, { recordedThrough }) => Math.max(max, Number(recordedThrough)), 0)
   const gapDays = gapReasons.map((reason) => [reason, countDays(gaps, gapBits[reason])])
+  const { spend, subscriptionUsd, ...measures } = shareOf(byDevice, counts)
+  const sourceOf = new Map<number | null, string>(projects.map(({ ledger, source }) => [ledger, source]))
+  const ofTranscripts = byDevice.filter(({ ledger }) => sourceOf.get(ledger) !== 'wld')
+  const hasTranscripts = projects.some(({ source }) => source !== 'wld')
+  const hasWld = !hasTranscripts || projects.some(({ source }) => source === 'wld')
+  const sharesBy = (part: 'model' | 'backend' | 'agent'): Record<string, Share> =>
+    recordBy(
+      byModel.filter((it) => it[part]),
+      (it) => it[part],
+      shareOf,
+    )
 
   return {
     recordedThrough: latest ? new Date(latest).toISOString() : null,
@@ -42,24 +63,36 @@ export function summarize({ projects, byDevice, byModel, counts, gaps, active }:
       outputTokens: measureOf(byDevice, 'outputTokens'),
       cacheReadTokens: measureOf(byDevice, 'cacheReadTokens'),
       cacheWriteTokens: measureOf(byDevice, 'cacheWriteTokens'),
-      ...spendOf(byDevice, counts),
+      ...measures,
       activeDays: countDays(active, 1),
       activeDaysExclusions: count('unclear_start'),
-      publishedChanges: count('published_change'),
-      publishedChangesExclusions: count('unclear_publication'),
-      validationAttempts: count('validation_attempt'),
-      repairRounds: count('repair_round'),
-      ongoing: count('ongoing'),
-      abandoned: count('abandoned'),
+      ...(hasWld && {
+        publishedChanges: count('published_change'),
+        publishedChangesExclusions: count('unclear_publication'),
+        validationAttempts: count('validation_attempt'),
+        repairRounds: count('repair_round'),
+        ongoing: count('ongoing'),
+        abandoned: count('abandoned'),
+      }),
+      ...(hasTranscripts && {
+        requests: sumOf(ofTranscripts, (it) => it.observations),
+        runs,
+        cacheWrite1hTokens: sumOf(ofTranscripts, (it) => it.cacheWrite1hTokens),
+        reasoningTokens: sumOf(ofTranscripts, (it) => it.reasoningTokens),
+      }),
     },
+    spend,
+    subscriptionUsd,
     unfinished: {
       tokens: sumOf(byDevice, (it) => it.unfinishedTokens),
       reportedCostUsd: usdOf(byDevice, (it) => it.unfinishedReportedCostUsd),
       estimatedCostUsd: usdOf(byDevice, (it) => it.unfinishedEstimatedCostUsd),
+      spendUsd: usdOf(byDevice, (it) => (it.isSubscription ? 0 : it.unfinishedCostUsd)),
     },
     daily: [],
-    models: recordBy(byModel, (it) => it.model, spendOf),
-    backends: recordBy(byModel, (it) => it.backend, spendOf),
+    models: sharesBy('model'),
+    sources: recordBy(byDevice, ({ ledger }) => sourceOf.get(ledger) ?? '', shareOf),
+    backends: sharesBy('backend'),
     coverage: {
       gapDays: Object.fromEntries(gapDays.filter(([, days]) => days)),
       incompleteOperations: count('incomplete_execution'),
@@ -72,7 +105,7 @@ export function summarize({ projects, byDevice, byModel, counts, gaps, active }:
       alternativeTokensSummed: count('alternative_token'),
     },
     extras: {
-      agents: recordBy(byModel, (it) => it.agent, spendOf),
+      agents: sharesBy('agent'),
       executions: outcomesOf(countsOf('execution')),
       tools: recordBy(countsOf('tool'), (it) => it.name, outcomesOf),
       commands: recordBy(countsOf('command'), (it) => it.name, outcomesOf),
@@ -81,7 +114,7 @@ export function summarize({ projects, byDevice, byModel, counts, gaps, active }:
 }
 
 /** Usage that went unrecorded belongs to no model or laptop, so it is an exclusion only where `counts` are given. */
-export function spendOf(sums: SpendAmounts[], counts: Counted[] = []): Spend {
+export function shareOf(sums: ShareAmounts[], counts: Counted[] = []): Share {
   const unrecorded = sumOf(counts, (it) => (it.figure === ('unrecorded_usage' satisfies CountFigure) ? it.count : 0))
   return {
     tokens: {
@@ -97,6 +130,23 @@ export function spendOf(sums: SpendAmounts[], counts: Counted[] = []): Spend {
       exclusions: sumOf(sums, (it) => it.estimatedCostUsdExclusions) + unrecorded,
     },
     latencyMs: { value: sumOf(sums, (it) => it.latencyMs), exclusions: sumOf(sums, (it) => it.latencyMsExclusions) },
+    ...spendOf(sums),
+  }
+}
+
+type Costs = Pick<
+  ShareAmounts,
+  'isSubscription' | 'costUsd' | 'reportedCostUsd' | 'unfinishedReportedCostUsd' | 'unpricedTokens'
+>
+
+export function spendOf(sums: Costs[]): Pick<Share, 'spend' | 'subscriptionUsd'> {
+  const paid = sums.filter((it) => !it.isSubscription)
+  const usd = usdOf(paid, (it) => it.costUsd)
+  const reportedUsd = usdOf(paid, (it) => addUsd(it.reportedCostUsd, it.unfinishedReportedCostUsd))
+  const unpricedTokens = sumOf(sums, (it) => it.unpricedTokens)
+  return {
+    spend: { usd, reportedUsd, estimatedUsd: addUsd(usd, -reportedUsd), unpricedTokens },
+    subscriptionUsd: usdOf(sums, (it) => (it.isSubscription ? it.costUsd : 0)),
   }
 }
 
@@ -105,7 +155,7 @@ function measureOf(sums: UsageAmounts[], field: `${'input' | 'output' | 'cacheRe
   return { value: sumOf(sums, (it) => it[field]), exclusions: sumOf(sums, (it) => it[exclusions]) }
 }
 
-function outcomesOf(counts: Counted[]): Outcomes {
+export function outcomesOf(counts: Pick<Counted, 'outcome' | 'count'>[]): Outcomes {
   return recordBy(
     counts,
     (it) => it.outcome,
@@ -113,31 +163,48 @@ function outcomesOf(counts: Counted[]): Outcomes {
   )
 }
 
-/** Adds these up, with a number for each day of the period. */
-export function everyDayOf(sums: DaySums<unknown>[], dayCount: number): ModelDays {
-  const zeros = (): number[] => Array(dayCount).fill(0)
-  const all = { tokens: zeros(), reportedCostUsd: zeros(), estimatedCostUsd: zeros() }
-  for (const some of sums) {
-    some.days.forEach((day, index) => {
-      all.tokens[day] = (all.tokens[day] ?? 0) + (some.tokens[index] ?? 0)
-      for (const cost of ['reportedCostUsd', 'estimatedCostUsd'] as const) {
-        all[cost][day] = addUsd(all[cost][day] ?? 0, some[cost][index] ?? 0)
-      }
+/** One model's usage on one day. */
+export type ModelDay = Record<(typeof dayAmounts)[number], number> & Pick<DaySums, 'model' | 'isSubscription'>
+
+/** Returns a function that gives the usage of the day with that index, in the order of the models' names. */
+export function usageByDay(sums: DaySums[], dayCount: number): (day: number) => ModelDay[] {
+  const indexed = sums
+    .toSorted((a, b) => (a.model < b.model ? -1 : 1))
+    .map((some) => {
+      const positions = new Int16Array(dayCount).fill(-1)
+      for (const [position, day] of some.days.entries()) positions[day] = position
+      return { some, positions }
     })
-  }
-  return all
+  return (day) =>
+    indexed.flatMap(({ some, positions }) => {
+      const position = positions[day] ?? -1
+      if (position < 0) return []
+      const usage = { model: some.model, isSubscription: some.isSubscription } as ModelDay
+      for (const amount of dayAmounts) usage[amount] = some[amount][position] ?? 0
+      return usage
+    })
 }
 
-export function dayOf(date: string, index: number, { gaps, active }: PeriodSums, sums: ModelDays | undefined): Day {
-  const knownTokens = sums?.tokens[index] ?? 0
+export function dayOf(date: string, index: number, { gaps, active }: PeriodSums, usage: ModelDay[]): Day {
+  const knownTokens = sumOf(usage, (it) => it.tokens)
   return {
     date,
     tokens: gaps[index] ? null : knownTokens,
     knownTokens,
-    reportedCostUsd: sums?.reportedCostUsd[index] ?? 0,
-    estimatedCostUsd: sums?.estimatedCostUsd[index] ?? 0,
+    spendUsd: usdOf(usage, (it) => (it.isSubscription ? 0 : it.costUsd)),
+    reportedCostUsd: usdOf(usage, (it) => it.reportedCostUsd),
+    estimatedCostUsd: usdOf(usage, (it) => it.estimatedCostUsd),
     active: active[index] === 1,
     gaps: reasonsOf(gaps[index] ?? 0),
+  }
+}
+
+export function modelDaysOf(days: Day[]): ModelDays {
+  return {
+    tokens: days.map((day) => day.knownTokens),
+    spendUsd: days.map((day) => day.spendUsd),
+    reportedCostUsd: days.map((day) => day.reportedCostUsd),
+    estimatedCostUsd: days.map((day) => day.estimatedCostUsd),
   }
 }
 
@@ -151,11 +218,11 @@ export function recordBy<Item, Value>(
   return Object.fromEntries(groups.map(([key, group]) => [key, valueFor(group)]))
 }
 
-function sumOf<Item>(items: Item[], amountOf: (item: Item) => number): number {
+export function sumOf<Item>(items: Item[], amountOf: (item: Item) => number): number {
   return items.reduce((sum, item) => sum + amountOf(item), 0)
 }
 
-function usdOf<Item>(items: Item[], costOf: (item: Item) => number): number {
+export function usdOf<Item>(items: Item[], costOf: (item: Item) => number): number {
   return items.reduce((sum, item) => addUsd(sum, costOf(item)), 0)
 }
 

@@ -1,5 +1,6 @@
 // Adds a Project's blocks to its sums, in the order of their ids. An upload and a rebuild both do it here.
 import type { Transaction } from '../../db/connection.ts'
+import { loadPricing } from '../../db/usage/prices.ts'
 import type { SummedProject, SummingState } from '../../db/usage/projects.ts'
 import { type Block, blocksById, type StoredRow, tiedBlocks } from '../../db/usage/rows.ts'
 import { addBoundaries, changeSums, deleteSums } from '../../db/usage/sums.ts'
@@ -86,8 +87,9 @@ export async function addToSums(
   const boundaries = newRows
     .filter(isBoundary)
     .map(({ ts, line, enabled }) => ({ at: new Date(ts), line, enabled: enabled !== false }))
+  const price = await loadPricing(tx, related.concat(newRows))
   await Promise.all([
-    changeSums(tx, ledger, addUp(related.concat(retracted)), addUp(related.concat(added))),
+    changeSums(tx, ledger, addUp(related.concat(retracted), price), addUp(related.concat(added), price)),
     addBoundaries(tx, ledger, boundaries),
   ])
 }

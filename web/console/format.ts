@@ -1,12 +1,9 @@
 export { counted } from '../../protocol/counted.ts'
+export { formatShare, formatUsd } from '../../protocol/usage/shown.ts'
 
 // The console's words are English, so its figures are too: "1,234" must not be read as a fraction.
 const whole = new Intl.NumberFormat('en')
 const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 3 })
-const usd = { style: 'currency', currency: 'USD' } as const
-const cents = new Intl.NumberFormat('en', usd)
-const smallSums = new Intl.NumberFormat('en', { ...usd, maximumFractionDigits: 4 })
-const percent = new Intl.NumberFormat('en', { style: 'percent', maximumSignificantDigits: 2 })
 const shortDay = new Intl.DateTimeFormat('en', { timeZone: 'UTC', month: 'short', day: 'numeric' })
 const longDay = new Intl.DateTimeFormat('en', { timeZone: 'UTC', weekday: 'short', month: 'short', day: 'numeric' })
 const days = new Intl.DateTimeFormat('en', { timeZone: 'UTC', dateStyle: 'medium' })
@@ -15,13 +12,6 @@ const ago = new Intl.RelativeTimeFormat('en')
 export const formatCount = (value: number): string => whole.format(value)
 export const formatCompact = (value: number): string => compact.format(value)
 export const formatTokens = (value: number): string => (value < 1e6 ? whole : compact).format(value)
-export const formatShare = (share: number): string => percent.format(share)
-
-/** Money that was spent never shows as $0.00. */
-export function formatUsd(value: number): string {
-  if (value > 0 && value < 0.0001) return '<$0.0001'
-  return (value < 0.1 ? smallSums : cents).format(value)
-}
 
 export const formatShortDay = (date: string): string => shortDay.format(new Date(date))
 export const formatDay = (date: string): string => longDay.format(new Date(date))

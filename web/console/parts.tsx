@@ -27,6 +27,10 @@ export interface Column<T> {
   cell(row: T): ComponentChildren
   /** `figure` aligns right; `minor` is left out on a phone; `actions` hides its title. */
   class?: string
+  /** With this, a click on the title sorts the rows: numbers from the highest, and text from A. */
+  sortBy?(row: T): number | string
+  /** Says that the rows are given in this column's order. */
+  isSortedFirst?: boolean
 }
 
 interface TableProps<T> {
@@ -44,22 +48,38 @@ interface TableProps<T> {
 
 export function Table<T>({ label, columns, rows, keyOf, limit = rows.length, empty, stacks }: TableProps<T>): VNode {
   const [showsAll, setShowsAll] = useState(false)
+  const [order, setOrder] = useState({ title: columns.find((it) => it.isSortedFirst)?.title, isReversed: false })
   if (rows.length === 0) return <p class="hint">{empty}</p>
   const [first, ...rest] = columns
+  const sortBy = columns.find(({ title }) => title === order.title)?.sortBy
+  const isAscending = (typeof sortBy?.(rows[0] as T) === 'string') !== order.isReversed
+  const sorted = sortBy ? rows.toSorted((a, b) => compare(sortBy(a), sortBy(b)) * (isAscending ? 1 : -1)) : rows
+  const sortAt = (title: string): void => setOrder({ title, isReversed: title === order.title && !order.isReversed })
   return (
     <>
       <table aria-label={label} class={stacks ? 'stacks' : undefined}>
         <thead>
           <tr>
             {columns.map((column) => (
-              <th key={column.title} scope="col" class={column.class}>
-                <span class={column.class === 'actions' ? 'unseen' : undefined}>{column.title}</span>
+              <th
+                key={column.title}
+                scope="col"
+                class={column.class}
+                aria-sort={column.title === order.title ? (isAscending ? 'ascending' : 'descending') : undefined}
+              >
+                {column.sortBy ? (
+                  <button type="button" class="sort" onClick={() => sortAt(column.title)}>
+                    {column.title}
+                  </button>
+                ) : (
+                  <span class={column.class === 'actions' ? 'unseen' : undefined}>{column.title}</span>
+                )}
               </th>
             ))}
           </tr>
         </thead>
         <tbody>
-          {(showsAll ? rows : rows.slice(0, limit)).map((row) => (
+          {(showsAll ? sorted : sorted.slice(0, limit)).map((row) => (
             <tr key={keyOf(row)}>
               <th scope="row" class={first?.class}>
                 {first?.cell(row)}
@@ -80,6 +100,10 @@ export function Table<T>({ label, columns, rows, keyOf, limit = rows.length, emp
       )}
     </>
   )
+}
+
+function compare(a: number | string, b: number | string): number {
+  return typeof a === 'string' ? a.localeCompare(String(b)) : a - Number(b)
 }
 
 export function When({ iso, otherwise = 'never' }: { iso: string | null; otherwise?: string }): VNode {

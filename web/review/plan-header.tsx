@@ -10,6 +10,7 @@ import { Icon } from '../ui/icon.tsx'
 import { formatTime, Time } from '../ui/time.tsx'
 import { UnprotectedNotice } from '../ui/unprotected.tsx'
 import { factsOf } from './facts.ts'
+import { PlanCostLink } from './plan-cost.tsx'
 import type { OpenRevision } from './revisions.ts'
 import type { View } from './use-view.ts'
 
@@ -89,6 +90,7 @@ function RevisionPickers({ space, view: { revision, comparison, show } }: Omit<H
       <span role="status" class="hint">
         {comparison && `${comparison.changeCount || 'No'} ${comparison.changeCount === 1 ? 'change' : 'changes'}`}
       </span>
+      <PlanCostLink planId={space.summary.planId} />
       {expiresAt && (
         <span class="hint">
           Expires <Time iso={expiresAt} />

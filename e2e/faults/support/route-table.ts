@@ -27,7 +27,7 @@ const gates = {
 
 const withoutDatabase = `
   GET /  GET /console  GET /diagram  GET /p/:spaceId  GET /s/:spaceId  GET /assets/:name  GET /planhouse.tgz
-  GET /openapi.json  GET /config.schema.json  GET /healthz  GET /sign-in
+  GET /openapi.json  GET /config.schema.json  GET /healthz  GET /sign-in  GET /api/console/plan
   GET /api/visitor  GET /api/console/provider  POST /api/console/provider/start  POST /api/console/provider/finish`
 
 const routesOf = (text, prefix = '') =>
@@ -46,7 +46,8 @@ export const routeTable = [
   ...behind(
     'readonly',
     '/api/spaces/:spaceId',
-    'GET /  GET /latest  GET /changes  GET /events  GET /revisions/:revision  GET /revisions/:revision/comments',
+    `GET /  GET /latest  GET /changes  GET /events  GET /revisions/:revision  GET /revisions/:revision/comments
+    GET /attachments  GET /attachments/:id`,
   ),
   ...behind('signedInReviewer', '/api/spaces/:spaceId', 'POST /verdict/withdraw'),
   ...behind(
@@ -58,11 +59,11 @@ export const routeTable = [
   ...behind(
     'maintainer',
     '/api/spaces/:spaceId',
-    'POST /revisions  POST /lifecycle  POST /reopen  POST /links  POST /links/:id/revoke',
+    'POST /revisions  POST /lifecycle  POST /reopen  POST /links  POST /links/:id/revoke  POST /attachments',
   ),
   ...behind('anyone', '', 'POST /api/collector/connect-requests'),
   ...behind('device', '/api/collector', 'POST /uploads  POST /status  POST /forget'),
-  ...behind('reports', '/api/reports', 'GET /usage'),
+  ...behind('reports', '/api/reports', 'GET /usage  GET /runs  GET /run  GET /plans'),
   ...behind('metrics', '', 'GET /metrics'),
   ...behind('doctor', '/api/doctor', 'GET /echo  GET /stream  POST /body'),
   ...behind(
@@ -84,6 +85,8 @@ export const routeTable = [
   ),
   // These come last, because they use up what they admit.
   ...behind('member', '/api/console', 'POST /connect-requests/find  POST /connect-requests/confirm'),
+  ...behind('member', '/api/console', 'GET /runs  GET /run  GET /plans'),
+  ...behind('owner', '/api/console', 'GET /subscriptions  POST /subscriptions'),
   ...behind('member', '/api/console', 'GET /me  GET /budgets  GET /report  GET /projects  POST /sign-out'),
   ...behind('invite', '/api/collector', 'POST /connect'),
   ...behind('login', '/api/console', 'POST /sign-in'),

@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto'
+import { readFileSync } from 'node:fs'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { sentBy } from '../../../db/usage/rows.ts'
@@ -6,8 +7,12 @@ import { arbitraryLines, zones } from '../../../e2e/usage/arbitrary-journal.ts'
 import { fixture } from '../../../e2e/usage/fixtures.ts'
 import { groupIdsOf, isInGroups } from '../../../protocol/usage/groups.ts'
 import { RowPacker, unpackRows } from '../../../protocol/usage/packed-rows.ts'
-import { addUp } from './add-up.ts'
+import { pricingBy } from '../../../protocol/usage/prices.ts'
+import { publishedPrices } from '../../../protocol/usage/published-prices.ts'
+import { addUp as addUpPriced } from './add-up.ts'
 import { sumsVersion } from './version.ts'
+
+const addUp = (rows) => addUpPriced(rows, pricingBy([publishedPrices]))
 
 function rowsOf(lines) {
   const packer = new RowPacker()
@@ -25,7 +30,11 @@ test('the sample journals have 42,053 tokens, and 9,900 more in unfinished execu
 
 test('a change to what the rules add comes with a new version, so that stored sums are made again', () => {
   const sums = sample.flatMap(Object.values).flatMap((table) => [...table.values()].map((sum) => JSON.stringify(sum)))
-  expect({ [sumsVersion]: hash('sha256', sums.sort().join()).slice(0, 12) }).toEqual({ 1: '3ffdd7e8585a' })
+  expect({ [sumsVersion]: hash('sha256', sums.sort().join()).slice(0, 12) }).toEqual({
+    'rules 2, genai-prices 0.4.3': '80ec2da07cd9',
+  })
+  const { version } = JSON.parse(readFileSync('node_modules/@pydantic/genai-prices/package.json', 'utf8'))
+  expect(sumsVersion).toContain(`genai-prices ${version}`)
 })
 
 const journals = arbitraryLines(zones[0]).map(rowsOf)

@@ -2,6 +2,7 @@ import type { StoredRow } from '../../../db/usage/rows.ts'
 import type { Sums } from '../../../db/usage/sums.ts'
 import { groupings, inJournalOrder } from '../../../protocol/usage/groups.ts'
 import { overlappingUsage } from '../../../protocol/usage/overlap.ts'
+import type { Pricing } from '../../../protocol/usage/prices.ts'
 import { isBoundary } from '../../../protocol/usage/rows.ts'
 import { isTranscriptRow } from '../../../protocol/usage/transcript-rows.ts'
 import { countDeliveries, countPublication } from './deliveries.ts'
@@ -14,8 +15,8 @@ import { addTranscriptRow } from './transcripts.ts'
  * Applies every rule to some rows of a Project. With each row must come all other rows of its groups. The result does
  * not depend on their order.
  */
-export function addUp(unordered: StoredRow[]): Sums {
-  const builder = new SumsBuilder()
+export function addUp(unordered: StoredRow[], price: Pricing): Sums {
+  const builder = new SumsBuilder(price)
   for (const row of unordered) {
     if (isTranscriptRow(row)) addTranscriptRow(row, builder)
     else if (row.v === 1) countVersion1Row(row, builder)
@@ -28,7 +29,7 @@ export function addUp(unordered: StoredRow[]): Sums {
   for (const row of rows) {
     switch (row.event) {
       case 'model_usage':
-        if (overlapping.has(row)) builder.usageOf(row, executionOf(row).run).overlappingRows++
+        if (overlapping.has(row)) builder.usageOf(row, executionOf(row)).overlappingRows++
         else addUsage(row, executionOf(row), builder)
         break
       case 'response_latency':

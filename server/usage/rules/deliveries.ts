@@ -1,11 +1,13 @@
 import type { StoredRow } from '../../../db/usage/rows.ts'
 import { groupBy, groupings } from '../../../protocol/usage/groups.ts'
-import { type SpanFigure, type SumsBuilder, timeOf } from './sums-builder.ts'
+import { timeOf } from '../../../protocol/usage/prices.ts'
+import type { SpanFigure, SumsBuilder } from './sums-builder.ts'
 
 export function countPublication(row: StoredRow, builder: SumsBuilder): void {
   if (row.planKind === 'PROJECT') return
   const isChange = row.planKind === 'PLANNED_CHANGE' && row.outcome === 'succeeded' && row.planId && row.attemptId
-  builder.count(row, isChange ? 'published_change' : 'unclear_publication')
+  if (isChange) builder.count(row, 'published_change', { name: row.planId as string })
+  else builder.count(row, 'unclear_publication')
 }
 
 export function countDeliveries(rows: StoredRow[], builder: SumsBuilder): void {

@@ -6,6 +6,8 @@ export interface Execution {
   rows: StoredRow[]
   /** The id of its Session or, where its rows name none, its own id. */
   run: string
+  /** Its own id if another execution delegated it, and otherwise empty. */
+  subagent: string
   start?: StoredRow
   finish?: StoredRow
   hasUsage: boolean
@@ -14,7 +16,7 @@ export interface Execution {
 }
 
 /** Stands in for the execution of a row that names none. */
-export const noExecution: Execution = { rows: [], run: '', hasUsage: false, isIncomplete: false }
+export const noExecution: Execution = { rows: [], run: '', subagent: '', hasUsage: false, isIncomplete: false }
 
 /** Returns them by id. `rows` are in journal order. */
 export function executionsIn(rows: StoredRow[]): Map<string, Execution> {
@@ -25,7 +27,8 @@ export function executionsIn(rows: StoredRow[]): Map<string, Execution> {
     const finish = own.findLast((row) => row.event === 'execution_finished')
     const hasUsage = own.some((row) => row.event === 'model_usage')
     const isIncomplete = finish ? finish.outcome === 'interrupted' || finish.outcome === 'incomplete' : !!start
-    executions.set(id, { rows: own, run, start, finish, hasUsage, isIncomplete })
+    const subagent = start?.executionKind === 'delegated' ? id : ''
+    executions.set(id, { rows: own, run, subagent, start, finish, hasUsage, isIncomplete })
   }
   return executions
 }

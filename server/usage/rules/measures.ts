@@ -1,4 +1,5 @@
 import type { StoredRow } from '../../../db/usage/rows.ts'
+import { type Cost, recordedCost } from '../../../protocol/usage/prices.ts'
 
 export const usageMeasures = [
   'inputTokens',
@@ -39,18 +40,18 @@ export function measureUsage(row: StoredRow): Record<UsageMeasure, Measurement> 
       isWhole: isBasisKnown && input.isWhole && output.isWhole && cacheRead.isWhole && cacheWrite.isWhole,
     },
     reportedCostUsd: costFrom('reported', row),
-    estimatedCostUsd: costFrom('calculated', row),
+    estimatedCostUsd: costFrom('estimated', row),
   }
 }
 
-function costFrom(source: 'reported' | 'calculated', row: StoredRow): Measurement {
-  const { costAmount, costSource, costAvailability } = row
-  const hasSource = costSource === 'reported' || costSource === 'calculated'
-  if (typeof costAmount !== 'number' || row.costCurrency !== 'USD' || !hasSource) return { value: 0, isWhole: false }
+function costFrom(kind: Cost['kind'], row: StoredRow): Measurement {
+  const cost = recordedCost(row)
+  if (!cost) return { value: 0, isWhole: false }
   // The other measure has this row's cost, so this one misses nothing.
-  if (costSource !== source) return { value: 0, isWhole: true }
+  if (cost.kind !== kind) return { value: 0, isWhole: true }
+  const { costAvailability } = row
   const isWhole = costAvailability ? costAvailability === 'complete' : row.measurementAvailability !== 'partial'
-  return { value: costAmount, isWhole }
+  return { value: cost.usd, isWhole }
 }
 
 /** Adds in steps of 10^-12, as the database stores costs, so that the order of rows changes no digit of a sum. */

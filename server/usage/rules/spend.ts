@@ -4,13 +4,16 @@ import { addUsd, measureUsage, usageMeasures } from './measures.ts'
 import type { SumsBuilder } from './sums-builder.ts'
 
 /** Adds a usage row that no other row overlaps. */
-export function addUsage(row: StoredRow, { run, isIncomplete }: Execution, builder: SumsBuilder): void {
+export function addUsage(row: StoredRow, execution: Execution, builder: SumsBuilder): void {
+  const { isIncomplete } = execution
   const measured = measureUsage(row)
-  const sum = builder.usageOf(row, run)
+  const sum = builder.usageOf(row, execution)
+  const usd = builder.addCost(sum, row, measured.tokens.value) ?? 0
   sum.observations++
   const excluded = usageMeasures.filter((measure) => isIncomplete || !measured[measure].isWhole)
   for (const measure of excluded) sum[`${measure}Exclusions`]++
   if (isIncomplete) {
+    sum.unfinishedCostUsd = addUsd(sum.unfinishedCostUsd, usd)
     sum.unfinishedTokens += measured.tokens.value
     sum.unfinishedReportedCostUsd = addUsd(sum.unfinishedReportedCostUsd, measured.reportedCostUsd.value)
     sum.unfinishedEstimatedCostUsd = addUsd(sum.unfinishedEstimatedCostUsd, measured.estimatedCostUsd.value)
@@ -30,10 +33,10 @@ export function addUsage(row: StoredRow, { run, isIncomplete }: Execution, build
   }
 }
 
-export function addLatency(row: StoredRow, { run, isIncomplete }: Execution, builder: SumsBuilder): void {
-  const sum = builder.usageOf(row, run)
+export function addLatency(row: StoredRow, execution: Execution, builder: SumsBuilder): void {
+  const sum = builder.usageOf(row, execution)
   sum.observations++
-  if (typeof row.totalLatencyMs !== 'number' || isIncomplete) sum.latencyMsExclusions++
+  if (typeof row.totalLatencyMs !== 'number' || execution.isIncomplete) sum.latencyMsExclusions++
   else sum.latencyMs += row.totalLatencyMs
 }
 

@@ -2,12 +2,15 @@ import type { StoredRow } from '../../../db/usage/rows.ts'
 import { noUsage, type Sum, type Sums } from '../../../db/usage/sums.ts'
 import { entryOf } from '../../../protocol/maps.ts'
 import { dayMs, quarterHourMs } from '../../../protocol/usage/dates.ts'
+import { type Pricing, timeOf } from '../../../protocol/usage/prices.ts'
 import type { GapReason } from '../../../protocol/usage/report.ts'
+import { addUsd } from './measures.ts'
 
 /** What `usage_counts` counts. */
 export type CountFigure =
   | 'execution'
-  | 'request'
+  | 'own_request'
+  | 'plan_link'
   | 'command'
   | 'gap'
   | 'unclear_start'
@@ -20,11 +23,6 @@ export type CountFigure =
 
 /** What `usage_spans` counts. */
 export type SpanFigure = 'incomplete_execution' | 'validation_attempt' | 'repair_round' | 'ongoing' | 'abandoned'
-
-/** A row counts at the moment that its work ended, however late it was written. */
-export function timeOf(row: StoredRow): number {
-  return row.completedAt ?? Date.parse(row.endedAt ?? row.ts)
-}
 
 function quarterOf(row: StoredRow | undefined): number {
   return row ? Math.floor(timeOf(row) / quarterHourMs) * quarterHourMs : Number.POSITIVE_INFINITY
@@ -53,21 +51,41 @@ export class SumsBuilder {
     toolDays: new Map(),
     spans: new Map(),
   }
+  readonly #price: Pricing
+
+  constructor(price: Pricing) {
+    this.#price = price
+  }
 
   /** The sum that a usage or latency row adds to. */
-  usageOf(row: StoredRow, run: string): Sum<'usage'> {
-    const at = quarterOf(row)
+  usageOf(row: StoredRow, { run, subagent }: { run: string; subagent: string }): Sum<'usage'> {
+    const [firstAt, at] = [timeOf(row), quarterOf(row)]
     const model = `${named(row.provider)}/${named(row.model)}`
-    const [backend, agent] = [named(row.backend), named(row.agent)]
-    return entryOf(this.sums.usage, `${at / quarterHourMs} ${run} ${model} ${backend} ${agent} ${row.device}`, () => ({
+    const [backend, agent] = row.v === 'transcript' ? ['', ''] : [named(row.backend), named(row.agent)]
+    const plan = (row.event === 'model_usage' && row.planId) || ''
+    const key = `${at / quarterHourMs} ${run} ${model} ${backend} ${agent} ${row.device} ${plan} ${subagent}`
+    const sum = entryOf(this.sums.usage, key, () => ({
       at,
       run,
       model,
       backend,
       agent,
       deviceId: row.device,
+      plan,
+      subagent,
+      firstAt,
       ...noUsage,
     }))
+    sum.firstAt = Math.min(sum.firstAt, firstAt)
+    return sum
+  }
+
+  /** Adds a request's one cost to its sum, and returns it. Without a price, its tokens are noted instead. */
+  addCost(sum: Sum<'usage'>, row: StoredRow, tokens: number): number | undefined {
+    const usd = this.#price(row)?.usd
+    if (usd === undefined) sum.unpricedTokens += tokens
+    else sum.costUsd = addUsd(sum.costUsd, usd)
+    return usd
   }
 
   count(row: StoredRow, figure: CountFigure, details: Details = {}): void {

@@ -14,10 +14,13 @@ test('the bars hold every token and every gap, however many days and models ther
         gaps: at === gapAt % dayCount ? ['disabled'] : [],
       }))
       const models = Array.from({ length: modelCount }, (_, model) => daily.map((_, at) => (at * model) % 7))
-      const dailyModels = { ...models.map((tokens) => ({ tokens, reportedCostUsd: [], estimatedCostUsd: [] })) }
+      const dailyModels = { ...models.map((tokens) => ({ tokens, spendUsd: [] })) }
       const value = sum(models.flat())
-      const totals = { tokens: { value }, reportedCostUsd: { value: 0 }, estimatedCostUsd: { value: 0 } }
-      const { bars, series } = barsOf({ total: { daily, totals }, dailyModels }, 'tokens')
+      const totals = { tokens: { value } }
+      const { bars, series } = barsOf(
+        { total: { daily, totals, spend: { usd: 0 } }, dailyModels, today: '2030-01-01' },
+        'tokens',
+      )
       expect(sum(bars.flatMap((bar) => bar.parts))).toBe(value)
       expect(series.length).toBeLessThanOrEqual(7)
       expect(bars.length).toBeLessThanOrEqual(100)

@@ -1,5 +1,6 @@
 // Computes the bars of the daily chart.
 import type { GapReason, ModelDays, Report } from '../../../protocol/usage/report.ts'
+import { daysSoFar } from '../../../protocol/usage/shown.ts'
 import type { MeasureName } from './figures.tsx'
 
 export interface Bar {
@@ -9,6 +10,7 @@ export interface Bar {
   parts: number[]
   known: number
   gaps: GapReason[]
+  isYetToCome: boolean
 }
 
 export interface Bars {
@@ -20,11 +22,12 @@ export interface Bars {
 /** More colours than these could not be told apart. */
 const maxSeries = 7
 
-export function barsOf({ total, dailyModels }: Report, measure: MeasureName): Bars {
-  // Models are ranked by their largest share of any measure, so that each keeps its colour from chart to chart.
-  const measures = ['tokens', 'reportedCostUsd', 'estimatedCostUsd'] as const
+export function barsOf(report: Report, measure: MeasureName): Bars {
+  const { total, dailyModels } = report
+  const begunDays = daysSoFar(report).length
+  // Models are ranked by their largest share of tokens or Spend, so that each keeps its colour from chart to chart.
   const weightOf = (days: ModelDays): number =>
-    Math.max(...measures.map((it) => sum(days[it]) / (total.totals[it].value || 1)))
+    Math.max(sum(days.tokens) / (total.totals.tokens.value || 1), sum(days.spendUsd) / (total.spend.usd || 1))
   const models = Object.entries(dailyModels)
     .map(([name, days]) => ({ name, values: days[measure], weight: weightOf(days) }))
     .filter((it) => it.weight > 0)
@@ -42,8 +45,15 @@ export function barsOf({ total, dailyModels }: Report, measure: MeasureName): Ba
     const parts = groups.map(
       ({ members }, at) => (open?.parts[at] ?? 0) + sum(members.map((it) => it.values[index] ?? 0)),
     )
-    const allGaps = [...new Set([...(open?.gaps ?? []), ...gaps])]
-    bars.push({ first: open?.first ?? date, last: date, parts, known: sum(parts), gaps: allGaps })
+    const allGaps = [...new Set([...(open?.gaps ?? []), ...(index < begunDays ? gaps : [])])]
+    bars.push({
+      first: open?.first ?? date,
+      last: date,
+      parts,
+      known: sum(parts),
+      gaps: allGaps,
+      isYetToCome: open?.isYetToCome ?? index >= begunDays,
+    })
   })
   return { series: groups.map((it) => it.name), unit, bars }
 }

@@ -12,12 +12,24 @@ interface CallCounts {
 }
 
 const countColumns: Column<CallCounts>[] = [
-  { title: 'Calls', class: 'figure', cell: (it) => formatCount(it.started) },
-  { title: 'Unfinished', class: 'figure minor', cell: (it) => formatCount(it.unfinished) },
-  { title: 'Failed', class: 'figure', cell: (it) => formatCount(it.failed) },
+  {
+    title: 'Calls',
+    class: 'figure',
+    cell: (it) => formatCount(it.started),
+    sortBy: (it) => it.started,
+    isSortedFirst: true,
+  },
+  {
+    title: 'Unfinished',
+    class: 'figure minor',
+    cell: (it) => formatCount(it.unfinished),
+    sortBy: (it) => it.unfinished,
+  },
+  { title: 'Failed', class: 'figure', cell: (it) => formatCount(it.failed), sortBy: (it) => it.failed },
   {
     title: 'Failure rate',
     class: 'figure',
+    sortBy: ({ started, failed, unfinished }) => failed / (started - unfinished || 1),
     // The rate is of the calls that finished, because the outcome of the others is unknown.
     cell({ started, failed, unfinished }) {
       if (started === unfinished) return <Unknown why="No call has finished" />
@@ -27,15 +39,21 @@ const countColumns: Column<CallCounts>[] = [
   },
 ]
 
-export function Calls({
-  title,
-  noun,
-  byName,
-}: {
+interface CallsProps {
   title: string
   noun: string
   byName: Record<string, Outcomes>
-}): VNode {
+}
+
+export function Calls(props: CallsProps): VNode {
+  return (
+    <Card title={props.title}>
+      <CallTable {...props} />
+    </Card>
+  )
+}
+
+export function CallTable({ title, noun, byName }: CallsProps): VNode {
   const rows = Object.entries(byName)
     .map(([name, outcomes]) => ({
       name,
@@ -44,17 +62,18 @@ export function Calls({
       unfinished: (outcomes.unfinished ?? 0) + (outcomes.incomplete ?? 0),
     }))
     .sort((a, b) => b.started - a.started)
-  const columns: Column<CallCounts>[] = [{ title: noun, cell: (it) => it.name }, ...countColumns]
+  const columns: Column<CallCounts>[] = [
+    { title: noun, cell: (it) => it.name, sortBy: (it) => it.name },
+    ...countColumns,
+  ]
   return (
-    <Card title={title}>
-      <Table
-        label={title}
-        columns={columns}
-        rows={rows}
-        keyOf={(it) => it.name}
-        limit={6}
-        empty="None recorded in these days."
-      />
-    </Card>
+    <Table
+      label={title}
+      columns={columns}
+      rows={rows}
+      keyOf={(it) => it.name}
+      limit={6}
+      empty="None recorded in these days."
+    />
   )
 }

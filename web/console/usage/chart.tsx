@@ -1,9 +1,12 @@
 import type { VNode } from 'preact'
 import { useLayoutEffect, useRef, useState } from 'preact/hooks'
+import { addDays } from '../../../protocol/usage/dates.ts'
 import { gapExplanations } from '../../../protocol/usage/report.ts'
+import { type Changes, go, Link } from '../address.tsx'
 import { formatCompact, formatDay, formatDays, formatShortDay, formatUsd } from '../format.ts'
 import { type Bar, type Bars, ticksUpTo } from './bars.ts'
 import { type MeasureName, measures } from './figures.tsx'
+import { withDates } from './filters.ts'
 
 const height = 260
 const margin = { top: 16, left: 52, bottom: 26 }
@@ -31,20 +34,22 @@ export function Chart({ bars, series, unit, measure }: Bars & { measure: Measure
     measure === 'tokens' ? formatCompact(value) : value < 1 && value > 0 ? formatUsd(value) : `$${formatCompact(value)}`
   const point = ({ clientX }: PointerEvent): void =>
     pointAt(Math.floor((clientX - (holder.current?.getBoundingClientRect().left ?? 0) - margin.left) / slot))
-  const pointed = pointedAt === undefined ? undefined : bars[pointedAt]
+  const pointed = pointedAt === undefined || bars[pointedAt]?.isYetToCome ? undefined : bars[pointedAt]
+  const datesOf = ({ first, last }: Bar): Changes => withDates({ start: first, end: addDays(last, 1) })
+  // A finger cannot hover, so its tap only shows the tip, which has a link.
+  const choose = ({ pointerType, button }: PointerEvent): void => {
+    if (pointed && pointerType === 'mouse' && button === 0) go(datesOf(pointed))
+  }
 
   return (
-    <div
-      ref={holder}
-      class="chart"
-      onPointerMove={point}
-      onPointerDown={point}
-      onPointerLeave={({ pointerType }) => pointerType === 'mouse' && pointAt(undefined)}
-    >
+    <div ref={holder} class="chart" onPointerLeave={({ pointerType }) => pointerType === 'mouse' && pointAt(undefined)}>
       <svg
         role="img"
         aria-label={`${measures[measure].title} by ${unit} and model. The table below has the figures.`}
         width="100%"
+        onPointerMove={point}
+        onPointerDown={point}
+        onPointerUp={choose}
         height={height}
       >
         <pattern id="hatch" width="5" height="5" patternUnits="userSpaceOnUse" patternTransform="rotate(45)">
@@ -61,7 +66,7 @@ export function Chart({ bars, series, unit, measure }: Bars & { measure: Measure
         ))}
         {bars.map((bar, index) => (
           <g key={bar.first} transform={`translate(${middleOf(index)} 0)`}>
-            <Stack bar={bar} width={barWidth} scale={scale} />
+            {!bar.isYetToCome && <Stack bar={bar} width={barWidth} scale={scale} />}
             {index % labelEvery === 0 && middleOf(index) + 22 < width && (
               <text y={height - 6} text-anchor="middle">
                 {unit === 'month' ? bar.first.slice(0, 7) : formatShortDay(bar.first)}
@@ -73,6 +78,9 @@ export function Chart({ bars, series, unit, measure }: Bars & { measure: Measure
       {pointed && (
         <div class="tip" style={tipPlace(middleOf(pointedAt ?? 0), slot, width)}>
           <Tip bar={pointed} series={series} format={measures[measure].format} />
+          <Link to={datesOf(pointed)} toTop>
+            Show this {unit}
+          </Link>
         </div>
       )}
     </div>
@@ -113,7 +121,7 @@ function Tip({ bar, series, format }: { bar: Bar; series: string[]; format(value
     <>
       <p class="line">
         <strong>{first === last ? formatDay(first) : formatDays(first, last)}</strong>
-        <strong>{gaps.length === 0 ? format(known) : known > 0 ? `≥ ${format(known)}` : 'unknown'}</strong>
+        <strong>{gaps.length === 0 || known > 0 ? format(known) : 'unknown'}</strong>
       </p>
       {parts.map(
         (value, index) =>

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact'
 import { type GapReason, gapExplanations, gapReasons, type Report } from '../../../protocol/usage/report.ts'
-import { firstDayOf, formatTime, silenceOf } from '../../../protocol/usage/shown.ts'
+import { daysSoFar, firstDayOf, formatTime, silenceOf } from '../../../protocol/usage/shown.ts'
 import { counted, formatTokens } from '../format.ts'
 import { Card } from '../parts.tsx'
 
@@ -8,7 +8,8 @@ const namedAtMost = 3
 const laptopsNamedAtMost = 20
 
 export function CoverageCard({ report }: { report: Report }): VNode {
-  const { coverage, daily, recordedThrough } = report.total
+  const { coverage, recordedThrough } = report.total
+  const daily = daysSoFar(report)
   const completeDays = daily.filter((day) => day.gaps.length === 0).length
   const { timeZone, period, recordedFrom, silentLaptops } = report
   const beginsLate = (firstDayOf(report) ?? '') > period.start
@@ -18,7 +19,7 @@ export function CoverageCard({ report }: { report: Report }): VNode {
     [
       coverage.incompleteOperations,
       'execution',
-      'begun in or before these days and not finished. Such usage is shown apart from the totals.',
+      'begun in or before these days and not finished. Such usage is in Spend, but not in the tokens.',
     ],
     [coverage.legacyRecords, 'row', 'of the older format, which holds no usage.'],
     [coverage.overlappingUsage, 'usage row', 'left out, since other rows cover the same tokens.'],
@@ -55,9 +56,9 @@ export function CoverageCard({ report }: { report: Report }): VNode {
             </div>
           )}
           {gapReasons.map((reason) => {
-            const days = coverage.gapDays[reason]
+            const days = daily.filter(({ gaps }) => gaps.includes(reason)).length
             return (
-              days && (
+              days > 0 && (
                 <div key={reason}>
                   <dt>On {counted(days, 'day')}</dt>
                   <dd>

@@ -1,42 +1,49 @@
 import type { VNode } from 'preact'
+import { addDays } from '../../../protocol/usage/dates.ts'
 import type { Day, Report } from '../../../protocol/usage/report.ts'
-import { gapNames } from '../../../protocol/usage/shown.ts'
-import { chosen, Switch } from '../address.tsx'
+import { daysSoFar, gapNames } from '../../../protocol/usage/shown.ts'
+import { chosen, Link, Switch } from '../address.tsx'
 import { formatCount, formatDay, formatUsd } from '../format.ts'
 import { Card, type Column, Table } from '../parts.tsx'
 import { barsOf } from './bars.ts'
 import { Chart } from './chart.tsx'
 import { Figure, type MeasureName, measures } from './figures.tsx'
+import { withDates } from './filters.ts'
 
-const choices: Record<MeasureName, string> = {
-  tokens: 'Tokens',
-  reportedCostUsd: 'Reported',
-  estimatedCostUsd: 'Estimated',
-}
+const choices = { spendUsd: 'Spend', tokens: 'Tokens', reportedCostUsd: 'Reported', estimatedCostUsd: 'Estimated' }
 
 function sumColumn(title: string, of: (day: Day) => number, format: (value: number) => string): Column<Day> {
   const cell = (day: Day): VNode => (
     <Figure measure={{ value: of(day), exclusions: day.gaps.length }} format={format} why="The day has a gap" />
   )
-  return { title, class: 'figure', cell }
+  return { title, class: 'figure', cell, sortBy: of }
 }
 
 const columns: Column<Day>[] = [
-  { title: 'Day', cell: (day) => <time dateTime={day.date}>{formatDay(day.date)}</time> },
+  {
+    title: 'Day',
+    sortBy: (day) => day.date,
+    cell: ({ date }) => (
+      <Link to={withDates({ start: date, end: addDays(date, 1) })} toTop>
+        <time dateTime={date}>{formatDay(date)}</time>
+      </Link>
+    ),
+  },
   { title: 'Gaps', class: 'minor faint', cell: (day) => day.gaps.map((gap) => gapNames[gap]).join(', ') || 'none' },
+  sumColumn('Spend', (day) => day.spendUsd, formatUsd),
   sumColumn('Tokens', (day) => day.knownTokens, formatCount),
-  sumColumn('Reported', (day) => day.reportedCostUsd, formatUsd),
-  sumColumn('Estimated', (day) => day.estimatedCostUsd, formatUsd),
 ]
 
 export function Daily({ report }: { report: Report }): VNode {
-  const measure = chosen('chart', choices)
+  // The first choice is the default. Where subscriptions cover everything, a chart of Spend would be empty.
+  const offered = report.total.spend.usd > 0 ? choices : Object.assign({ tokens: '' }, choices)
+  const measure = chosen<MeasureName>('chart', offered)
   const chart = barsOf(report, measure)
   const withGaps = chart.bars.filter((bar) => bar.gaps.length > 0)
   return (
     <Card
       title={`${measures[measure].title} by ${chart.unit}`}
-      aside={<Switch label="Chart" name="chart" choices={choices} />}
+      aside={<Switch label="Chart" name="chart" choices={offered} />}
     >
       <Chart {...chart} measure={measure} />
       <ul class="legend">
@@ -61,7 +68,7 @@ export function Daily({ report }: { report: Report }): VNode {
       </ul>
       <details>
         <summary class="hint">Each day as a table</summary>
-        <Table label="Each day" columns={columns} rows={report.total.daily} keyOf={(day) => day.date} limit={100} />
+        <Table label="Each day" columns={columns} rows={daysSoFar(report)} keyOf={(day) => day.date} limit={100} />
       </details>
     </Card>
   )

@@ -1,118 +1,229 @@
-import type { VNode } from 'preact'
-import type { Measure, Report, Totals } from '../../../protocol/usage/report.ts'
-import { firstDayOf, isBlank, isSpendUnknown } from '../../../protocol/usage/shown.ts'
-import { counted, formatCount, formatShare, formatTokens, formatUsd } from '../format.ts'
-import { Figure, measures, Unknown } from './figures.tsx'
+import './headlines.css'
+import type { ComponentChildren, VNode } from 'preact'
+import { addDays } from '../../../protocol/usage/dates.ts'
+import type { Measure, Report } from '../../../protocol/usage/report.ts'
+import {
+  daysSoFar,
+  isBlank,
+  isSpendUnknown,
+  isUnpriced,
+  sharesBy,
+  sourceLabel,
+  unpricedIn,
+} from '../../../protocol/usage/shown.ts'
+import { Link, param } from '../address.tsx'
+import { counted, formatCount, formatDays, formatShare, formatTokens, formatUsd } from '../format.ts'
+import { compare } from './comparison.ts'
+import { Figure, Unknown } from './figures.tsx'
 
-interface Headline {
-  title: string
-  of(totals: Totals): Measure
-  format(value: number): string
-  /** The words that follow the number of exclusions. */
-  excluded: string
-  /** Whether a 0 would say nothing. */
-  isUnknown(report: Report): boolean
+interface Reports {
+  report: Report
+  previous: Report | undefined
 }
 
-const headlines: Headline[] = [
-  { ...measures.tokens, of: (it) => it.tokens, excluded: 'not fully measured', isUnknown: isSpendUnknown },
-  {
-    ...measures.reportedCostUsd,
-    of: (it) => it.reportedCostUsd,
-    excluded: 'not fully priced',
-    isUnknown: isSpendUnknown,
-  },
-  {
-    ...measures.estimatedCostUsd,
-    of: (it) => it.estimatedCostUsd,
-    excluded: 'not fully priced',
-    isUnknown: isSpendUnknown,
-  },
-  {
-    title: 'Active days',
-    of: (it) => ({ value: it.activeDays, exclusions: it.activeDaysExclusions }),
-    format: formatCount,
-    excluded: 'unclear',
-    isUnknown: isBlank,
-  },
-  {
-    title: 'Published changes',
-    of: (it) => ({ value: it.publishedChanges, exclusions: it.publishedChangesExclusions }),
-    format: formatCount,
-    excluded: 'not counted',
-    isUnknown: isBlank,
-  },
-]
-
-export function Headlines({ report, previous }: { report: Report; previous: Report | undefined }): VNode {
-  const isComparable = previous && wasCollected(previous)
+export function Headlines(reports: Reports): VNode {
   return (
     <section class="stack" aria-label="Totals">
-      <dl class="headlines">
-        {headlines.map(({ title, of, format, excluded, isUnknown }) => {
-          const knownIn = (it: Report): Measure | undefined =>
-            of(it.total.totals).value === 0 && isUnknown(it) ? undefined : of(it.total.totals)
-          const [now, before] = [knownIn(report), previous && knownIn(previous)]
-          const { exclusions } = of(report.total.totals)
-          return (
-            <div key={title} class="card">
-              <dt>{title}</dt>
-              <dd class="headline">{now ? <Figure measure={now} format={format} /> : <Unknown />}</dd>
-              <dd class="hint">
-                {isComparable && now && before && <Change from={before.value} to={now.value} />}
-                Before: {before ? <Figure measure={before} format={format} /> : 'unknown'}
-              </dd>
-              {exclusions > 0 && (
-                <dd class="hint">
-                  {counted(exclusions, 'row')} {excluded}
-                </dd>
-              )}
-            </div>
-          )
-        })}
-      </dl>
-      <Caveats report={report} />
+      <div class="card answer">
+        <SpendHeadline {...reports} />
+        <Dearest report={reports.report} />
+        <Doubt report={reports.report} />
+      </div>
+      <OtherHeadlines {...reports} />
     </section>
   )
 }
 
-/** Unless some project was collected all through a period, a comparison with it would mostly show what is missing. */
-function wasCollected(report: Report): boolean {
-  const hadBegun = (firstDayOf(report) ?? report.period.end) <= report.period.start
-  return hadBegun && Object.values(report.projects).some(({ coverage }) => !coverage.gapDays.not_yet_collected)
+function spendIn(report: Report): number | undefined {
+  const { spend, subscriptionUsd } = report.total
+  const isUnknown = isSpendUnknown(report) || isUnpriced({ ...spend, spendUsd: spend.usd, subscriptionUsd })
+  return isUnknown ? undefined : spend.usd
+}
+
+const listed = (names: string[]): string => new Intl.ListFormat('en').format(names)
+
+function SpendHeadline({ report, previous }: Reports): VNode {
+  const { spend, unfinished, subscriptionUsd } = report.total
+  const [now, before] = [spendIn(report), previous && spendIn(previous)]
+  const comparison = previous && compare(report, previous)
+  const change = comparison?.changeIn((it) => it.spend.usd)
+  const newSources = before === undefined ? [] : (comparison?.newSources ?? [])
+  const parts = [
+    spend.reportedUsd > 0 && `${formatUsd(spend.reportedUsd)} reported`,
+    spend.estimatedUsd > 0 && `${formatUsd(spend.estimatedUsd)} estimated at list price`,
+    unfinished.spendUsd > 0 && `${formatUsd(unfinished.spendUsd)} of it unfinished`,
+  ].filter(Boolean)
+  return (
+    <dl class="spend">
+      <div>
+        <dt>Spend</dt>
+        <dd class="headline">{now === undefined ? <Unknown /> : formatUsd(now)}</dd>
+        {previous && (
+          <dd>
+            <Change by={change} />
+            {formatDays(previous.period.start, addDays(previous.period.end, -1))}:{' '}
+            {before === undefined ? 'unknown' : formatUsd(before)}
+          </dd>
+        )}
+        {newSources.length > 0 && (
+          <dd class="hint">
+            Not all of those days are known for {listed(newSources.map(sourceLabel))}
+            {change === undefined ? '.' : ', which the change leaves out.'}
+          </dd>
+        )}
+        <dd class="hint">{parts.join(' · ')}</dd>
+      </div>
+      {report.projectedSpendUsd ? (
+        <Beside title="Projected" usd={report.projectedSpendUsd} note="by the end of the month, at this rate" />
+      ) : null}
+      {subscriptionUsd > 0 && (
+        <Beside title="By subscription" usd={subscriptionUsd} note="at list price, and not in Spend" />
+      )}
+    </dl>
+  )
+}
+
+function Beside({ title, usd, note }: { title: string; usd: number; note: string }): VNode {
+  return (
+    <div class="beside">
+      <dt>{title}</dt>
+      <dd>
+        <strong>{formatUsd(usd)}</strong> <span class="hint">{note}</span>
+      </dd>
+    </div>
+  )
+}
+
+/** Names where most of it went, for each kind that has more than one to choose from. */
+function Dearest({ report }: { report: Report }): VNode | null {
+  const lines = (['person', 'project', 'model', 'source'] as const).flatMap((kind) => {
+    const [first, second] = sharesBy(report, kind)
+    return first && second && first.spend.usd > 0 ? { kind, ...first } : []
+  })
+  if (lines.length === 0) return null
+  return (
+    <dl class="dearest" aria-label="Where most of it went">
+      {lines.map(({ kind, key, name, spend }) => (
+        <div key={kind}>
+          <dt>Dearest {kind}</dt>
+          <dd>
+            <Link to={{ [kind]: key }}>{kind === 'source' ? sourceLabel(name) : name}</Link>
+          </dd>
+          <dd class="figure">
+            {formatUsd(spend.usd)} <span class="hint">{formatShare(spend.usd / report.total.spend.usd)}</span>
+          </dd>
+        </div>
+      ))}
+    </dl>
+  )
+}
+
+const commandsShown = 5
+
+/** All doubt about Spend is said here, once and with its size. */
+function Doubt({ report }: { report: Report }): VNode | null {
+  const unpriced = unpricedIn(report)
+  const days = daysSoFar(report)
+  const gapDays = days.filter((day) => day.gaps.length > 0).length
+  if (!unpriced && gapDays === 0) return null
+  return (
+    <div class="doubt hint">
+      {unpriced && (
+        <details>
+          <summary>{unpriced.sentence}</summary>
+          <p>
+            {unpriced.commands.length > 0
+              ? 'An owner sets a price, in USD for a million tokens, on the server. That reprices the past too.'
+              : 'Their requests name no model.'}
+          </p>
+          {unpriced.commands.slice(0, commandsShown).map((command) => (
+            <code key={command}>{command}</code>
+          ))}
+        </details>
+      )}
+      {gapDays > 0 && (
+        <a href="#coverage">
+          {gapDays} of {counted(days.length, 'day')} {gapDays === 1 ? 'has' : 'have'} a gap.
+        </a>
+      )}
+    </div>
+  )
+}
+
+function OtherHeadlines({ report, previous }: Reports): VNode {
+  const { totals, sources } = report.total
+  const comparison = previous && compare(report, previous)
+  const tokensIn = (it: Report) => (isSpendUnknown(it) ? undefined : it.total.totals.tokens)
+  const daysIn = ({ total: { totals } }: Report) => ({
+    value: totals.activeDays,
+    exclusions: totals.activeDaysExclusions,
+  })
+  const changesIn = ({ total: { totals } }: Report) => ({
+    value: totals.publishedChanges ?? 0,
+    exclusions: totals.publishedChangesExclusions ?? 0,
+  })
+  const both = (of: (it: Report) => Measure | undefined): (Measure | undefined)[] =>
+    [report, previous].map((it) => (it && !isBlank(it) ? of(it) : undefined))
+  const wldUsd = sources.wld?.spend.usd
+  // Days and changes belong to no model.
+  const hasCounts = !param('model')
+  return (
+    <dl class="headlines">
+      <Headline
+        title="Tokens"
+        values={both(tokensIn)}
+        format={formatTokens}
+        change={comparison?.changeIn((it) => it.tokens.value)}
+      >
+        {totals.tokens.exclusions > 0 && `${counted(totals.tokens.exclusions, 'row')} not fully measured`}
+      </Headline>
+      {hasCounts && (
+        <Headline title="Active days" values={both(daysIn)} format={formatCount}>
+          {totals.activeDaysExclusions > 0 && `${counted(totals.activeDaysExclusions, 'row')} unclear`}
+        </Headline>
+      )}
+      {hasCounts && totals.publishedChanges !== undefined && (
+        <Headline title="Published changes" values={both(changesIn)} format={formatCount}>
+          {[
+            wldUsd &&
+              totals.publishedChanges &&
+              `${formatUsd(wldUsd / totals.publishedChanges)} of wld's Spend for each`,
+            totals.publishedChangesExclusions && `${counted(totals.publishedChangesExclusions, 'row')} not counted`,
+          ]
+            .filter(Boolean)
+            .join(' · ')}
+        </Headline>
+      )}
+    </dl>
+  )
+}
+
+interface HeadlineProps {
+  title: string
+  /** Those of this period and of the one before. */
+  values: (Measure | undefined)[]
+  format(value: number): string
+  change?: number
+  children: ComponentChildren
+}
+
+function Headline({ title, values: [now, before], format, change, children }: HeadlineProps): VNode {
+  return (
+    <div class="card">
+      <dt>{title}</dt>
+      <dd class="headline">{now ? <Figure measure={now} format={format} /> : <Unknown />}</dd>
+      <dd class="hint">
+        <Change by={change} />
+        Before: {before ? <Figure measure={before} format={format} /> : 'unknown'}
+      </dd>
+      {children && <dd class="hint">{children}</dd>}
+    </div>
+  )
 }
 
 /** The change has no colour, because more usage is neither good nor bad. */
-function Change({ from, to }: { from: number; to: number }): VNode | null {
-  if (from === 0 || to === 0) return null
-  const change = to / from - 1
-  const text = Math.abs(change) < 0.005 ? '±0%' : `${change > 0 ? '+' : '−'}${formatShare(Math.abs(change))}`
+function Change({ by }: { by: number | undefined }): VNode | null {
+  if (by === undefined) return null
+  const text = Math.abs(by) < 0.005 ? '±0%' : `${by > 0 ? '+' : '−'}${formatShare(Math.abs(by))}`
   return <strong class="change">{text}</strong>
-}
-
-function Caveats({ report }: { report: Report }): VNode {
-  const { daily, unfinished } = report.total
-  const gapDays = daily.filter((day) => day.gaps.length > 0).length
-  const spent = [
-    unfinished.tokens > 0 && `${formatTokens(unfinished.tokens)} tokens`,
-    unfinished.reportedCostUsd > 0 && `${formatUsd(unfinished.reportedCostUsd)} reported`,
-    unfinished.estimatedCostUsd > 0 && `${formatUsd(unfinished.estimatedCostUsd)} estimated`,
-  ].filter(Boolean)
-  return (
-    <>
-      {spent.length > 0 && (
-        <p class="notice info">
-          <strong>Also spent, by unfinished executions:</strong> {spent.join(', ')}. It joins the totals if they finish.
-        </p>
-      )}
-      <p class="hint">
-        “Before” is the {counted(daily.length, 'day')} before these. ≥ marks a sum that leaves something unmeasured out.{' '}
-        {gapDays > 0 && (
-          <a href="#coverage">
-            {gapDays} of {counted(daily.length, 'day')} {gapDays === 1 ? 'has' : 'have'} a gap.
-          </a>
-        )}
-      </p>
-    </>
-  )
 }

@@ -1,6 +1,7 @@
 import type { ComponentChildren, VNode } from 'preact'
 import type { Report } from '../../../protocol/usage/report.ts'
 import { isSpendUnknown } from '../../../protocol/usage/shown.ts'
+import { param } from '../address.tsx'
 import { formatCount, formatTokens } from '../format.ts'
 import { Card } from '../parts.tsx'
 import { Figure, Unknown } from './figures.tsx'
@@ -14,23 +15,42 @@ export function Results({ report }: { report: Report }): VNode {
     'Cache read': totals.cacheReadTokens,
     'Cache write': totals.cacheWriteTokens,
   }
+  const hasWldCounts = totals.publishedChanges !== undefined && !param('model')
+  const count = (value: number | undefined) => value?.toLocaleString('en')
   return (
     <div class="thirds">
-      <Card title="Delivery">
-        <Facts
-          facts={[
-            ['Published changes', formatCount(totals.publishedChanges)],
-            ['Ongoing', formatCount(totals.ongoing)],
-            ['Abandoned', formatCount(totals.abandoned)],
-            ['Validation attempts', formatCount(totals.validationAttempts)],
-            ['Repair rounds', formatCount(totals.repairRounds)],
-          ]}
-        />
-      </Card>
-      <Card title="Executions">
-        <Facts facts={executions.map(([outcome, count]) => [outcome, formatCount(count)])} />
-        {executions.length === 0 && <p class="hint">None recorded in these days.</p>}
-      </Card>
+      {hasWldCounts && (
+        <>
+          <Card title="Delivery">
+            <Facts
+              facts={[
+                ['Published changes', count(totals.publishedChanges)],
+                ['Ongoing', count(totals.ongoing)],
+                ['Abandoned', count(totals.abandoned)],
+                ['Validation attempts', count(totals.validationAttempts)],
+                ['Repair rounds', count(totals.repairRounds)],
+              ]}
+            />
+          </Card>
+          <Card title="Executions">
+            <Facts facts={executions.map(([outcome, count]) => [outcome, formatCount(count)])} />
+            {executions.length === 0 && <p class="hint">None recorded in these days.</p>}
+          </Card>
+        </>
+      )}
+      {totals.requests !== undefined && (
+        <Card title="Transcripts">
+          <Facts
+            facts={[
+              ['Runs', count(totals.runs)],
+              ['Requests', count(totals.requests)],
+            ]}
+          />
+          <p class="hint">
+            The agents leave some side requests out of their transcripts, so their totals are a lower bound.
+          </p>
+        </Card>
+      )}
       <Card title="Tokens by kind">
         <Facts
           facts={Object.entries(kinds).map(([kind, it]) => [
@@ -48,15 +68,18 @@ export function Results({ report }: { report: Report }): VNode {
   )
 }
 
-function Facts({ facts }: { facts: [string, ComponentChildren][] }): VNode {
+/** A fact without a value is left out. */
+export function Facts({ facts }: { facts: [string, ComponentChildren][] }): VNode {
   return (
     <dl class="facts-list">
-      {facts.map(([name, value]) => (
-        <div key={name}>
-          <dt>{name}</dt>
-          <dd>{value}</dd>
-        </div>
-      ))}
+      {facts
+        .filter(([, value]) => value !== undefined)
+        .map(([name, value]) => (
+          <div key={name}>
+            <dt>{name}</dt>
+            <dd>{value}</dd>
+          </div>
+        ))}
     </dl>
   )
 }

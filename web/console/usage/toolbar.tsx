@@ -6,11 +6,12 @@ import { Id } from '../../../protocol/team/names.ts'
 import { addDays } from '../../../protocol/usage/dates.ts'
 import { groupBy } from '../../../protocol/usage/groups.ts'
 import type { Report } from '../../../protocol/usage/report.ts'
-import { personLabel } from '../../../protocol/usage/shown.ts'
+import { personLabel, sourceLabel } from '../../../protocol/usage/shown.ts'
+import { sourceNames } from '../../../protocol/usage/uploads.ts'
 import { Dialog } from '../../ui/dialog.tsx'
 import { go, Link, param } from '../address.tsx'
 import { Form } from '../form.tsx'
-import { ownZone, presetDays, presetInAddress } from './filters.ts'
+import { ownZone, presetInAddress, presets, withDates } from './filters.ts'
 
 type Choice = [value: string, label: string]
 
@@ -25,10 +26,14 @@ export function Toolbar({ projects, report }: { projects: Project[]; report: Rep
   const zones = new Set([ownZone, 'UTC', ...Intl.supportedValuesOf('timeZone')])
   return (
     <div class="toolbar">
-      <nav class="switch" aria-label="Range">
-        {presetDays.map((days) => (
-          <Link key={days} to={{ range: String(days), start: undefined, end: undefined }} isCurrent={days === preset}>
-            {days} days
+      <nav class="switch ranges" aria-label="Range">
+        {[...presets].map(([range, { label }]) => (
+          <Link
+            key={range}
+            to={{ range, month: undefined, start: undefined, end: undefined }}
+            isCurrent={range === preset}
+          >
+            {label}
           </Link>
         ))}
         <button type="button" aria-current={preset ? undefined : 'true'} onClick={() => setChoosingDays(true)}>
@@ -47,6 +52,13 @@ export function Toolbar({ projects, report }: { projects: Project[]; report: Rep
         name="person"
         all="Everyone"
         choices={byLabel(people.map(({ person }) => [person.id, personLabel(person)]))}
+      />
+      <Select label="Source" name="source" all="All sources" choices={sourceNames.map((it) => [it, sourceLabel(it)])} />
+      <Select
+        label="Model"
+        name="model"
+        all="All models"
+        choices={Object.keys(report?.total.models ?? {}).map((it) => [it, it])}
       />
       <Select label="Time zone" name="tz" choices={[...zones].map((zone) => [zone, zone.replaceAll('_', ' ')])} />
       {isChoosingDays && <DaysDialog period={report?.period} onClose={() => setChoosingDays(false)} />}
@@ -73,7 +85,12 @@ function Select({ label, name, all, choices, unlistedLabel }: SelectProps): VNod
   const listed = choices.find((choice) => choice.some((it) => it.toLowerCase() === asked.toLowerCase() || it === shown))
   const value = asked ? (listed?.[0] ?? asked) : all ? '' : choices[0]?.[0]
   return (
-    <select aria-label={label} value={value} onChange={(event) => go({ [name]: event.currentTarget.value })}>
+    <select
+      aria-label={label}
+      class={asked && all ? 'is-set' : undefined}
+      value={value}
+      onChange={(event) => go({ [name]: event.currentTarget.value })}
+    >
       {all && <option value="">{all}</option>}
       {asked && !listed && <option value={asked}>{shown}</option>}
       {choices.map(([it, text]) => (
@@ -88,7 +105,7 @@ function Select({ label, name, all, choices, unlistedLabel }: SelectProps): VNod
 function DaysDialog({ period, onClose }: { period: Report['period'] | undefined; onClose(): void }): VNode {
   const show = async ({ first = '', last = '' }: Record<string, string>): Promise<void> => {
     if (last < first) throw new Error('The last day is before the first.')
-    go({ range: undefined, start: first, end: addDays(last, 1) })
+    go(withDates({ start: first, end: addDays(last, 1) }))
     onClose()
   }
   return (

@@ -2,24 +2,28 @@ import './usage.css'
 import type { VNode } from 'preact'
 import { useEffect, useState } from 'preact/hooks'
 import type { Me, Project } from '../../../protocol/team/console.ts'
-import { addDays, calendarOf, previousPeriod } from '../../../protocol/usage/dates.ts'
+import { addDays, calendarOf, periodBeside, previousPeriod } from '../../../protocol/usage/dates.ts'
 import type { Report, ReportQuery } from '../../../protocol/usage/report.ts'
 import { isBlank } from '../../../protocol/usage/shown.ts'
-import { go, Link, param } from '../address.tsx'
+import { CopyField } from '../../ui/copy-field.tsx'
+import { addressWith, go, Link, param } from '../address.tsx'
 import { call } from '../api.ts'
+import { Budgets } from '../budgets.tsx'
 import { ConnectOwnLaptop } from '../connect-own-laptop.tsx'
 import { ExportNotices } from '../destinations/export-notices.tsx'
 import { FirstLaptop, watchingMs } from '../first-laptop.tsx'
 import { formatDays } from '../format.ts'
 import { Card } from '../parts.tsx'
 import { useLoad } from '../use-load.tsx'
-import { Breakdowns } from './breakdowns.tsx'
+import { Breakdowns, MinorBreakdowns } from './breakdowns.tsx'
 import { Calls } from './calls.tsx'
 import { CoverageCard } from './coverage.tsx'
 import { Daily } from './daily.tsx'
-import { ownZone, queryInAddress } from './filters.ts'
+import { ownZone, patience, queryInAddress, withDates, withoutFilters } from './filters.ts'
 import { Headlines } from './headlines.tsx'
+import { PlanDialog, Plans } from './plans.tsx'
 import { Results } from './results.tsx'
+import { Runs } from './runs.tsx'
 import { Toolbar } from './toolbar.tsx'
 
 export function Usage({ me }: { me: Me }): VNode {
@@ -40,13 +44,12 @@ export function Usage({ me }: { me: Me }): VNode {
 }
 
 async function loadReports(filters: ReportQuery): Promise<{ report: Report; previous: Report | undefined }> {
-  // During a long rebuild of the sums, the server says so before the browser's call would time out.
-  const query = { ...filters, omit: 'projectDetails', wait: '15' }
+  const query = { ...filters, ...patience, omit: 'projectDetails' }
   const report = await call('GET /report', { query })
   // The figures are still shown without their comparison, which fails for a range at the very start of the calendar.
-  const previous = await call('GET /report', { query: { ...query, ...previousPeriod(report.period) } }).catch(
-    () => undefined,
-  )
+  const previous = await call('GET /report', {
+    query: { ...query, month: undefined, ...previousPeriod(report.period, report.today) },
+  }).catch(() => undefined)
   return { report, previous }
 }
 
@@ -54,35 +57,53 @@ function Dashboard({ me, projects }: { me: Me; projects: Project[] }): VNode {
   const query = queryInAddress(new Date())
   // With the zone in it, a copied address shows the same figures anywhere.
   useEffect(() => void (param('tz') || go({ tz: ownZone }, 'replaceState')))
-  const { value, notice, isStale } = useLoad(() => loadReports(queryInAddress(new Date())), JSON.stringify(query))
+  const [changes, setChanges] = useState(0)
+  const version = JSON.stringify([query, changes])
+  const { value, notice, isStale } = useLoad(() => loadReports(queryInAddress(new Date())), version)
+  const [copiedLink, setCopiedLink] = useState('')
   const report = value?.report
+  const isOwner = me.signIn.role === 'owner'
+  const fixedLink = report && location.origin + addressWith(withDates(report.period))
   return (
     <>
       <div class="row">
         <div class="grow">
           <h1>Usage</h1>
-          <p class="faint">{report ? formatDays(report.period.start, addDays(report.period.end, -1)) : '\u00a0'}</p>
+          {report ? <Dates period={report.period} /> : <p class="dates">{'\u00a0'}</p>}
         </div>
-        <button type="button" disabled={!report || isStale} onClick={() => download({ ...query, ...report?.period })}>
+        <button type="button" disabled={!report || isStale} onClick={() => setCopiedLink(fixedLink ?? '')}>
+          Copy link
+        </button>
+        <button
+          type="button"
+          disabled={!report || isStale}
+          onClick={() => download({ ...query, month: undefined, ...report?.period })}
+        >
           Download CSV
         </button>
       </div>
-      {me.signIn.role === 'owner' && <ExportNotices />}
+      {copiedLink === fixedLink && (
+        <CopyField label="Link to this view, with its dates fixed" value={copiedLink} copyAtOnce />
+      )}
+      {isOwner && <ExportNotices />}
       <Toolbar projects={projects} report={isStale ? undefined : report} />
       {notice}
+      <PlanDialog tz={query.tz} />
       {value && (
         <div class="report" aria-busy={isStale}>
           {isBlank(value.report) && <NothingRecorded report={value.report} />}
           <Headlines report={value.report} previous={value.previous} />
+          <Budgets />
           {!isBlank(value.report) && (
             <>
               <Daily report={value.report} />
-              <Results report={value.report} />
-              <Breakdowns report={value.report} />
+              <Breakdowns report={value.report} isOwner={isOwner} onChange={() => setChanges((it) => it + 1)} />
               <div class="pairs">
-                <Calls title="Tools" noun="Tool" byName={value.report.total.extras.tools} />
-                <Calls title="Commands" noun="Command" byName={value.report.total.extras.commands} />
+                <Runs query={query} version={version} />
+                <Plans query={query} version={version} />
               </div>
+              <Results report={value.report} />
+              <Details report={value.report} />
             </>
           )}
           <CoverageCard report={value.report} />
@@ -92,12 +113,43 @@ function Dashboard({ me, projects }: { me: Me; projects: Project[] }): VNode {
   )
 }
 
+function Dates({ period }: { period: Report['period'] }): VNode {
+  const step = (direction: 1 | -1, arrow: string, label: string): VNode => (
+    <Link to={withDates(periodBeside(period, direction))}>
+      <span aria-hidden="true">{arrow}</span>
+      <span class="unseen">{label}</span>
+    </Link>
+  )
+  return (
+    <p class="dates">
+      <span class="faint">{formatDays(period.start, addDays(period.end, -1))}</span>
+      {step(-1, '‹', 'Earlier')}
+      {step(1, '›', 'Later')}
+    </p>
+  )
+}
+
+function Details({ report }: { report: Report }): VNode {
+  const { extras, totals } = report.total
+  // Calls belong to no model, and only wld has commands.
+  const hasCalls = !param('model')
+  return (
+    <div class="pairs">
+      {hasCalls && <Calls title="Tools" noun="Tool" byName={extras.tools} />}
+      {hasCalls && totals.publishedChanges !== undefined && (
+        <Calls title="Commands" noun="Command" byName={extras.commands} />
+      )}
+      <MinorBreakdowns report={report} />
+    </div>
+  )
+}
+
 function NothingRecorded({ report }: { report: Report }): VNode {
   const { recordedThrough } = report.total
   if (!recordedThrough) {
     return (
       <Card title="No project matches these filters">
-        <Link to={{ project: undefined, person: undefined }}>Show all projects and everyone</Link>
+        <Link to={withoutFilters}>Show all projects and everyone</Link>
       </Card>
     )
   }
@@ -106,9 +158,7 @@ function NothingRecorded({ report }: { report: Report }): VNode {
     <Card title="No usage is recorded for these days">
       <p>
         The latest row is from {formatDays(last, last)}.{' '}
-        <Link to={{ range: undefined, start: addDays(last, -29), end: addDays(last, 1) }}>
-          Show the 30 days up to it
-        </Link>
+        <Link to={withDates({ start: addDays(last, -29), end: addDays(last, 1) })}>Show the 30 days up to it</Link>
       </p>
     </Card>
   )

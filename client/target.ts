@@ -55,7 +55,7 @@ export async function openLink({ send }: Pick<ClientContext, 'send'>, link: Plan
   return { link, client: new SpaceClient(send, link), cipher: await createCipher(link.key) }
 }
 
-function parseTypedLink(text: string): PlanLink {
+export function parseTypedLink(text: string): PlanLink {
   if (/#key=[\w-]{43}$/.test(text)) {
     throw new Failure(
       'link_cut_short',

@@ -63,6 +63,7 @@ The console, with a month of usage. This link works once:
 
 In another terminal:
   ${planhouse} pull ${shellWord(links.reviewerUrl)}
+  ${planhouse} check ${shellWord(join(links.home, 'laptops/author/plan.md'))} --link ${shellWord(links.reviewerUrl)} --resolved
   PLANHOUSE_HOME=${shellWord(links.home)} ${planhouse} report
 
 Everything here is made up. Ctrl-C stops the server and deletes it all.`

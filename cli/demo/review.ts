@@ -10,6 +10,7 @@ import { encryptComment } from '../../protocol/review/comment.ts'
 import { aboutSelection, aboutVerdict, composeComment, type Subject } from '../../protocol/review/compose.ts'
 import { parseDocument, type Span } from '../../protocol/review/document.ts'
 import { blankSuggestion } from '../../protocol/review/suggestions.ts'
+import { approveSignedIn } from './approval.ts'
 import type { Machines } from './machines.ts'
 import { firstRevision, secondRevision } from './made-up-plan.ts'
 
@@ -20,6 +21,8 @@ export async function reviewPlan(machines: Machines): Promise<PlanLinks> {
   const laptop = await machines.laptop('author')
   const file = join(laptop.folder, 'plan.md')
   await writeFile(file, firstRevision)
+  const invite = await machines.onServer<{ url: string }>('invite', 'Made-up maintainer')
+  await laptop.run('connect', invite.url, '--device', 'made-up-laptop')
   const { reviewerUrl, maintainerUrl } = await laptop.run<PlanLinks>('share', file, '--server', machines.url)
 
   const reviewer = await read(reviewerUrl)
@@ -40,6 +43,7 @@ export async function reviewPlan(machines: Machines): Promise<PlanLinks> {
   await laptop.run('resolve', file, retries.id, verdict.id)
   const returning = await read(reviewerUrl)
   await returning.say(returning.words('get an event twice'), 'Tell customers before the flag goes on.')
+  await approveSignedIn(machines, reviewerUrl)
   return { reviewerUrl, maintainerUrl }
 }
 

@@ -51,6 +51,15 @@ function withAuthor(command: Command): Command {
     .option('--agent', "mark the words as an agent's; Claude Code, Codex and Pi are recognised without it")
 }
 
+function withRule(command: Command): Command {
+  return command
+    .option('--link <link>', "the Plan's link, in quotes, where this laptop has none for the path")
+    .option('--server <url>', 'ask this server, whatever the link says')
+    .option('--approvals <number>', 'how many verified people must approve (default: 1)')
+    .option('--require <person...>', 'these must be among them; give emails, names or ids')
+    .option('--resolved', 'no thread may be open')
+}
+
 export function addPlanCommands(program: Command): void {
   withResult(program.command('share'), async (paths, options) => (await import('./share.ts')).share(paths, options))
     .description('encrypt Markdown and its images, upload them as one Plan and print its links')
@@ -63,9 +72,8 @@ export function addPlanCommands(program: Command): void {
     .option('--expires <when>', `${expiresHelp} (default: "never")`)
     .option('--new', 'make a separate Plan of a file that is already shared; the earlier one stays')
     .option(...yesOption)
-  withResult(
-    program.command('pull'),
-    forPlan(async (plan, options) => (await import('./pull.ts')).pull(plan, options)),
+  withResult(withRule(program.command('pull')), async (paths, options) =>
+    (await import('./pull.ts')).pull(paths, options),
   )
     .description('print the review as Markdown that an agent can act on')
     .argument(...targets)
@@ -81,9 +89,16 @@ export function addPlanCommands(program: Command): void {
     .option('--timeout <duration>', 'with --wait, give up after 90s, 30m or 2h')
     .addHelpText(
       'after',
-      '\nExit codes with --wait:\n  0 approved   2 changes requested   3 the file differs from the latest revision\n' +
+      '\nWith --wait, the options of "check" make it wait for that rule.\n' +
+        '\nExit codes with --wait:\n  0 approved   2 changes requested   3 the file differs from the latest revision\n' +
         '  4 closed, revoked or deleted   5 timed out   6 new comments   1 any other failure',
     )
+  withResult(withRule(program.command('check')), async (paths, options) =>
+    (await import('./check.ts')).check(paths, options),
+  )
+    .description('pass only if the files are the latest revision, and verified people approved it')
+    .argument('<path...>', "the Plan's file, files or folder")
+    .addHelpText('after', '\nExit codes:\n  0 passed   2 not passed   1 any other failure')
   withResult(withAuthor(program.command('push')), async (paths, options) =>
     (await import('./push.ts')).push(paths, options),
   )
@@ -140,6 +155,7 @@ export function addPlanCommands(program: Command): void {
     .argument(...targets)
     .option('--add <label>', 'make a link with this label; the label is encrypted')
     .option('--maintainer', 'with --add, let the link push, close and delete')
+    .addOption(new Option('--read-only', 'with --add, let the link only read, as CI does').conflicts('maintainer'))
     .option('--revoke <label|id>', 'end a link; what was read through it cannot be recalled')
   withResult(
     program.command('close'),

@@ -9,17 +9,19 @@ import { type Output, oneLine, printNote, table } from '../terminal.ts'
 interface LinksFlags {
   add?: string
   maintainer?: boolean
+  readOnly?: boolean
   revoke?: string
 }
 
-export async function links(fileOrLink: string, { add, maintainer, revoke }: LinksFlags): Promise<Output> {
+export async function links(fileOrLink: string, { add, maintainer, readOnly, revoke }: LinksFlags): Promise<Output> {
   if (add !== undefined && revoke !== undefined) throw new Failure('bad_option', 'Give --add or --revoke, not both.')
   if (maintainer && add === undefined) throw new Failure('bad_option', '--maintainer goes with --add.')
+  if (readOnly && add === undefined) throw new Failure('bad_option', '--read-only goes with --add.')
   if (add?.trim() === '') throw new Failure('bad_option', '--add takes a label, such as the name of the person.')
   const context = clientContext()
   const target = await openToMaintain(context, fileOrLink)
   if (add !== undefined) {
-    const [label, scope] = [oneLine(add), maintainer ? 'maintainer' : 'reviewer'] as const
+    const [label, scope] = [oneLine(add), maintainer ? 'maintainer' : readOnly ? 'readonly' : 'reviewer'] as const
     const { id, url, isSaved } = await addLink(context, target, label, scope)
     if (!isSaved) printNote('This link is shown only now.')
     return { json: { id, label, scope, url }, text: url }

@@ -1,19 +1,24 @@
 import { fetchDiscussion } from '../../client/discussion.ts'
 import { resolveCarried } from '../../client/plans/carried.ts'
-import { openPlan } from '../../client/plans/open.ts'
+import { decideBy, openPinned } from '../../client/plans/check.ts'
+import { standardInput } from '../../client/plans/local-plan.ts'
+import { onePlan } from '../../client/plans/named-plan.ts'
 import { markRead, unreadOf } from '../../client/plans/read-marks.ts'
 import { fetchReview, fileDiffers, type Review } from '../../client/plans/review.ts'
 import { type WaitOutcome, waitForVerdict } from '../../client/plans/wait.ts'
 import { writeOut } from '../../client/plans/write-out.ts'
 import { canonicalPath } from '../../client/read-file.ts'
 import { Failure } from '../../protocol/errors.ts'
+import { looksLikeLink } from '../../protocol/plans/link.ts'
+import { judge } from '../../protocol/review/approval-rule.ts'
 import { shellWord } from '../../protocol/team/shell-word.ts'
 import { clientContext } from '../client-context.ts'
 import { parseTimeout } from '../durations.ts'
 import { type Output, printNote } from '../terminal.ts'
 import { reviewJson, reviewText } from './review-text.ts'
+import { hasRuleFlags, type RuleFlags, ruleOf } from './rule-flags.ts'
 
-interface PullFlags {
+interface PullFlags extends RuleFlags {
   out?: string
   overwrite?: boolean
   wait?: boolean
@@ -35,12 +40,20 @@ const endings: Record<WaitOutcome, [exitCode: number, note: string]> = {
   timed_out: [5, 'Timed out without a verdict.'],
 }
 
-export async function pull(fileOrLink: string, flags: PullFlags): Promise<Output> {
+export async function pull(paths: [string, ...string[]], flags: PullFlags): Promise<Output> {
   if (flags.timeout !== undefined && !flags.wait) throw new Failure('bad_option', '--timeout goes with --wait.')
   if (flags.until !== undefined && !flags.wait) throw new Failure('bad_option', '--until goes with --wait.')
   const timeoutMs = flags.timeout === undefined ? undefined : parseTimeout(flags.timeout)
+  const rule = hasRuleFlags(flags) ? ruleOf(flags) : undefined
+  if (rule && !flags.wait) {
+    throw new Failure('bad_option', '--link, --server, --approvals, --require and --resolved go with --wait.')
+  }
+  if (flags.link !== undefined && paths.some(looksLikeLink)) {
+    throw new Failure('bad_option', "With --link, give the Plan's file or folder, and no second link.")
+  }
   const context = clientContext()
-  const target = await openPlan(context, fileOrLink)
+  const fileOrLink = flags.link === undefined ? await onePlan(context, paths) : paths[0]
+  const target = await openPinned(context, fileOrLink, flags)
   if (target.link.isSession) {
     // The mark is set first: a comment that arrives between the two requests is then shown and still unread.
     if (!flags.wait) await markRead(context, target, await fetchDiscussion(target))
@@ -70,21 +83,24 @@ export async function pull(fileOrLink: string, flags: PullFlags): Promise<Output
   }
   if (!flags.wait) return present(await fetchReview(target))
 
+  const hasFiles = !looksLikeLink(fileOrLink) && fileOrLink !== standardInput
   const unread = flags.until === 'comment' ? await unreadOf(context, target) : undefined
   const { outcome, review } = await waitForVerdict(target, {
     timeoutMs,
     unread,
+    decide: rule && decideBy(rule, hasFiles ? (target.binding?.paths ?? paths) : undefined),
     onWaiting: (revision) => printNote(`Waiting for a ${flags.until ?? 'verdict'} on revision ${revision}…`),
     onOutage: ({ message }) => printNote(`${message} Still waiting.`),
   })
   const [exitCode, note] = endings[outcome]
   if (!review) return { text: note, json: { outcome }, exitCode }
   const { text, json } = await present(review)
-  printNote(note)
+  const judgement = rule && judge(review, rule)
+  printNote([note, ...(judgement?.reasons ?? [])].join('\n'))
   if (outcome === 'approved' && target.wldFile) {
     printNote(
       `Running it takes "wld plans unshare", which deletes the review. To keep that, first run: planhouse archive ${shellWord(fileOrLink)} REVIEW.md`,
     )
   }
-  return { text, json: { outcome, ...json }, exitCode }
+  return { text, json: { outcome, reasons: judgement?.reasons, approvals: judgement?.approvals, ...json }, exitCode }
 }

@@ -1,7 +1,9 @@
 import type { Review } from '../../client/plans/review.ts'
+import { escaped } from '../../protocol/markdown-text.ts'
 import type { LabelledLink } from '../../protocol/plans/labelled-links.ts'
+import { standingRequests } from '../../protocol/review/approval-rule.ts'
 import type { DecryptedComment } from '../../protocol/review/comment.ts'
-import { commentText, outcomeWords, verdictText } from '../../protocol/review/comment-text.ts'
+import { commentText, outcomeWords, verdictText, verifiedMark } from '../../protocol/review/comment-text.ts'
 import { placeText, type ThreadInFile, threadBlocks } from '../../protocol/review/in-file.ts'
 import { quoteOf } from '../../protocol/review/threads.ts'
 import { outcomeOf } from '../../protocol/review/verdicts.ts'
@@ -16,11 +18,18 @@ export function reviewText(review: Review, fileNote: string | undefined): string
   const readable = threads.filter(({ first }) => first.payload)
   const section = (name: string, parts: string[]): string[] =>
     parts.length ? [`## ${name} (${parts.length})`, ...parts] : []
+  const namesNote = review.comments.some(({ person }) => person)
+    ? `A name with "${verifiedMark}" in front of it was signed in. Other names are self-declared.`
+    : 'Names are self-declared.'
   const describe = (thread: ThreadInFile): string => threadText(thread, review)
   return [
     `# Review of "${oneLine(title)}"`,
     `Revision ${space.latestRevision}, ${space.frozenAt ? "frozen by the server's owner" : space.status}. Verdict: ${outcome ? outcomeWords[outcome] : 'none yet'}.${fileNote ? ` ${fileNote}` : ''}`,
-    ...(threads.length + verdicts.length === 0 ? ['No comments yet.'] : ['Names are self-declared.']),
+    ...(threads.length + verdicts.length === 0 ? ['No comments yet.'] : [namesNote]),
+    ...standingRequests(review).map(
+      ({ name, revision }) =>
+        `${verifiedMark} **${escaped(name)}** has a standing request for changes, from revision ${revision}.`,
+    ),
     ...notes.map((note) => commentText(note, 'noted on this revision', links)),
     ...section(
       'Verdicts',
@@ -46,10 +55,12 @@ export function commentJson(comment: DecryptedComment, links: LabelledLink[]): o
   const link = links.find(({ id }) => id === comment.linkId)
   const common = { id: comment.id, link: link && { id: link.id, label: link.label, revoked: Boolean(link.revokedAt) } }
   if (!comment.payload) return { ...common, unreadable: comment.reason }
-  const { payload, text, createdAt, editedAt } = comment
+  const { payload, person, text, createdAt, editedAt } = comment
   return {
     ...common,
-    author: payload.displayName,
+    author: person?.name ?? payload.displayName,
+    verified: Boolean(person),
+    personId: person?.id,
     byAgent: payload.byAgent,
     body: text,
     suggestion: payload.suggestion?.replacement,
@@ -60,7 +71,7 @@ export function commentJson(comment: DecryptedComment, links: LabelledLink[]): o
 }
 
 /** The review for `--json`. */
-export function reviewJson({ space, title, threads, notes, verdicts, links }: Review): object {
+export function reviewJson({ space, title, threads, notes, verdicts, links, participants }: Review): object {
   return {
     spaceId: space.spaceId,
     title,
@@ -69,6 +80,7 @@ export function reviewJson({ space, title, threads, notes, verdicts, links }: Re
     revision: space.latestRevision,
     notes: notes.map((note) => commentJson(note, links)),
     verdict: outcomeOf(verdicts) ?? null,
+    standingRequests: standingRequests({ participants }),
     verdicts: verdicts.map(({ comment, ...verdict }) => ({
       ...commentJson(comment, links),
       ...verdict,

@@ -21,6 +21,8 @@ import { readPlanFile } from './local-file.ts'
 export interface ReviewState extends FetchedDiscussion {
   title: string
   file: PlanFile
+  /** Only wld sends a revision without the text of its front matter. */
+  isFromWld: boolean
   verdicts: Verdict[]
 }
 
@@ -44,7 +46,13 @@ export async function fetchReviewState(target: Target): Promise<ReviewState> {
     throw new Failure('wrong_plan', 'The latest revision belongs to another Plan than this space. Ask its maintainer.')
   }
   const verdicts = verdictsOn(comments, space.latestRevision, digest(payloadCiphertext), links)
-  return { ...discussion, title: titleOf(payload), file: toPlanFile(payload), verdicts }
+  return {
+    ...discussion,
+    title: titleOf(payload),
+    file: toPlanFile(payload),
+    isFromWld: payload.preface === undefined,
+    verdicts,
+  }
 }
 
 /** Whether the target's file has other text than the latest revision. Returns undefined if a link named the target. */

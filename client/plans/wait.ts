@@ -19,7 +19,7 @@ export interface WaitOptions {
   /** Ends the wait as if its time had passed. */
   signal?: AbortSignal
   /** Tells whether the review has reached an outcome. By default, any verdict that counts is one. */
-  decide?(state: ReviewState): WaitOutcome | undefined
+  decide?(state: ReviewState): WaitOutcome | undefined | Promise<WaitOutcome | undefined>
   /** If given, the wait is for one of the comments that this picks, or for approval. */
   unread?(state: ReviewState): DecryptedComment[]
   /** Is called when the wait begins, and again when the server is back after an outage. */
@@ -89,7 +89,7 @@ async function outcomeNow(
   state: ReviewState,
   { decide = byVerdicts, unread }: WaitOptions,
 ): Promise<WaitOutcome | undefined> {
-  const [decided, news] = [decide(state), unread?.(state)]
+  const [decided, news] = [await decide(state), unread?.(state)]
   // Someone who waits for an answer may be editing the file meanwhile, and knows of the verdicts that they have read.
   const isVerdictDue = !news || decided === 'approved' || news.some(({ payload }) => payload?.verdict)
   if (isVerdictDue && (await fileDiffers(target, state))) return 'file_differs'

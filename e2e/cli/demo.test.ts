@@ -17,8 +17,17 @@ test('the demo shows a review, a Session and a month of usage, touches no real d
 
   await page.goto(links.reviewerUrl)
   await page.getByRole('article').getByText('Made-up Plan').waitFor()
-  await expect.poll(() => page.locator('[data-thread]').count()).toBe(4)
+  await expect.poll(() => page.locator('[data-thread]').count()).toBe(5)
   await page.locator('[data-thread]').getByText('Agent', { exact: true }).waitFor()
+
+  await page.getByRole('list', { name: 'Verdicts' }).getByText('Made-up team lead verified approved').waitFor()
+  const checked = await createLaptop().json(
+    'check',
+    `${links.home}/laptops/author/plan.md`,
+    '--link',
+    links.reviewerUrl,
+  )
+  expect(checked).toMatchObject({ passed: true })
 
   await page.goto(links.folderUrl)
   await page.locator('article img').waitFor()

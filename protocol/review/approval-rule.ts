@@ -63,15 +63,30 @@ export function judge(facts: ReviewFacts, rule: ApprovalRule): Judgement {
     )
   }
   if (reasons.length > 0) reasons.push(...discounted, ...unverifiedIn(verdicts))
-  for (const { name, verdict } of participants) {
-    if (verdict?.decision !== 'request_changes') continue
-    reasons.push(
-      `${name} requested changes on revision ${verdict.revision}. That stands until they approve or withdraw it.`,
-    )
+  for (const { name, revision } of standingRequests(facts)) {
+    reasons.push(`${name} requested changes on revision ${revision}. That stands until they approve or withdraw it.`)
   }
   const open = rule.resolved ? buildThreads(comments).filter((it) => isCounted(it) && !it.first.resolved).length : 0
   if (open > 0) reasons.push(`${counted(open, 'thread')} must still be resolved.`)
   return { passed: reasons.length === 0, reasons, approvals }
+}
+
+export function standingRequests({
+  participants,
+}: Pick<ReviewFacts, 'participants'>): { personId: string; name: string; revision: number }[] {
+  return participants.flatMap(({ id, name, verdict }) =>
+    verdict?.decision === 'request_changes' ? { personId: id, name, revision: verdict.revision } : [],
+  )
+}
+
+/**
+ * How a wait for this rule ends. A request for changes on an earlier revision bars approval but ends no wait, because
+ * the latest revision may be the answer to it.
+ */
+export function outcomeUnder(rule: ApprovalRule, facts: ReviewFacts): 'approved' | 'changes_requested' | undefined {
+  if (judge(facts, rule).passed) return 'approved'
+  const isRefused = standingRequests(facts).some(({ revision }) => revision === facts.space.latestRevision)
+  return isRefused ? 'changes_requested' : undefined
 }
 
 /** People choose their own names at the identity provider, so a name never stands in for an email or an id. */

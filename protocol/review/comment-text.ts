@@ -7,6 +7,8 @@ import type { Verdict } from './verdicts.ts'
 
 export const outcomeWords = { approve: 'approved', request_changes: 'changes requested' }
 
+export const verifiedMark = '✓ verified:'
+
 const whyNotCounted = {
   revoked: 'its link is revoked',
   superseded: 'superseded by a later verdict',
@@ -16,8 +18,9 @@ const whyNotCounted = {
 }
 
 export function verdictText({ comment, decision, revision, reason }: Verdict, links: LabelledLink[]): string {
+  const status = comment.standing === 'request_changes' ? 'it still bars a merge' : 'it does not count'
   const verb = decision === 'approve' ? 'approved' : 'requested changes on'
-  const line = `${authorOf(comment, links)} ${verb} revision ${revision}${reason ? ` (${whyNotCounted[reason]}: it does not count)` : ''}.`
+  const line = `${authorOf(comment, links)} ${verb} revision ${revision}${reason ? ` (${whyNotCounted[reason]}: ${status})` : ''}.`
   if (!comment.text) return line
   return `${line}${comment.resolved ? ' The note is resolved.' : ''}\n\n${quoted(comment.text)}`
 }
@@ -53,9 +56,12 @@ export function replacementText({ source, replacement }: { source?: string; repl
   return `${lead}Suggested replacement:\n\n${fenced(replacement)}`
 }
 
-/** Anyone can give any name, so the link that a comment came through stands beside it. */
-export function authorOf({ payload, linkId }: ReadableComment, links: LabelledLink[]): string {
+/**
+ * Anyone can type any name, so the link that a comment came through stands beside it. The mark of a verified name
+ * stands in front, where no typed name can put it.
+ */
+export function authorOf({ payload, person, linkId }: ReadableComment, links: LabelledLink[]): string {
   const link = links.find(({ id }) => id === linkId)
   const via = link ? ` (via ${escaped(link.label)}${link.revokedAt ? ', revoked' : ''})` : ''
-  return `**${escaped(payload.displayName)}**${payload.byAgent ? "'s agent" : ''}${via}`
+  return `${person ? `${verifiedMark} ` : ''}**${escaped(person?.name ?? payload.displayName)}**${payload.byAgent ? "'s agent" : ''}${via}`
 }

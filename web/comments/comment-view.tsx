@@ -11,6 +11,7 @@ import { hasOutdatedQuote, type Thread } from '../../protocol/review/threads.ts'
 import { Markdown } from '../markdown/markdown.tsx'
 import { Icon } from '../ui/icon.tsx'
 import { Time } from '../ui/time.tsx'
+import { VerifiedName } from '../ui/verified-name.tsx'
 
 interface CommentProps {
   comment: DecryptedComment
@@ -23,13 +24,18 @@ export function clipped(text: string, length = maxCommentLength): string {
   return text.length > length ? `${text.slice(0, length)}…` : text
 }
 
+export function AuthorName({ comment: { person, payload } }: { comment: DecryptedComment }): VNode {
+  if (person) return <VerifiedName name={person.name} />
+  return <bdi>{payload ? clipped(payload.displayName, maxNameLength) : 'Unreadable comment'}</bdi>
+}
+
 export function CommentView({ comment, thread, link }: CommentProps): VNode {
   const { payload } = comment
   return (
     <>
       <p class="byline">
         <strong>
-          <bdi>{payload ? clipped(payload.displayName, maxNameLength) : 'Unreadable comment'}</bdi>
+          <AuthorName comment={comment} />
         </strong>
         {payload?.byAgent && [
           ' ',

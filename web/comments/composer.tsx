@@ -5,9 +5,11 @@ import type { Subject } from '../../protocol/review/compose.ts'
 import type { Draft } from '../space/drafts.ts'
 import { useStore } from '../space/store.ts'
 import type { Visit } from '../space/visit.tsx'
+import { visitor } from '../space/visitor.tsx'
 import { post } from '../space/write.ts'
 import { confirmAction } from '../ui/dialog.tsx'
 import { useAction } from '../ui/use-action.tsx'
+import { VerifiedName } from '../ui/verified-name.tsx'
 
 interface ComposerProps {
   visit: Visit
@@ -23,6 +25,8 @@ export function Composer({ visit, draft, onDone }: ComposerProps): VNode {
   const form = useRef<HTMLFormElement>(null)
   const [asksName, setAsksName] = useState(!identity.hasOwnName)
   const { run, isBusy, failure } = useAction()
+  const { person } = visitor
+  useStore(visitor)
   useStore(identity)
   useStore(drafts)
 
@@ -46,7 +50,7 @@ export function Composer({ visit, draft, onDone }: ComposerProps): VNode {
   const submit = (event: Event): void => {
     event.preventDefault()
     void run(async () => {
-      const fault = faultOf(draft, identity.name)
+      const fault = faultOf(draft, identity.signature)
       if (fault) throw new Error(fault)
       onDone(await post(visit, draft))
     })
@@ -92,7 +96,10 @@ export function Composer({ visit, draft, onDone }: ComposerProps): VNode {
           onInput={({ currentTarget }) => drafts.update(draft, { text: currentTarget.value })}
         />
       </label>
-      {asksName && (
+      {verdict && !person && visitor.hasProvider && (
+        <p class="hint">A verdict counts for a merge only if you sign in first. Your draft is kept.</p>
+      )}
+      {asksName && !person && (
         <label class="field">
           Your name
           <input
@@ -112,7 +119,8 @@ export function Composer({ visit, draft, onDone }: ComposerProps): VNode {
         <button type="button" disabled={isBusy} onClick={cancel}>
           Cancel
         </button>
-        {!asksName && (
+        {person && <VerifiedName name={person.name} />}
+        {!asksName && !person && (
           <button type="button" class="quiet signature" title="Change your name" onClick={() => setAsksName(true)}>
             <span>
               as <bdi>{identity.name}</bdi>

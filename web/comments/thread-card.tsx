@@ -3,7 +3,9 @@ import type { DecryptedComment, ReadableComment } from '../../protocol/review/co
 import { aboutThread, subjectOf } from '../../protocol/review/compose.ts'
 import { hasWords, quoteOf, reachesWld } from '../../protocol/review/threads.ts'
 import type { Draft } from '../space/drafts.ts'
+import { useStore } from '../space/store.ts'
 import type { Visit } from '../space/visit.tsx'
+import { visitor } from '../space/visitor.tsx'
 import { setResolved } from '../space/write.ts'
 import { confirmAction } from '../ui/dialog.tsx'
 import { useAction } from '../ui/use-action.tsx'
@@ -27,6 +29,7 @@ export function ThreadCard({ visit, placed, revision, drafts, isChosen, onChoose
   const { thread, placement } = placed
   const { id: threadId, first, replies } = thread
   const { run, failure } = useAction()
+  useStore(visitor)
   const comments = [first, ...replies]
   const quote = clipped(quoteOf(thread))
 
@@ -46,12 +49,12 @@ export function ThreadCard({ visit, placed, revision, drafts, isChosen, onChoose
   const show = (comment: DecryptedComment): VNode => {
     const draft = drafts.find(({ editOf }) => editOf === comment.id)
     if (draft) return composer(draft)
-    const isMine = comment.authorId === identity.id
+    const isMine = identity.wrote(comment)
     return (
       <div key={comment.id} class="comment">
         <div class="own-actions">
           {isMine && comment.payload && space.isOpen && <QuietButton label="Edit" onClick={() => edit(comment)} />}
-          {(isMine || space.isMaintainer) && !space.summary.frozenAt && (
+          {(isMine || space.isMaintainer) && !space.summary.frozenAt && !space.isReadOnly && (
             <QuietButton label="Delete" onClick={() => remove(comment)} />
           )}
         </div>

@@ -2,7 +2,7 @@ import * as v from 'valibot'
 import type { ExportsApi } from '../../protocol/exporters/console.ts'
 import type { NoticesApi } from '../../protocol/notices/console.ts'
 import { readReply } from '../../protocol/plans/client.ts'
-import { type ConsoleApi, csrfHeader } from '../../protocol/team/console.ts'
+import type { ConsoleApi } from '../../protocol/team/console.ts'
 import type { OversightApi } from '../../protocol/team/spaces.ts'
 import { send } from '../ui/transport.ts'
 
@@ -25,7 +25,7 @@ export async function call<R extends Route>(route: R, details: Details<R> = {}):
   for (const [name, values] of Object.entries(details.query ?? {})) {
     for (const value of [values ?? []].flat()) url.searchParams.append(name, value)
   }
-  const headers = { 'content-type': 'application/json', [csrfHeader]: '1' }
+  const headers = { 'content-type': 'application/json' }
   const response = await send(
     url.href,
     method === 'GET' ? {} : { method, headers, body: JSON.stringify(details.body ?? {}) },

@@ -26,12 +26,16 @@ export function NextStep({ discussion, view }: { discussion: Discussion; view: V
     return (
       <span class="badge">
         <Icon name="lock" />
-        {space.summary.frozenAt ? "Frozen by the server's owner" : 'This review is closed'}
+        {space.isReadOnly
+          ? 'This link is read-only'
+          : space.summary.frozenAt
+            ? "Frozen by the server's owner"
+            : 'This review is closed'}
       </span>
     )
   }
   const decide = (decision: VerdictDecision) => (): void =>
-    discussion.write(aboutVerdict(decision, revision.number, revision.hash()))
+    discussion.write(aboutVerdict(decision, revision.number, revision.hash(), space.link.spaceId))
   return (
     <>
       <button type="button" onClick={decide('request_changes')}>

@@ -1,17 +1,18 @@
 import type { VNode } from 'preact'
 import { useMemo } from 'preact/hooks'
-import { maxNameLength } from '../../protocol/review/comment.ts'
 import { notesOn } from '../../protocol/review/threads.ts'
 import { outcomeOf, type Verdict, verdictsOn } from '../../protocol/review/verdicts.ts'
-import { CommentView, clipped } from '../comments/comment-view.tsx'
+import { AuthorName, CommentView } from '../comments/comment-view.tsx'
 import { ArchiveButton } from '../space/archive-button.tsx'
 import type { OpenSpace } from '../space/open-space.ts'
 import { Icon } from '../ui/icon.tsx'
 import { formatTime, Time } from '../ui/time.tsx'
 import { UnprotectedNotice } from '../ui/unprotected.tsx'
+import { VerifiedName } from '../ui/verified-name.tsx'
 import { factsOf } from './facts.ts'
 import { PlanCostLink } from './plan-cost.tsx'
 import type { OpenRevision } from './revisions.ts'
+import { StandingRequest } from './standing-request.tsx'
 import type { View } from './use-view.ts'
 
 interface HeaderProps {
@@ -52,6 +53,7 @@ export function PlanHeader({ space, view, onShowNote }: HeaderProps): VNode {
 
 function RevisionPickers({ space, view: { revision, comparison, show } }: Omit<HeaderProps, 'onShowNote'>): VNode {
   const { revisions, latestRevision, expiresAt } = space.summary
+  const sender = space.participants.find((person) => person.revisions.includes(revision.number))
   const newestFirst = revisions.toReversed()
   const unless = (other: number, base?: number): number | undefined => (base === other ? undefined : base)
   return (
@@ -86,6 +88,11 @@ function RevisionPickers({ space, view: { revision, comparison, show } }: Omit<H
               ))}
           </select>
         </>
+      )}
+      {sender && (
+        <span class="hint">
+          by <VerifiedName name={sender.name} />
+        </span>
       )}
       <span role="status" class="hint">
         {comparison && `${comparison.changeCount || 'No'} ${comparison.changeCount === 1 ? 'change' : 'changes'}`}
@@ -122,6 +129,8 @@ function Verdicts({ space, view: { revision }, onShowNote }: HeaderProps): VNode
         {!verdicts.some(({ counts }) => counts) && <li class="badge">No verdict on revision {revision.number}</li>}
         {verdicts.map((verdict) => {
           const { comment, decision, counts, reason } = verdict
+          // That one is listed below, since it stands whatever becomes of its comment, its link or its revision.
+          if (comment.standing === 'request_changes') return null
           const isOnLaterRevision = verdict.revision > revision.number
           const isApproval = decision === 'approve'
           const via = space.linkWithId(comment.linkId)?.label
@@ -133,8 +142,8 @@ function Verdicts({ space, view: { revision }, onShowNote }: HeaderProps): VNode
             >
               <Icon name={isApproval ? 'check' : 'changes'} />
               <span>
-                <bdi>{clipped(comment.payload.displayName, maxNameLength)}</bdi>{' '}
-                {isApproval ? 'approved' : 'requested changes to'} revision {verdict.revision}
+                <AuthorName comment={comment} /> {isApproval ? 'approved' : 'requested changes to'} revision{' '}
+                {verdict.revision}
                 {reason && !(reason === 'stale' && isOnLaterRevision) && ` (${whyNotCounted[reason]})`}
               </span>
               {comment.text && !comment.resolved && !isOnLaterRevision && (
@@ -145,6 +154,9 @@ function Verdicts({ space, view: { revision }, onShowNote }: HeaderProps): VNode
             </li>
           )
         })}
+        {space.participants.map((person) => (
+          <StandingRequest key={person.id} space={space} person={person} onShowNote={onShowNote} />
+        ))}
       </ul>
       {isReadyForWld && revision.number === space.summary.latestRevision && (
         <div class="notice info row">

@@ -44,7 +44,8 @@ export function SessionPage({ visit, reader }: { visit: Visit; reader: Reader })
     return placed.sort((a, b) => order(a) - order(b))
   }, [listed, reader.isLoading])
 
-  const closedReason = space.isOpen ? undefined : frozenAt ? "Frozen by the server's owner" : 'Closed by a maintainer'
+  const closedReason =
+    space.summary.status === 'open' ? undefined : frozenAt ? "Frozen by the server's owner" : 'Closed by a maintainer'
   const actions = useMemo((): ItemActions => {
     const threadCounts = new Map<string, number>()
     for (const id of listed.map(itemIdOf)) threadCounts.set(id, (threadCounts.get(id) ?? 0) + 1)

@@ -1,7 +1,9 @@
 import { randomSecret } from '../../protocol/encryption.ts'
 import { authorSecretFor, secretHash } from '../../protocol/hashes.ts'
+import type { Comment } from '../../protocol/plans/replies.ts'
 import { recall, remember } from '../ui/storage.ts'
 import { Observable } from './store.ts'
+import { visitor } from './visitor.tsx'
 
 /** Who is writing in this browser. */
 export class BrowserIdentity extends Observable {
@@ -19,6 +21,15 @@ export class BrowserIdentity extends Observable {
     remember('author', browserSecret)
     this.secret = authorSecretFor(browserSecret, spaceId)
     this.id = secretHash(this.secret)
+  }
+
+  /** The name that the next comment will carry. */
+  get signature(): string {
+    return visitor.person?.name ?? this.name
+  }
+
+  wrote({ person, authorId }: Comment): boolean {
+    return person ? person.id === visitor.person?.id : authorId === this.id
   }
 
   rename(name: string): void {

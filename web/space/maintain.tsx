@@ -2,7 +2,7 @@
 import type { VNode } from 'preact'
 import { useState } from 'preact/hooks'
 import type { LabelledLink } from '../../protocol/plans/labelled-links.ts'
-import { formatLink, type Scope } from '../../protocol/plans/link.ts'
+import { formatLink, type Scope, scopeNames } from '../../protocol/plans/link.ts'
 import { CopyField } from '../ui/copy-field.tsx'
 import { confirmAction } from '../ui/dialog.tsx'
 import { Time } from '../ui/time.tsx'
@@ -26,7 +26,7 @@ export function Links({ space }: { space: OpenSpace }): VNode {
       const url = formatLink({ ...space.link, capability }, scope)
       setMade({
         id,
-        label: `${scope === 'reviewer' ? 'Reviewer' : 'Maintainer'} link for ${label}, shown only now`,
+        label: `${scopeNames[scope]} link for ${label}, shown only now`,
         url,
       })
       form.reset()
@@ -55,6 +55,7 @@ export function Links({ space }: { space: OpenSpace }): VNode {
         <select name="scope" aria-label="Role">
           <option value="reviewer">Reviewer</option>
           <option value="maintainer">Maintainer</option>
+          <option value="readonly">Read-only</option>
         </select>
         <button type="submit">Make link</button>
       </form>

@@ -4,7 +4,7 @@ import type { SpaceClient } from '../../protocol/plans/client.ts'
 import { eraOf } from '../../protocol/plans/eras.ts'
 import { decryptLinks, type LabelledLink } from '../../protocol/plans/labelled-links.ts'
 import type { PlanLink } from '../../protocol/plans/link.ts'
-import type { Changes, Space } from '../../protocol/plans/replies.ts'
+import type { Changes, Participant, Space } from '../../protocol/plans/replies.ts'
 import { type DecryptedComment, decryptComment } from '../../protocol/review/comment.ts'
 import { buildThreads, type Thread } from '../../protocol/review/threads.ts'
 import { Observable } from './store.ts'
@@ -18,6 +18,7 @@ export class OpenSpace extends Observable {
   /** A thread stays the same object until one of its comments changes, so that its card need not render again. */
   threads: Thread[] = []
   links: LabelledLink[] = []
+  participants: Participant[] = []
   summary!: Space
   /** The id of the link that this page was opened with. */
   linkId = ''
@@ -39,8 +40,13 @@ export class OpenSpace extends Observable {
     return this.linkWithId(this.linkId)?.scope === 'maintainer'
   }
 
+  get isReadOnly(): boolean {
+    return this.linkWithId(this.linkId)?.scope === 'readonly'
+  }
+
+  /** Whether this link can comment now. */
   get isOpen(): boolean {
-    return this.summary.status === 'open'
+    return this.summary.status === 'open' && !this.isReadOnly
   }
 
   linkWithId(linkId: string | undefined): LabelledLink | undefined {
@@ -56,7 +62,7 @@ export class OpenSpace extends Observable {
       try {
         await this.apply(await this.client.changes(this.version))
       } catch (error) {
-        if (hasCode(error, 'forbidden', 'not_found')) this.ended = error
+        if (hasCode(error, 'forbidden', 'not_found', 'sign_in_required')) this.ended = error
         this.isOffline = true
         this.notify()
       }
@@ -95,6 +101,7 @@ export class OpenSpace extends Observable {
     // Every comment shows its link, so a new array would render all of them again.
     if (JSON.stringify(links) !== JSON.stringify(this.links)) this.links = links
     this.linkId = changes.linkId
+    this.participants = changes.participants
     this.summary = changes.space
     this.version = changes.version
     this.isOffline = false

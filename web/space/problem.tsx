@@ -4,6 +4,7 @@ import { Failure, messageOf } from '../../protocol/errors.ts'
 import { Brand } from '../ui/icon.tsx'
 import { LinkBox } from './link-box.tsx'
 import { noun } from './noun.ts'
+import { SignInButton, visitor } from './visitor.tsx'
 
 type Screen = [title: string, explanation: string, remedy: 'paste' | 'retry' | 'none']
 
@@ -36,6 +37,11 @@ const screens: Record<string, Screen> = {
     `A maintainer or the server's owner has revoked it, or it was changed on its way. Ask whoever shared the ${noun} for a new one.`,
     'paste',
   ],
+  sign_in_required: [
+    `Sign in to read this ${noun}`,
+    'This server shows it only to people on the team. If you cannot sign in, ask an owner for a sign-in link.',
+    'retry',
+  ],
   not_found: [
     `This ${noun} is gone`,
     'It has expired or was deleted, with its comments. Ask its author to share it again.',
@@ -50,7 +56,9 @@ const screens: Record<string, Screen> = {
 export function Problem({ error }: { error: unknown }): VNode {
   const known = error instanceof Failure ? screens[error.code] : undefined
   const [title, explanation, remedy] = known ?? [`This ${noun} cannot be opened`, messageOf(error), 'retry']
+  const needsSignIn = known === screens.sign_in_required
   useEffect(() => {
+    if (needsSignIn) void visitor.refresh()
     document.title = `${title} · Planhouse`
   }, [title])
   return (
@@ -60,8 +68,9 @@ export function Problem({ error }: { error: unknown }): VNode {
       <p role="alert">{explanation}</p>
       {remedy === 'paste' && <LinkBox />}
       {remedy === 'retry' && (
-        <div>
-          <button type="button" class="primary" onClick={() => location.reload()}>
+        <div class="row">
+          {needsSignIn && <SignInButton class="primary" />}
+          <button type="button" class={needsSignIn ? undefined : 'primary'} onClick={() => location.reload()}>
             Try again
           </button>
         </div>

@@ -4,6 +4,7 @@ import type { Discussion } from '../comments/use-discussion.ts'
 import { Icon } from '../ui/icon.tsx'
 import { openShareDialog } from './share-dialog.tsx'
 import { useOpenedList } from './use-opened-list.ts'
+import { SignInButton } from './visitor.tsx'
 
 interface TopBarProps {
   title: string
@@ -27,6 +28,7 @@ export function TopBar({ title, discussion, children }: TopBarProps): VNode {
         <bdi>{title}</bdi>
       </h1>
       <span role="status">{visit.space.isOffline && <span class="badge warn">Offline</span>}</span>
+      <SignInButton />
       <button type="button" onClick={() => openShareDialog(visit.space)}>
         <Icon name="share" />
         Share

@@ -12,6 +12,7 @@ import { follow } from './follow.ts'
 import { BrowserIdentity } from './identity.ts'
 import { OpenSpace } from './open-space.ts'
 import { Problem } from './problem.tsx'
+import { visitor } from './visitor.tsx'
 
 /** One person's visit to one space. */
 export interface Visit {
@@ -27,6 +28,7 @@ export function visitLink<Content>(read: ReadLatest<Content>, page: (visit: Visi
   const holder = document.getElementById('page') as HTMLElement
   // Another link to the same space differs only in its fragment, for which the browser loads nothing.
   addEventListener('hashchange', () => location.reload())
+  addEventListener('focus', () => visitor.refresh())
   guardAgainstDoubleClicks()
   begin(read)
     .then(([visit, content]) => {
@@ -50,6 +52,7 @@ async function begin<Content>(read: ReadLatest<Content>): Promise<[Visit, Conten
     client.latestRevision().then((latest) => read(latest, client, cipher)),
     client.changes(0).then((changes) => space.apply(changes)),
     drafts.restore(),
+    visitor.refresh(),
   ])
   const identity = new BrowserIdentity(link.spaceId)
   const [content] = await loading

@@ -11,6 +11,7 @@ import { loadModule } from '../ui/transport.ts'
 import type { Draft } from './drafts.ts'
 import type { OpenSpace } from './open-space.ts'
 import type { Visit } from './visit.tsx'
+import { visitor } from './visitor.tsx'
 
 /**
  * Posts a draft on the latest revision, whichever was being read, and returns the id of its thread. The draft is
@@ -18,7 +19,7 @@ import type { Visit } from './visit.tsx'
  */
 export async function post(visit: Visit, draft: Draft): Promise<string> {
   const { space, identity, drafts } = visit
-  const words = { subject: draft.subject, displayName: identity.name, text: draft.text }
+  const words = { subject: draft.subject, displayName: identity.signature, text: draft.text }
   const id = await space.change(async () => {
     const edited = space.comments.get(draft.editOf ?? '')
     const verdict = !edited && draft.subject.verdict
@@ -58,11 +59,16 @@ async function addOnce(
   draft: Draft,
   content: CommentContent,
 ): Promise<DecryptedComment> {
+  const { person } = visitor
   const send = async (requestId: string): Promise<Comment> => {
     await drafts.update(draft, { requestId })
-    return space.client.addComment({ ...content, requestId, authorSecret: identity.secret })
+    // The server learns which way a verdict goes only if it is to vouch for it.
+    const signed = person && { personId: person.id, decision: draft.subject.verdict?.decision }
+    return space.client.addComment({ ...content, ...signed, requestId, authorSecret: identity.secret })
   }
   const stored = await send(draft.requestId ?? randomId()).catch(async (error) => {
+    // The cause may be that this browser has signed in or out in another tab.
+    void visitor.refresh()
     if (!hasCode(error, 'conflict')) throw error
     await space.sync()
     // In an open space, a conflict means that the comment which an earlier try made has been deleted.

@@ -190,3 +190,8 @@ test.each([
 ])('%j stays readable', (text) => {
   expect(redact(text)).toBe(text)
 })
+
+test.each(["{ pin: '2026-07-28' }", 'create(credentials: OAuth2Client): void', "hash(accessToken, 'base64url')"])(
+  '%j is code, and stays',
+  (code) => expectRemoved(code),
+)

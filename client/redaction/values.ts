@@ -22,7 +22,7 @@ const oddPair = new RegExp(
 )
 const oddSymbol = /[#%^~]|\w[!@$]|[*?<&+;|\\]\w|[)\]}>]\w|[([{<][*?>%^]|\([\]}]|\[[)}]|[*?][*?<[(]/g
 const oddCase = /[a-z][A-Z]{2}[a-z]|[A-Z][a-z][A-Z]|[A-Z]{2}[a-z][A-Z]?/g
-const algorithm = /pbkdf2?|hkdf|(?:sha|aes|hs)-?\d{3}|hmac|pkcs\d|MD5|CBC|GCM/gi
+const algorithm = /pbkdf2?|hkdf|(?:sha|aes|hs)-?\d{3}|hmac|oauth2|base64|pkcs\d|MD5|CBC|GCM/gi
 // A call, a Markdown link or a regular expression.
 const code =
   /[a-z]\]\([a-z]{4}|^\/[(^[].*\\|[a-z]{3}\(['"]|\.[a-z]{3}\w*\(|\(\?:|\{\d(?:,\d*)?\}|\[\^\\|\[(?:a-z|A-Z|0-9)/
@@ -63,8 +63,8 @@ const neverSecret = [
   /[$#]\{[\w.]{2,}[}:([ ]|^\$(?:\{\{|\([a-z-]+(?:[ )]|$)|\{\w\})|^\{\{[ .a-z]|^\{[\w.]*\}$|^%(?:\w+%|\(\w+\)s|[sdvr](?::%s)?)$/,
   // Placeholders and masks: `<your token>`, `YOUR_API_KEY`, `***`, `sk-...`, and what was already redacted.
   /^<[A-Za-z][a-z_ -]*>?$|^<[A-Z_ -]+>$|^(?:your|YOUR)[_ -]|^[x\W_]*$|^.{1,2}$|^["'`][,)\]}]|[*•]{4}|[xX]{6}|\.\.\.$|…|^\W?(?:[Rr]edacted|REDACTED|hidden|sensitive)\W?$/,
-  // Routes, colours, versions, durations, small numbers and rules of validation.
-  /^[~.]{0,2}\/[a-z][a-z\d_./:-]*$|^#[\da-f]{6}$|^[~^>=v]*\d{1,2}\.\d{1,2}\.\d{1,3}(?:-[a-z]+[.\d]*)?$|^-?\d{1,3}[a-z]{0,2}$/,
+  // Routes, colours, versions, dates, durations, small numbers and rules of validation.
+  /^[~.]{0,2}\/[a-z][a-z\d_./:-]*$|^#[\da-f]{6}$|^[~^>=v]*\d{1,2}\.\d{1,2}\.\d{1,3}(?:-[a-z]+[.\d]*)?$|^\d{4}-\d\d-\d\d$|^-?\d{1,3}[a-z]{0,2}$/,
   /^(?:required|nullable|sometimes|string)[|,]/,
   // Words that set or describe something.
   /^(?:true|false|null|undefined|none|nil|yes|no|on|off|required|optional|password|pass|token|value|latest|include|omit|bearer|basic|oauth2?|base64|utf-?8|(?:scram-)?(?:sha|aes|[hre]s)-?\d+(?:-[a-z]+)?|(?:string|text|varchar)(?:\(\d+\))?)$/i,
@@ -79,7 +79,7 @@ export function gradeOf(value: string): Grade {
   if (value.length < 6 || /[^!-~]|^\d{1,9}$/.test(value)) return 'plain'
   // A small number among words, as in `us-east-1`, is no mixture.
   const isWords = /^[a-z]+(?:[_.:/-]+(?:[a-z]+\d?|\d{1,2})){1,20}$/i.test(value)
-  const isMixed = /\d|[a-z][!@#$%^&*?]+[a-z]|[A-Z][a-z][A-Z].*[a-z][A-Z]|[)\]}>]\w/.test(value)
+  const isMixed = /\d|[a-z][!@#$%^&*?]+[a-z]|[A-Z][a-z][A-Z].*[a-z][A-Z]|[)\]}>]\w/.test(value.replace(algorithm, ''))
   return isMixed && !isWords ? 'mixed' : 'plain'
 }
 

@@ -82,8 +82,8 @@ function commandsPage(): string {
     groups.set(command.helpGroup(), [...(groups.get(command.helpGroup()) ?? []), ...runnable(command)])
   }
   return page('Commands', [
-    `Results go to stdout, and progress and errors to stderr. A failure exits with 1 and names its cause. Each section
-below is that command's \`--help\`. These options mean the same wherever they are taken:`,
+    `Results go to stdout, and progress and errors to stderr. A failure exits with 1 and names its cause.
+\`planhouse COMMAND --help\` lists a command's options. These mean the same wherever they are taken:`,
     table(
       ['Option', 'Means'],
       [
@@ -92,7 +92,10 @@ below is that command's \`--help\`. These options mean the same wherever they ar
         ['`--overwrite`', 'Replace a file or database that holds something else'],
       ],
     ),
-    ...[...groups].flatMap(([group, commands]) => [`## ${group.replace(/:$/, '')}`, ...commands.map(commandSection)]),
+    ...Array.from(
+      groups,
+      ([group, commands]) => `## ${group.replace(/:$/, '')}\n\n${commands.map(commandLine).join('\n')}`,
+    ),
   ])
 }
 
@@ -102,13 +105,12 @@ function runnable(command: Command): Command[] {
   return [...own, ...command.commands.flatMap(runnable)]
 }
 
-function commandSection(command: Command): string {
+function commandLine(command: Command): string {
   const wordsOf = ({ parent }: Command, name: string): string =>
     parent?.parent ? wordsOf(parent, `${parent.name()} ${name}`) : name
-  let help = ''
-  const writeOut = (text: string): void => {
-    help += text
-  }
-  command.configureOutput({ writeOut, getOutHelpWidth: () => 110, getOutHasColors: () => false }).outputHelp()
-  return `### ${wordsOf(command, command.name())}\n\n\`\`\`text\n${help.trimEnd()}\n\`\`\``
+  const usage = command
+    .usage()
+    .replace(/\[(options|command)\]/g, '')
+    .trim()
+  return `- ${code(`${wordsOf(command, command.name())} ${usage}`.trim())}: ${command.description()}`
 }

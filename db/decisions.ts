@@ -54,7 +54,7 @@ export type TeamDecision =
 export type UsageDecision =
   | { kind: 'project_cleared'; subject: string }
   // A Project must keep its id, because its clears and the ids of its exported items depend on it.
-  | { kind: 'project_history_added'; subject: string; name: string; personId: string; history: string }
+  | { kind: 'project_history_added'; subject: string; name: string; personId: string; history: string; source?: string }
 
 export type NoticeDecision = { kind: 'channel_removed'; subject: string }
 

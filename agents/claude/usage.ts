@@ -2,14 +2,12 @@
 import { homedir } from 'node:os'
 import { join } from 'node:path'
 import { type Fields, fieldsOf, listOf, textOf } from '../fields.ts'
-import type { Found, LineContext, Origin, TranscriptFormat } from '../transcripts/format.ts'
+import type { LineContext, ModelRequest, Origin, TranscriptFormat } from '../transcripts/format.ts'
 import { linePattern, startOf } from '../transcripts/skimming.ts'
-import { finishCall, type OpenCalls, startCall } from '../transcripts/tool-calls.ts'
 import { instantOf, optionalText, serviceTierOf, tokensOf } from '../transcripts/values.ts'
 import { claudeHome } from './home.ts'
 
 interface State {
-  calls: OpenCalls
   directory?: string
   /** The side calls that await their answer. A compaction names its model on one line, and its usage on a later one. */
   sideCalls?: { source: string; model: string | undefined }[]
@@ -25,7 +23,7 @@ export const claudeUsage: TranscriptFormat<State> = {
   },
   skippedFolders: ['tool-results'],
   isTranscript: (name) => name.endsWith('.jsonl') || name.endsWith('.jsonl.record'),
-  initialState: () => ({ calls: [] }),
+  initialState: () => ({}),
   skim,
   read(line, state, context) {
     state.directory = optionalText(line.cwd) ?? state.directory
@@ -39,7 +37,7 @@ function readMessage(line: Fields, state: State, context: LineContext, isNested 
   const message = fieldsOf(line.message)
   if (line.type === 'user') {
     for (const { type, tool_use_id, is_error } of listOf(message.content)) {
-      if (type === 'tool_result') finishCall(state.calls, textOf(tool_use_id), is_error === true, context)
+      if (type === 'tool_result') context.finishCall(textOf(tool_use_id), is_error === true)
     }
   }
   if (line.type !== 'assistant') return
@@ -48,16 +46,16 @@ function readMessage(line: Fields, state: State, context: LineContext, isNested 
   if (!id) return
   const origin = originOf(line, state, isNested)
   const usage = fieldsOf(message.usage)
-  context.emit(requestOf(id, optionalText(message.model), usage, origin))
+  context.addRequest(id, origin, requestOf(optionalText(message.model), usage))
   // The other kinds of iteration are already in the message's own counts.
   const advice = listOf(usage.iterations).filter(({ type }) => type === 'advisor_message')
   for (const [index, iteration] of advice.entries()) {
-    context.emit(requestOf(`${id} advisor ${index}`, optionalText(iteration.model), iteration, origin))
+    context.addRequest(`${id} advisor ${index}`, origin, requestOf(optionalText(iteration.model), iteration))
   }
   for (const block of listOf(message.content)) {
     if (block.type !== 'tool_use') continue
     const callId = textOf(block.id)
-    startCall(state.calls, { callId, identity: `${id} ${callId}`, toolName: textOf(block.name) }, origin, context)
+    context.startCall(`${id} ${callId}`, origin, { callId, toolName: textOf(block.name) })
   }
 }
 
@@ -84,7 +82,7 @@ function readSideCall(line: Fields, state: State, context: LineContext): void {
   const { model } = state.sideCalls?.find((call) => call.source === source) ?? state.sideCalls?.at(-1) ?? {}
   const origin = { ...originOf(line, state), subagentId: undefined }
   const usageKind = source === 'compact' ? 'compaction' : 'standalone'
-  context.emit({ ...requestOf(textOf(line.uuid), model, fieldsOf(fieldsOf(came).usage), origin), usageKind })
+  context.addRequest(textOf(line.uuid), origin, { ...requestOf(model, fieldsOf(fieldsOf(came).usage)), usageKind })
 }
 
 function originOf(line: Fields, { directory = '' }: State, isNested = false): Origin {
@@ -101,10 +99,8 @@ function originOf(line: Fields, { directory = '' }: State, isNested = false): Or
   }
 }
 
-function requestOf(identity: string, model: string | undefined, usage: Fields, origin: Origin): Found {
+function requestOf(model: string | undefined, usage: Fields): ModelRequest {
   return {
-    event: 'model_usage',
-    identity,
     provider: providerOf(model),
     model,
     serviceTier: serviceTierOf(usage.service_tier),
@@ -115,7 +111,6 @@ function requestOf(identity: string, model: string | undefined, usage: Fields, o
     cacheWriteTokens: tokensOf(usage.cache_creation_input_tokens),
     cacheWrite1hTokens: tokensOf(fieldsOf(usage.cache_creation).ephemeral_1h_input_tokens),
     reasoningTokens: tokensOf(fieldsOf(usage.output_tokens_details).thinking_tokens),
-    ...origin,
   }
 }
 
@@ -132,7 +127,8 @@ const resultPattern = linePattern(
 )
 const endOfMessage = Buffer.from('}]},"uuid":"')
 
-function skim(line: Buffer, { calls }: State, context: LineContext): boolean {
+function skim(line: Buffer, _: State, context: LineContext): boolean {
+  const calls = context.openCalls
   const start = startOf(line)
   const type = typePattern.exec(start)?.[1]
   if (type === undefined) return (attachmentPattern.exec(start)?.[1] ?? 'model_call') !== 'model_call'
@@ -145,6 +141,6 @@ function skim(line: Buffer, { calls }: State, context: LineContext): boolean {
   // A flag of failure stands before or after the content.
   const ending = line.toString('latin1', end - 20, end)
   if (start.includes('"is_error":true') || !/(?:["\]]|"is_error":false)$/.test(ending)) return false
-  finishCall(calls, callId, false, context)
+  context.finishCall(callId, false)
   return true
 }

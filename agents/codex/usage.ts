@@ -4,7 +4,6 @@ import { join } from 'node:path'
 import { type Fields, fieldsOf, listOf, textOf } from '../fields.ts'
 import type { LineContext, Origin, TranscriptFormat } from '../transcripts/format.ts'
 import { linePattern, startOf } from '../transcripts/skimming.ts'
-import { finishCall, type OpenCalls, startCall } from '../transcripts/tool-calls.ts'
 import { instantOf, optionalText, serviceTierOf, tokensOf } from '../transcripts/values.ts'
 import { codexHome } from './home.ts'
 import { type Thread, threadOf } from './usage-thread.ts'
@@ -21,7 +20,6 @@ interface State {
   parentDirectory?: string
   /** The counts of the last running total. */
   total?: string
-  calls: OpenCalls
   /** The calls that are known to have failed, though their output is still to come. */
   failedCalls: string[]
 }
@@ -32,7 +30,7 @@ export const codexUsage: TranscriptFormat<State> = {
   findRoot: codexHome,
   findFolders: (env) => ['sessions', 'archived_sessions'].map((name) => join(codexHome(env), name)),
   isTranscript: (name) => name.endsWith('.jsonl') || name.endsWith('.jsonl.zst'),
-  initialState: () => ({ turn: {}, calls: [], failedCalls: [] }),
+  initialState: () => ({ turn: {}, failedCalls: [] }),
   skim,
   read(line, state, context) {
     const payload = fieldsOf(line.payload)
@@ -53,7 +51,7 @@ const readers = new Map<unknown, Reader>([
   ['custom_tool_call', readCall],
   ['function_call_output', readOutput],
   ['custom_tool_call_output', readOutput],
-  ['item_completed', ({ item }, state) => readResult(fieldsOf(item), state)],
+  ['item_completed', ({ item }, state, context) => readResult(fieldsOf(item), state, context)],
   ['patch_apply_end', readResult],
   ['mcp_tool_call_end', readResult],
 ])
@@ -101,7 +99,7 @@ function readRecord({ response_id, usage, model }: Fields, state: State, context
   if (!identity) return
   state.turn.hasRecord = true
   // After a change of model, Codex can compact with the old one, and yet name the new one in the record.
-  emitRequest(identity, fieldsOf(usage), state.model ?? optionalText(model), state, context, ts)
+  addRequest(identity, fieldsOf(usage), state.model ?? optionalText(model), state, context, ts)
 }
 
 const counts = [
@@ -122,10 +120,10 @@ function readTotal({ info }: Fields, state: State, context: LineContext, ts: str
   if (state.turn.hasRecord || total === previous) return
   // A fork's totals begin at its parent's, so its first one may only repeat the parent's last request.
   if (previous === undefined && (total !== countsOf(last) || state.thread?.hasHistoryBase)) return
-  emitRequest(`${state.turn.id ?? state.latestThreadId} ${total}`, fieldsOf(last), state.model, state, context, ts)
+  addRequest(`${state.turn.id ?? state.latestThreadId} ${total}`, fieldsOf(last), state.model, state, context, ts)
 }
 
-function emitRequest(
+function addRequest(
   identity: string,
   usage: Fields,
   model: string | undefined,
@@ -135,9 +133,7 @@ function emitRequest(
 ): void {
   const cacheReadTokens = tokensOf(usage.cached_input_tokens)
   const cacheWriteTokens = tokensOf(usage.cache_write_input_tokens)
-  context.emit({
-    event: 'model_usage',
-    identity,
+  context.addRequest(identity, originOf(state, ts), {
     provider: state.thread?.provider ?? 'openai',
     model,
     serviceTier: state.serviceTier,
@@ -146,23 +142,26 @@ function emitRequest(
     cacheReadTokens,
     cacheWriteTokens,
     reasoningTokens: tokensOf(usage.reasoning_output_tokens),
-    ...originOf(state, ts),
   })
 }
 
 function readCall({ call_id, name }: Fields, state: State, context: LineContext, ts: string): void {
   const callId = textOf(call_id)
-  if (callId) startCall(state.calls, { callId, identity: callId, toolName: textOf(name) }, originOf(state, ts), context)
+  if (callId) context.startCall(callId, originOf(state, ts), { callId, toolName: textOf(name) })
 }
 
 /** It stands for the script whose output comes next. What a script runs has an id of its own, and names no call. */
 const nextScript = ''
 
-function readResult({ id, call_id, status, exit_code, success, result }: Fields, state: State): void {
+function readResult(
+  { id, call_id, status, exit_code, success, result }: Fields,
+  state: State,
+  { openCalls }: LineContext,
+): void {
   const { Ok, Err, isError = fieldsOf(Ok).isError } = fieldsOf(result)
   if (!(status === 'failed' || status === 'declined' || exit_code || success === false || Err || isError)) return
   const callId = textOf(call_id ?? id)
-  state.failedCalls.push(state.calls.some((call) => call.callId === callId) ? callId : nextScript)
+  state.failedCalls.push(openCalls.some((call) => call.callId === callId) ? callId : nextScript)
 }
 
 function readOutput({ type, call_id, output }: Fields, state: State, context: LineContext): void {
@@ -181,7 +180,7 @@ function tellsOfFailure(text: string): boolean {
 
 function finish(type: string, callId: string, hasFailed: boolean, state: State, context: LineContext): void {
   const isItsOwn = (id: string): boolean => id === callId || (id === nextScript && type === 'custom_tool_call_output')
-  finishCall(state.calls, callId, hasFailed || state.failedCalls.some(isItsOwn), context)
+  context.finishCall(callId, hasFailed || state.failedCalls.some(isItsOwn))
   state.failedCalls = state.failedCalls.filter((id) => !isItsOwn(id))
 }
 

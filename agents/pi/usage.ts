@@ -4,8 +4,7 @@ import { homedir } from 'node:os'
 import { isAbsolute, join, resolve } from 'node:path'
 import { type Fields, fieldsOf, listOf, textOf } from '../fields.ts'
 import { isInside } from '../paths.ts'
-import type { Found, LineContext, Origin, TranscriptFormat } from '../transcripts/format.ts'
-import { finishCall, type OpenCalls, startCall } from '../transcripts/tool-calls.ts'
+import type { Found, LineContext, ModelRequest, Origin, TranscriptFormat } from '../transcripts/format.ts'
 import { instantOf, optionalText, tokensOf } from '../transcripts/values.ts'
 import { wldHome } from '../wld/home.ts'
 import { piHome } from './home.ts'
@@ -15,7 +14,6 @@ interface State {
   headers: { ts: string; runId: string | undefined; directory: string }[]
   provider?: string
   model?: string
-  calls: OpenCalls
 }
 
 export const piUsage: TranscriptFormat<State> = {
@@ -30,7 +28,7 @@ export const piUsage: TranscriptFormat<State> = {
   },
   skippedFolders: ['.wld', '.git', 'node_modules'],
   isTranscript: (name) => name.endsWith('.jsonl'),
-  initialState: () => ({ headers: [], calls: [] }),
+  initialState: () => ({ headers: [] }),
   read(entry, state, context) {
     if (entry.type === 'session' && state.headers.length === 0) state.headers = headersFrom(entry, context)
     // A folder that the user named can hold files of other programs.
@@ -52,12 +50,12 @@ function sessionDirSetting(env: NodeJS.ProcessEnv): string | undefined {
 
 const maxForks = 64
 
-function headersFrom(own: Fields, { firstLineOf }: LineContext): State['headers'] {
+function headersFrom(own: Fields, context: LineContext): State['headers'] {
   const headers: State['headers'] = []
   for (let header = own; header.type === 'session' && headers.length < maxForks; ) {
     headers.push({ ts: instantOf(header.timestamp), runId: optionalText(header.id), directory: textOf(header.cwd) })
     const parent = optionalText(header.parentSession ?? header.branchedFrom)
-    header = parent ? firstLineOf(parent) : {}
+    header = parent ? context.firstLineOf(parent) : {}
   }
   return headers
 }
@@ -80,9 +78,9 @@ function readEntry(entry: Fields, state: State, context: LineContext): void {
   const origin = originOf(entry, state)
   // An id alone can collide with another Session's. The oldest files have none, until Pi loads and converts them.
   const idless = `${origin.ts} ${JSON.stringify(fieldsOf(message.usage).output)}`
-  const identity = entry.id ? `${entry.id} ${origin.ts}` : idless
+  const identity = entry.id ? `${textOf(entry.id)} ${origin.ts}` : idless
   const usageKind = usageKinds.get(entry.type)
-  if (usageKind) context.emit({ ...requestOf(identity, entry, state, origin), usageKind })
+  if (usageKind) context.addRequest(identity, origin, { ...requestOf(entry, state), usageKind })
   const formerIdentity = entry.id && !message.responseId ? idless : undefined
   if (entry.type === 'message') readMessage(message, { identity, formerIdentity }, origin, state, context)
 }
@@ -104,16 +102,16 @@ function readMessage(
   depth = 0,
 ): void {
   if (message.role === 'assistant') {
-    context.emit({ ...requestOf(identity, message, state, origin), formerIdentity })
+    context.addRequest(identity, origin, { ...requestOf(message, state), formerIdentity })
     for (const { type, id, name } of listOf(message.content)) {
-      const call = { callId: textOf(id), identity: `${id} ${origin.ts}`, toolName: textOf(name) }
-      if (type === 'toolCall') startCall(state.calls, call, origin, context)
+      const call = { callId: textOf(id), toolName: textOf(name) }
+      if (type === 'toolCall') context.startCall(`${call.callId} ${origin.ts}`, origin, call)
     }
   }
   if (message.role !== 'toolResult') return
-  finishCall(state.calls, textOf(message.toolCallId), message.isError === true, context)
+  context.finishCall(textOf(message.toolCallId), message.isError === true)
   if (message.usage) {
-    context.emit({ ...requestOf(identity, message, state, origin), usageKind: 'standalone' })
+    context.addRequest(identity, origin, { ...requestOf(message, state), usageKind: 'standalone' })
   } else if (depth < maxNesting) {
     // The example extension for subagents saves no file for them, and puts their messages here.
     for (const [result, { messages }] of listOf(fieldsOf(message.details).results).entries()) {
@@ -126,12 +124,10 @@ function readMessage(
 }
 
 /** A summary names no model, so it takes the file's latest. Pi's own estimate of the cost is not used. */
-function requestOf(identity: string, holder: Fields, state: State, origin: Origin): Found {
+function requestOf(holder: Fields, state: State): ModelRequest {
   const usage = fieldsOf(holder.usage)
   const { provider, model } = holder.model ? holder : state
   return {
-    event: 'model_usage',
-    identity,
     provider: optionalText(provider),
     model: optionalText(model),
     inputTokens: tokensOf(usage.input),
@@ -140,6 +136,5 @@ function requestOf(identity: string, holder: Fields, state: State, origin: Origi
     cacheWriteTokens: tokensOf(usage.cacheWrite),
     cacheWrite1hTokens: tokensOf(usage.cacheWrite1h),
     reasoningTokens: tokensOf(usage.reasoning),
-    ...origin,
   }
 }

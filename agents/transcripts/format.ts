@@ -1,7 +1,7 @@
 // What the collector needs of an agent that keeps its usage in transcripts. The agent says what a line means, and the
 // collector does the rest: finding, following and resuming files, checkouts, consent and upload.
 import type { Row } from '../../protocol/usage/rows.ts'
-import type { Copy, TranscriptRow } from '../../protocol/usage/transcript-rows.ts'
+import type { Copy, TranscriptRow, tokenCounts } from '../../protocol/usage/transcript-rows.ts'
 import type { Fields } from '../fields.ts'
 
 /** `State` is what earlier lines of a file tell about later ones. It is saved as JSON, and never leaves the laptop. */
@@ -21,21 +21,32 @@ export interface TranscriptFormat<State = unknown> {
   read(line: Fields, state: State, context: LineContext): void
 }
 
+/** An `identity` is the same in all copies. Its hash is stored for good, so no formula for one may change. */
 export interface LineContext {
-  emit(found: Found): void
+  addRequest(identity: string, origin: Origin, request: ModelRequest): void
+  /** The call decides the row's time, run and checkout. Its result is on a later line. */
+  startCall(identity: string, origin: Origin, call: { callId: string; toolName: string }): void
+  finishCall(callId: string, hasFailed: boolean): void
+  /** The calls of this file that have no result yet. */
+  readonly openCalls: readonly { callId: string }[]
   /** The first line of another transcript, which is named by its path or by its Session's id. It is empty if gone. */
   firstLineOf(transcript: string): Fields
 }
 
-/** One copy of a row, as a line has it. */
-export interface Found extends Copy, Pick<Row, 'usageKind' | 'reason' | 'planId' | 'spaceId'> {
-  event: TranscriptRow['event']
-  /** It is the same in all copies. Only its hash leaves, and is stored for good, so no formula for it may change. */
-  identity: string
-  formerIdentity?: string | undefined
+/** What all the rows of one line have in common. Its `ts` is empty if the line has no valid time. */
+export interface Origin extends Pick<Row, 'ts' | 'copiedAt' | 'runId' | 'subagentId'> {
   /** The working directory, which decides the checkout. It never leaves. */
   directory: string
 }
 
-/** What all the rows of one line have in common. Its `ts` is empty if the line has no valid time. */
-export type Origin = Pick<Found, 'ts' | 'copiedAt' | 'runId' | 'subagentId' | 'directory'>
+export interface ModelRequest
+  extends Pick<Row, 'provider' | 'model' | 'usageKind' | 'serviceTier' | 'speed' | (typeof tokenCounts)[number]> {
+  /** The identity that it had if it was read before its agent gave the line an id. */
+  formerIdentity?: string | undefined
+}
+
+/** One copy of a row, as a line has it. */
+export interface Found extends Copy, Origin, ModelRequest, Pick<Row, 'reason' | 'planId' | 'spaceId'> {
+  event: TranscriptRow['event']
+  identity: string
+}

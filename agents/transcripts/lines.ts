@@ -10,7 +10,7 @@ export interface Window {
 }
 
 const windowBytes = 1024 * 1024
-/** Of a longer line, which holds images or a tool's output, only the start is kept. */
+/** A longer line loses its middle. If that lies within one image or output, as is usual, the rest is still JSON. */
 export const maxLineBytes = 32 * windowBytes
 const keptBytes = 4096
 const newline = 0x0a

@@ -1,35 +1,29 @@
 // Turns the lines of one transcript into rows, from a saved cursor to the end.
+import { isAscii } from 'node:buffer'
 import { hash } from 'node:crypto'
 import { closeSync, fstatSync, readSync } from 'node:fs'
 import { Failure, hasCode, messageOf } from '../../protocol/errors.ts'
-import { tokenCounts } from '../../protocol/usage/transcript-rows.ts'
 import { type Fields, fieldsOf } from '../fields.ts'
-import type { Found, LineContext, TranscriptFormat } from './format.ts'
+import type { TranscriptFormat } from './format.ts'
 import { isCompressed, openTranscript, windowsOf } from './lines.ts'
+import { type Pending, type RowListener, RowMaker } from './row-maker.ts'
 
 /** A place in a transcript, with all that is needed to read on from there. */
-export interface TranscriptCursor {
+export interface TranscriptCursor extends Pending {
   offset: number
   lines: number
   /** The file's inode, and a hash of the bytes just before the offset. */
   seal: string
   state: unknown
-  /** A damaged line is put down to the time, run and directory of the row before it, or else of the first row. */
-  lastRow?: Pick<Found, 'ts' | 'runId' | 'directory'>
-  /** The damaged lines that wait for a first row. */
-  damaged?: { line: number; identity: string }[]
 }
 
-export interface ReadContext extends Pick<LineContext, 'firstLineOf'> {
-  /** A row with a line's number stands for that damaged line. */
-  emit(row: Found, damagedLine?: number): void
+export interface ReadContext extends RowListener {
   /** It hears that the saved cursor does not fit, or that there is none, before any row. */
   onStart?(): void
   /** Reading waits for it after each window of lines. */
-  afterWindow?(bytes: number): Promise<void>
+  afterWindow?(): Promise<void>
 }
 
-const maxWaitingDamage = 10
 const sealBytes = 4096
 
 /** Resolves to the new cursor. Rejects with `unreadable_journal`, or with ENOENT if the file is gone. */
@@ -64,18 +58,21 @@ async function readOn(
   if (!fits) context.onStart?.()
   const cursor: TranscriptCursor = fits
     ? structuredClone(saved)
-    : { offset: 0, lines: 0, seal: '', state: format.initialState() }
-  const readLine = lineReader(format, cursor, context)
+    : { offset: 0, lines: 0, seal: '', calls: [], state: format.initialState() }
+  const rows = new RowMaker(cursor, context)
   for (const { bytes, end } of windowsOf(fd, { start: cursor.offset, isCompressed })) {
     for (let start = 0, stop = 0; start < bytes.length; start = stop + 1) {
       stop = bytes.indexOf(0x0a, start)
-      readLine(bytes.subarray(start, stop))
+      const line = bytes.subarray(start, stop)
+      cursor.lines += 1
+      if (!readLine(format, line, cursor.state, rows)) rows.addDamage(cursor.lines, line)
     }
     cursor.offset = end
-    await context.afterWindow?.(bytes.length)
+    await context.afterWindow?.()
   }
   if (!isCompressed && hasOtherEncoding(fd, cursor))
     throw new Error('it must be UTF-8, with one JSON object on each LF-ended line')
+  rows.emitOpenCalls()
   cursor.seal = sealAt(cursor.offset)
   return cursor
 }
@@ -91,48 +88,18 @@ function startOfFile(fd: number): string {
   return bytes.toString('latin1', 0, readSync(fd, bytes, 0, bytes.length, 0))
 }
 
-function lineReader(format: TranscriptFormat, cursor: TranscriptCursor, context: ReadContext): (line: Buffer) => void {
-  let isDamaged = false
-  const emitDamage = (): void => {
-    const { lastRow, damaged } = cursor
-    if (!lastRow || !damaged) return
-    for (const { line, identity } of damaged) {
-      context.emit({ event: 'measurement_gap', reason: 'damaged_line', identity, ...lastRow }, line)
-    }
-    cursor.damaged = undefined
-  }
-  const lineContext: LineContext = {
-    firstLineOf: context.firstLineOf,
-    emit(row) {
-      if (row.event === 'model_usage' && !tokenCounts.some((count) => row[count])) return
-      const { ts, runId, directory } = row
-      if (!ts || !directory) isDamaged = true
-      else {
-        cursor.lastRow = { ts, runId, directory }
-        context.emit(row)
-        emitDamage()
-      }
-    },
-  }
-  return (line) => {
-    cursor.lines += 1
-    isDamaged = false
-    if (!format.skim?.(line, cursor.state, lineContext)) {
-      const parsed = parseLine(line)
-      if (parsed) format.read(parsed, cursor.state, lineContext)
-      else isDamaged = true
-    }
-    if (!isDamaged) return
-    const waiting = cursor.damaged?.slice(0, maxWaitingDamage - 1) ?? []
-    cursor.damaged = [...waiting, { line: cursor.lines, identity: hash('sha256', line) }]
-    emitDamage()
-  }
+/** Returns false if the line is damaged. */
+function readLine(format: TranscriptFormat, line: Buffer, state: unknown, rows: RowMaker): boolean {
+  if (format.skim?.(line, state, rows)) return true
+  const parsed = parseLine(line)
+  if (parsed) format.read(parsed, state, rows)
+  return parsed !== undefined && !rows.hasMetDamage
 }
 
 /** Returns undefined for a damaged line. A blank one is empty. */
 function parseLine(line: Buffer): Fields | undefined {
   // `trim` takes a BOM for white space.
-  const text = line.toString().trim() || '{}'
+  const text = line.toString(isAscii(line) ? 'latin1' : 'utf8').trim() || '{}'
   // This check spares the cost of an exception for each line of a file that holds something else.
   if (!text.startsWith('{') || !text.endsWith('}')) return undefined
   try {

@@ -50,14 +50,14 @@ export async function openLaptop({ from, source, dryRun }: From & { dryRun?: boo
     const own = connection?.server ?? (await findLocalServer(home))
     return runs.filter((run) => run.server === own)
   }
-  const surroundings = { env: process.env, version, checkouts: new Checkouts(folder), planRuns }
+  const setting = { env: process.env, version, checkouts: new Checkouts(folder), planRuns }
   const sources = chosen.map((agent) => {
     const { usage } = agent
     if (usage.kind === 'journals') {
       return new JournalSource(agent, usage, stateOf(folder, { server, root: usage.findRoot(from) }))
     }
     const root = realPathOf(usage.findRoot(process.env))
-    return new TranscriptSource(agent, usage, stateOf(folder, { server, root }), surroundings)
+    return new TranscriptSource(agent, usage, stateOf(folder, { server, root }), setting)
   })
   const named = source === undefined ? sources.filter((it) => it instanceof JournalSource) : sources
   return { home, connection, sources, named }

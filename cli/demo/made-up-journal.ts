@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto'
 import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { Chance } from './chance.ts'
 
 export interface JournalShape {
   /** The checkout's name. */
@@ -35,7 +36,7 @@ export class MadeUpJournal {
   tokens = 0
   readonly #shape: JournalShape
   readonly #always: Fields
-  #seed: number
+  readonly #chance: Chance
   #time: number
   #pending: string[] = []
 
@@ -44,9 +45,9 @@ export class MadeUpJournal {
     const folder = join(root, `${shape.name}-${cwdHash}`)
     this.file = join(folder, 'metrics.jsonl')
     this.#shape = shape
-    this.#seed = (shape.seed + 1) * 0x9e3779b9
+    this.#chance = new Chance(shape.seed)
     this.#time = shape.startsAt
-    const epochs = { collectionEpoch: `gen:${this.#uuid()}`, historyEpoch: this.#uuid() }
+    const epochs = { collectionEpoch: `gen:${this.#chance.uuid()}`, historyEpoch: this.#chance.uuid() }
     this.#always = { cwdHash, ...epochs }
     mkdirSync(folder, { recursive: true })
     const state = {
@@ -66,9 +67,9 @@ export class MadeUpJournal {
   /** Writes one execution, sometimes with a command before it and a delivery after it. */
   work(notBefore: number): void {
     this.#time = Math.max(this.#time, notBefore)
-    if (this.#below(4) === 0) this.#command()
+    if (this.#chance.below(4) === 0) this.#command()
     this.#execution()
-    if (this.#below(6) === 0) this.#delivery()
+    if (this.#chance.below(6) === 0) this.#delivery()
     if (this.#pending.length > 10_000) this.flush()
   }
 
@@ -77,35 +78,35 @@ export class MadeUpJournal {
   }
 
   #execution(): void {
-    const source = this.#pick(backends)
-    const record = this.#recorder(`rec_${this.#uuid()}`, {
+    const source = this.#chance.pick(backends)
+    const record = this.#recorder(`rec_${this.#chance.uuid()}`, {
       ...{
-        sessionId: this.#uuid(),
-        managedSessionId: this.#uuid(),
+        sessionId: this.#chance.uuid(),
+        managedSessionId: this.#chance.uuid(),
         segmentId: null,
-        executionId: `exec_${this.#uuid()}`,
+        executionId: `exec_${this.#chance.uuid()}`,
       },
       ...{ requestId: null, attemptId: null, turnId: null, commandId: null, parentExecutionId: null },
-      ...{ parentToolCallId: null, taskId: null, agent: this.#pick(agents), ...source },
+      ...{ parentToolCallId: null, taskId: null, agent: this.#chance.pick(agents), ...source },
       ...{ dispatchKind: 'interactive', executionKind: 'root', mode: 'foreground' },
     })
     record('execution', 'execution_started', { sourceSurface: 'tui', userInitiated: true })
-    const exposureId = `exp_${this.#uuid()}`
+    const exposureId = `exp_${this.#chance.uuid()}`
     for (const [toolIndex, toolName] of tools.slice(0, this.#shape.calls).entries()) {
       record('tool_usage', 'tool_exposure', { exposureId, toolIndex, toolName, schemaTokens: 68, residentTokens: 136 })
     }
     let [tokens, callCount] = [0, 0]
-    for (let turn = this.#below(this.#shape.turns); turn >= 0; turn--) {
-      const turnId = `turn_${this.#uuid()}`
-      for (let calls = this.#below(this.#shape.calls + 1); calls > 0; calls--) {
+    for (let turn = this.#chance.below(this.#shape.turns); turn >= 0; turn--) {
+      const turnId = `turn_${this.#chance.uuid()}`
+      for (let calls = this.#chance.below(this.#shape.calls + 1); calls > 0; calls--) {
         const call = {
           turnId,
           callId: `call_${++callCount}`,
-          toolName: this.#pick(tools),
+          toolName: this.#chance.pick(tools),
           subUsage: 'read',
           exposureId,
         }
-        const isError = this.#below(12) === 0
+        const isError = this.#chance.below(12) === 0
         record('tool_usage', 'tool_call_started', call)
         record('tool_usage', 'tool_call_finished', {
           ...{
@@ -114,29 +115,33 @@ export class MadeUpJournal {
             reason: isError ? 'returned_error' : 'completed',
             isError,
           },
-          ...{ durationMs: this.#below(9000), resultBytes: this.#below(40_000), resultTokens: this.#below(10_000) },
+          ...{
+            durationMs: this.#chance.below(9000),
+            resultBytes: this.#chance.below(40_000),
+            resultTokens: this.#chance.below(10_000),
+          },
           ...{ imageCount: 0, truncated: null },
         })
       }
       const counts = {
-        ...{ inputTokens: this.#below(4000), outputTokens: this.#below(1500) },
-        ...{ cacheReadTokens: this.#below(90_000), cacheWriteTokens: this.#below(3000) },
+        ...{ inputTokens: this.#chance.below(4000), outputTokens: this.#chance.below(1500) },
+        ...{ cacheReadTokens: this.#chance.below(90_000), cacheWriteTokens: this.#chance.below(3000) },
       }
       tokens += Object.values(counts).reduce((sum, count) => sum + count)
       const isCli = source.backend === 'claude-cli'
       const usage = {
         ...{ turnId, ...counts, reasoningTokens: null, usageKind: 'turn', inputCacheBasis: 'excludes_cache' },
         ...{
-          costAmount: this.#below(9_000_000) / 1e8,
+          costAmount: this.#chance.below(9_000_000) / 1e8,
           costCurrency: 'USD',
           costSource: isCli ? 'reported' : 'calculated',
         },
         measurementAvailability: 'complete',
       }
       const detail = { ...usage, usageKind: 'request', aggregationBasis: 'alternative' }
-      if (isCli) record('model_usage', 'model_usage', { ...detail, sourceId: `msg_${this.#uuid()}` })
+      if (isCli) record('model_usage', 'model_usage', { ...detail, sourceId: `msg_${this.#chance.uuid()}` })
       record('model_usage', 'model_usage', { ...usage, aggregationBasis: 'turn', sourceId: `usage_${turn}` })
-      const totalLatencyMs = this.#below(30_000)
+      const totalLatencyMs = this.#chance.below(30_000)
       record('execution', 'response_latency', {
         ...{ turnId, requestStartedAt: this.#time - totalLatencyMs, completedAt: this.#time, totalLatencyMs },
         ...{
@@ -147,26 +152,35 @@ export class MadeUpJournal {
         },
       })
     }
-    if (this.#below(100) === 0) return
+    if (this.#chance.below(100) === 0) return
     this.tokens += tokens
     const coverage = { tools: 'complete', usage: 'complete', context: 'unavailable' }
     record('execution', 'execution_finished', { outcome: 'succeeded', reason: 'completed', callCount, coverage })
   }
 
   #command(): void {
-    const commandId = `cmd_${this.#uuid()}`
-    const command = this.#pick(['help', 'model', 'load-plan', 'review'])
+    const commandId = `cmd_${this.#chance.uuid()}`
+    const command = this.#chance.pick(['help', 'model', 'load-plan', 'review'])
     const record = this.#recorder(commandId, { commandId, command, kind: 'builtin', sourceSurface: 'tui' })
     record('command', 'command_started', { phase: 'start' })
-    record('command', 'command_finished', { phase: 'finish', outcome: 'succeeded', durationMs: this.#below(3000) })
+    record('command', 'command_finished', {
+      phase: 'finish',
+      outcome: 'succeeded',
+      durationMs: this.#chance.below(3000),
+    })
   }
 
   #delivery(): void {
-    const links = { planId: this.#uuid(), attemptId: this.#uuid(), planKind: 'PLANNED_CHANGE', outcome: 'succeeded' }
+    const links = {
+      planId: this.#chance.uuid(),
+      attemptId: this.#chance.uuid(),
+      planKind: 'PLANNED_CHANGE',
+      outcome: 'succeeded',
+    }
     const steps = ['implementation_finished', 'validation_attempt', 'repair_round', 'publication_confirmed']
-    const count = this.#shape.publishesMost ? (this.#below(30) ? 4 : 2) : 2 + this.#below(3)
+    const count = this.#shape.publishesMost ? (this.#chance.below(30) ? 4 : 2) : 2 + this.#chance.below(3)
     for (const event of steps.slice(0, count)) {
-      const operationId = this.#uuid()
+      const operationId = this.#chance.uuid()
       const eventId = `${event}:${operationId}`
       this.#recorder(createHash('sha256').update(eventId).digest('hex'), links)('recovery', event, {
         eventId,
@@ -178,8 +192,14 @@ export class MadeUpJournal {
   #recorder(recorderId: string, context: Fields): (category: string, event: string, fields: Fields) => void {
     let seq = 0
     return (category, event, fields) => {
-      this.#time += this.#below(1000)
-      const head = { v: 2, ts: new Date(this.#time).toISOString(), eventId: this.#uuid(), recorderId, seq: seq++ }
+      this.#time += this.#chance.below(1000)
+      const head = {
+        v: 2,
+        ts: new Date(this.#time).toISOString(),
+        eventId: this.#chance.uuid(),
+        recorderId,
+        seq: seq++,
+      }
       this.#write(Object.assign(head, { event, category }, context, fields, this.#always))
     }
   }
@@ -187,26 +207,5 @@ export class MadeUpJournal {
   #write(row: Fields): void {
     this.#pending.push(`${JSON.stringify(row)}\n`)
     this.rows++
-  }
-
-  /** A linear congruential generator, so that every run has the same rows. */
-  #below(limit: number): number {
-    this.#seed = (Math.imul(this.#seed, 1664525) + 1013904223) >>> 0
-    return Math.floor((this.#seed / 2 ** 32) * limit)
-  }
-
-  #pick<T>(choices: T[]): T {
-    return choices[this.#below(choices.length)] as T
-  }
-
-  #uuid(): string {
-    const hex = [1, 2, 3, 4]
-      .map(() =>
-        this.#below(2 ** 32)
-          .toString(16)
-          .padStart(8, '0'),
-      )
-      .join('')
-    return hex.replace(/(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-')
   }
 }

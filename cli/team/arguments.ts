@@ -25,14 +25,20 @@ const lists = {
 }
 
 /** Finds the single person, device or Project that has this id or name. */
-export function pick<T extends Named & { person?: Named | null }>(kind: keyof typeof lists, all: T[], text: string): T {
+export function pick<T extends Named & { person?: Named | null; source?: string }>(
+  kind: keyof typeof lists,
+  all: T[],
+  text: string,
+): T {
   const found = all.filter((item) => isCalled(item, text))
   if (!found[0]) {
     const command = `planhouse ${lists[kind]} ${kind === 'destination' ? 'status' : 'list'}`
     throw new Failure('not_found', `There is no ${kind} "${text}". "${command}" shows them.`)
   }
   if (found.length === 1) return found[0]
-  const choices = found.map(({ id, person }) => `\n  ${id}  ${person?.name ?? ''}`).join('')
+  const choices = found
+    .map(({ id, person, source }) => `\n  ${[id, person?.name, source].filter(Boolean).join('  ')}`)
+    .join('')
   throw new Failure(
     'ambiguous',
     `${found.length} ${lists[kind]} are called "${text}". Give one of these ids:${choices}`,

@@ -10,15 +10,16 @@ import { type Output, table } from '../terminal.ts'
 
 export async function list({ sql }: Store): Promise<Output> {
   const projects = await listProjects(sql)
-  const rows = projects.map(({ id, name, person, rows, lastRowAt, clearedAt }) => [
+  const rows = projects.map(({ id, name, source, person, rows, lastRowAt, clearedAt }) => [
     name,
+    source,
     person.isRemoved ? `${person.name} (removed)` : person.name,
     rows.toLocaleString('en'),
     localTime(lastRowAt),
     localTime(clearedAt),
     id,
   ])
-  const heading = ['Project', 'Person', 'Rows', 'Last row', 'Cleared', 'Id']
+  const heading = ['Project', 'Source', 'Person', 'Rows', 'Last row', 'Cleared', 'Id']
   return { text: rows.length ? table([heading, ...rows]) : noProjectYet, json: projects }
 }
 
@@ -34,7 +35,9 @@ export async function rename(store: Store, which: string, newName: string): Prom
 export async function clear(store: Store, which: string[], flags: { yes?: boolean }): Promise<Output> {
   const all = await listProjects(store.sql)
   const projects = which.map((text) => pick('project', all, text))
-  const names = projects.map(({ name, person, rows }) => `${name} (${person.name}, ${counted(rows, 'row')})`)
+  const names = projects.map(
+    ({ name, source, person, rows }) => `${name} (${person.name}, ${source}, ${counted(rows, 'row')})`,
+  )
   await confirmUnlessYes([...clearingLimits, `Clear the history of ${names.join(', ')}?`].join('\n'), flags.yes)
   const results = await clearProjects(
     store,

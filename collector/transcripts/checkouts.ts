@@ -1,7 +1,7 @@
 // Finds the primary checkout of a working directory. It reads a worktree's pointer file itself, because starting git for
 // each of a laptop's hundreds of directories would take longer than reading all its transcripts.
 import { readFileSync, realpathSync, statSync } from 'node:fs'
-import { basename, dirname, isAbsolute, join, resolve } from 'node:path'
+import { basename, dirname, join, resolve } from 'node:path'
 import * as v from 'valibot'
 import { entryOf } from '../../protocol/maps.ts'
 import type { StateFolder } from '../state.ts'
@@ -36,9 +36,7 @@ export class Checkouts {
 
   /** Outside any checkout, the answer is the directory itself. */
   of(directory: string): string {
-    return entryOf(this.#answers, directory, () =>
-      isAbsolute(directory) ? this.#find(realPathOf(directory)) : directory,
-    )
+    return entryOf(this.#answers, directory, () => this.#find(realPathOf(resolve('/', directory))))
   }
 
   #find(directory: string): string {

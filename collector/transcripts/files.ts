@@ -15,33 +15,32 @@ export interface TranscriptFile {
 const polledFiles = 32
 
 export class TranscriptFiles {
-  /** By path. */
-  readonly files = new Map<string, TranscriptFile>()
+  readonly byPath = new Map<string, TranscriptFile>()
   /** Why a folder cannot be listed, by its path. */
   readonly problems = new Map<string, string>()
   readonly #format: TranscriptFormat
-  readonly #roots: () => string[]
+  readonly #findRoots: () => string[]
   #foundRoots: string[] = []
   readonly #watchers = new Map<string, { identity: string; watcher: FSWatcher | undefined }>()
   #changed = new Set<string>()
   #polled: string[] = []
   #bySession: Map<string, string> | undefined
 
-  constructor(format: TranscriptFormat, env: NodeJS.ProcessEnv) {
+  constructor(format: TranscriptFormat, findRoots: () => string[]) {
     this.#format = format
-    this.#roots = () => format.findFolders(env)
+    this.#findRoots = findRoots
   }
 
   /** Looks at every file. With `isWatched`, it also arranges to hear of changes. */
   listAll({ isWatched = false } = {}): void {
-    this.files.clear()
+    this.byPath.clear()
     this.problems.clear()
     this.#changed.clear()
-    this.#foundRoots = this.#roots()
+    this.#foundRoots = this.#findRoots()
     const visited = new Set<string>()
     for (const root of this.#foundRoots) this.#visit(root, visited, isWatched)
     for (const [path, { identity }] of this.#watchers) if (!visited.has(identity)) this.#unwatch(path)
-    const latestFirst = [...this.files].sort(([, a], [, b]) => b.changedAt - a.changedAt)
+    const latestFirst = [...this.byPath].sort(([, a], [, b]) => b.changedAt - a.changedAt)
     this.#polled = latestFirst.slice(0, polledFiles).map(([path]) => path)
   }
 
@@ -55,7 +54,7 @@ export class TranscriptFiles {
 
   /** Finds the transcript of a Session, given its id or any path that the file has had. */
   find(session: string): string | undefined {
-    this.#bySession ??= new Map([...this.files.keys()].map((path) => [sessionIdOf(path), path]))
+    this.#bySession ??= new Map([...this.byPath.keys()].map((path) => [sessionIdOf(path), path]))
     return this.#bySession.get(sessionIdOf(session))
   }
 
@@ -66,8 +65,8 @@ export class TranscriptFiles {
       else if (stats.isDirectory()) this.#visitFolder(path, stats, visited, isWatched)
       else if (stats.isFile() && this.#format.isTranscript(basename(path))) {
         const { ino, size, ctimeMs, mtimeMs } = stats
-        if (!this.files.has(path)) this.#bySession = undefined
-        this.files.set(path, { stamp: `${ino}:${size}:${ctimeMs}`, size, changedAt: mtimeMs })
+        if (!this.byPath.has(path)) this.#bySession = undefined
+        this.byPath.set(path, { stamp: `${ino}:${size}:${ctimeMs}`, size, changedAt: mtimeMs })
       }
     } catch (error) {
       if (!hasCode(error, 'ENOENT', 'ENOTDIR')) this.problems.set(path, `Cannot read ${path}: ${messageOf(error)}.`)
@@ -102,7 +101,7 @@ export class TranscriptFiles {
   }
 
   #drop(path: string): void {
-    if (this.files.delete(path)) this.#bySession = undefined
+    if (this.byPath.delete(path)) this.#bySession = undefined
     this.#unwatch(path)
   }
 }

@@ -9,7 +9,7 @@ import { mergeCopies } from '../../protocol/usage/transcript-rows.ts'
 import { type SourceName, uploadLimits } from '../../protocol/usage/uploads.ts'
 
 /** Each upload costs the server a commit, so reading gets this far ahead before it sends. */
-const minRows = 1000
+const minRows = 2500
 /** Reading waits for the server at this many rows, which bounds memory. */
 const maxWaitingRows = 15_000
 
@@ -80,8 +80,12 @@ export function packRows(source: SourceName, rows: Found[], afterLine: number): 
   const idOf = (identity: string): string => hash('sha256', `${source} ${identity}`).slice(0, 32)
   const packer = new RowPacker()
   for (const [index, row] of rows.entries()) {
-    const ids = { eventId: idOf(row.identity), formerId: row.formerIdentity && idOf(row.formerIdentity) }
-    packer.add({ v: 'transcript', ...ids, ...row }, afterLine + index + 1)
+    const ids = {
+      v: 'transcript',
+      eventId: idOf(row.identity),
+      formerId: row.formerIdentity && idOf(row.formerIdentity),
+    }
+    packer.add(Object.assign(row, ids), afterLine + index + 1)
   }
   return packer.packed
 }

@@ -9,10 +9,10 @@ import { renamedTo } from '../usage/projects.ts'
 import { namedPerson } from './people.ts'
 
 export function listProjects(sql: Queryable, onlyPersonId?: string): Promise<Dated<Project>[]> {
-  const { id, name, rows, recordedThrough, clearedAt } = projects
+  const { id, name, source, rows, recordedThrough, clearedAt } = projects
   const person = { ...namedPerson, isRemoved: raw<boolean>`${people.removedAt} is not null` }
   return orm(sql)
-    .select({ id, name, person, rows, lastRowAt: recordedThrough, clearedAt })
+    .select({ id, name, source, person, rows, lastRowAt: recordedThrough, clearedAt })
     .from(projects)
     .innerJoin(people, eq(people.id, projects.personId))
     .where(onlyPersonId ? eq(projects.personId, onlyPersonId) : undefined)

@@ -42,7 +42,9 @@ test('the demo shows a review, a Session and a month of usage, touches no real d
   expect(page.problems).toEqual([])
 
   const report = (env) => createLaptop(env).json('report')
-  expect(Object.keys((await report({ PLANHOUSE_HOME: links.home })).projects)).toHaveLength(5)
+  expect(Object.keys((await report({ PLANHOUSE_HOME: links.home })).projects)).toHaveLength(11)
+  const projects = await createLaptop({ PLANHOUSE_HOME: links.home }).json('projects', 'list')
+  expect(new Set(projects.map(({ source }) => source))).toEqual(new Set(['wld', 'claude', 'codex', 'pi']))
   expect((await report(real.env)).projects).toEqual({})
 
   expect((await stop('SIGINT')).code).toBe(0)

@@ -58,10 +58,10 @@ export async function givenLaptop(send, connection = { server: '' }) {
   }
   await laptop.loseState()
   laptop.open = () => {
-    const surroundings = { env, version: '1', checkouts: new Checkouts(folder), planRuns: async () => laptop.planRuns }
+    const setting = { env, version: '1', checkouts: new Checkouts(folder), planRuns: async () => laptop.planRuns }
     return agents.slice(1).map((agent) => {
       const state = stateOf(folder, { server: '', root: agent.name })
-      return new TranscriptSource(agent, agent.usage, state, surroundings)
+      return new TranscriptSource(agent, agent.usage, state, setting)
     })
   }
   laptop.start = async ({ all = true, ...options } = {}) => {

@@ -6,11 +6,14 @@ import { buffer } from 'node:stream/consumers'
 import { gzipSync } from 'node:zlib'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
+import { agents } from '../../agents/list.ts'
+import { readTranscript } from '../../agents/transcripts/read.ts'
 import { wldSecretsIn } from '../../agents/wld/secrets.ts'
 import { readBatch } from '../../agents/wld/tail.ts'
 import { madeUpFolder } from '../../cli/demo/made-up-folder.ts'
 import { parseTranscript } from '../../client/session/read.ts'
 import { redactSession } from '../../client/session/redact.ts'
+import { packRows } from '../../collector/transcripts/uploads.ts'
 import { checkBackup, encodeBackup } from '../../db/backup/format.ts'
 import { createCipher } from '../../protocol/encryption.ts'
 import { Failure } from '../../protocol/errors.ts'
@@ -25,6 +28,7 @@ import { openManifest, unpackItems } from '../../protocol/session/wire.ts'
 import { formatOneTimeLink, parseOneTimeLink } from '../../protocol/team/links.ts'
 import { unpackRows } from '../../protocol/usage/packed-rows.ts'
 import { createJournal } from '../collector/journal-writer.ts'
+import { samples } from '../collector/transcripts.ts'
 import { tempFolder } from '../support/cleanup.ts'
 import { fixture } from '../usage/fixtures.ts'
 import { startTeam, uploadOf } from '../usage/team.ts'
@@ -112,6 +116,32 @@ test('damaged journals', patient, ({ task }) => {
     // The server's allow-list passes all that the collector's does.
     expect(unpackRows(JSON.parse(JSON.stringify(rows)))).toHaveLength(rows.rows.length)
     return damaged.length > 0 && 'refused'
+  })
+})
+
+test('damaged transcripts', patient, ({ task }) => {
+  const file = `${tempFolder()}/transcript.jsonl`
+  const files = samples
+    .filter(({ path }) => path.endsWith('.jsonl'))
+    .map(({ path, bytes }) => {
+      const agent = agents.find(({ name }) => path.startsWith(`.${name}`))
+      const lines = String(bytes)
+        .trim()
+        .split('\n')
+        .map((line) => JSON.parse(line))
+      return fc.tuple(fc.constant(agent), fc.oneof(damagedBytes(bytes), damagedJson(lines).map(asLines)))
+    })
+  return fuzz(task, 150, fc.oneof(...files), async ([{ name, usage }, bytes]) => {
+    writeFileSync(file, bytes)
+    const rows = []
+    // It reports any exception as a file that cannot be read, and only another encoding may cause that.
+    await readTranscript(usage, file, undefined, { emit: (row) => rows.push(row), firstLineOf: () => ({}) }).catch(
+      (error) => {
+        throw error.message.includes('must be UTF-8') ? error : error.cause
+      },
+    )
+    expect(unpackRows(JSON.parse(JSON.stringify(packRows(name, rows, 0))))).toHaveLength(rows.length)
+    return rows.some(({ event }) => event === 'measurement_gap') && 'refused'
   })
 })
 

@@ -109,6 +109,8 @@ test('only the person who first sent a request can raise it, and nobody can lowe
   expect(await send(ben, { input_tokens: 9000, output_tokens: 9000 })).toBe(120)
   expect(await send(adasOther, { input_tokens: 1, output_tokens: 30 })).toBe(130)
   expect((await team.owner.report()).devices).toHaveLength(1)
+  const decided = await team.sql`select details from decisions where kind = 'project_history_added'`
+  expect(decided).toMatchObject([{ details: { source: 'claude' } }])
   expect(await team.sql`select rows from projects`).toEqual([{ rows: 1 }])
 
   await team.sql`update projects set sums_version = 'outdated'`

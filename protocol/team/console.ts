@@ -130,6 +130,7 @@ export interface ReportToken extends Named {
 }
 
 export interface Project extends Named {
+  source: string
   person: Named & { isRemoved: boolean }
   rows: number
   lastRowAt: string | null

@@ -177,8 +177,8 @@ async function connectAgain(tx: Transaction, decision: Recorded & { kind: 'devic
 }
 
 async function addProjectAgain(tx: Transaction, decision: Recorded & { kind: 'project_history_added' }): Promise<void> {
-  const { subject: id, at, name, personId, history } = decision
+  const { subject: id, at, name, personId, history, source } = decision
   if (!(await lockPerson(tx, personId))) return
-  await addProject(tx, { id, personId, name, createdAt: at })
+  await addProject(tx, { id, personId, name, source, createdAt: at })
   await addHistory(tx, history, id)
 }

@@ -41,7 +41,7 @@ export async function saveProject(
   else if (stored.name !== name && !stored.isRenamed) await saveLaptopsProjectName(tx, id, name)
   if (!history || stored?.hasHistory) return
   await addHistory(tx, history, id)
-  await recordDecision(tx, now, { kind: 'project_history_added', subject: id, name, personId, history })
+  await recordDecision(tx, now, { kind: 'project_history_added', subject: id, name, personId, history, source })
 }
 
 /** It is one transaction, however many journals the laptop has. */

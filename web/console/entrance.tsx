@@ -91,7 +91,10 @@ function SignIn({ link }: { link: OneTimeLink }): VNode {
 function Invite({ link }: { link: OneTimeLink }): VNode {
   return (
     <Sheet title="Connect your laptop">
-      <p>You are invited to add your wld usage to your team's report. Opening this page has not used the invite.</p>
+      <p>
+        You are invited to add your coding agents' usage to your team's report. Opening this page has not used the
+        invite.
+      </p>
       <InstallCommand server={link.server} label="1. Install Planhouse, in a terminal" />
       <ConnectCommand invite={formatOneTimeLink(link)} label="2. Connect this laptop" />
       <CopyField label="3. Choose your projects, and keep sending their usage" value="planhouse collect service" />

@@ -38,8 +38,8 @@ export function FirstLaptop(): VNode {
     <div class="stack welcome">
       <h1>Connect the first laptop</h1>
       <p class="faint">
-        Each laptop sends the usage that wld records for the projects its user chooses. Prompts, code and paths never
-        leave it.
+        Each laptop sends the usage of Claude Code, Codex, Pi and wld, in the projects that its user chooses. Prompts,
+        code and paths never leave it.
       </p>
       <ol class="steps">
         <li class={invite || device ? 'done' : undefined}>
@@ -76,14 +76,14 @@ export function FirstLaptop(): VNode {
           ) : undefined}
           {unreadable.length > 0 && (
             <p class="notice warn">
-              Its collector cannot read the journal of {unreadable.join(', ')}. <code>planhouse collect status</code>{' '}
-              says why.
+              Its collector cannot read the usage of {unreadable.join(', ')}. <code>planhouse collect status</code> says
+              why.
             </p>
           )}
           <p class="faint">
-            wld records nothing until <code>"workflowMetrics": true</code> is in <code>~/.wld/settings.json</code>. The
-            report appears here as soon as the first row arrives. <code>planhouse collect service</code> keeps it
-            sending in the background.
+            It shows what it finds, and asks what to send. The report appears here as soon as the first row arrives.{' '}
+            <code>planhouse collect service</code> keeps it sending in the background. wld alone needs a setting first:{' '}
+            <code>"workflowMetrics": true</code> in <code>~/.wld/settings.json</code>.
           </p>
         </li>
       </ol>

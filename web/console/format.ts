@@ -27,6 +27,6 @@ export function formatRelative(iso: string, now: number): string {
 }
 
 /** Projects of one name are told apart by their person. */
-export function labelOf({ name, person }: { name: string; person: { name: string } }): string {
-  return `${name} (${person.name})`
+export function labelOf({ name, person, source }: { name: string; person: { name: string }; source?: string }): string {
+  return source && source !== 'wld' ? `${name} (${person.name}, ${source})` : `${name} (${person.name})`
 }

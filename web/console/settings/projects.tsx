@@ -29,6 +29,7 @@ export function Projects(): VNode {
         </label>
       ),
     },
+    { title: 'Source', cell: (it) => it.source },
     {
       title: 'Person',
       cell: ({ person }) => (
@@ -66,13 +67,13 @@ export function Projects(): VNode {
       {value && (
         <div class="card stack">
           <p class="hint">
-            A project is one checkout on one person's laptop.
+            A project is one person's usage of one source in one checkout.
             {projects.length > 0 && ' Tick those whose history you want to clear.'}
           </p>
           <Table
             label="Projects"
             columns={columns}
-            rows={projects.filter((it) => finds(it.name, it.person.name))}
+            rows={projects.filter((it) => finds(it.name, it.person.name, it.source))}
             keyOf={(it) => it.id}
             empty={projects.length > 0 ? 'No project matches.' : 'No laptop has sent one yet.'}
             stacks

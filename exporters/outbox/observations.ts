@@ -3,16 +3,25 @@ import type { Transaction } from '../../db/connection.ts'
 import type { DestinationRow } from '../../db/exporters/destinations.ts'
 import type { Entry } from '../../db/exporters/outbox.ts'
 import { describeProjects } from '../../db/exporters/payloads.ts'
+import { priceEntries, withCost } from './costs.ts'
 import { findLines } from './payloads.ts'
 import { maybeSent } from './states.ts'
 
 /** Returns the entries with the present names and costs. `lines` are from `findLines`. */
-async function withPresentTerms(tx: Transaction, sendNames: boolean, entries: Entry[]): Promise<Entry[]> {
-  const projects = sendNames ? await describeProjects(tx, entries) : undefined
-  return entries.map((entry) => {
+async function withPresentTerms(
+  tx: Transaction,
+  sendNames: boolean,
+  entries: Entry[],
+  lines: Buffer[][],
+): Promise<Entry[]> {
+  const [costs, projects] = await Promise.all([
+    priceEntries(tx, entries, lines),
+    sendNames ? describeProjects(tx, entries) : undefined,
+  ])
+  return entries.map((entry, index) => {
     const project = projects?.get(entry.projectId)
     const names = project ? { projectName: project.projectName, personName: project.personName } : null
-    return { ...entry, names }
+    return { ...entry, names, costs: costs[index] ?? null }
   })
 }
 
@@ -23,7 +32,7 @@ export async function observationsToSend(
   entries: Entry[],
 ): Promise<{ entries: Entry[]; observations: Buffer[] }> {
   const lines = await findLines(tx, entries)
-  const sending = await withPresentTerms(tx, sendNames, entries)
+  const sending = await withPresentTerms(tx, sendNames, entries, lines)
   return {
     entries: sending,
     observations: sending.flatMap((entry, index) => completed(entry, lines[index] as Buffer[])),
@@ -39,13 +48,14 @@ export async function observationsAsSent(
   const lines = await findLines(tx, entries)
   // A restore forgets the names and costs that an item was sent with, so the present ones are the best guess.
   const isForgotten = ({ code }: Entry): boolean => code === maybeSent
-  const guesses = entries.some(isForgotten) ? await withPresentTerms(tx, sendNames, entries) : []
+  const guesses = entries.some(isForgotten) ? await withPresentTerms(tx, sendNames, entries, lines) : []
   return entries.flatMap((entry, index) =>
     completed(isForgotten(entry) ? (guesses[index] as Entry) : entry, lines[index] as Buffer[]),
   )
 }
 
-function completed({ names }: Entry, lines: Buffer[]): Buffer[] {
+function completed({ places, names, costs }: Entry, lines: Buffer[]): Buffer[] {
+  const priced = costs ? lines.map((json, index) => withCost(json, places[index] as number, costs)) : lines
   const opening = names && Buffer.from(`${JSON.stringify(names).slice(0, -1)},`)
-  return opening ? lines.map((json) => Buffer.concat([opening, json.subarray(1)])) : lines
+  return opening ? priced.map((json) => Buffer.concat([opening, json.subarray(1)])) : priced
 }

@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto'
 import { lstat, mkdir, readFile, rm, stat } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
+import pLimit from 'p-limit'
 import { Failure, messageOf } from '../../protocol/errors.ts'
 import { digest } from '../../protocol/hashes.ts'
 import { isInside, unpackBundle } from '../../protocol/plans/bundle.ts'
@@ -17,6 +18,9 @@ import { knownBinding, newBinding } from './rebind.ts'
 import { liesIn } from './repository.ts'
 import type { ReviewState } from './review.ts'
 import { basesOf, fetchPayload } from './revisions.ts'
+
+// Each write waits for the disk twice, and waits that overlap take little longer than one.
+const parallelWrites = 16
 
 /**
  * Writes the latest revision to `out`, and binds that to the Plan. `out` is a file, or a folder for a Plan of several
@@ -70,10 +74,10 @@ export async function writeOut(
   }
   try {
     for (const path of lost) await rm(path)
-    for (const [path, content] of writes) {
+    await pLimit(parallelWrites).map(writes, async ([path, content]) => {
       await mkdir(dirname(path), { recursive: true })
       await writeAtomically(path, content)
-    }
+    })
   } catch (error) {
     throw new Failure('unwritable_file', `Cannot write ${out}: ${messageOf(error)}`)
   }

@@ -9,7 +9,7 @@ import {
   resendWarning,
 } from '../../protocol/exporters/advice.ts'
 import { explainCode } from '../../protocol/exporters/codes.ts'
-import type { Counts, Destination, TestResult } from '../../protocol/exporters/console.ts'
+import type { Counts, Destination, ProjectDelivery, TestResult } from '../../protocol/exporters/console.ts'
 import { testConnection } from '../../server/destinations/connection-test.ts'
 import * as destinations from '../../server/destinations/destinations.ts'
 import { listStatuses, statusOf } from '../../server/destinations/status.ts'
@@ -36,6 +36,8 @@ export async function status(store: ServerStore, name: string | undefined): Prom
 
 const states = ['pending', 'accepted', 'confirmed', 'unconfirmed', 'rejected'] as const
 
+const title = ({ name, source }: ProjectDelivery): string => (source === 'wld' ? name : `${name} (${source})`)
+
 function describe(it: Destination): string {
   const cells = (counts: Counts): string[] => states.map((state) => counts[state].toLocaleString('en'))
   const projects = it.projects.filter((project) => project.isApproved || states.some((state) => project[state] > 0))
@@ -54,7 +56,7 @@ function describe(it: Destination): string {
     concerns.length > 0 && concernCommands(it),
     table([
       ['Project', 'Person', 'Pending', 'Accepted', 'Confirmed', 'Unconfirmed', 'Rejected'],
-      ...projects.map((project) => [project.name, project.person.name, ...cells(project)]),
+      ...projects.map((project) => [title(project), project.person.name, ...cells(project)]),
       ['All', '', ...cells(it)],
     ]),
     it.oldestPendingAt && `Pending since: ${localTime(it.oldestPendingAt)}`,

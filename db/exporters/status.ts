@@ -31,6 +31,7 @@ export function latestResults(
 
 export interface ProjectConsent extends Named {
   person: Named
+  source: string
   isApproved: boolean
   since: Date | null
   exportedByWld: boolean
@@ -39,7 +40,7 @@ export interface ProjectConsent extends Named {
 /** Lists every Project, whether or not it is approved for the destination. */
 export function listConsent(sql: Queryable, destinationId: string | null): Promise<ProjectConsent[]> {
   return sql`
-    select id, name, ${personOf(sql, 'projects')} as person, project_id is not null as is_approved, since,
+    select id, name, source, ${personOf(sql, 'projects')} as person, project_id is not null as is_approved, since,
       id in (select project_id from journals where exported_by_wld and project_id is not null) as exported_by_wld
     from projects left join export_approvals on project_id = id and destination_id = ${destinationId}
     order by lower(name), created_at, id`

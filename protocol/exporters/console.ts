@@ -135,6 +135,7 @@ export interface Counts {
 
 export interface ProjectDelivery extends Named, Counts {
   person: Named
+  source: string
   isApproved: boolean
   /** Rows from before this time stay here. It is null if the history is included, or the Project is not approved. */
   since: string | null

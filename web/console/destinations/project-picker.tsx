@@ -8,6 +8,7 @@ import { Tick } from './fields.tsx'
 
 export interface Choice extends Named {
   person: Named
+  source: string
   exportedByWld: boolean
 }
 
@@ -24,7 +25,7 @@ export function ProjectPicker<T extends Choice>(props: PickerProps<T>): VNode {
   const [search, finds] = useSearch('Find a project or person')
   if (projects.length === 0) return <p class="faint">No laptop has sent a project yet. You can approve some later.</p>
 
-  const shown = projects.filter((it) => finds(it.name, it.person.name))
+  const shown = projects.filter((it) => finds(it.name, it.person.name, it.source))
   const ticked = projects.filter(isTicked).length
   const hidden = ticked - shown.filter(isTicked).length
   const ticksAll = shown.length === 0 || !shown.every(isTicked)
@@ -40,7 +41,8 @@ export function ProjectPicker<T extends Choice>(props: PickerProps<T>): VNode {
             onChange={() => onTick([it], !isTicked(it))}
           />
           <span>
-            {it.name} {it.exportedByWld && <span class="badge warn">wld exports it</span>}
+            {it.name} {it.source !== 'wld' && <span class="badge">{it.source}</span>}
+            {it.exportedByWld && <span class="badge warn">wld exports it</span>}
           </span>
         </label>
       ),

@@ -28,9 +28,10 @@ export const countColumns = stateNames.map(
 const projectColumns: Column<ProjectDelivery>[] = [
   {
     title: 'Project',
-    cell: ({ name, person, isApproved }) => (
+    cell: ({ name, person, source, isApproved }) => (
       <>
-        {name} <span class="faint">({person.name})</span> {!isApproved && <span class="badge">withdrawn</span>}
+        {name} <span class="faint">({source === 'wld' ? person.name : `${person.name}, ${source}`})</span>{' '}
+        {!isApproved && <span class="badge">withdrawn</span>}
       </>
     ),
   },

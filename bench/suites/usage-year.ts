@@ -55,7 +55,10 @@ async function measureYear(people: number): Promise<{ times: Record<string, numb
   const command = (...flags: string[]) => medianTime(3, () => runCommand(['report', ...range, ...flags], server.env))
   const times = {
     "A month's report out of a year, by HTTP": await medianTime(5, () => owner.report(month)),
-    'By `planhouse report`': await command(),
+    "That month's 100 dearest runs, by HTTP": await medianTime(5, () =>
+      owner.get(`/runs?${new URLSearchParams({ ...month, top: '100' })}`),
+    ),
+    'The report by `planhouse report`': await command(),
     'With `--json`': await command('--json'),
     'With `--csv`': await command('--csv'),
     [inConsole]: await usagePage(await startBrowser(), server),

@@ -4,7 +4,7 @@ import type { ClearedBlocks, ItemState } from '../../protocol/exporters/outbox.t
 import type { Queryable, Transaction } from '../connection.ts'
 import type { Fragment } from '../rows.ts'
 import type { exportOutbox } from '../schema/exporters.ts'
-import { tiedBlocks } from '../usage/rows.ts'
+import { blocksOfGroups } from '../usage/rows.ts'
 
 export type StoredEntry = Omit<typeof exportOutbox.$inferSelect, 'size'>
 export type Entry = Omit<StoredEntry, 'id'>
@@ -166,5 +166,5 @@ export function heldEntriesToReview(
     where target_id = ${targetId} and state = 'held' and project_id = ${projectId} and id <> all(${except}::bigint[])`
   return tx`
     (${held} and (block = any(${revised}::bigint[]) or ${hasSettled(tx)}) limit ${most})
-    union ${held} and block = any(array(${tiedBlocks(tx, ledger, finished)}))`
+    union ${held} and block = any(array(${blocksOfGroups(tx, ledger, finished)}))`
 }

@@ -53,7 +53,7 @@ export async function fileBlock(tx: Transaction, ledger: number, { id, rows }: B
 }
 
 /** A query for the ids of the blocks that have a row of one of these groups. */
-export function tiedBlocks(tx: Transaction, ledger: number, groupIds: string[]): Fragment {
+export function blocksOfGroups(tx: Transaction, ledger: number, groupIds: string[]): Fragment {
   // The offset keeps the planner to one index lookup for each group.
   return tx`
     select distinct block from ${hashesOf(tx, groupIds)}, lateral (
@@ -68,7 +68,7 @@ export async function findBlocks(
   groupIds: string[],
   except: number[],
 ): Promise<Block[]> {
-  const ids = tx`${tiedBlocks(tx, ledger, groupIds)} except select unnest(${except}::bigint[])`
+  const ids = tx`${blocksOfGroups(tx, ledger, groupIds)} except select unnest(${except}::bigint[])`
   // During a first collection the planner's statistics are still those of a tiny table.
   const [, blocks] = await Promise.all([
     tx`set local enable_seqscan = off`,

@@ -1,9 +1,12 @@
-import { readFileSync } from 'node:fs'
+import { readFileSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { beforeAll, expect, test } from 'vitest'
 import { dayMs, monthOf } from '../../protocol/usage/dates.ts'
 import { formatUsd } from '../../protocol/usage/shown.ts'
 import { givenTeam } from '../collector/team.ts'
 import { expectAccessible, phone } from '../support/browser.ts'
+import { tempFolder } from '../support/cleanup.ts'
+import { createLaptop } from '../support/processes.ts'
 import { fixture } from '../usage/fixtures.ts'
 import { journalOf, startTeam, statusOf, usage } from '../usage/team.ts'
 import { answer, button, card, headlines, link, overflows, rowsOf, show, signIn } from './console.ts'
@@ -174,6 +177,23 @@ test('an address outlives a rename, names a silent laptop, and marks a removed p
   expect(await selected('Project')).toBe('Store')
   await show(page, `person=${of('Cy').person.id}`)
   await expect.poll(() => selected('Person')).toBe('Cy (removed)')
+})
+
+test("a Plan's page tells its cost to someone who is signed in, and leads to it in the console", async () => {
+  const planId = '5f0c3a52-7c1e-4c58-9d0b-6a1f0e3b2c41'
+  const own = await startTeam()
+  own.time = Date.now()
+  const runs = [1, 2, 3].map(() => usage(1, { planId, costAmount: 13.7 }))
+  await (await own.connect('Ada')).send(journalOf('shop', ...runs))
+  const file = join(tempFolder(), 'plan.md')
+  writeFileSync(file, `---\nplanId: ${planId}\n---\n# Queue our webhooks\n`)
+  const { reviewerUrl } = await createLaptop().json('share', file, '--server', own.url)
+  const owner = await own.signIn()
+  const page = await signIn({ owner: { json: () => owner.post('/links/login', { role: 'viewer' }) } })
+  await page.goto(reviewerUrl)
+  await link(page, '3 runs, $41 so far').click()
+  await link(page.getByRole('dialog'), 'Queue our webhooks').waitFor()
+  expect(await page.getByRole('dialog').textContent()).toContain('$41.10')
 })
 
 test('with text twice as large, the page does not scroll sideways', async () => {

@@ -2,7 +2,7 @@
 import type { Transaction } from '../../db/connection.ts'
 import { loadPricing } from '../../db/usage/prices.ts'
 import type { SummedProject, SummingState } from '../../db/usage/projects.ts'
-import { type Block, blocksById, type StoredRow, tiedBlocks } from '../../db/usage/rows.ts'
+import { type Block, blocksById, blocksOfGroups, type StoredRow } from '../../db/usage/rows.ts'
 import { addBoundaries, changeSums, deleteSums } from '../../db/usage/sums.ts'
 import { groupIdsOf, isInGroups } from '../../protocol/usage/groups.ts'
 import { isBoundary, isDamaged } from '../../protocol/usage/rows.ts'
@@ -47,7 +47,7 @@ export async function findRelatedRows(
     const newGroupIds = groupIdsOf(found).filter((id) => !groupIds.has(id))
     if (newGroupIds.length === 0) break
     for (const id of newGroupIds) groupIds.add(id)
-    const filed = await tiedBlocks(tx, ledger, newGroupIds)
+    const filed = await blocksOfGroups(tx, ledger, newGroupIds)
     const unread = filed.map(({ block }) => block).filter((id) => id <= summedThroughBlock && !blockIds.has(id))
     for (const id of unread) blockIds.add(id)
     while (unread.length > 0) {

@@ -31,7 +31,7 @@ export function Chart({ bars, series, unit, measure }: Bars & { measure: Measure
   const middleOf = (index: number): number => margin.left + slot * (index + 0.5)
   const labelEvery = Math.ceil(labelWidth / slot)
   const tickLabel = (value: number): string =>
-    measure === 'tokens' ? formatCompact(value) : value < 1 && value > 0 ? formatUsd(value) : `$${formatCompact(value)}`
+    measure === 'tokens' ? formatCompact(value) : value % 1 > 0 ? formatUsd(value) : `$${formatCompact(value)}`
   const point = ({ clientX }: PointerEvent): void =>
     pointAt(Math.floor((clientX - (holder.current?.getBoundingClientRect().left ?? 0) - margin.left) / slot))
   const pointed = pointedAt === undefined || bars[pointedAt]?.isYetToCome ? undefined : bars[pointedAt]

@@ -26,20 +26,22 @@ export function Toolbar({ projects, report }: { projects: Project[]; report: Rep
   const zones = new Set([ownZone, 'UTC', ...Intl.supportedValuesOf('timeZone')])
   return (
     <div class="toolbar">
-      <nav class="switch ranges" aria-label="Range">
-        {[...presets].map(([range, { label }]) => (
-          <Link
-            key={range}
-            to={{ range, month: undefined, start: undefined, end: undefined }}
-            isCurrent={range === preset}
-          >
-            {label}
-          </Link>
-        ))}
-        <button type="button" aria-current={preset ? undefined : 'true'} onClick={() => setChoosingDays(true)}>
-          Custom
-        </button>
-      </nav>
+      <div class="ranges">
+        <nav class="switch" aria-label="Range">
+          {[...presets].map(([range, { label }]) => (
+            <Link
+              key={range}
+              to={{ range, month: undefined, start: undefined, end: undefined }}
+              isCurrent={range === preset}
+            >
+              {label}
+            </Link>
+          ))}
+          <button type="button" aria-current={preset ? undefined : 'true'} onClick={() => setChoosingDays(true)}>
+            Custom
+          </button>
+        </nav>
+      </div>
       <Select
         label="Project"
         name="project"

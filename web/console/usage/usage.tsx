@@ -67,7 +67,7 @@ function Dashboard({ me, projects }: { me: Me; projects: Project[] }): VNode {
   return (
     <>
       <div class="row">
-        <div class="grow">
+        <div class="usage-title">
           <h1>Usage</h1>
           {report ? <Dates period={report.period} /> : <p class="dates">{'\u00a0'}</p>}
         </div>

@@ -34,6 +34,8 @@ export class MadeUpJournal {
   rows = 0
   /** The tokens of finished executions, with each usage counted once. */
   tokens = 0
+  /** The Plan that its requests are for, until a delivery ends it. */
+  planId: string | undefined
   readonly #shape: JournalShape
   readonly #always: Fields
   readonly #chance: Chance
@@ -130,6 +132,7 @@ export class MadeUpJournal {
       tokens += Object.values(counts).reduce((sum, count) => sum + count)
       const isCli = source.backend === 'claude-cli'
       const usage = {
+        planId: this.planId,
         ...{ turnId, ...counts, reasoningTokens: null, usageKind: 'turn', inputCacheBasis: 'excludes_cache' },
         ...{
           costAmount: this.#chance.below(9_000_000) / 1e8,
@@ -172,11 +175,12 @@ export class MadeUpJournal {
 
   #delivery(): void {
     const links = {
-      planId: this.#chance.uuid(),
+      planId: this.planId ?? this.#chance.uuid(),
       attemptId: this.#chance.uuid(),
       planKind: 'PLANNED_CHANGE',
       outcome: 'succeeded',
     }
+    this.planId = undefined
     const steps = ['implementation_finished', 'validation_attempt', 'repair_round', 'publication_confirmed']
     const count = this.#shape.publishesMost ? (this.#chance.below(30) ? 4 : 2) : 2 + this.#chance.below(3)
     for (const event of steps.slice(0, count)) {

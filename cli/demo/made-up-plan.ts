@@ -1,6 +1,9 @@
 // This Plan is model-composed, like all that the demo shows.
 
+export const madeUpPlanId = '5f0c3a52-7c1e-4c58-9d0b-6a1f0e3b2c41'
+
 export const firstRevision = `---
+planId: ${madeUpPlanId}
 classification: FEATURE
 complexity: MEDIUM
 affectedPaths:

@@ -1,9 +1,11 @@
+import { randomUUID } from 'node:crypto'
 import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { dayMs } from '../../protocol/usage/dates.ts'
 import { Chance } from './chance.ts'
 import type { Machines } from './machines.ts'
 import { MadeUpJournal } from './made-up-journal.ts'
+import { madeUpPlanId } from './made-up-plan.ts'
 import { MadeUpTranscripts, type TranscriptShape } from './made-up-transcripts.ts'
 
 const checkoutsOf = {
@@ -49,6 +51,8 @@ function record(root: string, name: string, seed: number, now: number): void {
   for (let day = 0; day <= days; day++) {
     const morning = firstMorning + day * dayMs
     const isWeekend = new Date(morning).getDay() % 6 === 0
+    // The first checkout works on the Plan that the demo shows under review.
+    journal.planId = seed === 0 && day >= days - 4 ? madeUpPlanId : (journal.planId ?? randomUUID())
     const executions = isWeekend ? (day + seed) % 2 : 3 + ((day * 7 + seed * 3) % 5) + Math.floor(day / 30)
     for (let index = 0; index < executions; index++) {
       const at = morning + index * hourMs

@@ -30,6 +30,11 @@ export interface ReportQuery {
 export const reportGroupings = ['person', 'project', 'model', 'source'] as const
 export type ReportGrouping = (typeof reportGroupings)[number]
 
+/** Projects with the same key are one repository. wld writes a dot or a space in a checkout's name as "_". */
+export function repositoryKey(name: string): string {
+  return name.trim().normalize().toLowerCase().replace(/[. ]/g, '_')
+}
+
 export const maxReportDays = 3660
 
 /** The known sum, and the number of observations that it does not fully cover. */

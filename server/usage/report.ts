@@ -6,7 +6,15 @@ import type { PersonRow } from '../../db/team/people.ts'
 import * as db from '../../db/usage/report.ts'
 import type { Device } from '../../protocol/team/console.ts'
 import { groupBy } from '../../protocol/usage/groups.ts'
-import type { Day, GapReason, Report, ReportedPerson, ReportQuery, Share } from '../../protocol/usage/report.ts'
+import {
+  type Day,
+  type GapReason,
+  type Report,
+  type ReportedPerson,
+  type ReportQuery,
+  repositoryKey,
+  type Share,
+} from '../../protocol/usage/report.ts'
 import { statusIntervalMs } from '../../protocol/usage/uploads.ts'
 import type { Store } from '../context.ts'
 import { isCalled } from '../team/names.ts'
@@ -137,7 +145,7 @@ async function assemble(stored: Stored, query: ReportQuery, period: Period, now:
     projectedSpendUsd: projectSpend(summary.spend.usd, period, Date.parse(firstRowOf(begun)), now.getTime()),
     total: { ...summary, daily: daysOf(stored.modelDays) },
     projects,
-    repositories: [...groupBy(stored.projects, ({ name }) => name.toLowerCase()).values()]
+    repositories: [...groupBy(stored.projects, ({ name }) => repositoryKey(name)).values()]
       .map((same) => ({ name: same[0]?.name ?? '', projectIds: same.map(({ id }) => id), ...shareOfProjects(same) }))
       .sort(mostTokensFirst),
     people: [...groupBy(stored.projects, ({ personId }) => personId)]

@@ -20,6 +20,11 @@ test.each([
   [{ project: ['shop'], person: 'BEN' }, ['two']],
 ])('%j selects %j', (query, ids) => expect(idsFor(query)).toEqual(ids))
 
+test("a checkout's name also selects wld's spelling of it", () => {
+  const spelled = ['my.app', 'my_app', 'my-app'].map((name) => ({ ...projects[1], id: name, name }))
+  expect(selectProjects(spelled, people, { project: ['My.App'] }).map(({ id }) => id)).toEqual(['my.app', 'my_app'])
+})
+
 test('a name that nothing has had is refused', () => {
   expect(() => idsFor({ project: ['shop', 'typo'] })).toThrow('no project "typo"')
   expect(() => idsFor({ person: 'Cy' })).toThrow('no person "Cy"')

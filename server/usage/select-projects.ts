@@ -1,6 +1,6 @@
 import type { ProjectRow } from '../../db/usage/projects.ts'
 import { Refusal } from '../../protocol/errors.ts'
-import type { Named, ReportQuery } from '../../protocol/usage/report.ts'
+import { type Named, type ReportQuery, repositoryKey } from '../../protocol/usage/report.ts'
 import { sourceNames } from '../../protocol/usage/uploads.ts'
 import { isCalled } from '../team/names.ts'
 
@@ -26,7 +26,9 @@ export function checkedSource(text: string): string {
 
 /** A former name counts only while no Project has it as its present name. */
 function projectsCalled<T extends Selectable>(projects: T[], text: string): T[] {
-  const present = projects.filter((project) => isCalled(project, text))
+  const present = projects.filter(
+    (project) => isCalled(project, text) || repositoryKey(project.name) === repositoryKey(text),
+  )
   if (present.length > 0) return present
   const former = projects.filter(({ id, formerNames }) => formerNames.some((name) => isCalled({ id, name }, text)))
   if (former.length === 0) throw new Refusal('not_found', `There is no project "${text}".`)

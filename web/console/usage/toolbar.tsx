@@ -5,7 +5,7 @@ import type { Project } from '../../../protocol/team/console.ts'
 import { Id } from '../../../protocol/team/names.ts'
 import { addDays } from '../../../protocol/usage/dates.ts'
 import { groupBy } from '../../../protocol/usage/groups.ts'
-import type { Report } from '../../../protocol/usage/report.ts'
+import { type Report, repositoryKey } from '../../../protocol/usage/report.ts'
 import { personLabel, sourceLabel } from '../../../protocol/usage/shown.ts'
 import { sourceNames } from '../../../protocol/usage/uploads.ts'
 import { Dialog } from '../../ui/dialog.tsx'
@@ -19,7 +19,7 @@ export function Toolbar({ projects, report }: { projects: Project[]; report: Rep
   const [isChoosingDays, setChoosingDays] = useState(false)
   const preset = presetInAddress()
   const withUsage = projects.filter((it) => it.rows > 0)
-  const sameNames = [...groupBy(withUsage, (it) => it.name.toLowerCase()).values()]
+  const sameNames = [...groupBy(withUsage, (it) => repositoryKey(it.name)).values()]
   const names = sameNames.flatMap((same): Choice[] => same.slice(0, 1).map(({ name }) => [name, name]))
   // A person whose usage was cleared is offered only while the address names them.
   const people = projects.filter(({ rows, person }) => rows > 0 || person.id === param('person'))

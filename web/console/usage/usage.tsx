@@ -88,7 +88,8 @@ function Dashboard({ me, projects }: { me: Me; projects: Project[] }): VNode {
       {isOwner && <ExportNotices />}
       <Toolbar projects={projects} report={isStale ? undefined : report} />
       {notice}
-      <PlanDialog tz={query.tz} />
+      {/* Putting the zone in the address would close a dialog that is already open. */}
+      {param('tz') && <PlanDialog tz={query.tz} />}
       {value && (
         <div class="report" aria-busy={isStale}>
           {isBlank(value.report) && <NothingRecorded report={value.report} />}

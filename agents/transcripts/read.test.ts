@@ -101,6 +101,12 @@ test('a long line counts, even past the limit of what is held in memory', async 
   expect(rows.map(({ identity, reason }) => reason ?? identity).sort()).toEqual(['a', 'b', 'c'])
 })
 
+test('a count that is no number marks its line as damaged, and a null does not', async () => {
+  const lineWith = (output_tokens) => [claudeResponse({ id: 'z', usage: { input_tokens: 1, output_tokens } })]
+  expect(await rowsOf(claudeUsage, lineWith('7'))).toMatchObject([{ reason: 'damaged_line' }, { inputTokens: 1 }])
+  expect(await rowsOf(claudeUsage, lineWith(null))).toMatchObject([{ inputTokens: 1, outputTokens: 0 }])
+})
+
 test('a compressed file that is cut short waits, and one that is damaged is named', async () => {
   const { bytes } = transcripts.find(({ path }) => path.endsWith('.zst'))
   const read = (content) => givenReader(codexUsage).read(writeIn(folder, 'a.jsonl.zst', content))

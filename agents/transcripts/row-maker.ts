@@ -23,7 +23,7 @@ const maxOpenCalls = 200
 const maxWaitingDamage = 10
 
 export class RowMaker implements LineContext {
-  /** It is set when a line has usage but no valid time or directory. */
+  /** It is set when a line has usage, but no valid time, directory or count. */
   hasMetDamage = false
   readonly #pending: Pending
   readonly #listener: RowListener
@@ -46,6 +46,7 @@ export class RowMaker implements LineContext {
 
   addRequest(identity: string, origin: Origin, request: ModelRequest): void {
     const row = rowOf('model_usage', identity, origin, request)
+    if (Object.values(request).includes(Number.NaN)) this.hasMetDamage = true
     if (!exceeds(row, nothing) || !this.#accepts(origin)) return
     const last = this.#lastRequest
     // A response can take a line for each of its blocks, and most of those only repeat the first.

@@ -1,8 +1,8 @@
 import { count, time } from '../../protocol/usage/field-kinds.ts'
 
-/** A count that is missing, null or no whole number is 0. */
+/** A count that is missing or null is 0. Any other value that is no whole number is NaN, and marks its line as damaged. */
 export function tokensOf(value: unknown): number {
-  return count(value) ?? 0
+  return value == null ? 0 : (count(value) ?? Number.NaN)
 }
 
 export function instantOf(value: unknown): string {

@@ -174,8 +174,7 @@ test('a Plan with no code or diagram loads only what the page names, precompress
   const responses = []
   page.on('response', (response) => /\.(js|css)$/.test(response.url()) && responses.push(response))
   await open(page, plan.reviewerUrl)
-  await startComment(page, 'words')
-  await send(page, 'Why?', 'Ada')
+  await suggest(page, 'words', 'text', '', 'Ada')
   const html = await (await fetch(plan.reviewerUrl)).text()
   expect(responses.length).toBeGreaterThan(1)
   for (const response of responses) {

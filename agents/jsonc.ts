@@ -14,6 +14,11 @@ export function readJsonc(path: string): Record<string, unknown> | undefined {
       : messageOf(error)
     throw new Failure('bad_config', `Cannot read ${path}: ${cause}`)
   }
+  return parseJsonc(text, path)
+}
+
+/** `path` names the text's file in errors. */
+export function parseJsonc(text: string, path: string): Record<string, unknown> {
   const errors: ParseError[] = []
   const value: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true }) ?? {}
   const placeOf = (offset: number): string => `${path}, line ${text.slice(0, offset).split(/\r\n?|\n/).length}`

@@ -1,5 +1,6 @@
 import { Command } from 'commander'
 import { version } from '../package.json'
+import { addAgentCommands } from './agents/commands.ts'
 import { addCollectorCommands } from './collector/commands.ts'
 import { addDemoCommand } from './demo/commands.ts'
 import { addExportCommands } from './exporters/commands.ts'
@@ -24,6 +25,7 @@ export function createProgram(buildFolder: string): Command {
   addDemoCommand(program.commandsGroup('To look around:'), buildFolder)
   addPlanCommands(program.commandsGroup('Plans and Sessions, on a laptop:'))
   addSessionCommands(program, buildFolder)
+  addAgentCommands(program.commandsGroup('Claude Code, Codex and Pi, on a laptop:'), buildFolder)
   addCollectorCommands(program.commandsGroup('Usage, on a laptop:'), buildFolder)
   addServerCommands(program.commandsGroup('Running the server:'), buildFolder)
   addUsageCommands(program.commandsGroup('Usage and Spend:'), buildFolder)

@@ -4,6 +4,7 @@ import { mkdir, rm } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { writeAtomically } from '../client/atomic-file.ts'
+import { lastingPath } from '../client/lasting-path.ts'
 import { Failure, messageOf } from '../protocol/errors.ts'
 
 export interface Job {
@@ -66,9 +67,7 @@ export function unitFor(
   given: Job,
   user: { home: string; id: number; env: NodeJS.ProcessEnv },
 ): Unit {
-  // `brew upgrade` deletes a formula's folder in the Cellar, and points its link under `opt` at the new one.
-  const command = given.command.map((word) => word.replace(/\/Cellar\/([^/]+)\/[^/]+\//, '/opt/$1/'))
-  const job = { ...given, command }
+  const job = { ...given, command: given.command.map(lastingPath) }
   if (platform === 'linux') return systemdUnit(job, user.env.XDG_CONFIG_HOME || join(user.home, '.config'))
   if (platform === 'darwin') return launchdAgent(job, user.home, user.id)
   throw new Failure(

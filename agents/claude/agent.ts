@@ -1,8 +1,10 @@
 import type { Agent } from '../agent.ts'
+import { claudeSetup } from './setup.ts'
 import { claudeUsage } from './usage.ts'
 
 export const claude: Agent = {
   name: 'claude',
   title: 'Claude Code',
   usage: claudeUsage,
+  setup: claudeSetup,
 }

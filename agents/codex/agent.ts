@@ -1,8 +1,10 @@
 import type { Agent } from '../agent.ts'
+import { codexSetup } from './setup.ts'
 import { codexUsage } from './usage.ts'
 
 export const codex: Agent = {
   name: 'codex',
   title: 'Codex',
   usage: codexUsage,
+  setup: codexSetup,
 }

@@ -1,8 +1,10 @@
 import type { Agent } from '../agent.ts'
+import { piSetup } from './setup.ts'
 import { piUsage } from './usage.ts'
 
 export const pi: Agent = {
   name: 'pi',
   title: 'Pi',
   usage: piUsage,
+  setup: piSetup,
 }

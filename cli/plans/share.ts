@@ -1,4 +1,5 @@
-import { urlOf } from '../../client/bindings.ts'
+import { agentRun } from '../../agents/run.ts'
+import { type Binding, urlOf } from '../../client/bindings.ts'
 import { type SharedPlan, sharePlan } from '../../client/plans/share.ts'
 import { Failure } from '../../protocol/errors.ts'
 import { shellWord } from '../../protocol/team/shell-word.ts'
@@ -28,7 +29,7 @@ export async function share(paths: string[], flags: ShareFlags): Promise<Output>
     confirmServer,
     beforeUpload: (file, folder) => warnOfSecrets(file, folder, flags.yes),
   })
-  const [reviewerUrl, maintainerUrl] = [urlOf(shared.binding, 'reviewer'), urlOf(shared.binding, 'maintainer')]
+  const [reviewerUrl, maintainerUrl] = [urlOf(shared.binding, 'reviewer'), maintainerUrlOf(shared.binding)]
   const { expiresAt } = shared.space
   const note = noteOn(shared, paths.map(shellWord).join(' '))
   if (note) printNote(note)
@@ -47,13 +48,18 @@ export async function share(paths: string[], flags: ShareFlags): Promise<Output>
   }
 }
 
+/** What an agent's command prints is saved in its transcript and sent to its model. */
+function maintainerUrlOf(binding: Binding): string | undefined {
+  return agentRun(process.env) ? undefined : urlOf(binding, 'maintainer')
+}
+
 function noteOn({ already, earlier }: SharedPlan, path: string): string | undefined {
   if (already === 'unchanged') return `${path} is already shared.`
   if (already) {
     return `${path} is already shared, and has changed since. Run "planhouse push ${path}", or add --new for a separate Plan.`
   }
   if (!earlier) return undefined
-  const link = urlOf(earlier, 'reviewer') ?? urlOf(earlier, 'maintainer')
+  const link = urlOf(earlier, 'reviewer') ?? maintainerUrlOf(earlier) ?? '(withheld)'
   return earlier.isMissing
     ? `${earlier.server} no longer has the Plan that ${path} was shared as, so this is a new one with new links. The old keys are kept, and ${path} returns to that Plan if the server's data comes back.`
     : `This is a new Plan. The earlier one stays shared, and commands take its link: ${link}`

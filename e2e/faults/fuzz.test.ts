@@ -6,6 +6,9 @@ import { buffer } from 'node:stream/consumers'
 import { gzipSync } from 'node:zlib'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
+import { parsePlanEvent } from '../../agents/claude/plan-hook.ts'
+import { claudeSetup } from '../../agents/claude/setup.ts'
+import { codexSetup } from '../../agents/codex/setup.ts'
 import { agents } from '../../agents/list.ts'
 import { readTranscript } from '../../agents/transcripts/read.ts'
 import { wldSecretsIn } from '../../agents/wld/secrets.ts'
@@ -79,6 +82,17 @@ test('damaged Plan links', patient, ({ task }) => {
     const link = parseLink(bytes.toString())
     expect(parseLink(formatLink(link, 'reviewer'))).toEqual(link)
   })
+})
+
+test("damaged hook events and agents' settings", patient, ({ task }) => {
+  const installation = { command: ['node', '/planhouse.js'], options: [], env: {} }
+  const [[, hook], [server]] = [claudeSetup, codexSetup].map((setup) => setup(installation, {}))
+  const event = { hook_event_name: 'PreToolUse', session_id: 's', cwd: '/', tool_name: 'ExitPlanMode', tool_input: {} }
+  const cases = [
+    [JSON.stringify(event), parsePlanEvent],
+    ...[hook, server].map(({ add, remove }) => [add(''), (text) => remove(add(text))]),
+  ].map(([sound, read]) => damagedBytes(sound).map((bytes) => () => read(bytes.toString())))
+  return fuzz(task, 500, fc.oneof(...cases), (read) => read())
 })
 
 test('damaged invites', patient, ({ task }) => {

@@ -8,7 +8,7 @@ import { cleanUp, tempFolder } from '../bench/support/cleanup.ts'
 import { type BenchServer, type Environment, runCommand, startServer } from '../bench/support/server.ts'
 import { askForTest } from '../db/exporters/sidecar.ts'
 import { Migrations } from '../db/levels.ts'
-import { discardLedger } from '../db/usage/clear.ts'
+import { discardGeneration } from '../db/usage/clear.ts'
 import { OldDatabase } from '../e2e/import/old-database.ts'
 import { startLangfuse } from '../e2e/langfuse/double.ts'
 import { createCipher } from '../protocol/encryption.ts'
@@ -108,7 +108,7 @@ function leaveWorkUnfinished({ withSql }: BenchServer): Promise<void> {
   return withSql(async (sql) => {
     const [{ id }] = await sql<[{ id: string }]>`
       insert into projects (person_id, name, created_at) select id, 'cleared', now() from people returning id`
-    await sql.begin((tx) => discardLedger(tx, id, new Date()))
+    await sql.begin((tx) => discardGeneration(tx, id, new Date()))
     await askForTest(sql, (await sql<[{ id: string }]>`select id from destinations`)[0].id)
     for (const table of await new Migrations('db/migrations').tablesIn(sql)) {
       if ((await sql`select from ${sql(table)} limit 1`).length === 0) throw new Error(`Put something in ${table}.`)

@@ -88,9 +88,18 @@ export class MadeUpJournal {
         segmentId: null,
         executionId: `exec_${this.#chance.uuid()}`,
       },
-      ...{ requestId: null, attemptId: null, turnId: null, commandId: null, parentExecutionId: null },
-      ...{ parentToolCallId: null, taskId: null, agent: this.#chance.pick(agents), ...source },
-      ...{ dispatchKind: 'interactive', executionKind: 'root', mode: 'foreground' },
+      requestId: null,
+      attemptId: null,
+      turnId: null,
+      commandId: null,
+      parentExecutionId: null,
+      parentToolCallId: null,
+      taskId: null,
+      agent: this.#chance.pick(agents),
+      ...source,
+      dispatchKind: 'interactive',
+      executionKind: 'root',
+      mode: 'foreground',
     })
     record('execution', 'execution_started', { sourceSurface: 'tui', userInitiated: true })
     const exposureId = `exp_${this.#chance.uuid()}`
@@ -122,18 +131,25 @@ export class MadeUpJournal {
             resultBytes: this.#chance.below(40_000),
             resultTokens: this.#chance.below(10_000),
           },
-          ...{ imageCount: 0, truncated: null },
+          imageCount: 0,
+          truncated: null,
         })
       }
       const counts = {
-        ...{ inputTokens: this.#chance.below(4000), outputTokens: this.#chance.below(1500) },
-        ...{ cacheReadTokens: this.#chance.below(90_000), cacheWriteTokens: this.#chance.below(3000) },
+        inputTokens: this.#chance.below(4000),
+        outputTokens: this.#chance.below(1500),
+        cacheReadTokens: this.#chance.below(90_000),
+        cacheWriteTokens: this.#chance.below(3000),
       }
       tokens += Object.values(counts).reduce((sum, count) => sum + count)
       const isCli = source.backend === 'claude-cli'
       const usage = {
         planId: this.planId,
-        ...{ turnId, ...counts, reasoningTokens: null, usageKind: 'turn', inputCacheBasis: 'excludes_cache' },
+        turnId,
+        ...counts,
+        reasoningTokens: null,
+        usageKind: 'turn',
+        inputCacheBasis: 'excludes_cache',
         ...{
           costAmount: this.#chance.below(9_000_000) / 1e8,
           costCurrency: 'USD',
@@ -146,7 +162,10 @@ export class MadeUpJournal {
       record('model_usage', 'model_usage', { ...usage, aggregationBasis: 'turn', sourceId: `usage_${turn}` })
       const totalLatencyMs = this.#chance.below(30_000)
       record('execution', 'response_latency', {
-        ...{ turnId, requestStartedAt: this.#time - totalLatencyMs, completedAt: this.#time, totalLatencyMs },
+        turnId,
+        requestStartedAt: this.#time - totalLatencyMs,
+        completedAt: this.#time,
+        totalLatencyMs,
         ...{
           firstResponseLatencyMs: 600,
           firstVisibleTextLatencyMs: 850,

@@ -34,7 +34,7 @@ export const tableRules: Record<string, 'exact' | 'appended' | 'omitted'> = {
   people: 'exact',
   provider_holds: 'exact',
 
-  discarded_ledgers: 'exact',
+  discarded_generations: 'exact',
   histories: 'exact',
   history_cursors: 'exact',
   journals: 'exact',

@@ -8,14 +8,14 @@ import { exportApprovals } from '../schema/exporters.ts'
 import { type Entry, hasSettled, readToEndAt } from './outbox.ts'
 
 type Stored = typeof exportApprovals.$inferSelect
-export type Approval = Stored & Pick<Entry, 'targetId' | 'ledger'>
+export type Approval = Stored & Pick<Entry, 'targetId' | 'generation'>
 
 const ofProjects = (destinationId: string, projectIds: string[]) =>
   and(eq(exportApprovals.destinationId, destinationId), inArray(exportApprovals.projectId, projectIds))
 
 /** The id of a Project's last block, in a query that has `projects`. */
 export const lastBlock = (sql: Queryable): Fragment =>
-  sql`(select coalesce(max(id), 0) from usage_blocks where ledger = projects.ledger)`
+  sql`(select coalesce(max(id), 0) from usage_blocks where generation = projects.generation)`
 
 export function listApprovals(sql: Queryable, destinationId: string): Promise<Stored[]> {
   return orm(sql).select().from(exportApprovals).where(eq(exportApprovals.destinationId, destinationId))
@@ -67,7 +67,7 @@ export async function rewindQueueCursor(tx: Transaction, { targetId, projectId, 
 /** Lists the approvals that have blocks to queue, or held items that may go now. Those furthest ahead come first. */
 export function approvalsBehind(sql: Queryable, destinationId: string): Promise<Approval[]> {
   return sql`
-    select approval.*, target_id, ledger
+    select approval.*, target_id, generation
     from export_approvals as approval
     join destinations on destinations.id = destination_id
     join projects on projects.id = project_id

@@ -28,7 +28,7 @@ function conditionOf(tx: Transaction, { states, targetId, projectIds, dueBy, cle
     dueBy && tx`due_at <= ${dueBy}`,
     clearedBlocks &&
       tx`exists (
-        select from usage_blocks where ledger = export_outbox.ledger and id = block
+        select from usage_blocks where generation = export_outbox.generation and id = block
           and id <= (${JSON.stringify(clearedBlocks)}::text::jsonb ->> device_id::text)::bigint
       )`,
   ]
@@ -70,14 +70,14 @@ export async function addEntries(tx: Transaction, entries: Entry[], { keepsIds =
   if (entries.length === 0) return []
   const added = await tx<{ id: number }[]>`
     insert into export_outbox (
-      id, target_id, project_id, ledger, block, places, state, code, queued_at, changed_at, due_at,
+      id, target_id, project_id, generation, block, places, state, code, queued_at, changed_at, due_at,
       reads, was_sent, is_suspect, is_withdrawn, is_cleared, names, costs
     )
     select case when ${keepsIds} then id else nextval('export_outbox_id_seq') end,
-      "targetId", "projectId", ledger, block, places, state, code, "queuedAt", "changedAt", "dueAt",
+      "targetId", "projectId", generation, block, places, state, code, "queuedAt", "changedAt", "dueAt",
       reads, "wasSent", "isSuspect", "isWithdrawn", "isCleared", names, costs
     from json_to_recordset(${JSON.stringify(entries)}::text::json) as given (
-      id bigint, "targetId" int, "projectId" uuid, ledger int, block bigint, places int2[], state text, code text,
+      id bigint, "targetId" int, "projectId" uuid, generation int, block bigint, places int2[], state text, code text,
       "queuedAt" timestamptz, "changedAt" timestamptz, "dueAt" timestamptz,
       reads int2, "wasSent" bool, "isSuspect" bool, "isWithdrawn" bool, "isCleared" bool, names jsonb, costs jsonb
     )
@@ -148,7 +148,7 @@ export const readToEndAt = (sql: Queryable, projectId: Fragment, deviceId: Fragm
 
 /** Whether the laptop that sent the entry `held` has read to the end since the entry fell due. */
 export function hasSettled(sql: Queryable): Fragment {
-  const deviceId = sql`(select device_id from usage_blocks where ledger = held.ledger and id = held.block)`
+  const deviceId = sql`(select device_id from usage_blocks where generation = held.generation and id = held.block)`
   return sql`held.due_at <= ${readToEndAt(sql, sql`held.project_id`, deviceId)}`
 }
 
@@ -158,7 +158,7 @@ export function hasSettled(sql: Queryable): Fragment {
  */
 export function heldEntriesToReview(
   tx: Transaction,
-  { targetId, projectId, ledger }: Pick<Entry, 'targetId' | 'projectId' | 'ledger'>,
+  { targetId, projectId, generation }: Pick<Entry, 'targetId' | 'projectId' | 'generation'>,
   { finished, revised, except, most }: { finished: string[]; revised: number[]; except: number[]; most: number },
 ): Promise<StoredEntry[]> {
   const held = tx`
@@ -166,5 +166,5 @@ export function heldEntriesToReview(
     where target_id = ${targetId} and state = 'held' and project_id = ${projectId} and id <> all(${except}::bigint[])`
   return tx`
     (${held} and (block = any(${revised}::bigint[]) or ${hasSettled(tx)}) limit ${most})
-    union ${held} and block = any(array(${blocksOfGroups(tx, ledger, finished)}))`
+    union ${held} and block = any(array(${blocksOfGroups(tx, generation, finished)}))`
 }

@@ -13,12 +13,12 @@ type Project = Pick<typeof projects.$inferSelect, 'id' | 'personId' | 'source'>
 /** Returns the team's key for references, the Project, and which of the blocks have a payload already. */
 export async function findPayloadInputs(
   tx: Transaction,
-  { projectId, ledger }: { projectId: string; ledger: number },
+  { projectId, generation }: { projectId: string; generation: number },
   blocks: number[],
 ): Promise<Project & { key: Buffer; made: number[] }> {
   const [inputs] = await tx<[Project & { key: Buffer; made: number[] }]>`
     select secret as key, id, person_id, source,
-      to_json(array(select block from export_payloads where ledger = ${ledger} and block = any(${blocks}::bigint[]))) as made
+      to_json(array(select block from export_payloads where generation = ${generation} and block = any(${blocks}::bigint[]))) as made
     from keys, projects where keys.name = 'reference' and projects.id = ${projectId}`
   return inputs
 }
@@ -28,8 +28,8 @@ export async function addPayloads(tx: Transaction, payloads: Payload[]): Promise
   // Each gets its own statement, because an array of bytes would travel as escaped text.
   await Promise.all(
     payloads.map(
-      ({ ledger, block, lines }) => tx`
-        insert into export_payloads (ledger, block, lines) values (${ledger}, ${block}, ${lines}) on conflict do nothing`,
+      ({ generation, block, lines }) => tx`
+        insert into export_payloads (generation, block, lines) values (${generation}, ${block}, ${lines}) on conflict do nothing`,
     ),
   )
 }
@@ -38,9 +38,9 @@ export function findPayloads(tx: Transaction, wanted: Omit<Payload, 'lines'>[]):
   // The offset keeps the planner to one index lookup for each block.
   return tx`
     select found.* from (
-      select distinct * from unnest(${wanted.map((it) => it.ledger)}::int[], ${wanted.map((it) => it.block)}::bigint[])
-    ) as wanted (ledger, block), lateral (
-      select * from export_payloads where ledger = wanted.ledger and block = wanted.block offset 0
+      select distinct * from unnest(${wanted.map((it) => it.generation)}::int[], ${wanted.map((it) => it.block)}::bigint[])
+    ) as wanted (generation, block), lateral (
+      select * from export_payloads where generation = wanted.generation and block = wanted.block offset 0
     ) as found`
 }
 
@@ -51,8 +51,8 @@ export async function deleteUnusedPayloads(
   most: number,
 ): Promise<number> {
   const deleted = await sql`
-    delete from export_payloads where (ledger, block) in (
-      select ledger, block from export_payloads as payload
+    delete from export_payloads where (generation, block) in (
+      select generation, block from export_payloads as payload
       where not exists (
         select from export_outbox
         where target_id = any(array(select distinct target_id from export_addresses)) and block = payload.block

@@ -6,9 +6,9 @@ ALTER TABLE "histories" ADD CONSTRAINT "histories_hash_project_id_pk" PRIMARY KE
 -- Their rows used to join the Project of whoever sent the history first. Each block names its device, so such blocks
 -- move to a new Project. Its id is derived, so that migrating an old backup gives the same id again.
 CREATE TEMPORARY TABLE "moved_blocks" AS
-SELECT "usage_blocks"."id" AS "block", "ledger" AS "old_ledger", "projects"."id" AS "old_project", "devices"."person_id",
+SELECT "usage_blocks"."id" AS "block", "generation" AS "old_generation", "projects"."id" AS "old_project", "devices"."person_id",
 	overlay(overlay(md5("projects"."id" || ' ' || "devices"."person_id") PLACING '8' FROM 13) PLACING '8' FROM 17)::uuid AS "new_project"
-FROM "usage_blocks" JOIN "projects" USING ("ledger") JOIN "devices" ON "devices"."id" = "device_id"
+FROM "usage_blocks" JOIN "projects" USING ("generation") JOIN "devices" ON "devices"."id" = "device_id"
 WHERE "devices"."person_id" <> "projects"."person_id";--> statement-breakpoint
 CREATE TEMPORARY TABLE "split_projects" AS
 SELECT DISTINCT "old_project", "person_id", "new_project" FROM "moved_blocks";--> statement-breakpoint
@@ -23,29 +23,29 @@ UPDATE "journals" SET "project_id" = (
 	SELECT "new_project" FROM "split_projects" WHERE "old_project" = "project_id" AND "person_id" = "devices"."person_id"
 ) FROM "devices", "projects"
 WHERE "devices"."id" = "device_id" AND "projects"."id" = "project_id" AND "devices"."person_id" <> "projects"."person_id";--> statement-breakpoint
-UPDATE "usage_blocks" SET "ledger" = "projects"."ledger"
+UPDATE "usage_blocks" SET "generation" = "projects"."generation"
 FROM "moved_blocks" JOIN "projects" ON "projects"."id" = "new_project"
-WHERE "usage_blocks"."ledger" = "old_ledger" AND "usage_blocks"."id" = "block";--> statement-breakpoint
-UPDATE "usage_ties" SET "ledger" = "projects"."ledger"
+WHERE "usage_blocks"."generation" = "old_generation" AND "usage_blocks"."id" = "block";--> statement-breakpoint
+UPDATE "usage_ties" SET "generation" = "projects"."generation"
 FROM "moved_blocks" JOIN "projects" ON "projects"."id" = "new_project"
-WHERE "usage_ties"."ledger" = "old_ledger" AND "usage_ties"."block" = "moved_blocks"."block";--> statement-breakpoint
+WHERE "usage_ties"."generation" = "old_generation" AND "usage_ties"."block" = "moved_blocks"."block";--> statement-breakpoint
 
 -- A new Project has no export approval. Its items that never left are dropped. The others stay on record, so that
 -- approving the Project later sends none of them twice.
 DELETE FROM "export_parcels" USING "moved_blocks"
-WHERE "ledger" = "old_ledger" AND "export_parcels"."block" = "moved_blocks"."block"
+WHERE "generation" = "old_generation" AND "export_parcels"."block" = "moved_blocks"."block"
 	AND "state" IN ('held', 'pending', 'refused') AND NOT "was_sent";--> statement-breakpoint
 UPDATE "export_parcels" SET "state" = 'unconfirmed', "code" = coalesce("code", 'uncertain'), "due_at" = "changed_at"
 FROM "moved_blocks"
-WHERE "ledger" = "old_ledger" AND "export_parcels"."block" = "moved_blocks"."block"
+WHERE "generation" = "old_generation" AND "export_parcels"."block" = "moved_blocks"."block"
 	AND "state" IN ('pending', 'refused', 'resending');--> statement-breakpoint
-UPDATE "export_parcels" SET "project_id" = "new_project", "ledger" = "projects"."ledger", "returns_to" = NULL
+UPDATE "export_parcels" SET "project_id" = "new_project", "generation" = "projects"."generation", "returns_to" = NULL
 FROM "moved_blocks" JOIN "projects" ON "projects"."id" = "new_project"
-WHERE "export_parcels"."ledger" = "old_ledger" AND "export_parcels"."block" = "moved_blocks"."block";--> statement-breakpoint
+WHERE "export_parcels"."generation" = "old_generation" AND "export_parcels"."block" = "moved_blocks"."block";--> statement-breakpoint
 DELETE FROM "export_payloads" USING "moved_blocks"
-WHERE "ledger" = "old_ledger" AND "export_payloads"."block" = "moved_blocks"."block"
+WHERE "generation" = "old_generation" AND "export_payloads"."block" = "moved_blocks"."block"
 	AND "moved_blocks"."block" NOT IN (SELECT "block" FROM "export_parcels");--> statement-breakpoint
-UPDATE "export_payloads" SET "ledger" = "projects"."ledger"
+UPDATE "export_payloads" SET "generation" = "projects"."generation"
 FROM "moved_blocks" JOIN "projects" ON "projects"."id" = "new_project"
-WHERE "export_payloads"."ledger" = "old_ledger" AND "export_payloads"."block" = "moved_blocks"."block";--> statement-breakpoint
+WHERE "export_payloads"."generation" = "old_generation" AND "export_payloads"."block" = "moved_blocks"."block";--> statement-breakpoint
 DROP TABLE "moved_blocks", "split_projects";

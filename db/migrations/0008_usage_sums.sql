@@ -4,7 +4,7 @@ DROP TABLE "usage_days";--> statement-breakpoint
 DROP TABLE "usage_spans";--> statement-breakpoint
 ALTER TABLE "usage_ties" RENAME TO "usage_groups";--> statement-breakpoint
 ALTER TABLE "usage_groups" RENAME COLUMN "tie" TO "id_hash";--> statement-breakpoint
-ALTER TABLE "usage_groups" RENAME CONSTRAINT "usage_ties_ledger_tie_block_pk" TO "usage_groups_ledger_id_hash_block_pk";--> statement-breakpoint
+ALTER TABLE "usage_groups" RENAME CONSTRAINT "usage_ties_generation_tie_block_pk" TO "usage_groups_generation_id_hash_block_pk";--> statement-breakpoint
 ALTER TABLE "projects" DROP COLUMN "subjects";--> statement-breakpoint
 ALTER TABLE "projects" ADD COLUMN "source" text DEFAULT 'wld' NOT NULL;--> statement-breakpoint
 ALTER TABLE "projects" ADD COLUMN "former_names" text[] DEFAULT '{}' NOT NULL;--> statement-breakpoint
@@ -16,7 +16,7 @@ UPDATE "projects" SET "former_names" = ARRAY(
 	SELECT DISTINCT "name" FROM "journals" WHERE "project_id" = "projects"."id" AND "name" <> "projects"."name"
 ) WHERE "is_renamed";--> statement-breakpoint
 CREATE TABLE "usage_sums" (
-	"ledger" integer NOT NULL,
+	"generation" integer NOT NULL,
 	"at" timestamp (3) with time zone NOT NULL,
 	"run" text NOT NULL,
 	"model" text NOT NULL,
@@ -44,11 +44,11 @@ CREATE TABLE "usage_sums" (
 	"unfinished_tokens" double precision NOT NULL,
 	"unfinished_reported_cost_usd" numeric(40, 12) NOT NULL,
 	"unfinished_estimated_cost_usd" numeric(40, 12) NOT NULL,
-	CONSTRAINT "usage_sums_pk" PRIMARY KEY("ledger","at","run","model","backend","agent","device_id")
+	CONSTRAINT "usage_sums_pk" PRIMARY KEY("generation","at","run","model","backend","agent","device_id")
 );
 --> statement-breakpoint
 CREATE TABLE "usage_counts" (
-	"ledger" integer NOT NULL,
+	"generation" integer NOT NULL,
 	"at" timestamp (3) with time zone NOT NULL,
 	"figure" text NOT NULL,
 	"run" text NOT NULL,
@@ -56,34 +56,34 @@ CREATE TABLE "usage_counts" (
 	"outcome" text NOT NULL,
 	"count" double precision NOT NULL,
 	"started_by_person" integer NOT NULL,
-	CONSTRAINT "usage_counts_pk" PRIMARY KEY("ledger","at","figure","run","name","outcome")
+	CONSTRAINT "usage_counts_pk" PRIMARY KEY("generation","at","figure","run","name","outcome")
 );
 --> statement-breakpoint
 CREATE TABLE "usage_tool_calls" (
-	"ledger" integer NOT NULL,
+	"generation" integer NOT NULL,
 	"at" timestamp (3) with time zone NOT NULL,
 	"name" text NOT NULL,
 	"outcome" text NOT NULL,
 	"count" integer NOT NULL,
 	"run" text NOT NULL,
-	CONSTRAINT "usage_tool_calls_pk" PRIMARY KEY("ledger","at","run","name","outcome")
+	CONSTRAINT "usage_tool_calls_pk" PRIMARY KEY("generation","at","run","name","outcome")
 );
 --> statement-breakpoint
 CREATE TABLE "usage_tool_days" (
-	"ledger" integer NOT NULL,
+	"generation" integer NOT NULL,
 	"at" timestamp (3) with time zone NOT NULL,
 	"name" text NOT NULL,
 	"outcome" text NOT NULL,
 	"count" integer NOT NULL,
-	CONSTRAINT "usage_tool_days_pk" PRIMARY KEY("ledger","at","name","outcome")
+	CONSTRAINT "usage_tool_days_pk" PRIMARY KEY("generation","at","name","outcome")
 );
 --> statement-breakpoint
 CREATE TABLE "usage_spans" (
-	"ledger" integer NOT NULL,
+	"generation" integer NOT NULL,
 	"figure" text NOT NULL,
 	"first_at" timestamp (3) with time zone NOT NULL,
 	"last_at" timestamp (3) with time zone NOT NULL,
 	"superseded_at" timestamp (3) with time zone NOT NULL,
 	"count" integer NOT NULL,
-	CONSTRAINT "usage_spans_pk" PRIMARY KEY("ledger","last_at","first_at","superseded_at","figure")
+	CONSTRAINT "usage_spans_pk" PRIMARY KEY("generation","last_at","first_at","superseded_at","figure")
 );

@@ -23,14 +23,14 @@ ALTER INDEX "parcels_by_block" RENAME TO "outbox_by_block";--> statement-breakpo
 ALTER INDEX "due_parcels" RENAME TO "outbox_due";--> statement-breakpoint
 ALTER INDEX "latest_parcels" RENAME TO "outbox_latest";--> statement-breakpoint
 -- These entries were left by a clear, and their blocks are gone for good.
-DELETE FROM "export_outbox" WHERE "ledger" IS NULL;--> statement-breakpoint
-ALTER TABLE "export_outbox" ALTER COLUMN "ledger" SET NOT NULL, ADD COLUMN "is_withdrawn" boolean DEFAULT false NOT NULL, ADD COLUMN "is_cleared" boolean DEFAULT false NOT NULL;--> statement-breakpoint
+DELETE FROM "export_outbox" WHERE "generation" IS NULL;--> statement-breakpoint
+ALTER TABLE "export_outbox" ALTER COLUMN "generation" SET NOT NULL, ADD COLUMN "is_withdrawn" boolean DEFAULT false NOT NULL, ADD COLUMN "is_cleared" boolean DEFAULT false NOT NULL;--> statement-breakpoint
 UPDATE "export_outbox" SET "is_withdrawn" = true WHERE "state" = 'sending' AND "returns_to" IS NULL;--> statement-breakpoint
 ALTER TABLE "export_outbox" DROP COLUMN "returns_to";--> statement-breakpoint
 UPDATE "export_outbox" SET "is_cleared" = true WHERE "state" IN ('sending', 'unconfirmed', 'accepted') AND ("code" = 'cleared' OR EXISTS (
 	SELECT FROM "export_approvals" AS "approval" JOIN "destinations" ON "destinations"."id" = "destination_id", "usage_blocks"
 	WHERE "destinations"."target_id" = "export_outbox"."target_id" AND "approval"."project_id" = "export_outbox"."project_id"
-		AND "usage_blocks"."ledger" = "export_outbox"."ledger" AND "usage_blocks"."id" = "block"
+		AND "usage_blocks"."generation" = "export_outbox"."generation" AND "usage_blocks"."id" = "block"
 		AND "block" <= ("cleared_blocks" ->> "device_id"::text)::bigint
 ));--> statement-breakpoint
 UPDATE "export_outbox" SET "code" = 'read_back' WHERE "state" = 'confirmed';--> statement-breakpoint

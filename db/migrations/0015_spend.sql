@@ -28,7 +28,7 @@ ALTER TABLE "usage_sums"
 	ADD COLUMN "cache_write_1h_tokens" double precision NOT NULL,
 	ADD COLUMN "reasoning_tokens" double precision NOT NULL,
 	DROP CONSTRAINT "usage_sums_pk",
-	ADD CONSTRAINT "usage_sums_pk" PRIMARY KEY("ledger","at","run","model","backend","agent","device_id","plan","subagent");
+	ADD CONSTRAINT "usage_sums_pk" PRIMARY KEY("generation","at","run","model","backend","agent","device_id","plan","subagent");
 --> statement-breakpoint
 CREATE INDEX "sums_by_plan" ON "usage_sums" ("plan") WHERE plan <> '';--> statement-breakpoint
 CREATE INDEX "counts_by_plan" ON "usage_counts" ("name") WHERE figure in ('plan_link', 'published_change');
@@ -41,7 +41,7 @@ CREATE OR REPLACE FUNCTION "planhouse_spend"() RETURNS TABLE (
 	"unpriced_tokens" float8
 ) LANGUAGE sql STABLE SECURITY DEFINER AS $$
 	WITH own AS MATERIALIZED (
-		SELECT ledger, source, projects.name AS project, projects.id AS project_id, people.name AS person, person_id,
+		SELECT generation, source, projects.name AS project, projects.id AS project_id, people.name AS person, person_id,
 			EXISTS (
 				SELECT FROM subscriptions AS paid
 				WHERE paid.source = projects.source AND coalesce(paid.person_id, people.id) = people.id
@@ -53,7 +53,7 @@ CREATE OR REPLACE FUNCTION "planhouse_spend"() RETURNS TABLE (
 		CASE WHEN is_subscription THEN 0 ELSE reported_cost_usd + unfinished_reported_cost_usd END,
 		CASE WHEN is_subscription THEN cost_usd ELSE 0 END,
 		unpriced_tokens
-	FROM usage_sums JOIN own USING (ledger) WHERE observations > 0
+	FROM usage_sums JOIN own USING (generation) WHERE observations > 0
 $$;
 --> statement-breakpoint
 -- The function runs with its owner's rights. So not everyone may call it, and no temporary table can stand in for ours.

@@ -33,7 +33,7 @@ export async function readBacklogs(sql: Queryable): Promise<Backlog[]> {
     select id as destination_id, waiting.*, (
       select count(*) from export_approvals join projects on projects.id = project_id
       where destination_id = destinations.id
-        and queued_through_block < (select max(id) from usage_blocks where ledger = projects.ledger)
+        and queued_through_block < (select max(id) from usage_blocks where generation = projects.generation)
     ) as projects_behind
     from destinations, lateral (
       select coalesce(sum(size), 0) as items, min(queued_at) as oldest_at from export_outbox

@@ -117,7 +117,7 @@ export const exportOutbox = pgTable(
     id: bigserial('id', { mode: 'number' }).primaryKey(),
     targetId: integer('target_id').notNull(),
     projectId: uuid('project_id').notNull(),
-    ledger: integer('ledger').notNull(),
+    generation: integer('generation').notNull(),
     block: bigint('block', { mode: 'number' }).notNull(),
     /** The items, as indexes into the block's rows. */
     places: smallint('places').array().notNull(),
@@ -156,11 +156,11 @@ export const exportOutbox = pgTable(
 export const exportPayloads = pgTable(
   'export_payloads',
   {
-    ledger: integer('ledger').notNull(),
+    generation: integer('generation').notNull(),
     block: bigint('block', { mode: 'number' }).notNull(),
     lines: bytes('lines').notNull(),
   },
-  (table) => [primaryKey({ columns: [table.ledger, table.block] })],
+  (table) => [primaryKey({ columns: [table.generation, table.block] })],
 )
 
 /** This table has one row once the database has been restored from a backup. See `findMaybeSent`. */

@@ -16,44 +16,44 @@ import {
 import { bytes, time } from './columns.ts'
 
 // These tables have no foreign keys, because the check would cost more than the insert of a row.
-const ledger = () => integer('ledger').notNull()
+const generation = () => integer('generation').notNull()
 const label = (name: string) => text(name).notNull()
 const count = (name: string) => integer(name).notNull()
 /** A double holds whole numbers exactly up to 2^53, and a journal with absurd counts cannot overflow it. */
 const quantity = (name: string) => doublePrecision(name).notNull()
 const usd = (name: string) => numeric(name, { precision: 40, scale: 12, mode: 'number' }).notNull()
 
-/** Ledgers that a clear has hidden, and whose rows are still to be removed. */
-export const discardedLedgers = pgTable('discarded_ledgers', { ledger: integer('ledger').primaryKey() })
+/** Generations that a clear has hidden, and whose rows are still to be removed. */
+export const discardedGenerations = pgTable('discarded_generations', { generation: integer('generation').primaryKey() })
 
 /** The rows themselves, up to 500 in a block, as compressed `PackedRows`. */
 export const usageBlocks = pgTable(
   'usage_blocks',
   {
-    ledger: ledger(),
+    generation: generation(),
     id: bigserial('id', { mode: 'number' }),
     deviceId: uuid('device_id').notNull(),
     rows: bytes('rows').notNull(),
   },
-  (table) => [primaryKey({ columns: [table.ledger, table.id] })],
+  (table) => [primaryKey({ columns: [table.generation, table.id] })],
 )
 
 /** Which blocks hold the rows of a group, such as an execution, so that a late row finds the rows that it affects. */
 export const usageGroups = pgTable(
   'usage_groups',
   {
-    ledger: ledger(),
+    generation: generation(),
     idHash: bigint('id_hash', { mode: 'bigint' }).notNull(),
     block: bigint('block', { mode: 'number' }).notNull(),
   },
-  (table) => [primaryKey({ columns: [table.ledger, table.idHash, table.block] })],
+  (table) => [primaryKey({ columns: [table.generation, table.idHash, table.block] })],
 )
 
 /** Tokens, costs and model time by quarter-hour. Midnight falls on a quarter-hour in every time zone. */
 export const usageSums = pgTable(
   'usage_sums',
   {
-    ledger: ledger(),
+    generation: generation(),
     at: time('at').notNull(),
     run: label('run'),
     /** As `provider/model`. */
@@ -107,7 +107,7 @@ export const usageSums = pgTable(
     primaryKey({
       name: 'usage_sums_pk',
       columns: [
-        table.ledger,
+        table.generation,
         table.at,
         table.run,
         table.model,
@@ -126,7 +126,7 @@ export const usageSums = pgTable(
 export const usageCounts = pgTable(
   'usage_counts',
   {
-    ledger: ledger(),
+    generation: generation(),
     at: time('at').notNull(),
     figure: label('figure'),
     // These three are empty where they do not apply to the figure.
@@ -140,14 +140,14 @@ export const usageCounts = pgTable(
   (table) => [
     primaryKey({
       name: 'usage_counts_pk',
-      columns: [table.ledger, table.at, table.figure, table.run, table.name, table.outcome],
+      columns: [table.generation, table.at, table.figure, table.run, table.name, table.outcome],
     }),
     index('counts_by_plan').on(table.name).where(sql`figure in ('plan_link', 'published_change')`),
   ],
 )
 
 const toolCalls = () => ({
-  ledger: ledger(),
+  generation: generation(),
   at: time('at').notNull(),
   name: label('name'),
   outcome: label('outcome'),
@@ -156,12 +156,15 @@ const toolCalls = () => ({
 
 /** Tool calls by quarter-hour and run. */
 export const usageToolCalls = pgTable('usage_tool_calls', { ...toolCalls(), run: label('run') }, (table) => [
-  primaryKey({ name: 'usage_tool_calls_pk', columns: [table.ledger, table.at, table.run, table.name, table.outcome] }),
+  primaryKey({
+    name: 'usage_tool_calls_pk',
+    columns: [table.generation, table.at, table.run, table.name, table.outcome],
+  }),
 ])
 
 /** The same tool calls by UTC day. A report reads the much larger table above only at the two ends of its period. */
 export const usageToolDays = pgTable('usage_tool_days', toolCalls(), (table) => [
-  primaryKey({ name: 'usage_tool_days_pk', columns: [table.ledger, table.at, table.name, table.outcome] }),
+  primaryKey({ name: 'usage_tool_days_pk', columns: [table.generation, table.at, table.name, table.outcome] }),
 ])
 
 /**
@@ -171,7 +174,7 @@ export const usageToolDays = pgTable('usage_tool_days', toolCalls(), (table) => 
 export const usageSpans = pgTable(
   'usage_spans',
   {
-    ledger: ledger(),
+    generation: generation(),
     figure: label('figure'),
     firstAt: time('first_at').notNull(),
     lastAt: time('last_at').notNull(),
@@ -181,7 +184,7 @@ export const usageSpans = pgTable(
   (table) => [
     primaryKey({
       name: 'usage_spans_pk',
-      columns: [table.ledger, table.lastAt, table.firstAt, table.supersededAt, table.figure],
+      columns: [table.generation, table.lastAt, table.firstAt, table.supersededAt, table.figure],
     }),
   ],
 )
@@ -190,11 +193,11 @@ export const usageSpans = pgTable(
 export const usageBoundaries = pgTable(
   'usage_boundaries',
   {
-    ledger: ledger(),
+    generation: generation(),
     at: time('at').notNull(),
     /** Line 0 is the state that a clear carried over, which is in no block. */
     line: integer('line').notNull(),
     enabled: boolean('enabled').notNull(),
   },
-  (table) => [index('boundaries_by_ledger').on(table.ledger, table.at)],
+  (table) => [index('boundaries_by_generation').on(table.generation, table.at)],
 )

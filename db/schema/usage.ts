@@ -17,7 +17,7 @@ export const projects = pgTable('projects', {
   createdAt: time('created_at').notNull(),
   clearedAt: time('cleared_at'),
   /** The key of its rows and sums. A clear takes a new one, which hides all of them in one write. */
-  ledger: serial('ledger'),
+  generation: serial('generation'),
   rows: bigint('rows', { mode: 'number' }).notNull().default(0),
   damagedLines: bigint('damaged_lines', { mode: 'number' }).notNull().default(0),
   recordedFrom: time('recorded_from'),
@@ -99,7 +99,7 @@ export const usageRevisions = pgTable(
     eventId: uuid('event_id').notNull(),
     /** It counts from 0. */
     revision: integer('revision').notNull(),
-    ledger: integer('ledger').notNull(),
+    generation: integer('generation').notNull(),
   },
   (table) => [primaryKey({ columns: [table.eventId, table.revision] })],
 )

@@ -102,7 +102,7 @@ export async function saveUpload(
 ): Promise<void> {
   const db = orm(tx)
   const lastBlock = raw<number>`(
-    select coalesce(max(id), 0) from usage_blocks where ledger = (select ledger from projects where id = ${journal.projectId})
+    select coalesce(max(id), 0) from usage_blocks where generation = (select generation from projects where id = ${journal.projectId})
   )`
   const cursor = { ...sent, lastBlock }
   await Promise.all([

@@ -50,7 +50,7 @@ export function deletePrices(tx: Transaction, model: string, from: string | unde
 /** Marks the sums of every Project that has used the model as outdated, and says how many Projects those are. */
 export async function outdateSumsOf(tx: Transaction, model: string): Promise<number> {
   const users = await tx<{ id: string }[]>`
-    select id from projects where ledger in (select ledger from usage_sums where ${isModel(tx, model)})`
+    select id from projects where generation in (select generation from usage_sums where ${isModel(tx, model)})`
   const ids = users.map(({ id }) => id)
   await lockProjects(tx, ids)
   await tx`update projects set sums_version = null where id = any(${ids}::uuid[])`
@@ -60,6 +60,6 @@ export async function outdateSumsOf(tx: Transaction, model: string): Promise<num
 /** Every model that has been used, as `provider/model`. */
 export function findUsedModels(sql: Queryable): Promise<{ model: string; unpricedTokens: number }[]> {
   return sql`
-    select model, sum(unpriced_tokens) as unpriced_tokens from usage_sums join projects using (ledger)
+    select model, sum(unpriced_tokens) as unpriced_tokens from usage_sums join projects using (generation)
     where tokens + unfinished_tokens > 0 group by model order by model`
 }

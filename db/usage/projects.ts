@@ -15,30 +15,31 @@ export function renamedTo(name: string): { name: string; formerNames: SQL } {
   return { name, formerNames: raw`array_remove(${projects.formerNames}, ${projects.name}) || ${projects.name}` }
 }
 
-const lastBlock = raw<number>`(select coalesce(max(id), 0) from usage_blocks where ledger = projects.ledger)`
+const lastBlock = raw<number>`(select coalesce(max(id), 0) from usage_blocks where generation = projects.generation)`
 
-export type ProjectLedger = Pick<ProjectRow, 'id' | 'ledger'>
+export type ProjectGeneration = Pick<ProjectRow, 'id' | 'generation'>
 
 /** The Projects whose sums are of another version, or lack some of their rows. */
-export function findOutdatedProjects(sql: Queryable, version: string): Promise<ProjectLedger[]> {
-  const { id, ledger, sumsVersion, summedThroughBlock } = projects
+export function findOutdatedProjects(sql: Queryable, version: string): Promise<ProjectGeneration[]> {
+  const { id, generation, sumsVersion, summedThroughBlock } = projects
   const isOutdated = or(raw`${sumsVersion} is distinct from ${version}`, raw`${summedThroughBlock} < ${lastBlock}`)
-  return orm(sql).select({ id, ledger }).from(projects).where(isOutdated)
+  return orm(sql).select({ id, generation }).from(projects).where(isOutdated)
 }
 
-/** Locks one Project and, of these ledgers, the uncleared ones of that person, all in the order of their ids. */
-export function lockOwnLedgers(
+/** Locks one Project and, of these generations, the uncleared ones of that person, all in the order of their ids. */
+export function lockOwnGenerations(
   tx: Transaction,
   { personId, projectId }: { personId: string; projectId: string | undefined },
-  ledgers: number[],
-): Promise<ProjectLedger[]> {
-  const { id, ledger } = projects
-  const areWanted = or(inArray(ledger, ledgers), projectId ? eq(id, projectId) : undefined)
+  generations: number[],
+): Promise<ProjectGeneration[]> {
+  const { id, generation } = projects
+  const areWanted = or(inArray(generation, generations), projectId ? eq(id, projectId) : undefined)
   const areOwn = and(eq(projects.personId, personId), areWanted)
-  return orm(tx).select({ id, ledger }).from(projects).where(areOwn).orderBy(id).for('no key update')
+  return orm(tx).select({ id, generation }).from(projects).where(areOwn).orderBy(id).for('no key update')
 }
 
-const isUncleared = ({ id, ledger }: ProjectLedger) => and(eq(projects.id, id), eq(projects.ledger, ledger))
+const isUncleared = ({ id, generation }: ProjectGeneration) =>
+  and(eq(projects.id, id), eq(projects.generation, generation))
 
 export type SummedProject = ProjectRow & { lastBlock: number }
 
@@ -51,24 +52,24 @@ export async function lockOutSumming(tx: Transaction): Promise<void> {
 }
 
 /**
- * Takes the right to change a ledger's sums. It is not the Project's lock, so uploads go on during a rebuild. It never
+ * Takes the right to change a generation's sums. It is not the Project's lock, so uploads go on during a rebuild. It never
  * waits, so it needs no place in the order of locks.
  */
 export async function tryLockSums(
   tx: Transaction,
-  project: ProjectLedger,
+  project: ProjectGeneration,
 ): Promise<SummedProject | 'busy' | 'cleared'> {
   // While a table grows fast, the planner still takes it for tiny, and would scan all of it for each lookup.
   const [{ isLocked }] = await tx<[{ isLocked: boolean }]>`
-    select pg_try_advisory_xact_lock_shared(${pricesLock}, 0) and pg_try_advisory_xact_lock(${sumsLock}, ${project.ledger}) as is_locked,
+    select pg_try_advisory_xact_lock_shared(${pricesLock}, 0) and pg_try_advisory_xact_lock(${sumsLock}, ${project.generation}) as is_locked,
       set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)`
   if (!isLocked) return 'busy'
   const columns = { ...getTableColumns(projects), lastBlock }
   return (await orm(tx).select(columns).from(projects).where(isUncleared(project)))[0] ?? 'cleared'
 }
 
-export async function waitForSumming(sql: Queryable, ledger: number): Promise<void> {
-  await sql`select pg_advisory_xact_lock(${sumsLock}, ${ledger})`
+export async function waitForSumming(sql: Queryable, generation: number): Promise<void> {
+  await sql`select pg_advisory_xact_lock(${sumsLock}, ${generation})`
 }
 
 /** How far a Project's rows are summed, and what is known of them as a whole. */
@@ -78,6 +79,10 @@ export type SummingState = Pick<
 >
 
 /** Changes nothing if the Project was cleared meanwhile. */
-export async function saveSummingState(tx: Transaction, project: ProjectLedger, state: SummingState): Promise<void> {
+export async function saveSummingState(
+  tx: Transaction,
+  project: ProjectGeneration,
+  state: SummingState,
+): Promise<void> {
   await orm(tx).update(projects).set(state).where(isUncleared(project))
 }

@@ -34,7 +34,7 @@ export async function findReportedProjects(sql: Queryable): Promise<ReportedProj
 export interface ReportSelection extends Selection {
   /** When each day starts. */
   midnights: Date[]
-  /** Without it, models and tools are summed over all the Projects, under a ledger of null. */
+  /** Without it, models and tools are summed over all the Projects, under a generation of null. */
   hasProjectDetails: boolean
 }
 
@@ -58,20 +58,20 @@ const shareFields = [
 ] as const
 
 export type ShareAmounts = Pick<UsageAmounts, (typeof shareFields)[number]> & { isSubscription: boolean }
-export type DeviceSums = UsageAmounts & ShareAmounts & { ledger: number; deviceId: string }
+export type DeviceSums = UsageAmounts & ShareAmounts & { generation: number; deviceId: string }
 
 export function sumByDevice(tx: Transaction, selection: Selection): Promise<DeviceSums[]> {
   return tx`
-    select ledger, device_id, ${isSubscribed(tx, selection)} as is_subscription,
+    select generation, device_id, ${isSubscribed(tx, selection)} as is_subscription,
       ${sumsOf(tx, Object.keys(noUsage) as (keyof UsageAmounts)[])}
     from usage_sums where ${isSelected(tx, selection)} group by 1, 2`
 }
 
-export type ModelSums = ShareAmounts & { ledger: number | null; model: string; backend: string; agent: string }
+export type ModelSums = ShareAmounts & { generation: number | null; model: string; backend: string; agent: string }
 
 export function sumByModel(tx: Transaction, selection: ReportSelection): Promise<ModelSums[]> {
   return tx`
-    select case when ${selection.hasProjectDetails} then ledger end as ledger, model, backend, agent,
+    select case when ${selection.hasProjectDetails} then generation end as generation, model, backend, agent,
       ${isSubscribed(tx, selection)} as is_subscription, ${sumsOf(tx, shareFields)}
     from usage_sums where ${isSelected(tx, selection)} and observations > 0 group by 1, 2, 3, 4, 5`
 }
@@ -87,18 +87,18 @@ export const dayAmounts = [
 
 /** The days on which a model was used, as indexes into `midnights`, and a list of the same length for each amount. */
 export type DaySums = Record<'days' | (typeof dayAmounts)[number], number[]> & {
-  ledger: number | null
+  generation: number | null
   model: string
   isSubscription: boolean
 }
 
-/** Without `byLedger`, all the Projects are summed together, under a ledger of null. */
-export function sumByDay(tx: Transaction, selection: ReportSelection, byLedger: boolean): Promise<DaySums[]> {
+/** Without `byGeneration`, all the Projects are summed together, under a generation of null. */
+export function sumByDay(tx: Transaction, selection: ReportSelection, byGeneration: boolean): Promise<DaySums[]> {
   return tx`
-    select ledger, model, is_subscription, array_agg(day) as days,
+    select generation, model, is_subscription, array_agg(day) as days,
       ${tx.unsafe(dayAmounts.map((field) => `array_agg("${field}") as "${field}"`).join())}
     from (
-      select case when ${byLedger} then ledger end as ledger, model, ${isSubscribed(tx, selection)} as is_subscription,
+      select case when ${byGeneration} then generation end as generation, model, ${isSubscribed(tx, selection)} as is_subscription,
         width_bucket(at, ${selection.midnights}::timestamptz[]) - 1 as day, ${sumsOf(tx, dayAmounts)}
       from usage_sums where ${isSelected(tx, selection)} and observations > 0
       group by 1, 2, 3, 4
@@ -106,30 +106,33 @@ export function sumByDay(tx: Transaction, selection: ReportSelection, byLedger: 
     group by 1, 2, 3`
 }
 
-/** Has a count for each ledger, and one for all of them under null, in which a run of several ledgers counts once. */
-export function countRuns(tx: Transaction, selection: Selection): Promise<{ ledger: number | null; runs: number }[]> {
+/** Has a count for each generation, and one for all of them under null, in which a run of several generations counts once. */
+export function countRuns(
+  tx: Transaction,
+  selection: Selection,
+): Promise<{ generation: number | null; runs: number }[]> {
   return tx`
-    select ledger, count(distinct run) as runs
-    from (select distinct ledger, run from usage_sums where ${isSelected(tx, selection)}) as runs group by rollup (ledger)`
+    select generation, count(distinct run) as runs
+    from (select distinct generation, run from usage_sums where ${isSelected(tx, selection)}) as runs group by rollup (generation)`
 }
 
 /** The days on which a person started something, marked `active`, and those that rows mark with a gap's reason. */
 export function findMarkedDays(
   tx: Transaction,
-  { ledgers, midnights, from, until }: ReportSelection,
-): Promise<{ ledger: number; mark: string; days: number[] }[]> {
+  { generations, midnights, from, until }: ReportSelection,
+): Promise<{ generation: number; mark: string; days: number[] }[]> {
   return tx`
-    select ledger, mark, array_agg(day) as days from (
-      select distinct ledger, case figure when 'gap' then name else 'active' end as mark,
+    select generation, mark, array_agg(day) as days from (
+      select distinct generation, case figure when 'gap' then name else 'active' end as mark,
         width_bucket(at, ${midnights}::timestamptz[]) - 1 as day
       from usage_counts
-      where ledger = any(${ledgers}::int[]) and at >= ${from} and at < ${until} and (figure = 'gap' or started_by_person > 0)
+      where generation = any(${generations}::int[]) and at >= ${from} and at < ${until} and (figure = 'gap' or started_by_person > 0)
     ) as marked
-    group by ledger, mark`
+    group by generation, mark`
 }
 
 export interface Counted {
-  ledger: number | null
+  generation: number | null
   /** A figure of `usage_counts` or of `usage_spans`, or `tool`. */
   figure: string
   name: string
@@ -139,36 +142,36 @@ export interface Counted {
 
 export function countFigures(
   tx: Transaction,
-  { ledgers, from, until, hasProjectDetails }: ReportSelection,
+  { generations, from, until, hasProjectDetails }: ReportSelection,
 ): Promise<Counted[]> {
-  const ofLedgers = () => tx`ledger = any(${ledgers}::int[])`
-  const between = (start: Date, end: Date) => tx`${ofLedgers()} and at >= ${start} and at < ${end}`
+  const ofGenerations = () => tx`generation = any(${generations}::int[])`
+  const between = (start: Date, end: Date) => tx`${ofGenerations()} and at >= ${start} and at < ${end}`
   // These bound the whole UTC days within the period, of which there may be none.
   const firstDay = new Date(Math.min(Math.ceil(Number(from) / dayMs) * dayMs, Number(until)))
   const afterLastDay = new Date(Math.max(Math.floor(Number(until) / dayMs) * dayMs, Number(firstDay)))
   return tx`
-    select ledger, figure, case figure when 'command' then name else '' end as name, outcome, sum(count) as count
+    select generation, figure, case figure when 'command' then name else '' end as name, outcome, sum(count) as count
     from usage_counts where ${between(from, until)} and figure not in ('gap', 'plan_link') group by 1, 2, 3, 4
     union all
-    select ledger, figure, '', '', sum(count) from usage_spans
-    where ${ofLedgers()} and first_at < ${until} and last_at >= ${from} and superseded_at >= ${until} group by 1, 2
+    select generation, figure, '', '', sum(count) from usage_spans
+    where ${ofGenerations()} and first_at < ${until} and last_at >= ${from} and superseded_at >= ${until} group by 1, 2
     union all
-    select case when ${hasProjectDetails} then ledger end, 'tool', name, outcome, sum(count) from (
-      select ledger, name, outcome, count from usage_tool_calls where ${between(from, firstDay)}
-      union all select ledger, name, outcome, count from usage_tool_days where ${between(firstDay, afterLastDay)}
-      union all select ledger, name, outcome, count from usage_tool_calls where ${between(afterLastDay, until)}
+    select case when ${hasProjectDetails} then generation end, 'tool', name, outcome, sum(count) from (
+      select generation, name, outcome, count from usage_tool_calls where ${between(from, firstDay)}
+      union all select generation, name, outcome, count from usage_tool_days where ${between(firstDay, afterLastDay)}
+      union all select generation, name, outcome, count from usage_tool_calls where ${between(afterLastDay, until)}
     ) as calls group by 1, 3, 4`
 }
 
 /** Returns them in order of time. */
 export function findBoundaries(
   tx: Transaction,
-  { ledgers }: Selection,
+  { generations }: Selection,
 ): Promise<(typeof usageBoundaries.$inferSelect)[]> {
-  const { ledger, at, line, enabled } = usageBoundaries
+  const { generation, at, line, enabled } = usageBoundaries
   return orm(tx)
     .select()
     .from(usageBoundaries)
-    .where(raw`${ledger} = any(${raw.param(ledgers)}::int[])`)
+    .where(raw`${generation} = any(${raw.param(generations)}::int[])`)
     .orderBy(at, line, enabled)
 }

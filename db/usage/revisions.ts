@@ -9,16 +9,18 @@ export type Revision = typeof usageRevisions.$inferSelect
 export function findRevisions(tx: Transaction, eventIds: string[]): Promise<Revision[]> {
   // The offset keeps the planner to one index lookup for each id, even while it takes the table for tiny.
   return tx`
-    select given.id as event_id, revision, ledger, block
+    select given.id as event_id, revision, generation, block
     from unnest(string_to_array(${eventIds.join()}, ',')) as given (id), lateral (
-      select revision, ledger, block from usage_revisions where event_id = given.id::uuid offset 0
+      select revision, generation, block from usage_revisions where event_id = given.id::uuid offset 0
     ) as stored
     order by revision`
 }
 
 /** Fails if another transaction has added one of them meanwhile. */
 export async function addRevisions(tx: Transaction, revisions: Revision[]): Promise<void> {
-  const lines = revisions.map(({ eventId, revision, ledger, block }) => `${eventId}\t${revision}\t${ledger}\t${block}`)
-  const copy = tx`copy usage_revisions (event_id, revision, ledger, block) from stdin`
+  const lines = revisions.map(
+    ({ eventId, revision, generation, block }) => `${eventId}\t${revision}\t${generation}\t${block}`,
+  )
+  const copy = tx`copy usage_revisions (event_id, revision, generation, block) from stdin`
   await pipeline([lines.join('\n')], await copy.writable())
 }

@@ -10,7 +10,7 @@ export interface StoredRow extends Row {
   device: string
 }
 
-/** A block never changes, and within a ledger the ids rise in the order of commits. Sums and exports rely on both. */
+/** A block never changes, and within a generation the ids rise in the order of commits. Sums and exports rely on both. */
 export interface Block {
   id: number
   device: string
@@ -32,62 +32,62 @@ const hashesOf = (tx: Transaction, groupIds: string[]): Fragment =>
 const fastest = { params: { [constants.BROTLI_PARAM_QUALITY]: 1 } }
 
 /** Stores the rows as one block, filed under their groups, and returns its id. */
-export async function addBlock(tx: Transaction, ledger: number, device: string, rows: Row[]): Promise<number> {
+export async function addBlock(tx: Transaction, generation: number, device: string, rows: Row[]): Promise<number> {
   const packer = new RowPacker({ isChecked: true })
   for (const row of rows) packer.add(row, row.line)
   const bytes = brotliCompressSync(JSON.stringify(packer.packed), fastest)
   const [{ id }] = await tx<[{ id: number }]>`
     with block as (
-      insert into usage_blocks (ledger, device_id, rows) values (${ledger}, ${device}, ${bytes}) returning id
+      insert into usage_blocks (generation, device_id, rows) values (${generation}, ${device}, ${bytes}) returning id
     ), filed as (
-      insert into usage_groups select distinct ${ledger}::int, hash, id from block, ${hashesOf(tx, groupIdsOf(rows))}
+      insert into usage_groups select distinct ${generation}::int, hash, id from block, ${hashesOf(tx, groupIdsOf(rows))}
     )
     select id from block`
   return id
 }
 
 /** Files a stored block under the groups that it lacks, because a new rule can define new groups. */
-export async function fileBlock(tx: Transaction, ledger: number, { id, rows }: Block): Promise<void> {
+export async function fileBlock(tx: Transaction, generation: number, { id, rows }: Block): Promise<void> {
   await tx`
-    insert into usage_groups select ${ledger}, hash, ${id} from ${hashesOf(tx, groupIdsOf(rows))} on conflict do nothing`
+    insert into usage_groups select ${generation}, hash, ${id} from ${hashesOf(tx, groupIdsOf(rows))} on conflict do nothing`
 }
 
 /** A query for the ids of the blocks that have a row of one of these groups. */
-export function blocksOfGroups(tx: Transaction, ledger: number, groupIds: string[]): Fragment {
+export function blocksOfGroups(tx: Transaction, generation: number, groupIds: string[]): Fragment {
   // The offset keeps the planner to one index lookup for each group.
   return tx`
     select distinct block from ${hashesOf(tx, groupIds)}, lateral (
-      select block from usage_groups where ledger = ${ledger} and id_hash = hash offset 0
+      select block from usage_groups where generation = ${generation} and id_hash = hash offset 0
     ) as filed`
 }
 
 /** The blocks that have a row of one of these groups, except those that the caller has. */
 export async function findBlocks(
   tx: Transaction,
-  ledger: number,
+  generation: number,
   groupIds: string[],
   except: number[],
 ): Promise<Block[]> {
-  const ids = tx`${blocksOfGroups(tx, ledger, groupIds)} except select unnest(${except}::bigint[])`
+  const ids = tx`${blocksOfGroups(tx, generation, groupIds)} except select unnest(${except}::bigint[])`
   // During a first collection the planner's statistics are still those of a tiny table.
   const [, blocks] = await Promise.all([
     tx`set local enable_seqscan = off`,
-    readBlocks(tx, ledger, tx`id = any(array(${ids}))`),
+    readBlocks(tx, generation, tx`id = any(array(${ids}))`),
   ])
   return blocks
 }
 
-export function blocksById(tx: Transaction, ledger: number, ids: number[]): Promise<Block[]> {
-  return readBlocks(tx, ledger, tx`id = any(${ids}::bigint[])`)
+export function blocksById(tx: Transaction, generation: number, ids: number[]): Promise<Block[]> {
+  return readBlocks(tx, generation, tx`id = any(${ids}::bigint[])`)
 }
 
-export function blocksAfter(tx: Transaction, ledger: number, id: number, count: number): Promise<Block[]> {
-  return readBlocks(tx, ledger, tx`id > ${id} order by id limit ${count}`)
+export function blocksAfter(tx: Transaction, generation: number, id: number, count: number): Promise<Block[]> {
+  return readBlocks(tx, generation, tx`id > ${id} order by id limit ${count}`)
 }
 
-async function readBlocks(tx: Transaction, ledger: number, which: Fragment): Promise<Block[]> {
+async function readBlocks(tx: Transaction, generation: number, which: Fragment): Promise<Block[]> {
   const blocks = await tx<{ id: number; device: string; rows: Buffer }[]>`
-    select id, device_id as device, rows from usage_blocks where ledger = ${ledger} and ${which}`
+    select id, device_id as device, rows from usage_blocks where generation = ${generation} and ${which}`
   return blocks.map(({ id, device, rows }) => ({
     id,
     device,

@@ -12,13 +12,14 @@ function costColumns(tx: Transaction, selection: Selection): Fragment {
 
 /** wld names the Plan in each request. Any other source's run counts for a Plan as a whole. */
 function isOfPlan(tx: Transaction, plan: string): Fragment {
-  return tx`(plan = ${plan} or (ledger, run) in (select ledger, run from (${planLinks(tx)}) as link where link.plan = ${plan}))`
+  return tx`(plan = ${plan} or (generation, run) in (select generation, run from (${planLinks(tx)}) as link where link.plan = ${plan}))`
 }
 
 const planLinks = (sql: Queryable): Fragment =>
-  sql`select distinct ledger, run, name as plan from usage_counts where figure = 'plan_link'`
+  sql`select distinct generation, run, name as plan from usage_counts where figure = 'plan_link'`
 
-export type RunRow = Pick<Run, 'id' | 'source' | 'project' | 'person'> & Outlay & { startedAt: Date; ledgers: number[] }
+export type RunRow = Pick<Run, 'id' | 'source' | 'project' | 'person'> &
+  Outlay & { startedAt: Date; generations: number[] }
 
 /** Returns the dearest first. A run that went through several checkouts is named after its dearest. */
 export function findRuns(
@@ -28,21 +29,21 @@ export function findRuns(
 ): Promise<RunRow[]> {
   return tx`
     with parts as (
-      select ledger, run, min(first_at) as started_at, ${costColumns(tx, selection)} from usage_sums
+      select generation, run, min(first_at) as started_at, ${costColumns(tx, selection)} from usage_sums
       where ${isSelected(tx, selection)} and observations > 0 and ${plan ? isOfPlan(tx, plan) : tx`true`}
         and ${idPrefix ? tx`starts_with(run, ${idPrefix})` : tx`true`}
-      group by ledger, run
+      group by generation, run
     ), runs as (
-      select run as id, source, person_id, min(started_at) as started_at, array_agg(ledger) as ledgers,
-        (max(array[spend_usd + subscription_usd, tokens, ledger]))[3]::int as ledger,
+      select run as id, source, person_id, min(started_at) as started_at, array_agg(generation) as generations,
+        (max(array[spend_usd + subscription_usd, tokens, generation]))[3]::int as generation,
         sum(tokens) as tokens, sum(unpriced_tokens) as unpriced_tokens, sum(spend_usd) as spend_usd,
         sum(subscription_usd) as subscription_usd
-      from parts join projects using (ledger) group by run, source, person_id
+      from parts join projects using (generation) group by run, source, person_id
       order by sum(spend_usd) desc, sum(subscription_usd) desc, sum(tokens) desc, run limit ${top ?? null}
     )
-    select runs.id, runs.source, projects.name as project, people.name as person, started_at, ledgers, tokens,
+    select runs.id, runs.source, projects.name as project, people.name as person, started_at, generations, tokens,
       unpriced_tokens, spend_usd, subscription_usd
-    from runs join projects using (ledger) join people on people.id = runs.person_id
+    from runs join projects using (generation) join people on people.id = runs.person_id
     order by spend_usd desc, subscription_usd desc, tokens desc, runs.id`
 }
 
@@ -80,14 +81,14 @@ export function findPlans(
   selection: Selection,
   { top, plan }: { top?: number; plan?: string },
 ): Promise<PlanRow[]> {
-  const columns = () => tx`ledger, run, first_at, tokens, unfinished_tokens, unpriced_tokens, cost_usd`
+  const columns = () => tx`generation, run, first_at, tokens, unfinished_tokens, unpriced_tokens, cost_usd`
   const selected = () => tx`${isSelected(tx, selection)} and observations > 0`
   return tx`
     with parts as (
-      select plan, ledger, run, min(first_at) as started_at, ${costColumns(tx, selection)} from (
+      select plan, generation, run, min(first_at) as started_at, ${costColumns(tx, selection)} from (
         select plan, ${columns()} from usage_sums where ${selected()} and plan <> ''
         union all
-        select link.plan, ${columns()} from usage_sums join (${planLinks(tx)}) as link using (ledger, run)
+        select link.plan, ${columns()} from usage_sums join (${planLinks(tx)}) as link using (generation, run)
         where ${selected()}
       ) as of_plans
       where ${plan ? tx`plan = ${plan}` : tx`true`} group by 1, 2, 3
@@ -96,13 +97,13 @@ export function findPlans(
         array_agg(distinct projects.name) as projects, array_agg(distinct people.name) as people,
         sum(tokens) as tokens, sum(unpriced_tokens) as unpriced_tokens, sum(spend_usd) as spend_usd,
         sum(subscription_usd) as subscription_usd
-      from parts join projects using (ledger) join people on people.id = person_id group by plan
+      from parts join projects using (generation) join people on people.id = person_id group by plan
       order by sum(spend_usd) desc, sum(subscription_usd) desc, plan limit ${top ?? null}
     )
     select plan as id, started_at, runs, projects, people, tokens, unpriced_tokens, spend_usd, subscription_usd,
       case when is_of_wld then (
         select coalesce(sum(count), 0) from usage_counts
-        where figure = 'published_change' and name = plan and ledger = any(${selection.ledgers}::int[])
+        where figure = 'published_change' and name = plan and generation = any(${selection.generations}::int[])
       ) end as published_changes,
       coalesce(space_ids, '{}') as space_ids
     from plans left join (
@@ -111,10 +112,10 @@ export function findPlans(
     order by spend_usd desc, subscription_usd desc, plan`
 }
 
-/** The ledgers that hold any work on the Plan. */
-export async function ledgersOfPlan(sql: Queryable, plan: string): Promise<Set<number>> {
-  const found = await sql<{ ledger: number }[]>`
-    select ledger from usage_sums where plan = ${plan} and plan <> ''
-    union select ledger from usage_counts where figure in ('plan_link', 'published_change') and name = ${plan}`
-  return new Set(found.map(({ ledger }) => ledger))
+/** The generations that hold any work on the Plan. */
+export async function generationsOfPlan(sql: Queryable, plan: string): Promise<Set<number>> {
+  const found = await sql<{ generation: number }[]>`
+    select generation from usage_sums where plan = ${plan} and plan <> ''
+    union select generation from usage_counts where figure in ('plan_link', 'published_change') and name = ${plan}`
+  return new Set(found.map(({ generation }) => generation))
 }

@@ -15,8 +15,8 @@ export function readSnapshot<T>(sql: Sql, read: (tx: Transaction) => Promise<T>)
 }
 
 export interface Selection {
-  ledgers: number[]
-  /** Those of the ledgers whose cost is covered by a subscription. */
+  generations: number[]
+  /** Those of the generations whose cost is covered by a subscription. */
   subscribed: number[]
   from: Date
   until: Date
@@ -29,10 +29,10 @@ export function isModel(sql: Queryable, name: string): Fragment {
 }
 
 /** The condition on `usage_sums`. */
-export function isSelected(sql: Queryable, { ledgers, from, until, model }: Selection): Fragment {
-  return sql`ledger = any(${ledgers}::int[]) and at >= ${from} and at < ${until} and ${model ? isModel(sql, model) : sql`true`}`
+export function isSelected(sql: Queryable, { generations, from, until, model }: Selection): Fragment {
+  return sql`generation = any(${generations}::int[]) and at >= ${from} and at < ${until} and ${model ? isModel(sql, model) : sql`true`}`
 }
 
 export function isSubscribed(sql: Queryable, { subscribed }: Selection): Fragment {
-  return sql`(ledger = any(${subscribed}::int[]))`
+  return sql`(generation = any(${subscribed}::int[]))`
 }

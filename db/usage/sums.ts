@@ -17,10 +17,10 @@ type TableKey = keyof typeof tables
 
 export const sumTableNames = Object.values(tables).map(getTableName)
 
-type WithoutLedger<Row> = { [Key in Exclude<keyof Row, 'ledger'>]: Row[Key] extends Date ? number : Row[Key] }
+type WithoutGeneration<Row> = { [Key in Exclude<keyof Row, 'generation'>]: Row[Key] extends Date ? number : Row[Key] }
 
-/** A row of one of the tables, without its ledger. Its times are in milliseconds since 1970. */
-export type Sum<Key extends TableKey> = WithoutLedger<(typeof tables)[Key]['$inferSelect']>
+/** A row of one of the tables, without its generation. Its times are in milliseconds since 1970. */
+export type Sum<Key extends TableKey> = WithoutGeneration<(typeof tables)[Key]['$inferSelect']>
 
 /** For each table, its rows by a text that stands for their primary key. */
 export type Sums = { [Key in TableKey]: Map<string, Sum<Key>> }
@@ -53,7 +53,7 @@ class SumWriter {
   readonly #upsert: string
 
   constructor(table: PgTable) {
-    const entries = Object.entries(getTableColumns(table)).filter(([field]) => field !== 'ledger')
+    const entries = Object.entries(getTableColumns(table)).filter(([field]) => field !== 'generation')
     const columns = entries.map(([, column]) => column)
     const names = columns.map(({ name }) => name)
     const amounts = amountsOf(table).map(([, { name }]) => name)
@@ -66,7 +66,7 @@ class SumWriter {
     this.#amounts = amountsOf(table).map(([field]) => field)
     this.#upsert = `
       with added as (
-        insert into ${this.#table} as stored (ledger, ${names})
+        insert into ${this.#table} as stored (generation, ${names})
         select $1, ${columns.map((it) => (isTime(it) ? `to_timestamp(${it.name} / 1000)` : it.name))}
         from unnest(${columns.map((it, index) => `$${index + 2}::text::${isTime(it) ? 'float8' : it.getSQLType()}[]`)})
           as given (${names})
@@ -76,11 +76,11 @@ class SumWriter {
       select place::text from added where is_empty`
   }
 
-  async change(tx: Transaction, ledger: number, from: Map<string, AnySum>, to: Map<string, AnySum>): Promise<void> {
+  async change(tx: Transaction, generation: number, from: Map<string, AnySum>, to: Map<string, AnySum>): Promise<void> {
     const changes = this.#difference(from, to)
     if (changes.length === 0) return
     const columns = this.#fields.map((field) => arrayLiteral(changes.map((sum) => sum[field])))
-    const emptied = await tx.unsafe<{ place: string }[]>(this.#upsert, [ledger, ...columns], { prepare: true })
+    const emptied = await tx.unsafe<{ place: string }[]>(this.#upsert, [generation, ...columns], { prepare: true })
     if (emptied.length === 0) return
     await tx`delete from ${tx(this.#table)} where ctid = any(${emptied.map(({ place }) => place)}::tid[])`
   }
@@ -104,24 +104,24 @@ const arrayLiteral = (values: unknown[]): string =>
 
 const writers = Object.entries(tables).map(([key, table]) => ({ key: key as TableKey, writer: new SumWriter(table) }))
 
-/** Replaces one part of a ledger's stored sums by another. A sum that falls to nothing is deleted. */
-export async function changeSums(tx: Transaction, ledger: number, from: Sums, to: Sums): Promise<void> {
-  await Promise.all(writers.map(({ key, writer }) => writer.change(tx, ledger, from[key], to[key])))
+/** Replaces one part of a generation's stored sums by another. A sum that falls to nothing is deleted. */
+export async function changeSums(tx: Transaction, generation: number, from: Sums, to: Sums): Promise<void> {
+  await Promise.all(writers.map(({ key, writer }) => writer.change(tx, generation, from[key], to[key])))
 }
 
-export type Boundary = Omit<typeof usageBoundaries.$inferSelect, 'ledger'>
+export type Boundary = Omit<typeof usageBoundaries.$inferSelect, 'generation'>
 
-export async function addBoundaries(tx: Transaction, ledger: number, boundaries: Boundary[]): Promise<void> {
+export async function addBoundaries(tx: Transaction, generation: number, boundaries: Boundary[]): Promise<void> {
   if (boundaries.length === 0) return
   const column = <Key extends keyof Boundary>(key: Key) => boundaries.map((boundary) => boundary[key])
   await tx`
-    insert into usage_boundaries (ledger, at, line, enabled)
-    select ${ledger}, * from unnest(${column('at')}::timestamptz[], ${column('line')}::int[], ${column('enabled')}::bool[])`
+    insert into usage_boundaries (generation, at, line, enabled)
+    select ${generation}, * from unnest(${column('at')}::timestamptz[], ${column('line')}::int[], ${column('enabled')}::bool[])`
 }
 
-/** Deletes the sums and boundaries that were made from a ledger's blocks. */
-export async function deleteSums(tx: Transaction, ledger: number): Promise<void> {
-  for (const table of Object.values(tables)) await orm(tx).delete(table).where(eq(table.ledger, ledger))
-  const isFromBlock = and(eq(usageBoundaries.ledger, ledger), gt(usageBoundaries.line, 0))
+/** Deletes the sums and boundaries that were made from a generation's blocks. */
+export async function deleteSums(tx: Transaction, generation: number): Promise<void> {
+  for (const table of Object.values(tables)) await orm(tx).delete(table).where(eq(table.generation, generation))
+  const isFromBlock = and(eq(usageBoundaries.generation, generation), gt(usageBoundaries.line, 0))
   await orm(tx).delete(usageBoundaries).where(isFromBlock)
 }

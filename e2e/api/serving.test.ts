@@ -108,7 +108,9 @@ describe("a deployment of RunWield's Plan Server", () => {
   test('works with its own variables, and the data goes beside its database path', async () => {
     const [volume, port] = [tempFolder(), await freePort()]
     await serve({
-      ...{ PLANHOUSE_HOME: '', PLANHOUSE_PORT: '', DATABASE_URL: '' },
+      PLANHOUSE_HOME: '',
+      PLANHOUSE_PORT: '',
+      DATABASE_URL: '',
       RUNWIELD_REMOTE_HOST: '127.0.0.1',
       RUNWIELD_REMOTE_PORT: String(port),
       RUNWIELD_REMOTE_DB_PATH: join(volume, 'spaces.sqlite'),

@@ -56,7 +56,7 @@ test("an upgrade from 0.1.0 gives a second person's rows a Project of their own,
     ['confirmed', ben],
     ['pending', ada],
   ])
-  expect(await sql`select from export_payloads join export_parcels using (ledger, block)`).toHaveLength(2)
+  expect(await sql`select from export_payloads join export_parcels using (generation, block)`).toHaveLength(2)
   expect(await sql`select from export_payloads`).toHaveLength(2)
   expect(Object.fromEntries(await ownersOf('journals', 'device_id'))).toEqual({ [ada]: ada, [ben]: ben, [cleo]: null })
   expect((await ownersOf('histories', 'hash')).map(([, owner]) => owner).sort()).toEqual([ada, ben].sort())

@@ -118,7 +118,7 @@ test('items that come back from a revoked destination are not lost to the queue 
   const { receiver, project } = first
   const again = await world.destination('stock', [project], { receiver, externalProject: 'successor' })
   // The queue has seen the item in its call, and waits to store what it made of the other items.
-  await world.sql`delete from export_payloads where ledger = (select ledger from projects where id = ${project.id})`
+  await world.sql`delete from export_payloads where generation = (select generation from projects where id = ${project.id})`
   const blocker = gate()
   const blocked = world.sql.begin(async (tx) => {
     await tx`lock table export_payloads in share mode`

@@ -73,8 +73,12 @@ test('a result waits for a database that drops its connections during the call',
 test('each result of the contract leads to its state, and no free text is kept', async () => {
   const { receiver, run, status } = await given('stock', 6)
   const results = [
-    ...[{ ...accepted, code: 'Bearer secret' }, uncertain, notTaken('permanent', { code: 'http_400' })],
-    ...[notTaken('retryable'), notTaken('soon'), { outcome: 'fine' }],
+    { ...accepted, code: 'Bearer secret' },
+    uncertain,
+    notTaken('permanent', { code: 'http_400' }),
+    notTaken('retryable'),
+    notTaken('soon'),
+    { outcome: 'fine' },
   ]
   receiver.deliver = (it) => results[tokensOf(it) - 1]
   await run()
@@ -290,7 +294,8 @@ test("a block's payload goes once its items are settled everywhere, and a later 
   const project = await world.project(numbered(2))
   const kept = async () => {
     await prunePayloads(world.sql)
-    return (await world.sql`select from export_payloads join projects using (ledger) where id = ${project.id}`).length
+    return (await world.sql`select from export_payloads join projects using (generation) where id = ${project.id}`)
+      .length
   }
   const [first, second] = [await world.destination('stock', [project]), await world.destination('reader', [project])]
   await second.queue()
@@ -305,7 +310,7 @@ test("a block's payload goes once its items are settled everywhere, and a later 
   const later = await world.destination('stock', [project])
   await later.queue()
   // Pruning can come between another destination's look for a payload and its adding of the entries.
-  await world.sql`delete from export_payloads where ledger = (select ledger from projects where id = ${project.id})`
+  await world.sql`delete from export_payloads where generation = (select generation from projects where id = ${project.id})`
   await Promise.all([later.run(), first.run()])
   expect(later.receiver.offered).toEqual(first.receiver.offered)
   expect(first.receiver.tokens()).toEqual([1, 2])

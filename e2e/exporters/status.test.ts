@@ -37,7 +37,7 @@ test('a status writes nothing, and counts the rows that are not queued as queuei
   for (const from of range(12)) await project.add(...numbered(1, from))
   await project.add(row('execution_finished', ids))
   const outbox = () =>
-    world.sql`select * from export_outbox full join export_payloads using (ledger, block) order by 1, 2, id`
+    world.sql`select * from export_outbox full join export_payloads using (generation, block) order by 1, 2, id`
   const before = await outbox()
   expect(await status()).toMatchObject({ pending: 15, held: 1, unsent: 16, isQueueing: false })
   expect(await outbox()).toEqual(before)

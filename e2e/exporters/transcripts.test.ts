@@ -7,8 +7,15 @@ import { hour, minute, startWorld } from './given.ts'
 const world = await startWorld()
 
 const request = (outputTokens, extra) => ({
-  ...{ v: 'transcript', event: 'model_usage', ts: new Date(world.time).toISOString(), runId: 'run' },
-  ...{ eventId: randomBytes(16).toString('hex'), provider: 'acme', model: 'unheard-of', outputTokens, ...extra },
+  v: 'transcript',
+  event: 'model_usage',
+  ts: new Date(world.time).toISOString(),
+  runId: 'run',
+  eventId: randomBytes(16).toString('hex'),
+  provider: 'acme',
+  model: 'unheard-of',
+  outputTokens,
+  ...extra,
 })
 const raised = (row, outputTokens) => ({ ...row, outputTokens })
 const outputs = ({ offered }) => offered.map(({ fields }) => fields.outputTokens).sort((a, b) => a - b)
@@ -48,9 +55,20 @@ test('requests and finished tool calls go as observations of contract 1, with no
   const refs = { observationId: ref, ownerRef: ref, projectRef: ref, sessionRef: ref, executionRef: ref }
   expect(first).toEqual({ contract: 1, kind: 'model_usage', occurredAt: own.ts, ...refs, fields: first.fields })
   expect(first.fields).toMatchObject({
-    ...{ source: 'claude', model: 'unheard-of', inputCacheBasis: 'excludes_cache', aggregationBasis: 'request' },
-    ...{ inputTokens: 3, outputTokens: 5, cacheReadTokens: 0, cacheWriteTokens: 20, cacheWrite1hTokens: 8 },
-    ...{ startedAt: null, endedAt: null, reasoningTokens: null, costAmount: null, costSource: 'unavailable' },
+    source: 'claude',
+    model: 'unheard-of',
+    inputCacheBasis: 'excludes_cache',
+    aggregationBasis: 'request',
+    inputTokens: 3,
+    outputTokens: 5,
+    cacheReadTokens: 0,
+    cacheWriteTokens: 20,
+    cacheWrite1hTokens: 8,
+    startedAt: null,
+    endedAt: null,
+    reasoningTokens: null,
+    costAmount: null,
+    costSource: 'unavailable',
   })
   expect(second).toMatchObject({
     kind: 'tool_call_finished',

@@ -174,9 +174,17 @@ test("attributes as Langfuse's own library writes them become an observation", a
   await post(langfuse, batch(span('1', { ...attributes, ...context, other: 'o' })))
   const [row] = await read(langfuse)
   expect(row).toMatchObject({
-    ...{ type: 'GENERATION', level: 'WARNING', statusMessage: 'slow', model: 'claude-sonnet-4-6', totalCost: 0.00159 },
-    ...{ sessionId: 's_1', userId: 'u_1', environment: 'production', parentObservationId: null },
-    ...{ startTime: '2026-09-21T14:13:21.000Z', endTime: '2026-09-21T14:13:21.000Z' },
+    type: 'GENERATION',
+    level: 'WARNING',
+    statusMessage: 'slow',
+    model: 'claude-sonnet-4-6',
+    totalCost: 0.00159,
+    sessionId: 's_1',
+    userId: 'u_1',
+    environment: 'production',
+    parentObservationId: null,
+    startTime: '2026-09-21T14:13:21.000Z',
+    endTime: '2026-09-21T14:13:21.000Z',
     metadata: { digits: 123, word: 'w', long: 'x'.repeat(200), shared: 'trace', 'attributes.other': 'o' },
   })
   expect(row.usageDetails).toEqual({ input: 200, input_cached_tokens: 800, output: 50, total: 1050 })

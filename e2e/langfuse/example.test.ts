@@ -21,9 +21,20 @@ test('the example package installs and delivers as docs/writing-an-exporter.md s
   const example = fileURLToPath(new URL('../../examples/webhook-exporter', import.meta.url))
   await owner.json('exporters', 'install', example, '--yes')
   await owner.json(
-    ...['destinations', 'add', 'hook', '--exporter', 'webhook', '--external-project', 'team'],
-    ...['--endpoint', `http://127.0.0.1:${receiver.address().port}/usage`, '--local-endpoint'],
-    ...['--all-projects', '--include-history', '--credential', 'token=WEBHOOK_TOKEN'],
+    'destinations',
+    'add',
+    'hook',
+    '--exporter',
+    'webhook',
+    '--external-project',
+    'team',
+    '--endpoint',
+    `http://127.0.0.1:${receiver.address().port}/usage`,
+    '--local-endpoint',
+    '--all-projects',
+    '--include-history',
+    '--credential',
+    'token=WEBHOOK_TOKEN',
   )
 
   await expect.poll(() => new Set(received.map((it) => it.observation.kind)).size).toBe(7)

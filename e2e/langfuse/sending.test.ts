@@ -169,7 +169,8 @@ describe('the connection test', () => {
     const failure = async (changes) => (await check(contextFor(langfuse, changes))).code
     expect(await failure({ credentials: { secretKey: 'wrong' } })).toBe('http_401')
     expect(await check(contextFor(langfuse, { credentials: other.credentials }))).toEqual({
-      ...{ ok: false, code: 'wrong_project' },
+      ok: false,
+      code: 'wrong_project',
       project: opened(other),
     })
     expect(await failure({ endpoint: `${langfuse.url}/elsewhere` })).toBe('http_404')

@@ -48,8 +48,11 @@ test('reasoning is taken out of the output', async () => {
 test("whatever the counts, Langfuse's total is the report's", async () => {
   const tokens = fc.option(fc.nat(1000), { freq: 3 })
   const fields = fc.record({
-    ...{ inputTokens: tokens, outputTokens: tokens, reasoningTokens: tokens },
-    ...{ cacheReadTokens: tokens, cacheWriteTokens: tokens },
+    inputTokens: tokens,
+    outputTokens: tokens,
+    reasoningTokens: tokens,
+    cacheReadTokens: tokens,
+    cacheWriteTokens: tokens,
     inputCacheBasis: fc.constantFrom('includes_cache', 'excludes_cache', 'unknown', null),
     costAmount: fc.option(fc.double({ min: 0, max: 1e7, noNaN: true })),
   })

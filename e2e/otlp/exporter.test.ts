@@ -12,7 +12,11 @@ import { tempFolder } from '../support/cleanup.ts'
 import { partly, protobuf, startOtlpReceiver } from './receiver.ts'
 
 const contextFor = ({ url }, changes) => ({
-  ...{ endpoint: url, externalProject: 'agents', credentials: {}, deadline: Date.now() + 30_000, ...changes },
+  endpoint: url,
+  externalProject: 'agents',
+  credentials: {},
+  deadline: Date.now() + 30_000,
+  ...changes,
 })
 const accepted = { outcome: 'accepted', code: 'otlp_success' }
 const uncertain = (code) => ({ outcome: 'uncertain', code })

@@ -151,7 +151,10 @@ describe('people and devices', () => {
     await laptop.status([statusOf(journal, { recording: false })])
     expect((await team.owner.get('/people')).people[0].devices).toMatchObject([
       {
-        ...{ lastRowAt: journal.lines[1].ts, collectorVersion: '1.2.3', unselectedProjects: 2, revokedAt: null },
+        lastRowAt: journal.lines[1].ts,
+        collectorVersion: '1.2.3',
+        unselectedProjects: 2,
+        revokedAt: null,
         journals: [{ name: 'shop', state: 'readable', recording: false }],
       },
     ])

@@ -44,8 +44,11 @@ export function arbitraryLines(zone) {
   const ofExecution = (event, fields) =>
     version2(one(event), {
       executionId: pooled('execution', 6),
-      ...{ agent: maybe(one('engineer', 'constructor')), backend: maybe(one('pi', 'claude-cli')) },
-      ...{ provider: maybe(one('anthropic')), model: maybe(one('sonnet', 'haiku')), ...fields },
+      agent: maybe(one('engineer', 'constructor')),
+      backend: maybe(one('pi', 'claude-cli')),
+      provider: maybe(one('anthropic')),
+      model: maybe(one('sonnet', 'haiku')),
+      ...fields,
     })
   const usage = ofExecution('model_usage', {
     turnId: maybe(pooled('turn', 2)),
@@ -54,17 +57,23 @@ export function arbitraryLines(zone) {
     ),
     aggregationBasis: maybe(one('turn', 'request', 'alternative', 'alternative', 'alternative')),
     inputCacheBasis: maybe(one('excludes_cache', 'excludes_cache', 'includes_cache', 'unknown')),
-    ...{ inputTokens: tokens, outputTokens: tokens, cacheReadTokens: tokens, cacheWriteTokens: tokens },
-    ...{ reasoningTokens: tokens, endedAt: fc.option(ts) },
+    inputTokens: tokens,
+    outputTokens: tokens,
+    cacheReadTokens: tokens,
+    cacheWriteTokens: tokens,
+    reasoningTokens: tokens,
+    endedAt: fc.option(ts),
     costAmount: maybe(fc.nat(1e9).map((amount) => amount / 7e7)),
     costCurrency: one('USD', 'USD', 'USD', 'EUR'),
     costSource: one('reported', 'calculated', 'reported', 'calculated', 'unavailable'),
-    ...{ costAvailability: fc.option(availability, { freq: 2 }), measurementAvailability: availability },
+    costAvailability: fc.option(availability, { freq: 2 }),
+    measurementAvailability: availability,
   })
   const start = ofExecution('execution_started', {
     userInitiated: maybe(fc.boolean()),
     dispatchKind: one('interactive', 'interactive', 'plan_execution', 'quick_fix', 'validation_repair', 'auxiliary'),
-    ...{ executionKind: one('root', 'root', 'isolated', 'delegated'), mode: one('foreground', 'background') },
+    executionKind: one('root', 'root', 'isolated', 'delegated'),
+    mode: one('foreground', 'background'),
   })
   const finish = ofExecution('execution_finished', {
     outcome: one('succeeded', 'succeeded', 'failed', 'canceled', 'interrupted', 'incomplete'),
@@ -78,17 +87,29 @@ export function arbitraryLines(zone) {
   }
   const workflow = version2(
     one(
-      ...['publication_confirmed', 'workflow_abandoned', 'validation_attempt', 'repair_round'],
-      ...['workflow_transition_committed', 'implementation_finished', 'plan_execution_result', 'repair_round_finished'],
+      'publication_confirmed',
+      'workflow_abandoned',
+      'validation_attempt',
+      'repair_round',
+      'workflow_transition_committed',
+      'implementation_finished',
+      'plan_execution_result',
+      'repair_round_finished',
     ),
     {
-      ...{ planId: maybe(one('plan')), attemptId: maybe(pooled('attempt', 3)), roundId: maybe(pooled('round', 2)) },
-      ...{ operationId: maybe(pooled('operation', 3)), outcome: one('succeeded', 'succeeded', 'failed') },
+      planId: maybe(one('plan')),
+      attemptId: maybe(pooled('attempt', 3)),
+      roundId: maybe(pooled('round', 2)),
+      operationId: maybe(pooled('operation', 3)),
+      outcome: one('succeeded', 'succeeded', 'failed'),
       planKind: one('PLANNED_CHANGE', 'PLANNED_CHANGE', 'PROJECT', 'QUICK_FIX'),
     },
   )
   const version1 = fc.record({
-    ...{ v: one(1), ts, enabled: one(true, true, false), historyEpoch: one('epoch', undefined) },
+    v: one(1),
+    ts,
+    enabled: one(true, true, false),
+    historyEpoch: one('epoch', undefined),
     event: one('collection_epoch', 'collection_epoch', 'history_epoch', 'measurement_gap', 'triage_reported'),
   })
   const line = fc.oneof(

@@ -78,7 +78,7 @@ test('a rebuild that breaks off half-way leaves the old sums whole, and the next
 test('while another server rebuilds, uploads are taken, and a report waits for it unless told how long', async () => {
   const { team, append } = await givenUsage(usage(1))
   const { report } = await team.sql.begin(async (tx) => {
-    const [project] = await tx`select id, ledger from projects`
+    const [project] = await tx`select id, generation from projects`
     await expect.poll(() => tryLockSums(tx, project)).not.toBe('busy')
     expect(await append(usage(10))).toMatchObject({ added: 1 })
     const report = team.owner.tokens()

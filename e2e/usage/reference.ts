@@ -3,8 +3,12 @@ const tokenFields = ['inputTokens', 'outputTokens', 'cacheReadTokens', 'cacheWri
 const controlEvents = ['collection_epoch', 'history_epoch', 'measurement_gap']
 const endings = ['publication_confirmed', 'workflow_abandoned']
 const deliverySteps = [
-  ...[...endings, 'workflow_transition_committed', 'validation_attempt', 'repair_round'],
-  ...['plan_execution_result', 'implementation_finished'],
+  ...endings,
+  'workflow_transition_committed',
+  'validation_attempt',
+  'repair_round',
+  'plan_execution_result',
+  'implementation_finished',
 ]
 
 const timeOf = (row) => row.completedAt ?? Date.parse(row.endedAt ?? row.ts)

@@ -49,7 +49,9 @@ const cases = fc.constantFrom(...zones).chain((zone) =>
     lines: arbitraryLines(zone),
     cuts: fc.array(fc.nat(90), { maxLength: 12 }),
     query: fc.tuple(fc.integer({ min: -4, max: 2 }), fc.integer({ min: 1, max: 8 })).map(([offset, days]) => ({
-      ...{ tz: zone.tz, start: addDays(zone.around, offset), end: addDays(zone.around, offset + days) },
+      tz: zone.tz,
+      start: addDays(zone.around, offset),
+      end: addDays(zone.around, offset + days),
     })),
   }),
 )
@@ -175,7 +177,7 @@ test('the sums are ordinary rows that SQL can add up by time, project, person, s
   expect(
     await team.sql`
       select at, people.name as person, source, model, run, tokens, reported_cost_usd::text as usd
-      from usage_sums join projects using (ledger) join people on people.id = person_id
+      from usage_sums join projects using (generation) join people on people.id = person_id
       where projects.name = 'readable' order by at`,
   ).toEqual(
     [
@@ -190,10 +192,14 @@ test.each(['first', 'last'])('deep in a long execution, a row meets its partner 
   const tell = (aggregationBasis, turnId, sourceId) => usage(10, { ...own, aggregationBasis, turnId, sourceId })
   const call = { ...own, callId: 'call', toolName: 'bash', outcome: 'error' }
   const pairs = [
-    ...[row('tool_call_started', call), row('tool_call_finished', call)],
-    ...[tell('request', 'a', 'same'), tell('request', 'b', 'same')],
-    ...[tell('alternative', 'c', 'msg_1'), tell('turn', 'c', 'total')],
-    ...[tell('alternative', 'd', 'msg_2'), tell('alternative', 'd', 'claude_model_0')],
+    row('tool_call_started', call),
+    row('tool_call_finished', call),
+    tell('request', 'a', 'same'),
+    tell('request', 'b', 'same'),
+    tell('alternative', 'c', 'msg_1'),
+    tell('turn', 'c', 'total'),
+    tell('alternative', 'd', 'msg_2'),
+    tell('alternative', 'd', 'claude_model_0'),
   ]
   const before = Array.from({ length: 20 }, () => usage(1, own))
   const journal = journalOf(`deep-${order}`, ...fresh([...before, ...pairs]).lines)

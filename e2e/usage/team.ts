@@ -109,7 +109,10 @@ export const identityOf = ({ name, lines }) => ({
 
 export const statusOf = (journal, extra) => ({
   ...identityOf(journal),
-  ...{ state: 'readable', tornTail: false, recording: true, ...extra },
+  state: 'readable',
+  tornTail: false,
+  recording: true,
+  ...extra,
 })
 
 /** A journal here is `{name, lines}`, and a line is a row or, if damaged, a string. */
@@ -124,19 +127,35 @@ export function uploadOf(journal, afterLine = 0, throughLine = journal.lines.len
 }
 
 export const boundary = (extra) => ({
-  ...{ v: 1, event: 'collection_epoch', ts: '2026-10-27T00:00:00.000Z', enabled: true, historyEpoch: randomUUID() },
+  v: 1,
+  event: 'collection_epoch',
+  ts: '2026-10-27T00:00:00.000Z',
+  enabled: true,
+  historyEpoch: randomUUID(),
   ...extra,
 })
 
 export const row = (event, extra) => ({
-  ...{ v: 2, event, ts: '2026-11-01T12:00:00.000Z', eventId: randomUUID(), recorderId: randomUUID() },
-  ...{ cwdHash: 'c0ffee00'.repeat(8), ...extra },
+  v: 2,
+  event,
+  ts: '2026-11-01T12:00:00.000Z',
+  eventId: randomUUID(),
+  recorderId: randomUUID(),
+  cwdHash: 'c0ffee00'.repeat(8),
+  ...extra,
 })
 
 export const usage = (inputTokens, extra) =>
   row('model_usage', {
-    ...{ inputTokens, outputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0, inputCacheBasis: 'excludes_cache' },
-    ...{ costAmount: 0, costCurrency: 'USD', costSource: 'reported', ...extra },
+    inputTokens,
+    outputTokens: 0,
+    cacheReadTokens: 0,
+    cacheWriteTokens: 0,
+    inputCacheBasis: 'excludes_cache',
+    costAmount: 0,
+    costCurrency: 'USD',
+    costSource: 'reported',
+    ...extra,
   })
 
 export const journalOf = (name, ...rows) => ({ name, lines: [boundary(), ...rows] })

@@ -16,8 +16,8 @@ const samplePeriod = { start: '2027-01-01', end: '2027-01-05' }
 /** The last revision of each stored row. */
 async function storedRows(team) {
   const rows = []
-  for (const { ledger, source, name } of await team.sql`select ledger, source, name from projects`) {
-    const blocks = await team.sql.begin((tx) => blocksAfter(tx, ledger, 0, 100_000))
+  for (const { generation, source, name } of await team.sql`select generation, source, name from projects`) {
+    const blocks = await team.sql.begin((tx) => blocksAfter(tx, generation, 0, 100_000))
     rows.push(...blocks.flatMap((block) => block.rows.map((row) => ({ ...row, agent: source, project: name }))))
   }
   const keyOf = ({ eventId, revision = 0 }) => `${eventId} ${revision}`

@@ -180,7 +180,12 @@ describe('a device', () => {
     const empty = upload.layouts.push(null) - 1
     const ts = '2026-11-01T12:00:00.000Z'
     upload.rows.unshift(
-      ...[null, 7, [], [99, 2, ts, 'a', 100], [unlisted, 2, ts, 'b', 100], [empty, 2, ts, 'c', 100]],
+      null,
+      7,
+      [],
+      [99, 2, ts, 'a', 100],
+      [unlisted, 2, ts, 'b', 100],
+      [empty, 2, ts, 'c', 100],
       ...[
         [own, 4, ts, 'd', 100],
         [own, 1.5, ts, 'e', 100],
@@ -315,9 +320,9 @@ describe('coverage', () => {
 })
 
 describe('a clear', () => {
-  const ledgerTables = ['usage_blocks', 'usage_groups', 'usage_sums', 'usage_spans']
+  const generationTables = ['usage_blocks', 'usage_groups', 'usage_sums', 'usage_spans']
   const storedRows = async ({ sql }) =>
-    Promise.all(ledgerTables.map(async (table) => (await sql`select from ${sql(table)}`).length))
+    Promise.all(generationTables.map(async (table) => (await sql`select from ${sql(table)}`).length))
   const clearAll = async ({ owner }) =>
     owner.post('/projects/clear', { projectIds: (await owner.get('/projects')).projects.map(({ id }) => id) })
 

@@ -19,7 +19,11 @@ async function entriesOf(work) {
 test('who was let in and shut out is recorded, with who did it and from where', async () => {
   const ines = await world.signIn('owner', 'Ines')
   expect((await ines.get('/audit')).entries[0]).toMatchObject({
-    ...{ action: 'signed_in', subject: 'as owner', name: 'Ines', channel: 'console', address: '127.0.0.1' },
+    action: 'signed_in',
+    subject: 'as owner',
+    name: 'Ines',
+    channel: 'console',
+    address: '127.0.0.1',
     at: new Date(world.time).toISOString(),
   })
   const entries = await entriesOf(async () => {

@@ -32,7 +32,7 @@ export async function newEntries(
   { approval, fresh, readToEnd, reviewed = [] }: QueueStep,
   now: Date,
 ): Promise<{ added: Entry[]; replaced: StoredEntry[] }> {
-  const { targetId, projectId, ledger } = approval
+  const { targetId, projectId, generation } = approval
   const finished = finishedExecutions(rowsOf(fresh))
   const revised = await blocksOfRetracted(tx, rowsOf(fresh))
   const [held, isMaybeSent] = await Promise.all([
@@ -40,8 +40,8 @@ export async function newEntries(
     findMaybeSent(tx, projectId),
   ])
   const heldOnly = held.map(({ block }) => block).filter((id) => !idsOf(fresh).includes(id))
-  const open = heldOnly.length > 0 ? [...fresh, ...(await blocksById(tx, ledger, heldOnly))] : fresh
-  const known = [...open, ...(await findBlocks(tx, ledger, groupsToJudge(rowsOf(open)), idsOf(open)))]
+  const open = heldOnly.length > 0 ? [...fresh, ...(await blocksById(tx, generation, heldOnly))] : fresh
+  const known = [...open, ...(await findBlocks(tx, generation, groupsToJudge(rowsOf(open)), idsOf(open)))]
 
   const byId = new Map(known.map(({ id, rows }) => [id, rows]))
   const rowsIn = (entries: Entry[]): Set<StoredRow> =>
@@ -77,13 +77,13 @@ export async function newEntries(
 const rowsOf = (blocks: Block[]): StoredRow[] => ([] as StoredRow[]).concat(...blocks.map(({ rows }) => rows))
 const idsOf = (blocks: Block[]): number[] => blocks.map(({ id }) => id)
 
-function unqueued({ targetId, projectId, ledger }: Approval, block: number, places: number[], now: Date): Unqueued {
+function unqueued({ targetId, projectId, generation }: Approval, block: number, places: number[], now: Date): Unqueued {
   const times = { queuedAt: now, changedAt: now, dueAt: null }
   const flags = { wasSent: false, isSuspect: false, isWithdrawn: false, isCleared: false }
   return {
     targetId,
     projectId,
-    ledger,
+    generation,
     block,
     places,
     state: 'stored',

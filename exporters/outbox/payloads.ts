@@ -27,7 +27,7 @@ export function referencesBy(key: Uint8Array): Reference {
   return (message) => createHmac('sha256', secret).update(message).digest('hex')
 }
 
-type Owner = Pick<Entry, 'projectId' | 'ledger'>
+type Owner = Pick<Entry, 'projectId' | 'generation'>
 
 /** Makes the payloads that the blocks still lack. Each has a line for each row, empty if that is no observation. */
 export async function makePayloads(tx: Transaction, owner: Owner, blocks: Block[]): Promise<Payload[]> {
@@ -38,7 +38,7 @@ export async function makePayloads(tx: Transaction, owner: Owner, blocks: Block[
   return Promise.all(
     missing.map(async ({ id, rows }) => {
       const text = rows.map((row) => (isObservable(row) ? JSON.stringify(observe(row)) : '')).join('\n')
-      return { ledger: owner.ledger, block: id, lines: await compress(text, fastest) }
+      return { generation: owner.generation, block: id, lines: await compress(text, fastest) }
     }),
   )
 }
@@ -49,7 +49,7 @@ export async function findLines(tx: Transaction, entries: Entry[]): Promise<Buff
   // A payload can be pruned just as another destination queues its block.
   const pruned = entries.filter(({ block }) => !payloads.some((it) => it.block === block))
   for (const entry of pruned)
-    await addPayloads(tx, await makePayloads(tx, entry, await blocksById(tx, entry.ledger, [entry.block])))
+    await addPayloads(tx, await makePayloads(tx, entry, await blocksById(tx, entry.generation, [entry.block])))
   if (pruned.length > 0) payloads = await findPayloads(tx, entries)
 
   const texts = await Promise.all(payloads.map(({ lines }) => decompress(lines, { chunkSize })))

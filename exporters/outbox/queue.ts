@@ -21,7 +21,7 @@ export async function queueSome(sql: Sql, destinationId: string, now: Date): Pro
     if (!approval) return
     // This is read before the rows, so that every total which a laptop had sent by then is among them.
     const readToEnd = await readToEndByDevice(tx, approval.projectId)
-    const fresh = await blocksAfter(tx, approval.ledger, approval.queuedThroughBlock, blocksAtOnce)
+    const fresh = await blocksAfter(tx, approval.generation, approval.queuedThroughBlock, blocksAtOnce)
     const isCovered = coveredBy(approval)
     const covered = fresh.filter((block) => block.rows.some((row) => isCovered(block, row)))
     const payloads = await makePayloads(tx, approval, covered)
@@ -61,7 +61,7 @@ export async function countUnqueued(
     const reviewed: number[] = []
     for (let cursor = approval.queuedThroughBlock, isDone = false; !isDone; ) {
       if (performance.now() > giveUpAt) return { counts, isComplete: false }
-      const fresh = await blocksAfter(tx, approval.ledger, cursor, blocksAtOnce)
+      const fresh = await blocksAfter(tx, approval.generation, cursor, blocksAtOnce)
       const { added, replaced } = await newEntries(tx, { approval, fresh, readToEnd, reviewed }, now)
       for (const entry of added) count(entry, entry.places.length)
       for (const entry of replaced) count(entry, -entry.places.length)

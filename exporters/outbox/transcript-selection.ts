@@ -46,10 +46,10 @@ export async function findHistories(
   const earlier = revisions.filter(({ eventId, revision }) => revision < (histories.get(eventId)?.lastRevision ?? 0))
   const entries = await entriesOfBlocks(tx, targetId, [...new Set(earlier.map(({ block }) => block))])
   const decided = entries.filter(({ state }) => state !== 'held')
-  for (const [ledger, ofLedger] of groupBy(decided, (entry) => entry.ledger)) {
-    const byBlock = groupBy(ofLedger, ({ block }) => block)
+  for (const [generation, ofGeneration] of groupBy(decided, (entry) => entry.generation)) {
+    const byBlock = groupBy(ofGeneration, ({ block }) => block)
     for (const unread = [...byBlock.keys()]; unread.length > 0; ) {
-      for (const block of await blocksById(tx, ledger, unread.splice(-blocksAtOnce))) {
+      for (const block of await blocksById(tx, generation, unread.splice(-blocksAtOnce))) {
         for (const { state, places } of byBlock.get(block.id) ?? []) {
           for (const row of places.map((place) => block.rows[place] as TranscriptRow)) {
             Object.assign(histories.get(row.eventId) ?? {}, state === 'late' ? { hasGrown: true } : { queued: row })

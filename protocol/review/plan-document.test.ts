@@ -46,7 +46,19 @@ test('whatever the tags, no word is lost, only allowed attributes are kept, and 
   const tags = ['div', 'details', 'summary', 'table', 'tr', 'td', 'li', 'p', 'b', 'a', 'pre', 'h2', 'iframe']
   const piece = fc.constantFrom(
     ...tags.flatMap((tag) => [`<${tag}>`, `</${tag}>`, `<${tag} onclick="W" style="W">`]),
-    ...['W', 'W', '\n', '\n\n', '**', '> ', '- ', '<!--', '-->', '$', '~', '`', '<a href="javascript:W">'],
+    'W',
+    'W',
+    '\n',
+    '\n\n',
+    '**',
+    '> ',
+    '- ',
+    '<!--',
+    '-->',
+    '$',
+    '~',
+    '`',
+    '<a href="javascript:W">',
   )
   fc.assert(
     fc.property(fc.array(piece, { maxLength: 25, size: 'max' }), (pieces) => {

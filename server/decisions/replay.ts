@@ -18,7 +18,7 @@ import {
   type PersonRow,
   updatePerson,
 } from '../../db/team/people.ts'
-import { discardLedger } from '../../db/usage/clear.ts'
+import { discardGeneration } from '../../db/usage/clear.ts'
 import { addHistory, addProject } from '../../db/usage/journals.ts'
 
 /** How much of the data a replay has ended. */
@@ -148,7 +148,7 @@ async function reinstateIfRemovedBy(tx: Transaction, id: string, at: Date): Prom
 }
 
 async function clearIfPresent(tx: Transaction, id: string, at: Date): Promise<boolean> {
-  const discarded = await discardLedger(tx, id, at)
+  const discarded = await discardGeneration(tx, id, at)
   if (discarded) await cancelProjectExports(tx, id)
   return Boolean(discarded?.rows)
 }

@@ -1,5 +1,5 @@
+import type { Hono } from 'hono'
 import { Counter, Gauge, Histogram, type Registry } from 'prom-client'
-import type { App } from '../app.ts'
 import type { Endpoint } from '../context.ts'
 import type { Env, Route } from '../http/route.ts'
 
@@ -65,7 +65,7 @@ export class RequestMeter {
   }
 
   /** Times requests from outside the router, so that no route needs middleware. */
-  timing(fetch: App['fetch']): App['fetch'] {
+  timing(fetch: Hono<Env>['fetch']): Hono<Env>['fetch'] {
     return (request, bindings) => {
       const env = bindings as Metered
       const start = performance.now()

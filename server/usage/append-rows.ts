@@ -1,5 +1,5 @@
 import type { Transaction } from '../../db/connection.ts'
-import { type ProjectLedger, saveSummingState, tryLockSums } from '../../db/usage/projects.ts'
+import { type ProjectGeneration, saveSummingState, tryLockSums } from '../../db/usage/projects.ts'
 import { addBlock, type Block, type StoredRow } from '../../db/usage/rows.ts'
 import { groupings } from '../../protocol/usage/groups.ts'
 import { addToSums, deleteOutdatedSums, findRelatedRows, summingStateOf } from './summing.ts'
@@ -14,20 +14,22 @@ const maxWork = 10_000
  * Stores rows of one device in their locked Project, and adds them to its sums. If the sums are being rebuilt, or the
  * rows affect too many others, that second step is left to `updateSums`.
  */
-export async function appendRows(tx: Transaction, project: ProjectLedger, rows: StoredRow[]): Promise<Block[]> {
-  const { ledger } = project
+export async function appendRows(tx: Transaction, project: ProjectGeneration, rows: StoredRow[]): Promise<Block[]> {
+  const { generation } = project
   const device = rows[0]?.device ?? ''
   const store = (): Promise<Block[]> =>
-    Promise.all(blocksOf(rows).map(async (rows) => ({ id: await addBlock(tx, ledger, device, rows), device, rows })))
+    Promise.all(
+      blocksOf(rows).map(async (rows) => ({ id: await addBlock(tx, generation, device, rows), device, rows })),
+    )
   const locked = await tryLockSums(tx, project)
   if (typeof locked === 'string') return store()
   const state = summingStateOf(locked)
   const related =
-    state.summedThroughBlock >= locked.lastBlock && (await findRelatedRows(tx, ledger, state, rows, maxWork))
+    state.summedThroughBlock >= locked.lastBlock && (await findRelatedRows(tx, generation, state, rows, maxWork))
   if (!related) return store()
 
   await deleteOutdatedSums(tx, locked)
-  const [blocks] = await Promise.all([store(), addToSums(tx, ledger, state, rows, related.rows)])
+  const [blocks] = await Promise.all([store(), addToSums(tx, generation, state, rows, related.rows)])
   await saveSummingState(tx, project, { ...state, summedThroughBlock: Math.max(...blocks.map(({ id }) => id)) })
   return blocks
 }

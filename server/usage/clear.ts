@@ -6,7 +6,7 @@ import { isOutage, type Transaction } from '../../db/connection.ts'
 import { recordDecision } from '../../db/decisions.ts'
 import { cancelProjectExports } from '../../db/exporters/clears.ts'
 import type { DeviceRow } from '../../db/team/devices.ts'
-import { discardLedger, purgeDiscarded } from '../../db/usage/clear.ts'
+import { discardGeneration, purgeDiscarded } from '../../db/usage/clear.ts'
 import { findJournals, hasAnyProject, markDeselected } from '../../db/usage/journals.ts'
 import { lockProjects } from '../../db/usage/locks.ts'
 import { counted } from '../../protocol/counted.ts'
@@ -26,7 +26,7 @@ export async function hideProjects(tx: Transaction, store: Store, projectIds: st
 
 async function hideProject(tx: Transaction, store: Store, projectId: string): Promise<ClearResult> {
   const now = store.now()
-  const hidden = await discardLedger(tx, projectId, now)
+  const hidden = await discardGeneration(tx, projectId, now)
   if (!hidden) return { projectId, name: null, rows: 0, result: 'not_found', wasInFlight: false }
   await recordDecision(tx, now, { kind: 'project_cleared', subject: projectId })
   const [label] = await labelsOf(tx, 'projects', [projectId])

@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import pLimit from 'p-limit'
 import { isOutage, type Sql, type Transaction } from '../../db/connection.ts'
-import { findOutdatedProjects, type ProjectLedger, saveSummingState, tryLockSums } from '../../db/usage/projects.ts'
+import { findOutdatedProjects, type ProjectGeneration, saveSummingState, tryLockSums } from '../../db/usage/projects.ts'
 import { type Block, blocksAfter, fileBlock } from '../../db/usage/rows.ts'
 import { messageOf } from '../../protocol/errors.ts'
 import type { Context } from '../context.ts'
@@ -43,7 +43,7 @@ export function keepSumsUpToDate({ sql, log, isDiskFull }: Context): () => Promi
  */
 export async function updateSums(
   sql: Sql,
-  projects: ProjectLedger[],
+  projects: ProjectGeneration[],
   { signal, until = Number.POSITIVE_INFINITY }: { signal?: AbortSignal; until?: number },
 ): Promise<number> {
   const waiting = new Set(projects)
@@ -59,10 +59,10 @@ export async function updateSums(
 }
 
 /** Returns false if another transaction is changing these sums. */
-async function tryUpdate(tx: Transaction, project: ProjectLedger, signal?: AbortSignal): Promise<boolean> {
+async function tryUpdate(tx: Transaction, project: ProjectGeneration, signal?: AbortSignal): Promise<boolean> {
   const locked = await tryLockSums(tx, project)
   if (typeof locked === 'string') return locked === 'cleared'
-  const { ledger, lastBlock } = locked
+  const { generation, lastBlock } = locked
   const state = summingStateOf(locked)
   const isRebuild = locked.sumsVersion !== sumsVersion
   if (!isRebuild && state.summedThroughBlock >= lastBlock) return true
@@ -70,12 +70,12 @@ async function tryUpdate(tx: Transaction, project: ProjectLedger, signal?: Abort
   await deleteOutdatedSums(tx, locked)
   for (let work = workOfStep; state.summedThroughBlock < lastBlock; ) {
     signal?.throwIfAborted()
-    const blocks = await nextBlocks(tx, ledger, state.summedThroughBlock, work)
+    const blocks = await nextBlocks(tx, generation, state.summedThroughBlock, work)
     const rows = blocks.flatMap((block) => block.rows)
-    const related = await findRelatedRows(tx, ledger, state, rows)
+    const related = await findRelatedRows(tx, generation, state, rows)
     await Promise.all([
-      isRebuild && Promise.all(blocks.map((block) => fileBlock(tx, ledger, block))),
-      addToSums(tx, ledger, state, rows, related?.rows ?? []),
+      isRebuild && Promise.all(blocks.map((block) => fileBlock(tx, generation, block))),
+      addToSums(tx, generation, state, rows, related?.rows ?? []),
     ])
     // A clear removes the blocks, which ends the loop.
     state.summedThroughBlock = blocks.at(-1)?.id ?? lastBlock
@@ -86,10 +86,10 @@ async function tryUpdate(tx: Transaction, project: ProjectLedger, signal?: Abort
   return true
 }
 
-async function nextBlocks(tx: Transaction, ledger: number, afterId: number, work: number): Promise<Block[]> {
+async function nextBlocks(tx: Transaction, generation: number, afterId: number, work: number): Promise<Block[]> {
   const blocks: Block[] = []
   while (work > 0) {
-    const some = await blocksAfter(tx, ledger, blocks.at(-1)?.id ?? afterId, blocksAtOnce)
+    const some = await blocksAfter(tx, generation, blocks.at(-1)?.id ?? afterId, blocksAtOnce)
     blocks.push(...some)
     if (some.length < blocksAtOnce) break
     work -= workOf(some)

@@ -55,21 +55,33 @@ async function read(tx: Transaction, reader: Reader, query: ReportQuery, period:
     hasProjectDetails: query.omit !== 'projectDetails',
   }
   const hasProjectDays = query.omit !== 'projectDays' && selection.hasProjectDetails
-  const ofTranscripts = projects.filter(({ source }) => source !== 'wld').map(({ ledger }) => ledger)
-  const [everyDevice, byDevice, byModel, counts, runs, markedDays, boundaries, modelDays, ledgerDays] =
+  const ofTranscripts = projects.filter(({ source }) => source !== 'wld').map(({ generation }) => generation)
+  const [everyDevice, byDevice, byModel, counts, runs, markedDays, boundaries, modelDays, generationDays] =
     await Promise.all([
       listDevices(tx),
       db.sumByDevice(tx, selection),
       db.sumByModel(tx, selection),
       db.countFigures(tx, selection),
-      db.countRuns(tx, { ...selection, ledgers: ofTranscripts }),
+      db.countRuns(tx, { ...selection, generations: ofTranscripts }),
       db.findMarkedDays(tx, selection),
       db.findBoundaries(tx, selection),
       db.sumByDay(tx, selection, false),
       hasProjectDays ? db.sumByDay(tx, selection, true) : undefined,
     ])
   const devices = visibleTo(reader, everyDevice, ({ person }) => person.id)
-  return { projects, people, devices, byDevice, byModel, counts, runs, markedDays, boundaries, modelDays, ledgerDays }
+  return {
+    projects,
+    people,
+    devices,
+    byDevice,
+    byModel,
+    counts,
+    runs,
+    markedDays,
+    boundaries,
+    modelDays,
+    generationDays,
+  }
 }
 
 type Stored = Awaited<ReturnType<typeof read>>
@@ -77,10 +89,14 @@ type Stored = Awaited<ReturnType<typeof read>>
 async function assemble(stored: Stored, query: ReportQuery, period: Period, now: Date): Promise<BuiltReport> {
   const { days } = period
   const personOf = personFinder(stored.people)
-  const [byDevice, byModel, counts] = [byLedger(stored.byDevice), byLedger(stored.byModel), byLedger(stored.counts)]
-  const [markedDays, boundaries] = [byLedger(stored.markedDays), byLedger(stored.boundaries)]
-  const ledgerDays = stored.ledgerDays && byLedger(stored.ledgerDays)
-  const runs = new Map(stored.runs.map(({ ledger, runs }) => [ledger, runs]))
+  const [byDevice, byModel, counts] = [
+    byGeneration(stored.byDevice),
+    byGeneration(stored.byModel),
+    byGeneration(stored.counts),
+  ]
+  const [markedDays, boundaries] = [byGeneration(stored.markedDays), byGeneration(stored.boundaries)]
+  const generationDays = stored.generationDays && byGeneration(stored.generationDays)
+  const runs = new Map(stored.runs.map(({ generation, runs }) => [generation, runs]))
 
   const total: PeriodSums = {
     ...stored,
@@ -93,17 +109,17 @@ async function assemble(stored: Stored, query: ReportQuery, period: Period, now:
   const projects: Report['projects'] = {}
   const projectDays: BuiltReport['projectDays'] = new Map()
   for (const project of stored.projects) {
-    const { id, ledger, name, source, personId } = project
+    const { id, generation, name, source, personId } = project
     const own: PeriodSums = {
       projects: [project],
-      byDevice: byDevice(ledger),
-      byModel: byModel(ledger),
-      counts: counts(ledger),
-      runs: runs.get(ledger) ?? 0,
-      gaps: collectionGaps(project, boundaries(ledger), days),
+      byDevice: byDevice(generation),
+      byModel: byModel(generation),
+      counts: counts(generation),
+      runs: runs.get(generation) ?? 0,
+      gaps: collectionGaps(project, boundaries(generation), days),
       active: new Uint8Array(days.length),
     }
-    for (const { mark, days } of markedDays(ledger)) {
+    for (const { mark, days } of markedDays(generation)) {
       for (const day of days) {
         if (mark === 'active') own.active[day] = total.active[day] = 1
         else own.gaps[day] = (own.gaps[day] ?? 0) | gapBits[mark as GapReason]
@@ -111,8 +127,8 @@ async function assemble(stored: Stored, query: ReportQuery, period: Period, now:
     }
     total.gaps = total.gaps.map((gaps, day) => gaps | (own.gaps[day] ?? 0))
     projects[id] = { name, source, person: personOf(personId), ...summarize(own) }
-    if (ledgerDays) {
-      const usageOn = usageByDay(ledgerDays(ledger), days.length)
+    if (generationDays) {
+      const usageOn = usageByDay(generationDays(generation), days.length)
       projectDays.set(id, (index) => {
         const usage = usageOn(index)
         return { day: dayOf(days[index]?.date ?? '', index, own, usage), usage }
@@ -123,8 +139,8 @@ async function assemble(stored: Stored, query: ReportQuery, period: Period, now:
 
   const shareOfProjects = (some: db.ReportedProject[]): Share =>
     shareOf(
-      some.flatMap(({ ledger }) => byDevice(ledger)),
-      some.flatMap(({ ledger }) => counts(ledger)),
+      some.flatMap(({ generation }) => byDevice(generation)),
+      some.flatMap(({ generation }) => counts(generation)),
     )
   const observed = stored.byDevice.filter(({ observations }) => observations > 0)
   const deviceSums = groupBy(observed, ({ deviceId }) => deviceId)
@@ -170,9 +186,9 @@ async function assemble(stored: Stored, query: ReportQuery, period: Period, now:
 
 const mostTokensFirst = (a: Share, b: Share): number => b.tokens.value - a.tokens.value
 
-function byLedger<Item extends { ledger: number | null }>(items: Item[]): (ledger: number) => Item[] {
-  const groups = groupBy(items, ({ ledger }) => ledger)
-  return (ledger) => groups.get(ledger) ?? []
+function byGeneration<Item extends { generation: number | null }>(items: Item[]): (generation: number) => Item[] {
+  const groups = groupBy(items, ({ generation }) => generation)
+  return (generation) => groups.get(generation) ?? []
 }
 
 function personFinder(people: PersonRow[]): (id: string) => ReportedPerson {

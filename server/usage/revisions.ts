@@ -1,6 +1,6 @@
 // Merges uploaded transcript rows with the stored ones. Blocks never change, so a changed row is stored anew.
 import type { Transaction } from '../../db/connection.ts'
-import { lockOwnLedgers, type ProjectLedger } from '../../db/usage/projects.ts'
+import { lockOwnGenerations, type ProjectGeneration } from '../../db/usage/projects.ts'
 import { addRevisions, findRevisions, type Revision } from '../../db/usage/revisions.ts'
 import { blocksById, type StoredRow } from '../../db/usage/rows.ts'
 import { groupBy } from '../../protocol/usage/groups.ts'
@@ -13,7 +13,7 @@ type StoredCopy = StoredRow & TranscriptRow
 /** A row to store. Without a Project, it goes to that of the upload. */
 export interface Change {
   row: StoredCopy
-  project?: ProjectLedger
+  project?: ProjectGeneration
 }
 
 /** What the team already has of an upload's rows. */
@@ -21,7 +21,7 @@ export interface KnownCopies {
   /** The latest revision of each row, by its id. */
   latest: Map<string, Revision>
   /** Only the person who first sent a row can change it, and nobody can once it is cleared. */
-  changeable: ProjectLedger[]
+  changeable: ProjectGeneration[]
 }
 
 /** It locks every Project that the upload can change, so it comes before any other lock on one. */
@@ -33,8 +33,8 @@ export async function lockKnownCopies(
   const ids = rows.map(({ eventId }) => eventId).concat(rows.flatMap(({ formerId }) => formerId ?? []))
   const revisions = await findRevisions(tx, ids as string[])
   const latest = new Map(revisions.map((revision) => [revision.eventId, revision]))
-  const ledgers = new Set(revisions.map(({ ledger }) => ledger))
-  return { latest, changeable: ledgers.size > 0 ? await lockOwnLedgers(tx, sender, [...ledgers]) : [] }
+  const generations = new Set(revisions.map(({ generation }) => generation))
+  return { latest, changeable: generations.size > 0 ? await lockOwnGenerations(tx, sender, [...generations]) : [] }
 }
 
 /** Returns the rows that are new to the team, and a retraction and a revision for each stored row that they change. */
@@ -53,9 +53,9 @@ export async function findChanges(
   for (const row of copies.values()) if (!latest.has(row.eventId)) changes.push({ row })
 
   const known = [...latest.values()].filter(({ eventId }) => copies.has(eventId))
-  const byLedger = groupBy(known, ({ ledger }) => ledger)
+  const byGeneration = groupBy(known, ({ generation }) => generation)
   for (const project of changeable) {
-    for await (const stored of rowsOf(tx, project, byLedger.get(project.ledger) ?? [])) {
+    for await (const stored of rowsOf(tx, project, byGeneration.get(project.generation) ?? [])) {
       const copy = copies.get(stored.eventId) as StoredCopy
       const merged = mergeCopies(stored, copy)
       if (merged === stored || copy.event !== stored.event) continue
@@ -68,11 +68,15 @@ export async function findChanges(
   return changes
 }
 
-async function* rowsOf(tx: Transaction, { ledger }: ProjectLedger, revisions: Revision[]): AsyncGenerator<StoredCopy> {
+async function* rowsOf(
+  tx: Transaction,
+  { generation }: ProjectGeneration,
+  revisions: Revision[],
+): AsyncGenerator<StoredCopy> {
   const wanted = new Map(revisions.map(({ eventId, revision }) => [eventId, revision]))
   const unread = [...new Set(revisions.map(({ block }) => block))]
   while (unread.length > 0) {
-    for (const { rows } of await blocksById(tx, ledger, unread.splice(-blocksAtOnce))) {
+    for (const { rows } of await blocksById(tx, generation, unread.splice(-blocksAtOnce))) {
       yield* (rows as StoredCopy[]).filter(
         (row) => !row.isRetraction && wanted.get(row.eventId) === (row.revision ?? 0),
       )
@@ -80,16 +84,17 @@ async function* rowsOf(tx: Transaction, { ledger }: ProjectLedger, revisions: Re
   }
 }
 
-export async function storeChanges(tx: Transaction, changes: Change[], ofUpload: ProjectLedger): Promise<void> {
+export async function storeChanges(tx: Transaction, changes: Change[], ofUpload: ProjectGeneration): Promise<void> {
   const revisions: Revision[] = []
   // A row stays with the device that first sent it, and a block has only one.
-  const parts = groupBy(changes, ({ row, project = ofUpload }) => `${project.ledger} ${row.device}`)
+  const parts = groupBy(changes, ({ row, project = ofUpload }) => `${project.generation} ${row.device}`)
   for (const part of parts.values()) {
     const project = part[0]?.project ?? ofUpload
     const rows = part.map(({ row }) => row)
     for (const block of await appendRows(tx, project, rows)) {
       for (const { eventId, revision, isRetraction } of block.rows as StoredCopy[]) {
-        if (!isRetraction) revisions.push({ eventId, revision: revision ?? 0, ledger: project.ledger, block: block.id })
+        if (!isRetraction)
+          revisions.push({ eventId, revision: revision ?? 0, generation: project.generation, block: block.id })
       }
     }
   }

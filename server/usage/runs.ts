@@ -24,7 +24,7 @@ export function describeRun(store: Store, reader: Reader, query: RunsQuery & { i
     const run = found.find((it) => it.id === id) ?? found[0]
     if (!run) throw new Refusal('not_found', `There is no run "${id}" in these days.`)
     if (run.id !== id && found.length > 1) throw new Refusal('bad_request', `Several runs begin with "${id}".`)
-    const own = { ...selection, ledgers: run.ledgers }
+    const own = { ...selection, generations: run.generations }
     const [parts, tools] = await Promise.all([db.findRunParts(tx, own, run.id), db.countRunTools(tx, own, run.id)])
     const input = sumOf(parts, (it) => it.wholeInputTokens)
     const byTime = recordBy(parts, (it) => it.at.toISOString(), outlayOf)
@@ -58,8 +58,8 @@ const runsOfPlan = 100
 export function planSoFar(store: Store, reader: Reader, plan: string): Promise<{ plan: PlanCost | null; runs: Run[] }> {
   const query: RunsQuery = { plan, wait: '15' }
   return readSelected(store, reader, query, allTime, async (tx, { selection }) => {
-    const ledgers = await db.ledgersOfPlan(tx, plan)
-    const own = { ...selection, ledgers: selection.ledgers.filter((ledger) => ledgers.has(ledger)) }
+    const generations = await db.generationsOfPlan(tx, plan)
+    const own = { ...selection, generations: selection.generations.filter((generation) => generations.has(generation)) }
     const which = { plan, top: runsOfPlan }
     const [[found], runs] = await Promise.all([db.findPlans(tx, own, which), db.findRuns(tx, own, which)])
     return { plan: found ? planOf(found) : null, runs: runs.map(runOf) }

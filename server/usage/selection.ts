@@ -61,8 +61,8 @@ async function select(sql: Queryable, reader: Reader, query: ReportQuery, period
     .filter((project) => project.recordedThrough || project.damagedLines > 0 || isUnreadable(project))
     .map((project) => ({ ...project, isSubscription: isBySubscription(subscriptions, project) }))
   const selection: Selection = {
-    ledgers: projects.map(({ ledger }) => ledger),
-    subscribed: projects.filter(({ isSubscription }) => isSubscription).map(({ ledger }) => ledger),
+    generations: projects.map(({ generation }) => generation),
+    subscribed: projects.filter(({ isSubscription }) => isSubscription).map(({ generation }) => generation),
     from: new Date(period.from),
     until: new Date(period.until),
     model: query.model?.trim(),

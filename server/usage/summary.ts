@@ -45,8 +45,8 @@ export function summarize({ projects, byDevice, byModel, counts, runs, gaps, act
   const latest = projects.reduce((max, { recordedThrough }) => Math.max(max, Number(recordedThrough)), 0)
   const gapDays = gapReasons.map((reason) => [reason, countDays(gaps, gapBits[reason])])
   const { spend, subscriptionUsd, ...measures } = shareOf(byDevice, counts)
-  const sourceOf = new Map<number | null, string>(projects.map(({ ledger, source }) => [ledger, source]))
-  const ofTranscripts = byDevice.filter(({ ledger }) => sourceOf.get(ledger) !== 'wld')
+  const sourceOf = new Map<number | null, string>(projects.map(({ generation, source }) => [generation, source]))
+  const ofTranscripts = byDevice.filter(({ generation }) => sourceOf.get(generation) !== 'wld')
   const hasTranscripts = projects.some(({ source }) => source !== 'wld')
   const hasWld = !hasTranscripts || projects.some(({ source }) => source === 'wld')
   const sharesBy = (part: 'model' | 'backend' | 'agent'): Record<string, Share> =>
@@ -91,7 +91,7 @@ export function summarize({ projects, byDevice, byModel, counts, runs, gaps, act
     },
     daily: [],
     models: sharesBy('model'),
-    sources: recordBy(byDevice, ({ ledger }) => sourceOf.get(ledger) ?? '', shareOf),
+    sources: recordBy(byDevice, ({ generation }) => sourceOf.get(generation) ?? '', shareOf),
     backends: sharesBy('backend'),
     coverage: {
       gapDays: Object.fromEntries(gapDays.filter(([, days]) => days)),

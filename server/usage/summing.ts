@@ -27,7 +27,7 @@ export function summingStateOf(project: SummedProject): SummingState {
 
 /** Deletes the sums of another version, so that nothing is ever subtracted by other rules than it was added by. */
 export async function deleteOutdatedSums(tx: Transaction, project: SummedProject): Promise<void> {
-  if (project.sumsVersion !== sumsVersion) await deleteSums(tx, project.ledger)
+  if (project.sumsVersion !== sumsVersion) await deleteSums(tx, project.generation)
 }
 
 /**
@@ -36,7 +36,7 @@ export async function deleteOutdatedSums(tx: Transaction, project: SummedProject
  */
 export async function findRelatedRows(
   tx: Transaction,
-  ledger: number,
+  generation: number,
   { summedThroughBlock }: SummingState,
   newRows: StoredRow[],
   maxWork = Number.POSITIVE_INFINITY,
@@ -47,12 +47,12 @@ export async function findRelatedRows(
     const newGroupIds = groupIdsOf(found).filter((id) => !groupIds.has(id))
     if (newGroupIds.length === 0) break
     for (const id of newGroupIds) groupIds.add(id)
-    const filed = await blocksOfGroups(tx, ledger, newGroupIds)
+    const filed = await blocksOfGroups(tx, generation, newGroupIds)
     const unread = filed.map(({ block }) => block).filter((id) => id <= summedThroughBlock && !blockIds.has(id))
     for (const id of unread) blockIds.add(id)
     while (unread.length > 0) {
       if (work > maxWork) return undefined
-      const blocks = await blocksById(tx, ledger, unread.splice(-blocksAtOnce))
+      const blocks = await blocksById(tx, generation, unread.splice(-blocksAtOnce))
       work += workOf(blocks)
       for (const { rows } of blocks) unrelated.push(...rows)
     }
@@ -65,7 +65,7 @@ export async function findRelatedRows(
 /** Adds new rows to the sums and to `state`. They can change what the related rows add, so those are added up again. */
 export async function addToSums(
   tx: Transaction,
-  ledger: number,
+  generation: number,
   state: SummingState,
   newRows: StoredRow[],
   related: StoredRow[],
@@ -89,7 +89,7 @@ export async function addToSums(
     .map(({ ts, line, enabled }) => ({ at: new Date(ts), line, enabled: enabled !== false }))
   const price = await loadPricing(tx, related.concat(newRows))
   await Promise.all([
-    changeSums(tx, ledger, addUp(related.concat(retracted), price), addUp(related.concat(added), price)),
-    addBoundaries(tx, ledger, boundaries),
+    changeSums(tx, generation, addUp(related.concat(retracted), price), addUp(related.concat(added), price)),
+    addBoundaries(tx, generation, boundaries),
   ])
 }

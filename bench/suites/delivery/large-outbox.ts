@@ -13,9 +13,9 @@ export async function largeOutbox(bench: Bench): Promise<Row[]> {
   const [{ id }] = await sql<[{ id: string }]>`select id from projects limit 1`
   await sql`
     insert into export_outbox (
-      target_id, project_id, ledger, block, places, state, code, queued_at, changed_at, reads, was_sent, is_suspect
+      target_id, project_id, generation, block, places, state, code, queued_at, changed_at, reads, was_sent, is_suspect
     )
-    select ${targetId}, id, ledger, n, '{0,1,2,3}', case when n % 100 = 0 then 'unconfirmed' else 'confirmed' end,
+    select ${targetId}, id, generation, n, '{0,1,2,3}', case when n % 100 = 0 then 'unconfirmed' else 'confirmed' end,
       'accepted', now(), now() - n * interval '1 minute', 0, true, false
     from projects, generate_series(1, ${items / 4}) as n where id = ${id}`
   await sql`vacuum analyze export_outbox`

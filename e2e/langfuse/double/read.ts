@@ -13,8 +13,12 @@ export interface ReadRules {
 
 const fieldGroups: Record<string, (span: StoredSpan) => Partial<ObservationV2>> = {
   basic: ({ name, level, statusMessage, environment, userId, sessionId }) => ({
-    ...{ name, level, statusMessage },
-    ...{ environment, userId, sessionId },
+    name,
+    level,
+    statusMessage,
+    environment,
+    userId,
+    sessionId,
   }),
   model: ({ model }) => ({ model }),
   usage: ({ usageDetails, costDetails }) => ({ usageDetails, costDetails, totalCost: costDetails.total ?? 0 }),

@@ -1,1 +1,0 @@
-export { escaped, fenced, quoted } from '../protocol/markdown-text.ts'

@@ -9,9 +9,11 @@
 export const tableRules: Record<string, 'exact' | 'appended' | 'omitted'> = {
   audit_entries: 'appended',
   decisions: 'appended',
+  notices: 'appended',
 
   connect_requests: 'omitted',
   connection_tests: 'omitted',
+  job_failures: 'omitted',
   // Together with the token key, an id from these would let whoever has the file in.
   one_time_links: 'omitted',
   report_tokens: 'omitted',
@@ -52,6 +54,9 @@ export const tableRules: Record<string, 'exact' | 'appended' | 'omitted'> = {
   usage_tool_calls: 'exact',
   usage_tool_days: 'exact',
 
+  budgets: 'exact',
+  channels: 'exact',
+
   destinations: 'exact',
   export_approvals: 'exact',
   export_parcels: 'exact',
@@ -67,6 +72,7 @@ export const incidentalTables = [
   'audit_entries',
   'connect_requests',
   'exporters',
+  'job_failures',
   'keys',
   'one_time_links',
   'plan_storage',

@@ -56,7 +56,10 @@ export type UsageDecision =
   // A Project must keep its id, because its clears and the ids of its exported items depend on it.
   | { kind: 'project_history_added'; subject: string; name: string; personId: string; history: string; source?: string }
 
-export type NoticeDecision = { kind: 'channel_removed'; subject: string }
+export type NoticeDecision =
+  | { kind: 'channel_removed'; subject: string }
+  // An announcement has the id of its space.
+  | { kind: 'announcement_ended'; subject: string }
 
 export type Decision = PlanDecision | RequestForChanges | TeamDecision | UsageDecision | ExportDecision | NoticeDecision
 

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto'
 import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { dayMs } from '../../protocol/usage/dates.ts'
+import type { Report } from '../../protocol/usage/report.ts'
 import { Chance } from './chance.ts'
 import type { Machines } from './machines.ts'
 import { MadeUpJournal } from './made-up-journal.ts'
@@ -22,7 +23,7 @@ const agentsOf: Record<string, TranscriptShape['source'][]> = {
 const days = 92
 const hourMs = dayMs / 24
 
-/** Three people connect a laptop each, and send what it recorded. */
+/** Three people connect a laptop each, and send what it recorded. The team then gets a budget. */
 export async function collectUsage(machines: Machines): Promise<void> {
   const sending = Object.entries(checkoutsOf).map(async ([person, checkouts], personIndex) => {
     const laptop = await machines.laptop(person)
@@ -36,6 +37,9 @@ export async function collectUsage(machines: Machines): Promise<void> {
     await laptop.run('collect', '--once', '--all', '--source', 'all', '--from', root)
   })
   await Promise.all(sending)
+  // The budget is a round sum above last month's Spend, so that it looks real on any day.
+  const { total } = await machines.onServer<Report>('report', '--month', 'last')
+  await machines.onServer('budgets', 'set', String(Math.ceil((1.5 * total.spend.usd + 1) / 50) * 50))
 }
 
 function record(root: string, name: string, seed: number, now: number): void {

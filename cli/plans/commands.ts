@@ -158,6 +158,14 @@ export function addPlanCommands(program: Command): void {
     .addOption(new Option('--read-only', 'with --add, let the link only read, as CI does').conflicts('maintainer'))
     .option('--revoke <label|id>', 'end a link; what was read through it cannot be recalled')
   withResult(
+    program.command('announce'),
+    forPlan(async (plan, options) => (await import('../notices/announce.ts')).announce(plan, options)),
+  )
+    .description("show or choose the team's channel that is told of new revisions and comments")
+    .argument(...targets)
+    .option('--channel <name>', 'announce them there; this takes a connected laptop')
+    .addOption(new Option('--off', 'announce them no more').conflicts('channel'))
+  withResult(
     program.command('close'),
     forPlan(async (plan) => (await import('./lifecycle.ts')).close(plan)),
   )

@@ -54,6 +54,7 @@ export const tableRules: Record<string, 'exact' | 'appended' | 'omitted'> = {
   usage_tool_calls: 'exact',
   usage_tool_days: 'exact',
 
+  announcements: 'exact',
   budgets: 'exact',
   channels: 'exact',
 

@@ -23,7 +23,18 @@ CREATE TABLE "budgets" (
 	"usd" double precision NOT NULL,
 	"person_id" uuid,
 	"project_name" text,
+	"set_at" timestamp (3) with time zone NOT NULL,
 	CONSTRAINT "budgets_person_id_people_id_fk" FOREIGN KEY ("person_id") REFERENCES "people"("id")
+);--> statement-breakpoint
+CREATE TABLE "announcements" (
+	"space_id" uuid PRIMARY KEY NOT NULL,
+	"channel_id" uuid NOT NULL,
+	"link_id" uuid NOT NULL,
+	"person_id" uuid,
+	"told_through" timestamp (3) with time zone NOT NULL,
+	CONSTRAINT "announcements_space_id_spaces_id_fk" FOREIGN KEY ("space_id") REFERENCES "spaces"("id") ON DELETE cascade,
+	CONSTRAINT "announcements_channel_id_channels_id_fk" FOREIGN KEY ("channel_id") REFERENCES "channels"("id") ON DELETE cascade,
+	CONSTRAINT "announcements_person_id_people_id_fk" FOREIGN KEY ("person_id") REFERENCES "people"("id")
 );--> statement-breakpoint
 CREATE TABLE "job_failures" (
 	"name" text PRIMARY KEY NOT NULL,

@@ -1,4 +1,4 @@
-import { eq, sql as raw } from 'drizzle-orm'
+import { eq, lt, sql as raw } from 'drizzle-orm'
 import type { Budget } from '../../protocol/notices/console.ts'
 import type { Queryable, Transaction } from '../connection.ts'
 import { orm } from '../orm.ts'
@@ -22,12 +22,17 @@ export async function lockBudgets(tx: Transaction): Promise<void> {
   await tx`lock table budgets in share row exclusive mode`
 }
 
-export async function saveBudget(sql: Queryable, { id, usd, person, project }: BudgetRow): Promise<void> {
-  const values = { usd, personId: person?.id, projectName: project }
+export async function saveBudget(sql: Queryable, { id, usd, person, project }: BudgetRow, setAt: Date): Promise<void> {
+  const values = { usd, personId: person?.id, projectName: project, setAt }
   await orm(sql)
     .insert(budgets)
     .values({ id, ...values })
     .onConflictDoUpdate({ target: budgets.id, set: values })
+}
+
+export async function budgetsSetBefore(sql: Queryable, time: Date): Promise<Set<string>> {
+  const found = await orm(sql).select({ id: budgets.id }).from(budgets).where(lt(budgets.setAt, time))
+  return new Set(found.map(({ id }) => id))
 }
 
 export async function deleteBudget(sql: Queryable, id: string): Promise<void> {

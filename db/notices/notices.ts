@@ -28,9 +28,9 @@ export async function insertNotice(sql: Queryable, notice: typeof notices.$infer
   await orm(sql).insert(notices).values(notice).onConflictDoNothing()
 }
 
-export async function pendingNoticeIds(sql: Queryable): Promise<string[]> {
-  const pending = await orm(sql).select({ id: notices.id }).from(notices).where(isPending).orderBy(notices.position)
-  return pending.map(({ id }) => id)
+export function listPendingNotices(sql: Queryable): Promise<Pick<NoticeRow, 'id' | 'channelId'>[]> {
+  const { id, channelId, position } = notices
+  return orm(sql).select({ id, channelId }).from(notices).where(isPending).orderBy(position)
 }
 
 export async function findNotice(sql: Queryable, id: string): Promise<NoticeRow | undefined> {

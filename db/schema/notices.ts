@@ -1,6 +1,7 @@
 import { sql } from 'drizzle-orm'
 import { bigserial, boolean, doublePrecision, index, pgTable, text, uniqueIndex, uuid } from 'drizzle-orm/pg-core'
 import { json, time } from './columns.ts'
+import { spaces } from './plans.ts'
 import { person } from './team.ts'
 
 export const channels = pgTable(
@@ -49,6 +50,22 @@ export const budgets = pgTable('budgets', {
   usd: doublePrecision('usd').notNull(),
   personId: person(),
   projectName: text('project_name'),
+  /** When it got its present amount. It raises no alert for a month that had ended by then. */
+  setAt: time('set_at').notNull(),
+})
+
+/** The channel that is told of a Plan's changes, and the link and the person that chose it. */
+export const announcements = pgTable('announcements', {
+  spaceId: uuid('space_id')
+    .primaryKey()
+    .references(() => spaces.id, { onDelete: 'cascade' }),
+  channelId: uuid('channel_id')
+    .notNull()
+    .references(() => channels.id, { onDelete: 'cascade' }),
+  linkId: uuid('link_id').notNull(),
+  personId: person(),
+  /** The time of the space's last write that needs no more telling. */
+  toldThrough: time('told_through').notNull(),
 })
 
 export const jobFailures = pgTable('job_failures', {

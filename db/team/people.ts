@@ -3,7 +3,7 @@ import type { Queryable, Transaction } from '../connection.ts'
 import { orm } from '../orm.ts'
 import { announcePerson, endVerdictsOf } from '../plans/participants.ts'
 import type { Fragment } from '../rows.ts'
-import { budgets } from '../schema/notices.ts'
+import { announcements, budgets } from '../schema/notices.ts'
 import { comments, revisions } from '../schema/plans.ts'
 import { devices, identities, oneTimeLinks, people, reportTokens, signIns } from '../schema/team.ts'
 import { projects } from '../schema/usage.ts'
@@ -72,7 +72,7 @@ export async function markReinstated(tx: Transaction, id: string): Promise<void>
     )`
 }
 
-/** Ends the person's links, devices, sign-ins, tokens and verdicts. If they ever return, it is as a member. */
+/** Ends the person's links, devices, sign-ins, tokens, verdicts and announcements. If they ever return, it is as a member. */
 export async function markRemoved(tx: Transaction, id: string, now: Date): Promise<void> {
   const db = orm(tx)
   await db
@@ -87,6 +87,7 @@ export async function markRemoved(tx: Transaction, id: string, now: Date): Promi
     .where(and(eq(devices.personId, id), isNull(devices.revokedAt)))
   await endSignInsOf(tx, id, now)
   await endVerdictsOf(tx, id)
+  await db.delete(announcements).where(eq(announcements.personId, id))
 }
 
 export async function endSignInsOf(tx: Transaction, id: string, now: Date): Promise<void> {

@@ -1,26 +1,11 @@
 import { Webhook } from 'standardwebhooks'
 import { expect, test } from 'vitest'
-import { wakeNotices } from '../../db/notices/notices.ts'
-import { addDueNotices } from '../../server/notices/due.ts'
 import { journalOf, startTeam, usage } from '../usage/team.ts'
-import { startReceiver } from './receiver.ts'
+import { givenChannel, settle } from './given.ts'
 
 // The servers' clock starts on Tuesday 10 November 2026.
 const day = 86_400_000
 const spent = (costAmount, ts = '2026-11-05T12:00:00.000Z') => usage(1000, { costAmount, ts })
-
-async function givenChannel(team, options, ...statuses) {
-  const receiver = await startReceiver(...statuses)
-  const channel = { name: 'team', url: receiver.url, format: 'slack', sendsNames: false, isLocalEndpoint: true }
-  return Object.assign(receiver, await team.owner.post('/channels', { ...channel, ...options }))
-}
-
-/** Looks for notices on every server at once, and resolves when none waits to be sent. */
-async function settle(...teams) {
-  await Promise.all(teams.map(({ context, url }) => addDueNotices(context, url)))
-  const waiting = () => wakeNotices(teams[0].sql).then(() => teams[0].sql`select from notices where state = 'pending'`)
-  await expect.poll(waiting, { interval: 200, timeout: 30_000 }).toHaveLength(0)
-}
 
 test('with two servers, each alert and each digest arrives once', async () => {
   const team = await startTeam({ PLANHOUSE_TIME_ZONE: 'UTC' })
@@ -106,4 +91,45 @@ test("a channel's address follows the rules for destinations, and a member sees 
     await team.owner.post('/budgets', { usd: 5, ...scope })
   await team.owner.post('/budgets', { usd: 7, person: 'ada' })
   expect((await ada.get('/budgets')).budgets).toMatchObject([{ person: { name: 'Ada' }, usd: 7 }])
+})
+
+test('rows that arrive after the end of a month still alert, but not for a budget that was set later', async () => {
+  const team = await startTeam({ PLANHOUSE_TIME_ZONE: 'UTC' })
+  const [ada, slack] = [await team.connect('Ada'), await givenChannel(team)]
+  await team.owner.post('/budgets', { usd: 100 })
+  team.time = Date.parse('2026-12-02T12:00:00Z')
+  await ada.send(journalOf('shopfront', spent(90, '2026-11-30T23:00:00.000Z')))
+  await team.owner.post('/budgets', { usd: 10, person: 'Ada' })
+  await settle(team)
+  expect(slack.texts().filter((text) => text.includes('budget'))).toEqual([
+    'The team has reached 80% of the budget for 2026-11: $90.00 of $100.00.',
+  ])
+})
+
+test('usage by subscription is outside budgets and the digest', async () => {
+  const team = await startTeam({ PLANHOUSE_TIME_ZONE: 'UTC' })
+  const ada = await team.connect('Ada')
+  await ada.send(journalOf('shopfront', spent(90)))
+  await (await team.connect('Ben')).send(journalOf('billing', spent(7)))
+  await team.owner.post('/subscriptions', { source: 'wld', personId: ada.person.id, isOn: true })
+  await team.owner.post('/budgets', { usd: 100 })
+  const slack = await givenChannel(team)
+  await settle(team)
+  expect(slack.texts()).toEqual([expect.stringContaining('2026-11-08: $7.00')])
+  expect((await team.owner.get('/budgets')).budgets).toMatchObject([{ spendUsd: 7 }])
+})
+
+test.each([
+  ['was held by a killed server', "locked_by = 'killed', locked_at = now() - interval '4 minutes'"],
+  ['used up its tries during an outage', 'attempts = max_attempts'],
+])('a notice is still sent if its job %s', async (_, state) => {
+  const team = await startTeam()
+  await (await team.connect('Ada')).send(journalOf('shopfront', spent(1)))
+  const slack = await givenChannel(team, {}, 503)
+  const breakJob = () =>
+    team.sql.unsafe(`
+      update planhouse_jobs._private_jobs set ${state} where last_error is not null and locked_at is null returning id`)
+  await expect.poll(breakJob, { timeout: 30_000 }).toHaveLength(1)
+  await settle(team)
+  expect(slack.messages).toHaveLength(1)
 })

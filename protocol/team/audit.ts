@@ -42,6 +42,8 @@ export const auditActions = {
     space_unfrozen: 'Unfroze a space',
     space_links_revoked: 'Revoked links of a space',
     space_deleted: 'Deleted a space',
+    announcement_started: 'Had a Plan announced',
+    announcement_ended: "Ended a Plan's announcements",
   },
   data: {
     project_renamed: 'Renamed a project',

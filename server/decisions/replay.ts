@@ -3,6 +3,7 @@ import type { Transaction } from '../../db/connection.ts'
 import { type Recorded, withoutRecording } from '../../db/decisions.ts'
 import { cancelProjectExports } from '../../db/exporters/clears.ts'
 import type { ExportDecision } from '../../db/exporters/decisions.ts'
+import { deleteAnnouncement } from '../../db/notices/announcements.ts'
 import { deleteChannel } from '../../db/notices/channels.ts'
 import { updateComments } from '../../db/plans/comments.ts'
 import { requestChangesAgain } from '../../db/plans/participants.ts'
@@ -101,6 +102,9 @@ async function replay(tx: Transaction, decision: Recorded, replayExports: Replay
       break
     case 'person_reinstated':
       await reinstateIfRemovedBy(tx, subject, at)
+      break
+    case 'announcement_ended':
+      await deleteAnnouncement(tx, subject)
       break
     case 'channel_removed':
       await deleteChannel(tx, subject)

@@ -2,8 +2,9 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { AddJobFunction, Runner, TaskList } from 'graphile-worker'
 import { isOutage } from '../../db/connection.ts'
+import { clearAbandonedJobs } from '../../db/jobs/abandoned.ts'
 import { openJobPool } from '../../db/jobs/pool.ts'
-import { pendingNoticeIds, whenWoken } from '../../db/notices/notices.ts'
+import { listPendingNotices, whenWoken } from '../../db/notices/notices.ts'
 import type { Database } from '../../db/open.ts'
 import { messageOf } from '../../protocol/errors.ts'
 import type { Context } from '../context.ts'
@@ -22,6 +23,8 @@ export interface JobQueue {
 const crontab = '0 * * * * chores ?max=1\n* * * * * find_notices ?max=1'
 // The queue waits e^n seconds after the nth failure, so it tries a notice for about 16 hours.
 const sendAttempts = 12
+// One try takes at most 75 seconds: the webhook's time to answer, and then its Retry-After.
+const sendAbandonedAfterSeconds = 180
 const gatherUploadsMs = 15_000
 const restartAfterMs = 5000
 const stopWithinMs = 2000
@@ -31,6 +34,7 @@ export function startJobQueue(context: Context, database: Database, publicUrl: s
   const { signal } = stopping
   const pool = openJobPool(database.address, signal)
   let runner: Runner | undefined
+  let schema = ''
   let gathering: NodeJS.Timeout | undefined
 
   // The schedule makes up for a request that is lost because the database is away.
@@ -39,8 +43,14 @@ export function startJobQueue(context: Context, database: Database, publicUrl: s
 
   async function findNotices(addJob: AddJobFunction): Promise<void> {
     await runChore(context, 'look for notices to send', () => addDueNotices(context, publicUrl), signal)
-    for (const id of await pendingNoticeIds(context.sql)) {
-      await addJob('send_notice', { id }, { jobKey: id, jobKeyMode: 'unsafe_dedupe', maxAttempts: sendAttempts })
+    await clearAbandonedJobs(context.sql, schema, 'send_notice', sendAbandonedAfterSeconds)
+    for (const { id, channelId } of await listPendingNotices(context.sql)) {
+      // A channel gets one notice at a time, so that a webhook which hangs holds up no other.
+      await addJob(
+        'send_notice',
+        { id },
+        { queueName: channelId, jobKey: id, jobKeyMode: 'unsafe_dedupe', maxAttempts: sendAttempts },
+      )
     }
   }
 
@@ -61,9 +71,10 @@ export function startJobQueue(context: Context, database: Database, publicUrl: s
   async function runUntilItEnds(): Promise<void> {
     // It is loaded only now, so that the server answers requests sooner after a restart.
     const { Logger, run } = await import('graphile-worker')
+    schema = await pool.prepareSchema()
     runner = await run({
       pgPool: pool.pgPool,
-      schema: await pool.prepareSchema(),
+      schema,
       taskList,
       crontab,
       concurrency: 3,

@@ -5,27 +5,16 @@ import { type BudgetRow, deleteBudget, listBudgets, lockBudgets, saveBudget } fr
 import { wakeNotices } from '../../db/notices/notices.ts'
 import { listPeople } from '../../db/team/people.ts'
 import { findReportedProjects } from '../../db/usage/report.ts'
-import { hasCode, Refusal } from '../../protocol/errors.ts'
+import { Refusal } from '../../protocol/errors.ts'
 import { type Budget, type BudgetSetting, budgetLabel } from '../../protocol/notices/console.ts'
 import { addDays } from '../../protocol/usage/dates.ts'
 import { audit } from '../audit/record.ts'
 import type { Store } from '../context.ts'
 import { isCalled } from '../team/names.ts'
 import { type Reader, visibleTo } from '../team/readers.ts'
-import { selectProjects } from '../usage/select-projects.ts'
+import { projectsCalled } from '../usage/select-projects.ts'
 import { type NoticeStore, todayOf } from './calendar.ts'
-import { type ProjectSpend, spendOfProjects, totalUsd } from './spend.ts'
-
-/** A report refuses a name that no project has, but a budget for such a name just covers nothing. */
-function findProjectsCalled<T extends Omit<ProjectSpend, 'usd'>>(projects: T[], name: string): T[] {
-  const people = projects.map(({ personId }) => ({ id: personId, name: '' }))
-  try {
-    return selectProjects(projects, people, { project: [name] })
-  } catch (error) {
-    if (hasCode(error, 'not_found')) return []
-    throw error
-  }
-}
+import { spendOfProjects, totalUsd } from './spend.ts'
 
 /** Gives each budget its Spend in the month of `day`, through that day. */
 export async function budgetsWithSpend(store: NoticeStore, reader: Reader, day = todayOf(store)): Promise<Budget[]> {
@@ -36,7 +25,7 @@ export async function budgetsWithSpend(store: NoticeStore, reader: Reader, day =
   return budgets.map((budget) => {
     const { person, project } = budget
     const covered = project
-      ? findProjectsCalled(all, project)
+      ? projectsCalled(all, project)
       : all.filter(({ personId }) => !person || personId === person.id)
     // A project's budget follows it through a rename.
     return { ...budget, project: project && (covered[0]?.name ?? project), month, spendUsd: totalUsd(covered) }
@@ -52,7 +41,7 @@ export async function findBudget(
     throw new Refusal('bad_request', 'A budget is for one person or for one project, not for both.')
   }
   const [budgets, people, projects] = await Promise.all([listBudgets(sql), listPeople(sql), findReportedProjects(sql)])
-  const presentName = (text: string): string | undefined => findProjectsCalled(projects, text)[0]?.name
+  const presentName = (text: string): string | undefined => projectsCalled(projects, text)[0]?.name
   const called = people.filter((it) => scope.person !== undefined && isCalled(it, scope.person))
   const found = called.find(({ removedAt }) => !removedAt) ?? called[0]
   if (scope.person !== undefined && !found) throw new Refusal('not_found', `There is no person "${scope.person}".`)
@@ -69,7 +58,7 @@ export function setBudget(store: Store, { usd, ...scope }: BudgetSetting): Promi
     await lockBudgets(tx)
     const { id = randomUUID(), person, project } = await findBudget(tx, scope)
     const budget = { id, usd, person, project }
-    await saveBudget(tx, budget)
+    await saveBudget(tx, budget, store.now())
     await audit(tx, store, 'budget_set', `${budgetLabel(budget)}: ${usd} US dollars a month`)
     await wakeNotices(tx)
     return budget

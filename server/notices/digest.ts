@@ -3,6 +3,7 @@ import { listPeople } from '../../db/team/people.ts'
 import { findReportedProjects } from '../../db/usage/report.ts'
 import { addDays } from '../../protocol/usage/dates.ts'
 import { groupBy } from '../../protocol/usage/groups.ts'
+import { repositoryKey } from '../../protocol/usage/report.ts'
 import { dateAt, mondayOf, type NoticeStore } from './calendar.ts'
 import { type DueNotice, usd } from './notice.ts'
 import { type ProjectSpend, spendOfProjects, totalUsd } from './spend.ts'
@@ -36,7 +37,7 @@ async function wordDigest(
   const names = new Map((await listPeople(store.sql)).map(({ id, name }) => [id, name]))
   const projects = dearest(
     week,
-    ({ name }) => name.toLowerCase(),
+    ({ name }) => repositoryKey(name),
     ({ name }) => name,
   )
   const people = withNames

@@ -1,21 +1,25 @@
 import type { ProjectRow } from '../../db/usage/projects.ts'
-import { findReportedProjects } from '../../db/usage/report.ts'
+import { sumByDevice } from '../../db/usage/report.ts'
+import { groupBy } from '../../protocol/usage/groups.ts'
 import { wholeTeam } from '../team/readers.ts'
-import { buildReport } from '../usage/report.ts'
+import { periodOf } from '../usage/period.ts'
+import { readSelected } from '../usage/selection.ts'
+import { spendOf } from '../usage/summary.ts'
 import type { NoticeStore } from './calendar.ts'
 
 export type ProjectSpend = Pick<ProjectRow, 'id' | 'name' | 'formerNames' | 'personId' | 'source'> & { usd: number }
 
-export async function spendOfProjects(store: NoticeStore, start: string, end: string): Promise<ProjectSpend[]> {
+/**
+ * Gives the report's Spend, which leaves out subscriptions, without the cost of a whole report: it is asked for every
+ * minute. It refuses with `unavailable` if usage is being added up again and that takes long.
+ */
+export function spendOfProjects(store: NoticeStore, start: string, end: string): Promise<ProjectSpend[]> {
   const { timeZone } = store.policy()
-  const { report } = await buildReport(store, wholeTeam, {
-    start,
-    end,
-    ...(timeZone && { tz: timeZone }),
-    omit: 'projectDetails',
+  const query = { start, end, wait: '20', ...(timeZone && { tz: timeZone }) }
+  return readSelected(store, wholeTeam, query, periodOf(query, store.now()), async (tx, { matching, selection }) => {
+    const sums = groupBy(await sumByDevice(tx, selection), ({ generation }) => generation)
+    return matching.map((project) => ({ ...project, usd: spendOf(sums.get(project.generation) ?? []).spend.usd }))
   })
-  const projects = await findReportedProjects(store.sql)
-  return projects.map((project) => ({ ...project, usd: report.projects[project.id]?.spend.usd ?? 0 }))
 }
 
 export function totalUsd(projects: ProjectSpend[]): number {

@@ -2,6 +2,7 @@ import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response'
 import pLimit from 'p-limit'
 import * as v from 'valibot'
 import { Refusal } from '../../protocol/errors.ts'
+import { Announcement, ChannelChoice } from '../../protocol/plans/announcement.ts'
 import { OverviewReply } from '../../protocol/plans/overview.ts'
 import * as replies from '../../protocol/plans/replies.ts'
 import * as requests from '../../protocol/plans/requests.ts'
@@ -11,6 +12,7 @@ import type { HttpContext, Route } from '../http/route.ts'
 import { budgeted } from '../http/unsent-replies.ts'
 import type { Access, CheckClaim } from './access.ts'
 import { createCommentAdder } from './add-comments.ts'
+import { chooseChannel, describeAnnouncement } from './announcement.ts'
 import { addAttachment } from './attachments.ts'
 import { deleteComment, editComment, setResolved } from './change-comment.ts'
 import { createSpace, limitsOfNewSpace } from './create-space.ts'
@@ -265,6 +267,27 @@ export function planRoutes(context: Context, checkClaim: CheckClaim, watchers: W
       summary: 'Revoke a link',
       reply: replies.LinkReply,
       answer: async ({ c, access }) => ({ link: await revokeLink(context, access, idIn(c)) }),
+    }),
+    spaceRoute({
+      ...maintain,
+      method: 'GET',
+      path: '/announcement',
+      summary: "Get the channel that is told of a Plan's changes, as a member of the team",
+      needsMember: true,
+      reply: Announcement,
+      answer: ({ access }) => describeAnnouncement(context, access),
+    }),
+    spaceRoute({
+      ...maintain,
+      path: '/announcement',
+      summary: 'Choose that channel, or none',
+      needsMember: true,
+      body: ChannelChoice,
+      reply: Announcement,
+      async answer({ c, access, body }) {
+        await chooseChannel(context, access, await visitors.member(c), body)
+        return describeAnnouncement(context, access)
+      },
     }),
     spaceRoute({
       ...maintain,

@@ -15,6 +15,8 @@ interface SpaceRoute<Body> extends Omit<Route, 'handle'> {
   body?: GenericSchema<unknown, Body>
   /** Skips the first access check for a link that has just written. Only for answers that use `editSpaces`. */
   checksAccessItself?: boolean
+  /** The link must come with a sign-in or a connected laptop. */
+  needsMember?: boolean
   /** `revision` is the one in the path, or 0 if the path has none. */
   answer(call: { c: HttpContext; access: Access; revision: number; body: Body }): object | Promise<object>
 }
@@ -38,6 +40,7 @@ export function spaceRoutes(
       const respond = async (access: Access): Promise<Response> => {
         requireScope(access, route.scope)
         if (visitors.needsSignIn(access)) await visitors.admit(c, access)
+        if (route.needsMember) await visitors.member(c)
         const body = (route.body && (await readPlanBody(context, incoming, route.body))) as Body
         const answer = await route.answer({ c, access, revision, body })
         if (typeof route.reply === 'string') return answer as Response

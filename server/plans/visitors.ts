@@ -1,14 +1,24 @@
 // Who is calling, apart from the link that they hold. A sign-in or a device adds a name, and never a link's rights.
 import { findLiveCredentials, type LiveCredential } from '../../db/team/credentials.ts'
+import { findLiveSignIn } from '../../db/team/sign-ins.ts'
 import { Refusal } from '../../protocol/errors.ts'
+import type { Actor } from '../../protocol/team/audit.ts'
 import { deviceHeader } from '../../protocol/team/headers.ts'
 import type { Named } from '../../protocol/usage/report.ts'
 import type { Context } from '../context.ts'
+import { clientAddress } from '../http/networks.ts'
 import type { HttpContext } from '../http/route.ts'
 import { isCrossSite, tokenInCookie } from '../team/sign-in-cookie.ts'
+import { actorOf } from '../team/sign-ins.ts'
 import { bearerToken, idInToken } from '../team/tokens.ts'
 import type { Access } from './access.ts'
 import { batched } from './batching.ts'
+
+/** Someone on the team. A sign-in from plain `login` has no person. */
+export interface Member {
+  personId: string | null
+  actor: Actor
+}
 
 export class Visitors {
   readonly #context: Context
@@ -36,6 +46,21 @@ export class Visitors {
   async sender(c: HttpContext): Promise<Named | undefined> {
     const [signIn, device] = await this.#credentials(c)
     return signIn?.person ?? device?.person ?? undefined
+  }
+
+  /** Refuses a caller who has neither a sign-in nor a connected laptop. */
+  async member(c: HttpContext): Promise<Member> {
+    const { sql, now, policy } = this.#context
+    const [credential, device] = await this.#credentials(c)
+    const signIn = credential && (await findLiveSignIn(sql, credential.id, now()))
+    const address = clientAddress(c.env.incoming, policy().trustedProxies)?.toString() ?? null
+    if (signIn) return { personId: signIn.person?.id ?? null, actor: actorOf(signIn, address) }
+    if (device?.person)
+      return { personId: device.person.id, actor: { channel: 'laptop', name: device.person.name, address } }
+    throw new Refusal(
+      'sign_in_required',
+      `This takes a signed-in browser, or a laptop that is connected with "planhouse connect ${this.#publicUrl}".`,
+    )
   }
 
   needsSignIn({ scope }: Access): boolean {

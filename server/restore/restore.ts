@@ -23,6 +23,7 @@ import type { DatabaseAddress, Queryable, Transaction } from '../../db/connectio
 import { decisionsAfter, lastDecisionPosition, type Recorded } from '../../db/decisions.ts'
 import type { ExportDecision } from '../../db/exporters/decisions.ts'
 import { checkMajor, levelOf, type Migrations } from '../../db/levels.ts'
+import { markAllTold } from '../../db/notices/announcements.ts'
 import { quietChannelsThrough } from '../../db/notices/channels.ts'
 import { skipPendingNotices } from '../../db/notices/notices.ts'
 import { endAllApprovals } from '../../db/plans/participants.ts'
@@ -115,6 +116,7 @@ export async function replaceData<Current, Result>(
   await endAllApprovals(tx)
   // A notice that waited at the time of the backup may have been sent since.
   await skipPendingNotices(tx)
+  await markAllTold(tx)
   // Writes since the backup may have extended these terms. The server gives a new term to a space that has none.
   await dropRetentionTermsBetween(tx, madeAt, restoredAt)
   await beginEra(tx, restoredAt, overwritten?.highestVersion ?? 0)

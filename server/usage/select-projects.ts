@@ -9,7 +9,7 @@ type Selectable = Pick<ProjectRow, 'id' | 'name' | 'formerNames' | 'personId' | 
 /** Applies a report's filters. It refuses a name or id that nothing has, because an empty report would mislead. */
 export function selectProjects<T extends Selectable>(projects: T[], people: Named[], query: ReportQuery): T[] {
   const { project: texts = [], person } = query
-  const named = new Set(texts.flatMap((text) => projectsCalled(projects, text)))
+  const named = new Set(texts.flatMap((text) => requireProjects(projects, text)))
   const personIds = new Set(people.filter((it) => person === undefined || isCalled(it, person)).map(({ id }) => id))
   if (person !== undefined && personIds.size === 0) throw new Refusal('not_found', `There is no person "${person}".`)
   const source = query.source === undefined ? undefined : checkedSource(query.source)
@@ -24,13 +24,17 @@ export function checkedSource(text: string): string {
   return source
 }
 
+function requireProjects<T extends Selectable>(projects: T[], text: string): T[] {
+  const found = projectsCalled(projects, text)
+  if (found.length === 0) throw new Refusal('not_found', `There is no project "${text}".`)
+  return found
+}
+
 /** A former name counts only while no Project has it as its present name. */
-function projectsCalled<T extends Selectable>(projects: T[], text: string): T[] {
+export function projectsCalled<T extends Selectable>(projects: T[], text: string): T[] {
   const present = projects.filter(
     (project) => isCalled(project, text) || repositoryKey(project.name) === repositoryKey(text),
   )
   if (present.length > 0) return present
-  const former = projects.filter(({ id, formerNames }) => formerNames.some((name) => isCalled({ id, name }, text)))
-  if (former.length === 0) throw new Refusal('not_found', `There is no project "${text}".`)
-  return former
+  return projects.filter(({ id, formerNames }) => formerNames.some((name) => isCalled({ id, name }, text)))
 }

@@ -11,6 +11,8 @@ import { noun } from './noun.ts'
 import type { OpenSpace } from './open-space.ts'
 import { makeLink } from './reviewer-link.ts'
 
+export { Announce } from './announce.tsx'
+
 const noRecall = 'What was already read or copied cannot be recalled.'
 
 export function Links({ space }: { space: OpenSpace }): VNode {

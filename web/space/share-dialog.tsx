@@ -49,6 +49,7 @@ function ShareDialog({ space, onClose }: { space: OpenSpace; onClose(): void }):
       )}
       {failure}
       {maintain && <maintain.Links space={space} />}
+      {maintain && !space.link.isSession && <maintain.Announce space={space} />}
       {!space.link.isSession && (
         <section class="stack divided">
           <h3>Keep the review</h3>

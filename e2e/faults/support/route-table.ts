@@ -13,6 +13,11 @@ const gates = {
     reaches: 'reviewer link',
     refusal: (name) => (/^(nothing|(reviewer|maintainer) link)$/.test(name) ? 401 : 403),
   },
+  signedInMaintainer: {
+    admits: [],
+    reaches: 'maintainer link',
+    refusal: (name) => (/^(nothing|maintainer link)$/.test(name) ? 401 : 403),
+  },
   reviewer: { admits: ['reviewer link', 'maintainer link'], refusal: (name) => (name === 'nothing' ? 401 : 403) },
   maintainer: { admits: ['maintainer link'], refusal: (name) => (name === 'nothing' ? 401 : 403) },
   device: { admits: ['device'] },
@@ -49,6 +54,7 @@ export const routeTable = [
     `GET /  GET /latest  GET /changes  GET /events  GET /revisions/:revision  GET /revisions/:revision/comments
     GET /attachments  GET /attachments/:id`,
   ),
+  ...behind('signedInMaintainer', '/api/spaces/:spaceId', 'GET /announcement  POST /announcement'),
   ...behind('signedInReviewer', '/api/spaces/:spaceId', 'POST /verdict/withdraw'),
   ...behind(
     'reviewer',

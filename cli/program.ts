@@ -16,7 +16,7 @@ import { addUsageCommands } from './usage/commands.ts'
 /** Declares every command. Each imports its code only when it runs, so that start-up stays near Node's own. */
 export function createProgram(buildFolder: string): Command {
   const program = new Command('planhouse')
-    .description('A team server for the RunWield coding agent, and end-to-end-encrypted review of any Markdown file.')
+    .description('Review Plans with your team and its coding agents, and see what the agents spend.')
     .version(version)
     .showHelpAfterError('Add --help to see the usage.')
     .configureHelp({ subcommandTerm: (command) => command.name() })

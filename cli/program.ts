@@ -13,10 +13,19 @@ import { addTeamCommands } from './team/commands.ts'
 import { inert } from './terminal.ts'
 import { addUsageCommands } from './usage/commands.ts'
 
+const introduction = `Review Plans with your team and its coding agents, and see what the agents spend.
+
+On a laptop, start with these:
+  connect URL       join your team's server
+  collect service   keep sending the usage of the projects that you choose
+  share PLAN.md     get a link for reviewers
+  pull PLAN.md      read their comments and verdict
+  setup claude      let your agent do both (or codex, pi)`
+
 /** Declares every command. Each imports its code only when it runs, so that start-up stays near Node's own. */
 export function createProgram(buildFolder: string): Command {
   const program = new Command('planhouse')
-    .description('Review Plans with your team and its coding agents, and see what the agents spend.')
+    .description(introduction)
     .version(version)
     .showHelpAfterError('Add --help to see the usage.')
     .configureHelp({ subcommandTerm: (command) => command.name() })

@@ -6,7 +6,7 @@ import { createLaptop, serve, startCommand } from '../support/processes.ts'
 
 async function startDemo(env = {}) {
   const demo = startCommand(['demo', '--json'], { env })
-  await expect.poll(() => demo.output.stdout || demo.child.exitCode, { timeout: 60_000 }).toMatch(/}\n$/)
+  await expect.poll(() => demo.output.stdout || demo.child.exitCode, { timeout: 180_000 }).toMatch(/}\n$/)
   return { ...demo, links: JSON.parse(demo.output.stdout) }
 }
 

@@ -3,7 +3,7 @@ import { parsePlanFile } from '../../protocol/plans/plan-file.ts'
 import { parseDocument } from '../../protocol/review/document.ts'
 import { expectAccessible, newPage, phone } from '../support/browser.ts'
 import { serve } from '../support/processes.ts'
-import { button, highlighted, open, select, send, startComment, suggest } from './actions.ts'
+import { button, comment, highlighted, open, select, send, startComment, suggest } from './actions.ts'
 import { samplePlan, sharedPlan } from './given.ts'
 
 const shared = {}
@@ -174,7 +174,9 @@ test('a Plan with no code or diagram loads only what the page names, precompress
   const responses = []
   page.on('response', (response) => /\.(js|css)$/.test(response.url()) && responses.push(response))
   await open(page, plan.reviewerUrl)
-  await suggest(page, 'words', 'text', '', 'Ada')
+  // A selection fetches the code for suggestions ahead, but commenting must not need it.
+  await page.route('**/assets/*', (route) => route.abort())
+  await comment(page, 'words', 'Which?', 'Ada')
   const html = await (await fetch(plan.reviewerUrl)).text()
   expect(responses.length).toBeGreaterThan(1)
   for (const response of responses) {

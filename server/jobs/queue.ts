@@ -26,7 +26,8 @@ const sendAttempts = 12
 // One try takes at most 75 seconds: the webhook's time to answer, and then its Retry-After.
 const sendAbandonedAfterSeconds = 180
 const gatherUploadsMs = 15_000
-const restartAfterMs = 5000
+// Requests that have waited for a restart or an outage are served before the queue loads and starts.
+const startAfterMs = 3000
 const stopWithinMs = 2000
 
 export function startJobQueue(context: Context, database: Database, publicUrl: string): JobQueue {
@@ -69,7 +70,6 @@ export function startJobQueue(context: Context, database: Database, publicUrl: s
   }
 
   async function runUntilItEnds(): Promise<void> {
-    // It is loaded only now, so that the server answers requests sooner after a restart.
     const { Logger, run } = await import('graphile-worker')
     schema = await pool.prepareSchema()
     runner = await run({
@@ -90,10 +90,9 @@ export function startJobQueue(context: Context, database: Database, publicUrl: s
   // The runner ends when the database is away for long, so it is started again.
   const running = (async () => {
     await whenWoken(context.sql, () => request('find_notices')).catch(reportFailure)
-    while (!signal.aborted) {
+    while (await sleep(startAfterMs, true, { signal }).catch(() => false)) {
       await runUntilItEnds().catch(reportFailure)
       runner = undefined
-      await sleep(restartAfterMs, undefined, { signal }).catch(() => {})
     }
   })()
 

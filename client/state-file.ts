@@ -8,7 +8,8 @@ import { flushFolderOf, writeAtomically } from './atomic-file.ts'
 /** Returns undefined if there is no such file. A damaged file is an error, because it may hold the only keys. */
 export async function readState<T>(path: string, schema: v.GenericSchema<unknown, T>): Promise<T | undefined> {
   try {
-    return v.parse(schema, JSON.parse(await readFile(path, 'utf8')))
+    // Given an encoding, `readFile` decodes a large file piece by piece, and parsing must first join the pieces.
+    return v.parse(schema, JSON.parse((await readFile(path)).toString()))
   } catch (error) {
     if (hasCode(error, 'ENOENT')) return undefined
     // A parser's message is not shown, because it quotes the file.
@@ -55,9 +56,14 @@ export function removeState(path: string): Promise<void> {
   return saving(path, () => rm(path, { force: true, recursive: true }))
 }
 
+/** Nobody reads a longer file by eye, and indenting it would slow down every command that loads it. */
+const maxIndentedLength = 100_000
+
 async function writeJson(path: string, value: object): Promise<void> {
+  const compact = JSON.stringify(value)
+  const text = compact.length > maxIndentedLength ? compact : JSON.stringify(value, null, 2)
   await mkdir(dirname(path), { recursive: true, mode: 0o700 })
-  await writeAtomically(path, `${JSON.stringify(value, null, 2)}\n`, 0o600)
+  await writeAtomically(path, `${text}\n`, 0o600)
 }
 
 function saving<T>(path: string, change: () => Promise<T>): Promise<T> {

@@ -40,6 +40,7 @@ export class TranscriptFiles {
     const visited = new Set<string>()
     for (const root of this.#foundRoots) this.#visit(root, visited, isWatched)
     for (const [path, { identity }] of this.#watchers) if (!visited.has(identity)) this.#unwatch(path)
+    if (!isWatched) return
     const latestFirst = [...this.byPath].sort(([, a], [, b]) => b.changedAt - a.changedAt)
     this.#polled = latestFirst.slice(0, polledFiles).map(([path]) => path)
   }
@@ -58,12 +59,12 @@ export class TranscriptFiles {
     return this.#bySession.get(sessionIdOf(session))
   }
 
-  #visit(path: string, visited: Set<string>, isWatched: boolean): void {
+  #visit(path: string, visited: Set<string>, isWatched: boolean, name = basename(path)): void {
     try {
       const stats = statSync(path, { throwIfNoEntry: false })
       if (!stats) this.#drop(path)
       else if (stats.isDirectory()) this.#visitFolder(path, stats, visited, isWatched)
-      else if (stats.isFile() && this.#format.isTranscript(basename(path))) {
+      else if (stats.isFile() && this.#format.isTranscript(name)) {
         const { ino, size, ctimeMs, mtimeMs } = stats
         if (!this.byPath.has(path)) this.#bySession = undefined
         this.byPath.set(path, { stamp: `${ino}:${size}:${ctimeMs}`, size, changedAt: mtimeMs })
@@ -80,7 +81,7 @@ export class TranscriptFiles {
     visited.add(identity)
     // Watching begins before the listing, so that no file can appear between the two.
     if (isWatched && this.#watchers.get(path)?.identity !== identity) this.#watch(path, identity)
-    for (const name of readdirSync(path)) this.#visit(path + sep + name, visited, isWatched)
+    for (const name of readdirSync(path)) this.#visit(path + sep + name, visited, isWatched, name)
   }
 
   #watch(path: string, identity: string): void {

@@ -51,7 +51,7 @@ export class Memory {
     const saved = await this.#state.read(file, Saved).catch(() => undefined)
     // Another version may count otherwise, so it reads every file again.
     const files = saved?.version === this.#version ? saved.files : {}
-    for (const [path, memory] of Object.entries(files)) this.files.set(path, memory)
+    for (const path in files) this.files.set(path, files[path] as FileMemory)
     for (const [checkout, rows] of Object.entries(saved?.sent ?? {})) this.sent.set(checkout, rows)
     for (const link of saved?.linked ?? []) this.linked.add(link)
     this.#isLoaded = true

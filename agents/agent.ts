@@ -14,5 +14,5 @@ export interface Agent {
   setup?: AgentSetup
   /** Tells the user how to make the agent share its Plans on a server, if it shares Plans by itself. */
   howToSharePlans?(server: string): string
-  sessions?: SessionFormat
+  sessions: SessionFormat
 }

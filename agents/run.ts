@@ -8,9 +8,13 @@ const sessionVariables = { claude: 'CLAUDE_CODE_SESSION_ID', codex: 'CODEX_THREA
 
 /** The run that started this process, if a coding agent did. */
 export function agentRun(env: NodeJS.ProcessEnv): AgentRun | undefined {
-  for (const [source, variable] of Object.entries(sessionVariables)) {
+  return agentRuns(env)[0]
+}
+
+/** The runs that this process lies within. There are several if one agent started another. */
+export function agentRuns(env: NodeJS.ProcessEnv): AgentRun[] {
+  return Object.entries(sessionVariables).flatMap(([source, variable]) => {
     const sessionId = env[variable]
-    if (sessionId) return { source, sessionId }
-  }
-  return undefined
+    return sessionId ? { source, sessionId } : []
+  })
 }

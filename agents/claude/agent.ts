@@ -1,4 +1,5 @@
 import type { Agent } from '../agent.ts'
+import { claudeSessions } from './session.ts'
 import { claudeSetup } from './setup.ts'
 import { claudeUsage } from './usage.ts'
 
@@ -7,4 +8,5 @@ export const claude: Agent = {
   title: 'Claude Code',
   usage: claudeUsage,
   setup: claudeSetup,
+  sessions: claudeSessions,
 }

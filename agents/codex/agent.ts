@@ -1,4 +1,5 @@
 import type { Agent } from '../agent.ts'
+import { codexSessions } from './session.ts'
 import { codexSetup } from './setup.ts'
 import { codexUsage } from './usage.ts'
 
@@ -7,4 +8,5 @@ export const codex: Agent = {
   title: 'Codex',
   usage: codexUsage,
   setup: codexSetup,
+  sessions: codexSessions,
 }

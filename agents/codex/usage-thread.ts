@@ -20,7 +20,7 @@ export interface Thread {
 const knownProviders = ['amazon-bedrock', 'azure', 'lmstudio', 'ollama', 'openrouter', 'oss']
 const maxDepth = 16
 
-export function threadOf(meta: Fields, ts: string, context: LineContext): Thread {
+export function threadOf(meta: Fields, ts: string, context: Pick<LineContext, 'firstLineOf'>): Thread {
   const runId = runOf(meta, context, maxDepth)
   const isSubagent = Boolean(parentOf(meta) ?? fieldsOf(meta.source).subagent)
   return {
@@ -34,12 +34,12 @@ export function threadOf(meta: Fields, ts: string, context: LineContext): Thread
   }
 }
 
-function parentOf({ parent_thread_id, source }: Fields): string | undefined {
+export function parentOf({ parent_thread_id, source }: Fields): string | undefined {
   const spawn = fieldsOf(fieldsOf(fieldsOf(source).subagent).thread_spawn)
   return optionalText(parent_thread_id) ?? optionalText(spawn.parent_thread_id)
 }
 
-function runOf(meta: Fields, context: LineContext, depth: number): string | undefined {
+function runOf(meta: Fields, context: Pick<LineContext, 'firstLineOf'>, depth: number): string | undefined {
   const parent = parentOf(meta)
   if (!parent || depth === 0) return optionalText(meta.id)
   if (optionalText(meta.session_id) && meta.session_id !== meta.id) return textOf(meta.session_id)

@@ -24,11 +24,14 @@ interface State {
   failedCalls: string[]
 }
 
+/** The folders of Codex's home that hold transcripts, which it calls rollouts. */
+export const rolloutFolders = ['sessions', 'archived_sessions']
+
 export const codexUsage: TranscriptFormat<State> = {
   kind: 'transcripts',
   variables: ['CODEX_HOME'],
   findRoot: codexHome,
-  findFolders: (env) => ['sessions', 'archived_sessions'].map((name) => join(codexHome(env), name)),
+  findFolders: (env) => rolloutFolders.map((name) => join(codexHome(env), name)),
   isTranscript: (name) => name.endsWith('.jsonl') || name.endsWith('.jsonl.zst'),
   initialState: () => ({ turn: {}, failedCalls: [] }),
   skim,
@@ -172,7 +175,7 @@ function readOutput({ type, call_id, output }: Fields, state: State, context: Li
 }
 
 /** An output has no flag of failure. Only what Codex puts before the tool's own text can tell. */
-function tellsOfFailure(text: string): boolean {
+export function tellsOfFailure(text: string): boolean {
   return /^(?:Script failed|aborted|\w+_\w+ (?:verification )?failed\b|Exit code: -?[1-9]|Chunk ID: \w+\nWall time: .*\nProcess exited with code -?[1-9])/.test(
     text,
   )

@@ -1,4 +1,5 @@
 import type { Agent } from '../agent.ts'
+import { piSessions } from './session.ts'
 import { piSetup } from './setup.ts'
 import { piUsage } from './usage.ts'
 
@@ -7,4 +8,5 @@ export const pi: Agent = {
   title: 'Pi',
   usage: piUsage,
   setup: piSetup,
+  sessions: piSessions,
 }

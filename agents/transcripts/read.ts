@@ -97,9 +97,9 @@ function readLine(format: TranscriptFormat, line: Buffer, state: unknown, rows: 
 }
 
 /** Returns undefined for a damaged line. A blank one is empty. */
-function parseLine(line: Buffer): Fields | undefined {
+export function parseLine(line: Buffer | string): Fields | undefined {
   // `trim` takes a BOM for white space.
-  const text = line.toString(isAscii(line) ? 'latin1' : 'utf8').trim() || '{}'
+  const text = (typeof line === 'string' ? line : line.toString(isAscii(line) ? 'latin1' : 'utf8')).trim() || '{}'
   // This check spares the cost of an exception for each line of a file that holds something else.
   if (!text.startsWith('{') || !text.endsWith('}')) return undefined
   try {

@@ -1,9 +1,7 @@
 import { Failure } from '../../protocol/errors.ts'
 import { outline } from '../../protocol/json-outline.ts'
 import { type Fields, fieldsOf, isFields } from '../fields.ts'
-
-// A real export of the largest size has a fifth as many. Each takes far more memory than its bytes in the file.
-const maxValues = 10_000_000
+import { maxSessionValues } from '../session-limits.ts'
 
 const exportAgain = 'In wld, run: /export out.json'
 
@@ -25,9 +23,14 @@ export function parseExport(text: string, name: string): Fields {
   if (!/^[[{]/.test(text)) throw refusal('not_an_export', 'is not JSON')
 
   const { values, documents, isOpen } = outline(text)
-  if (values > maxValues)
-    throw refusal('too_large', `has over ${maxValues.toLocaleString('en')} values`, 'That is too many to read.')
-  if (documents > 1) throw refusal('not_an_export', 'holds more than one JSON document, as a raw transcript does')
+  if (values > maxSessionValues)
+    throw refusal('too_large', `has over ${maxSessionValues.toLocaleString('en')} values`, 'That is too many to read.')
+  if (documents > 1)
+    throw refusal(
+      'not_an_export',
+      'has a JSON document on each line, but is no raw transcript of Claude Code, Codex or Pi',
+      'To find those, run: planhouse session list',
+    )
   if (isOpen) throw refusal('cut_off', 'is cut off: it ends before its JSON does')
   let document: Fields
   try {

@@ -1,10 +1,10 @@
 import type { Item, ToolItem } from '../../protocol/session/model.ts'
-import { callOf, contentOf } from '../content.ts'
+import { findAbandoned } from '../branches.ts'
+import { callOf, contentOf, diffOfEdits, type Place, user } from '../content.ts'
 import { amountOf, blocksOf, type Fields, fieldsOf, listOf, textOf, timeOf } from '../fields.ts'
+import { type SubagentWork, withSubagents } from '../subagents.ts'
 
-type Place = Pick<Item, 'id' | 'segment' | 'time' | 'speaker' | 'abandoned'>
-
-const user = 'User'
+const maxNesting = 8
 const internalTypes: unknown[] = ['session', 'usage', 'context_edit', 'label', 'session_info']
 
 /** Turns Pi's entries into items, one segment after another. It copies only the fields that it names. */
@@ -12,10 +12,22 @@ export class Transcript {
   readonly items: Item[] = []
   /** The calls that wait for a result, by their id. */
   readonly #calls = new Map<unknown, ToolItem>()
-  #agent = 'Agent'
+  readonly #subagents: SubagentWork[] = []
+  readonly #depth: number
+  #agent: string
+
+  /** `agent` speaks until an entry names another. `depth` counts the subagents that this transcript lies within. */
+  constructor(agent = 'Agent', depth = 0) {
+    this.#agent = agent
+    this.#depth = depth
+  }
+
+  withSubagents(): Item[] {
+    return withSubagents(this.items, this.#subagents)
+  }
 
   addSegment(entries: Fields[], segment: number): void {
-    const abandoned = findAbandoned(entries)
+    const abandoned = findAbandoned(entries.map((entry) => (entry.type === 'session' ? {} : entry)))
     this.#calls.clear()
     for (const [index, entry] of entries.entries()) {
       this.#addEntry(entry, {
@@ -124,7 +136,8 @@ export class Transcript {
         if (text.trim()) this.items.push({ ...place, kind: 'thinking', text })
       } else if (block.type === 'toolCall' || block.type === 'tool_use') {
         const call: ToolItem = { ...place, ...callOf(block.name, block.arguments ?? block.input) }
-        call.diff = this.#diffOfEdits(fieldsOf(block.arguments ?? block.input))
+        const input = fieldsOf(block.arguments ?? block.input)
+        call.diff = diffOfEdits([input, ...listOf(input.edits)])
         if (typeof block.id === 'string') this.#calls.set(block.id, call)
         this.items.push(call)
       } else {
@@ -133,15 +146,6 @@ export class Transcript {
     }
     const ending = textOf(message.errorMessage) || endings.get(message.stopReason)
     if (ending) this.items.push({ ...entryPlace, kind: 'status', text: ending, failed: true })
-  }
-
-  /** A diff made from an edit's arguments, which is shown unless the result has the tool's own. */
-  #diffOfEdits(input: Fields): string | undefined {
-    const edits = [input, ...listOf(input.edits)].filter(({ oldText }) => typeof oldText === 'string')
-    const marked = (mark: string, value: unknown): string[] =>
-      value ? [mark + textOf(value).replaceAll('\n', `\n${mark}`)] : []
-    const hunks = edits.map(({ oldText, newText }) => [...marked('-', oldText), ...marked('+', newText)].join('\n'))
-    return hunks.join('\n…\n') || undefined
   }
 
   #addResult({ toolCallId, toolName, content, details, isError }: Fields, place: Place): void {
@@ -156,6 +160,21 @@ export class Transcript {
     const { text, images } = contentOf(content)
     const diff = textOf(fieldsOf(details).diff) || call.diff
     Object.assign(call, { output: text, images, diff, failed: isError === true || undefined })
+    if (this.#depth < maxNesting) this.#addSubagents(listOf(fieldsOf(details).results), call)
+  }
+
+  /** Pi's example extension for subagents saves no file for them, and puts their messages in its result. */
+  #addSubagents(results: Fields[], call: ToolItem): void {
+    for (const [index, { agent, messages }] of results.entries()) {
+      const work = new Transcript(this.#agent, this.#depth + 1)
+      work.addSegment(
+        listOf(messages).map((message) => ({ type: 'message', message })),
+        call.segment,
+      )
+      const label = `${textOf(agent) || 'Subagent'}${results.length > 1 ? ` ${index + 1}` : ''}`
+      this.#subagents.push({ label, call, items: work.items })
+      for (const nested of work.#subagents) this.#subagents.push(nested)
+    }
   }
 
   #addShell({ command, output, exitCode, cancelled, truncated }: Fields, place: Place): void {
@@ -192,20 +211,3 @@ const endings = new Map<unknown, string>([
   ['aborted', 'The reply was stopped.'],
   ['length', 'The reply was cut off at its length limit.'],
 ])
-
-/** For each entry of a segment, whether it is off the branch that leads to the last one. */
-function findAbandoned(entries: Fields[]): boolean[] {
-  const indexOfId = new Map<unknown, number>()
-  const parents: (number | undefined)[] = []
-  let last: number | undefined
-  const abandoned = entries.map(({ type, id, parentId }, index) => {
-    if (type === 'session' || typeof id !== 'string') return false
-    // Only an earlier entry can be a parent, so there is no cycle. If it is missing, what came before still shows.
-    parents[index] = parentId === null ? undefined : (indexOfId.get(parentId) ?? last)
-    indexOfId.set(id, index)
-    last = index
-    return true
-  })
-  for (let index = last; index !== undefined; index = parents[index]) abandoned[index] = false
-  return abandoned
-}

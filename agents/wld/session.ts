@@ -6,7 +6,7 @@ import { Transcript } from './session-items.ts'
 
 /** What `/export out.json` writes. */
 export const wldSessions: SessionFormat = {
-  recognises: (start) => /^\W*\{.*"format": ?"runwield\.session-export"/s.test(start),
+  recognises: (text) => /^\W*\{.*"format": ?"runwield\.session-export"/s.test(text.slice(0, 1024)),
   read: (text, name) => toSession(parseExport(text, name)),
 }
 
@@ -34,7 +34,7 @@ export function toSession(document: Fields): RawSession {
     })),
     totals: totalsOf(entries.flat()),
   }
-  return { header, items: transcript.items, source: document }
+  return { header, items: transcript.withSubagents(), source: document }
 }
 
 /** Every reply of a model is a request, with or without figures. Other entries count if they have some. */

@@ -9,7 +9,7 @@ import { printNote, printResult } from '../terminal.ts'
 import { shareFolder } from './folder.ts'
 import { Machines } from './machines.ts'
 import { reviewPlan } from './review.ts'
-import { shareSession } from './session.ts'
+import { shareClaudeSession, shareSession } from './session.ts'
 import { collectUsage } from './usage.ts'
 
 /** Fills a new server through the commands that people use, and runs it until Ctrl-C. Nothing of it stays. */
@@ -20,14 +20,15 @@ export async function demo(options: { port?: string; json?: boolean }, buildFold
   try {
     printNote('Starting a throwaway server, and filling it with made-up work…')
     await machines.serve(options.port)
-    const [plan, folderUrl, sessionUrl] = await Promise.all([
+    const [plan, folderUrl, sessionUrl, claudeSessionUrl] = await Promise.all([
       reviewPlan(machines),
       shareFolder(machines),
       shareSession(machines),
+      shareClaudeSession(machines),
       collectUsage(machines),
     ])
     const { url: consoleUrl } = await machines.onServer<{ url: string }>('login')
-    const links = { ...plan, folderUrl, sessionUrl, consoleUrl, home: machines.folder }
+    const links = { ...plan, folderUrl, sessionUrl, claudeSessionUrl, consoleUrl, home: machines.folder }
     printResult({ json: links, text: tour(links) }, options.json ?? false)
     await Promise.race([stopped, machines.serverEnded])
     if (!signal.aborted) throw new Failure('demo_ended', 'The server of the demo has stopped. Run the demo again.')
@@ -40,7 +41,10 @@ export async function demo(options: { port?: string; json?: boolean }, buildFold
 }
 
 function tour(
-  links: Record<'reviewerUrl' | 'maintainerUrl' | 'folderUrl' | 'sessionUrl' | 'consoleUrl' | 'home', string>,
+  links: Record<
+    'reviewerUrl' | 'maintainerUrl' | 'folderUrl' | 'sessionUrl' | 'claudeSessionUrl' | 'consoleUrl' | 'home',
+    string
+  >,
 ): string {
   // After "npm run demo" there is no planhouse on the PATH.
   const bin = process.argv[1] ?? ''
@@ -57,6 +61,9 @@ A folder as one Plan, with a picture and formulas:
 
 A Session, with a secret redacted:
   ${links.sessionUrl}
+
+A Session of Claude Code, with a subagent and a diff:
+  ${links.claudeSessionUrl}
 
 The console, with a month of usage. This link works once:
   ${links.consoleUrl}

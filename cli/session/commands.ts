@@ -1,7 +1,10 @@
 import type { Command } from 'commander'
 import { expiresHelp, withResult, yesOption } from '../command-options.ts'
 
-const file = ['<file>', 'what "/export out.json" wrote in wld, which is never changed'] as const
+const file = [
+  '[file]',
+  'a transcript of Claude Code, Codex or Pi, or what "/export out.json" wrote in wld (default: ask)',
+] as const
 
 export function addSessionCommands(program: Command, buildFolder: string): void {
   const session = program.command('session').description('share or export a Session without its secrets')
@@ -16,15 +19,20 @@ export function addSessionCommands(program: Command, buildFolder: string): void 
     )
     .option('--expires <when>', expiresHelp, '30d')
     .option(...yesOption)
-  const write = withResult(session.command('export'), async (path, out, options) =>
-    (await import('./export.ts')).exportSession(path, out, options, buildFolder),
+  const write = withResult(session.command('export'), async (first, second, options) =>
+    (await import('./export.ts')).exportSession([first, second], options, buildFolder),
   )
     .description('write what "session share" would upload to a file')
     .argument(...file)
-    .argument('<out>', 'a name that ends in .html, .md or .json')
+    .usage('[options] [file] <out>')
+    .argument('[out]', 'a name that ends in .html, .md or .json')
     .option('--overwrite', 'replace a file that is not an earlier export')
+  withResult(session.command('list'), async (options) => (await import('./choose.ts')).list(options))
+    .description('list the Sessions that Claude Code, Codex and Pi have saved in this checkout, latest first')
+    .option('--all', 'list those of every checkout')
   for (const command of [share, write]) {
     command
+      .option('--last', "take this checkout's latest Session, or that of the agent which runs the command")
       .option('--redact <text>', 'also remove this text, in any letter case; may be repeated', collect)
       .option('--keep <text>', 'leave this text in, though it looks like a secret; may be repeated', collect)
       .option('--include-images', 'keep images, which cannot be scanned for secrets')

@@ -5,6 +5,7 @@ import type { ContentOptions } from '../../client/session/redact.ts'
 import { Failure, hasCode, messageOf } from '../../protocol/errors.ts'
 import type { Session } from '../../protocol/session/model.ts'
 import type { Output } from '../terminal.ts'
+import { chooseTranscript } from './choose.ts'
 import { openRedaction, showPreview } from './preview.ts'
 
 type Writer = (session: Session, buildFolder: string) => Promise<string>
@@ -37,14 +38,17 @@ const formats = new Map([
   ['.json', json],
 ])
 
+/** Of the two paths, the transcript's may be left out. */
 export async function exportSession(
-  path: string,
-  out: string,
-  options: ContentOptions & { overwrite?: boolean },
+  paths: (string | undefined)[],
+  options: ContentOptions & { overwrite?: boolean; last?: boolean },
   buildFolder: string,
 ): Promise<Output> {
+  const [out, named] = paths.filter((path) => path !== undefined).reverse()
+  if (out === undefined) throw new Failure('bad_option', 'Name the file to write, such as session.html.')
   const format = formats.get(extname(out).toLowerCase())
   if (!format) throw new Failure('bad_option', `${out} must end in .html, .md or .json, which chooses the format.`)
+  const path = await chooseTranscript(named, options)
   if (await isSameFile(path, out))
     throw new Failure('bad_option', `${out} is the file to read. Give another name to write.`)
   if (!options.overwrite && (await holdsOtherText(out, format)))

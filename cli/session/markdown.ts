@@ -31,7 +31,7 @@ function headerBlocks({ name, project, createdAt, updatedAt, totals, artifacts, 
     createdAt && `Created: ${createdAt}`,
     updatedAt && `Updated: ${updatedAt}`,
     `Tokens: input ${figure(input)}; output ${figure(output)}; cache read ${figure(cacheRead)}; cache write ${figure(cacheWrite)}`,
-    `Cost: ${figure(cost, { style: 'currency', currency: 'USD', maximumFractionDigits: 4 })}`,
+    `${totals.isCostEstimated ? 'Cost at list price' : 'Cost'}: ${figure(cost, { style: 'currency', currency: 'USD', maximumFractionDigits: 4 })}`,
     `Redacted: secrets ${redacted.secrets}; home paths ${redacted.homePaths}`,
     ...artifacts.map(({ kind, title, path }) => escaped(`Artifact (${kind}): ${title}, ${path}`)),
     ...plans.map((plan) => escaped(`Plan (${plan.purpose}): ${plan.name}`)),
@@ -40,7 +40,8 @@ function headerBlocks({ name, project, createdAt, updatedAt, totals, artifacts, 
 }
 
 function itemBlocks(item: Item): Block[] {
-  const branch = item.abandoned ? ' (abandoned branch)' : ''
+  const subagent = item.subagent ? ` (subagent: ${escaped(item.subagent)})` : ''
+  const branch = subagent + (item.abandoned ? ' (abandoned branch)' : '')
   const heading = (title: string): string => `### ${escaped(title)}${branch}`
   switch (item.kind) {
     case 'user':

@@ -10,7 +10,7 @@ import { oneLine, printNote, table } from '../terminal.ts'
 const maxLeftListed = 50
 
 export async function openRedaction(path: string, options: ContentOptions): Promise<Redaction> {
-  const raw = await readTranscript(path)
+  const raw = await readTranscript(path, process.env)
   const secrets = await knownSecrets(process.env, [raw.header.project, process.cwd()])
   return redactSession(raw, { home: homedir(), secrets }, options)
 }
@@ -60,6 +60,7 @@ function summaryOf({ header: { name, segments, artifacts, redacted, leftOut }, i
     message: number('user', 'assistant'),
     'tool call': number('tool'),
     'thinking block': number('thinking'),
+    'subagent step': items.filter(({ subagent }) => subagent).length,
     'system prompt': number('system'),
     'unscanned image': images.length,
     'artifact name': artifacts.length,

@@ -7,16 +7,19 @@ import { clientContext } from '../client-context.ts'
 import { parseExpiry } from '../durations.ts'
 import { localTime } from '../team/format.ts'
 import { ask, canAsk, type Output, printNote } from '../terminal.ts'
+import { chooseTranscript } from './choose.ts'
 import { openRedaction, showPreview } from './preview.ts'
 
 interface ShareOptions extends ContentOptions {
   server?: string
   expires: string
   yes?: boolean
+  last?: boolean
 }
 
-export async function share(path: string, options: ShareOptions): Promise<Output> {
+export async function share(named: string | undefined, options: ShareOptions): Promise<Output> {
   const expiresAt = parseExpiry(options.expires, new Date())?.toISOString()
+  const path = await chooseTranscript(named, options)
   const redaction = await openRedaction(path, options)
   for (;;) {
     const prepared = await prepareShare(clientContext(), showPreview(redaction, options), {

@@ -1,36 +1,38 @@
 import { isUtf8 } from 'node:buffer'
 import { agents } from '../../agents/list.ts'
 import type { RawSession } from '../../agents/session-format.ts'
+import { maxSessionBytes } from '../../agents/session-limits.ts'
+import { isCompressed } from '../../agents/transcripts/lines.ts'
+import { SessionFiles } from '../../agents/transcripts/session-files.ts'
 import { Failure } from '../../protocol/errors.ts'
 import { formatBytes } from '../../protocol/sizes.ts'
 import { readWholeFile } from '../read-file.ts'
+import { withEstimatedCost } from './cost.ts'
 
-// Even if nothing in it compresses, a file of this size fits the default quota of a space.
-const maxBytes = 128 * 1024 * 1024
-const startLength = 1024
-const formats = agents.flatMap(({ sessions }) => sessions ?? [])
-
-export async function readTranscript(path: string): Promise<RawSession> {
-  const limit = `A Session may have ${formatBytes(maxBytes)}.`
-  return parseTranscript(await readWholeFile(path, { kind: 'Session export', maxBytes, limit }), path)
+/** `env` tells where the agents keep the other files of a Session. */
+export async function readTranscript(path: string, env: NodeJS.ProcessEnv): Promise<RawSession> {
+  const limit = `A Session may have ${formatBytes(maxSessionBytes)}.`
+  const bytes = await readWholeFile(path, { kind: 'transcript or Session export', maxBytes: maxSessionBytes, limit })
+  const plain = isCompressed(path) ? Buffer.from(new SessionFiles(path).textOf(path)) : bytes
+  return withEstimatedCost(parseTranscript(plain, path, env))
 }
 
-export function parseTranscript(bytes: Uint8Array, name: string): RawSession {
+export function parseTranscript(bytes: Uint8Array, name: string, env?: NodeJS.ProcessEnv): RawSession {
   const text = decode(bytes)?.trim()
-  const format = formats.find((format) => format.recognises(text?.slice(0, startLength) ?? '')) ?? formats[0]
-  if (text === undefined || !format) {
+  const agent = agents.find(({ sessions }) => sessions.recognises(text ?? '')) ?? agents[0]
+  if (text === undefined || !agent) {
     throw new Failure(
       'not_text',
       `${name} is binary, or text in another encoding than UTF-8. Export the Session again.`,
     )
   }
   // If no agent recognises the file, the first one's reader says what is wrong with it.
-  return format.read(text, name)
+  return agent.sessions.read(text, name, env)
 }
 
 export function isTranscript(bytes: Uint8Array): boolean {
-  const start = decode(bytes.subarray(0, startLength)) ?? ''
-  return formats.some((format) => format.recognises(start))
+  const text = decode(bytes)?.trim() ?? ''
+  return agents.some(({ sessions }) => sessions.recognises(text))
 }
 
 function decode(bytes: Uint8Array): string | undefined {

@@ -4,7 +4,7 @@ import * as v from 'valibot'
 import { isFields } from '../../agents/fields.ts'
 import type { RawSession } from '../../agents/session-format.ts'
 import { Failure } from '../../protocol/errors.ts'
-import { Image, type Item, type Session, type ToolItem } from '../../protocol/session/model.ts'
+import { Header, Image, type Item, type Session, type ToolItem } from '../../protocol/session/model.ts'
 import { homePattern } from '../redaction/home-paths.ts'
 import { gradeTakenBy } from '../redaction/names.ts'
 import { withoutTerminalCodes } from '../redaction/printing.ts'
@@ -97,6 +97,13 @@ export function redactSession(raw: RawSession, laptop: Laptop, options: ContentO
     return { header: { ...header, name, redacted, leftOut }, items: items.map(withSubject) }
   }
   return { findings, unused: redactor.unused, apply }
+}
+
+/** A prompt on one line, without the secrets that it shows by itself. */
+export function redactedTitle(prompt: string): string {
+  const nothing = v.parse(Header, {})
+  return redactSession({ header: { ...nothing, name: prompt }, items: [], source: null }, { home: '' }).apply().header
+    .name
 }
 
 // V8 hashes a string of over 16,383 characters by its length alone.

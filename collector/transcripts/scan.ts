@@ -1,11 +1,11 @@
 // Reads what is new in a source's transcripts, and says to which checkout each row belongs.
 import { isAbsolute } from 'node:path'
+import type { TranscriptFile, TranscriptFiles } from '../../agents/transcripts/files.ts'
 import type { Found, TranscriptFormat } from '../../agents/transcripts/format.ts'
 import { type ReadContext, readFirstLine, readTranscript } from '../../agents/transcripts/read.ts'
 import type { FileLine } from '../../agents/usage-source.ts'
 import { hasCode, messageOf } from '../../protocol/errors.ts'
 import type { Checkouts } from './checkouts.ts'
-import type { TranscriptFile, TranscriptFiles } from './files.ts'
 import type { FileMemory } from './memory.ts'
 
 export interface ScanListener {

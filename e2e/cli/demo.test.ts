@@ -36,6 +36,9 @@ test('the demo shows a review, a Session and a month of usage, touches no real d
   await page.getByText('We lose webhooks').first().waitFor()
   expect((await createLaptop().run('pull', links.sessionUrl)).stdout).not.toContain('k7Qz2mVx9Lp4Rt8Wn3Bd')
 
+  await page.goto(links.claudeSessionUrl)
+  await page.locator('.subagent').getByText('Trace the setting').waitFor()
+
   await page.goto(links.consoleUrl)
   await page.getByRole('button', { name: 'Sign in' }).click()
   await page.getByRole('row', { name: 'made-up-shop' }).first().waitFor()

@@ -190,6 +190,22 @@ test('damaged Session exports', patient, ({ task }) =>
   }),
 )
 
+test('damaged transcripts, as Sessions', patient, ({ task }) => {
+  const damaged = samples
+    .filter(({ path }) => /(?:66c94a6f|81fe|9404|9919)[^/]*\.jsonl$/.test(path))
+    .flatMap(({ bytes }) => {
+      const lines = String(bytes)
+        .trim()
+        .split('\n')
+        .map((line) => JSON.parse(line))
+      return [damagedBytes(bytes), damagedJson(lines).map(asLines)]
+    })
+  return fuzz(task, 100, fc.oneof(...damaged), (bytes) => {
+    const session = JSON.parse(JSON.stringify(convert(bytes)))
+    expect(readSession(session).items).toHaveLength(session.items.length)
+  })
+})
+
 test('damaged shared Sessions, from someone who has the key', patient, async ({ task }) => {
   const { header, items } = JSON.parse(JSON.stringify(convert(asJson(exported))))
   const cipher = await createCipher(key)

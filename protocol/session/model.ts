@@ -34,6 +34,8 @@ const place = {
   /** "User", or the Agent that was active. */
   speaker: text,
   abandoned: flag,
+  /** The name or task of the subagent whose work this is. */
+  subagent: maybe(v.string()),
 }
 /** Null stands for an image that was left out. */
 const images = maybe(v.array(v.fallback(v.nullable(Image), null)))
@@ -91,7 +93,18 @@ export const Header = orEmpty({
   artifacts: listOf(v.object({ kind: text, title: text, path: text })),
   plans: listOf(v.object({ name: text, purpose: text })),
   /** Abandoned branches count: they were paid for. The cost is in US dollars. */
-  totals: orEmpty({ requests: count, input: Total, output: Total, cacheRead: Total, cacheWrite: Total, cost: Total }),
+  totals: orEmpty({
+    requests: count,
+    /** The requests that a fork repeats. They are in no total, since they count for the Session that made them. */
+    inheritedRequests: maybe(amount),
+    input: Total,
+    output: Total,
+    cacheRead: Total,
+    cacheWrite: Total,
+    cost: Total,
+    /** Whether the cost is an estimate at list prices, and not the agent's own record. */
+    isCostEstimated: flag,
+  }),
   /** How many places were redacted. */
   redacted: orEmpty({ secrets: count, homePaths: count }),
   leftOut: orEmpty({ images: count, systemPrompts: count }),

@@ -13,6 +13,10 @@ export function Overview({ header }: { header: Header }): VNode {
     ['Started', createdAt && formatTime(createdAt)],
     ['Last active', updatedAt && formatTime(updatedAt)],
     ['Model requests', totals.requests.toLocaleString()],
+    [
+      'Before the fork',
+      totals.inheritedRequests && `${counted(totals.inheritedRequests, 'request')}, not counted here`,
+    ],
     ...plans.map(({ name, purpose }) => [`Plan (${purpose})`, name]),
     ...artifacts.map(({ kind, title, path }) => [`Artifact (${kind})`, `${title} · ${path}`]),
   ].filter(([, value]) => value)
@@ -24,7 +28,11 @@ export function Overview({ header }: { header: Header }): VNode {
   return (
     <div class="stack overview">
       <dl class="totals">
-        <Figure label="Cost" total={totals.cost} format={dollars.format} />
+        <Figure
+          label={totals.isCostEstimated ? 'Cost at list price' : 'Cost'}
+          total={totals.cost}
+          format={dollars.format}
+        />
         <Figure label="Input tokens" total={totals.input} />
         <Figure label="Output tokens" total={totals.output} />
         <Figure label="Cache read" total={totals.cacheRead} />

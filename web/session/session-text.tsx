@@ -63,7 +63,7 @@ const maxListedPrompts = 1000
 
 function SessionOutline({ reader }: { reader: Reader }): VNode {
   const entries = useMemo(() => {
-    const prompts = reader.items.filter(({ kind, abandoned }) => kind === 'user' && !abandoned)
+    const prompts = reader.items.filter(({ kind, abandoned, subagent }) => kind === 'user' && !abandoned && !subagent)
     const step = Math.ceil(prompts.length / maxListedPrompts)
     const listed = new Set(prompts.filter((_, index) => index % step === 0))
     const all = reader.items.flatMap((item, index) => {

@@ -25,21 +25,37 @@ interface ListProps {
   reader: Reader
   actions: ItemActions
   range: ItemRange
-  isAbandoned?: boolean
+  /** The folds that this list lies within. */
+  within?: FoldKind[]
+}
+
+type FoldKind = (typeof foldKinds)[number]
+
+// A subagent can have worked on an abandoned branch, so its fold is the inner one.
+const foldKinds = ['abandoned', 'subagent'] as const
+
+function foldOf(item: Item | undefined, within: FoldKind[]): FoldKind | undefined {
+  return foldKinds.find((kind) => item?.[kind] && !within.includes(kind))
 }
 
 const rowsInPage = 30
 // Printing draws every page, which would take minutes with more items than this.
 const maxPrintedItems = 3000
 
-/** Draws items a page at a time, as each nears the screen. A run of abandoned items is one folded row. */
+/** Draws items a page at a time, as each nears the screen. An abandoned branch or a subagent is one folded row. */
 export function Transcript({ range: [start, end], ...list }: ListProps): VNode {
-  const { reader, isAbandoned } = list
+  const { reader, within = [] } = list
   const pages = useMemo(() => {
     const rows: ItemRange[] = []
     for (let index = start; index < end; index++) {
       const [item, previous] = [reader.items[index], reader.items[index - 1]]
-      const joinsRow = !isAbandoned && item?.abandoned && previous?.abandoned && item.segment === previous.segment
+      const fold = foldOf(item, within)
+      const joinsRow =
+        fold &&
+        index > start &&
+        fold === foldOf(previous, within) &&
+        item?.[fold] === previous?.[fold] &&
+        item?.segment === previous?.segment
       rows.push([joinsRow ? (rows.pop()?.[0] ?? index) : index, index + 1])
     }
     const count = Math.ceil(rows.length / rowsInPage)
@@ -65,7 +81,7 @@ interface PageProps extends Omit<ListProps, 'range'> {
   isAtEdge: boolean
 }
 
-function Page({ reader, actions, rows, target, isAbandoned, isAtEdge }: PageProps): VNode {
+function Page({ reader, actions, rows, target, within = [], isAtEdge }: PageProps): VNode {
   const holder = useRef<HTMLDivElement>(null)
   const [wasNear, setNear] = useState(false)
   const isDrawn = wasNear || isAtEdge || Boolean(target)
@@ -88,8 +104,10 @@ function Page({ reader, actions, rows, target, isAbandoned, isAtEdge }: PageProp
     const targetIndex = reader.indexOf.get(target?.id ?? '') ?? -1
     const own = start <= targetIndex && targetIndex < end ? target : undefined
     const label = reader.header.segments[item.segment]?.label ?? 'Segment'
-    const heading = !isAbandoned && item.segment !== previous?.segment ? [<h2 key={`h${start}`}>{label}</h2>] : []
-    if (isAbandoned || !item.abandoned) {
+    const heading =
+      within.length === 0 && item.segment !== previous?.segment ? [<h2 key={`h${start}`}>{label}</h2>] : []
+    const kind = foldOf(item, within)
+    if (!kind) {
       const namesSpeaker = spokenKinds.includes(item.kind) && (heading.length > 0 || !continues(previous, item))
       return [
         ...heading,
@@ -101,14 +119,21 @@ function Page({ reader, actions, rows, target, isAbandoned, isAtEdge }: PageProp
       .reduce((sum, { id }) => sum + (actions.threadCounts?.get(id) ?? 0), 0)
     const summary = (
       <>
-        Abandoned branch · {counted(end - start, 'step')}{' '}
+        {kind === 'abandoned' ? (
+          'Abandoned branch'
+        ) : (
+          <>
+            Subagent · <bdi>{item.subagent}</bdi>
+          </>
+        )}{' '}
+        · {counted(end - start, 'step')}{' '}
         {threadCount > 0 && <span class="badge thread-count">{counted(threadCount, 'thread')}</span>}
       </>
     )
     const fold = (
-      <div key={start} class="abandoned">
+      <div key={start} class={kind}>
         <Fold openFor={own} summary={summary}>
-          {() => <Transcript reader={reader} actions={actions} range={[start, end]} isAbandoned />}
+          {() => <Transcript reader={reader} actions={actions} range={[start, end]} within={[...within, kind]} />}
         </Fold>
       </div>
     )
@@ -127,7 +152,7 @@ function Page({ reader, actions, rows, target, isAbandoned, isAtEdge }: PageProp
 const spokenKinds: Item['kind'][] = ['user', 'assistant', 'thinking', 'tool']
 
 function continues(previous: Item | undefined, item: Item): boolean {
-  const isSameTurn = previous?.speaker === item.speaker && previous.abandoned === item.abandoned
+  const isSameTurn = previous?.speaker === item.speaker && foldKinds.every((kind) => previous[kind] === item[kind])
   return isSameTurn && spokenKinds.includes(previous.kind) && item.kind !== 'user'
 }
 

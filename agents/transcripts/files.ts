@@ -1,8 +1,8 @@
 // Knows which transcripts there are and when each has changed, without looking at thousands of them twice a second.
 import { type FSWatcher, readdirSync, type Stats, statSync, watch } from 'node:fs'
 import { basename, join, sep } from 'node:path'
-import type { TranscriptFormat } from '../../agents/transcripts/format.ts'
 import { hasCode, messageOf } from '../../protocol/errors.ts'
+import type { TranscriptFormat } from './format.ts'
 
 export interface TranscriptFile {
   /** It changes whenever there may be something new to read. */
@@ -110,7 +110,7 @@ export class TranscriptFiles {
 const uuid = /[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}/i
 
 /** Every agent ends a transcript's name with the id of its Session. */
-function sessionIdOf(path: string): string {
+export function sessionIdOf(path: string): string {
   const name = basename(path)
   return uuid.exec(name)?.[0] ?? name.replace(/^.*_|\.jsonl.*$/g, '')
 }

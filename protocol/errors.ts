@@ -1,8 +1,12 @@
+import type { LocalFailureCode } from './failure-codes.ts'
+
+export type FailureCode = ErrorCode | LocalFailureCode
+
 /** A failure whose message names the cause and the next step, and holds no secret. */
 export class Failure extends Error {
-  readonly code: string
+  readonly code: FailureCode
 
-  constructor(code: string, message: string, options?: ErrorOptions) {
+  constructor(code: FailureCode, message: string, options?: ErrorOptions) {
     super(message, options)
     this.code = code
   }

@@ -1,4 +1,4 @@
-import { Failure } from '../../protocol/errors.ts'
+import { Failure, type FailureCode } from '../../protocol/errors.ts'
 import { outline } from '../../protocol/json-outline.ts'
 import { type Fields, fieldsOf, isFields } from '../fields.ts'
 import { maxSessionValues } from '../session-limits.ts'
@@ -7,7 +7,7 @@ const exportAgain = 'In wld, run: /export out.json'
 
 /** Checks that a text is a version 1 export, and parses it. */
 export function parseExport(text: string, name: string): Fields {
-  const refusal = (code: string, cause: string, advice = exportAgain): Failure =>
+  const refusal = (code: FailureCode, cause: string, advice = exportAgain): Failure =>
     new Failure(code, `${name} ${cause}. ${advice}`)
   if (!text) throw refusal('cut_off', 'is empty')
   if (text.startsWith('<')) {

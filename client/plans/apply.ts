@@ -1,4 +1,4 @@
-import { Failure, messageOf } from '../../protocol/errors.ts'
+import { Failure, type FailureCode, messageOf } from '../../protocol/errors.ts'
 import { packBundle } from '../../protocol/plans/bundle.ts'
 import { Carrier } from '../../protocol/review/carry.ts'
 import type { CommentPayload } from '../../protocol/review/comment.ts'
@@ -69,7 +69,7 @@ export async function applySuggestions(
 
 async function plan(target: Target, { id, first }: Thread, origin: PlanDocument | undefined): Promise<Planned> {
   const { payload } = first
-  const refusal = (code: string, cause: string): Failure => new Failure(code, `Nothing was changed. ${cause}`)
+  const refusal = (code: FailureCode, cause: string): Failure => new Failure(code, `Nothing was changed. ${cause}`)
   if (!payload?.suggestion) throw refusal('not_a_suggestion', `Comment ${id} suggests no text.`)
   const span = origin && locate(origin, payload)
   const original = span && editOf(origin, span, payload)

@@ -54,7 +54,7 @@ export function scan(printed: string, { name, request }: Origin = {}): Hit[] {
       break
     }
   }
-  for (const cell of cellsUnder(text, names)) offer(cell.name, cell, cell.takes)
+  const cells = [...cellsUnder(text, names)].filter((cell) => offer(cell.name, cell, cell.takes))
 
   const takes = name && gradeTakenBy(name)
   if (takes && !text.includes('\n')) offer(name, { start: 0, end: text.length }, takes)
@@ -65,7 +65,16 @@ export function scan(printed: string, { name, request }: Origin = {}): Hit[] {
 
   const marked = hits.toSorted((a, b) => a.start - b.start)
   for (const hit of randomStrings(text, names, marked)) hits.push(hit)
-  return hits.map((hit) => ({ ...hit, ...locate(hit) }))
+  return withoutWholeRows(text, hits, cells).map((hit) => ({ ...hit, ...locate(hit) }))
+}
+
+/** A row of CSV can pass for one long value. Where its secret cell is known, the other cells stay. */
+function withoutWholeRows(text: string, hits: Hit[], cells: TextRange[]): Hit[] {
+  const starts = new Map(cells.map(({ start, end }) => [end, start]))
+  return hits.filter(({ start, end }) => {
+    const cellStart = starts.get(end) ?? start
+    return cellStart <= start || !/^[a-z@.,;]+$/i.test(text.slice(start, cellStart))
+  })
 }
 
 // A command after a shell's prompt, and the lines up to the next prompt.

@@ -40,6 +40,7 @@ test('a Session of login and deployment work reads naturally, with none of its s
   await page.locator('article summary').evaluateAll((all) => all.map((summary) => summary.click()))
   await page.getByText('Connected with [REDACTED]. Deployed.').waitFor()
   const shown = await page.locator('article').textContent()
-  for (const text of [...prose, code, 'name: SESSION_SECRET', 'user,password']) expect(shown).toContain(text)
+  for (const text of [...prose, code, 'name: SESSION_SECRET', 'user,password\nadmin,[REDACTED]'])
+    expect(shown).toContain(text)
   for (const secret of secrets) expect(ada.read('work.html')).not.toContain(secret.slice(-8))
 })

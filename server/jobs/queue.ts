@@ -38,9 +38,18 @@ export function startJobQueue(context: Context, database: Database, publicUrl: s
   let schema = ''
   let gathering: NodeJS.Timeout | undefined
 
-  // The schedule makes up for a request that is lost because the database is away.
-  const request = (task: string): void =>
-    void runner?.addJob(task, {}, { jobKey: task, maxAttempts: 1 }).catch(() => {})
+  const requestedEarly = new Set<string>()
+
+  function request(task: string): void {
+    // The schedule makes up for a request that is lost because the database is away.
+    if (runner) runner.addJob(task, {}, { jobKey: task, maxAttempts: 1 }).catch(() => {})
+    else requestedEarly.add(task)
+  }
+
+  async function chores(): Promise<void> {
+    for (const [name, chore] of hourlyChores(context, database, signal)) await runChore(context, name, chore, signal)
+    request('find_notices')
+  }
 
   async function findNotices(addJob: AddJobFunction): Promise<void> {
     await runChore(context, 'look for notices to send', () => addDueNotices(context, publicUrl), signal)
@@ -56,10 +65,7 @@ export function startJobQueue(context: Context, database: Database, publicUrl: s
   }
 
   const taskList: TaskList = {
-    async chores() {
-      for (const [name, chore] of hourlyChores(context, database, signal)) await runChore(context, name, chore, signal)
-      request('find_notices')
-    },
+    chores,
     find_notices: (_, { addJob }) => findNotices(addJob).catch(reportFailure),
     send_notice: (payload, { job }) =>
       sendNotice(context, (payload as { id: string }).id, { isLastTry: job.attempts >= job.max_attempts, signal }),
@@ -83,9 +89,13 @@ export function startJobQueue(context: Context, database: Database, publicUrl: s
       logger: new Logger(() => (level, message) => level !== 'debug' && context.log.debug({}, message)),
     })
     if (signal.aborted) await runner.stop()
-    else request('chores')
+    else for (const task of requestedEarly) request(task)
+    requestedEarly.clear()
     await runner.promise
   }
+
+  // The first run does not wait for the queue, because it finishes what a crash broke off.
+  const firstChores = chores()
 
   // The runner ends when the database is away for long, so it is started again.
   const running = (async () => {
@@ -108,7 +118,7 @@ export function startJobQueue(context: Context, database: Database, publicUrl: s
       stopping.abort()
       clearTimeout(gathering)
       runner?.stop().catch(() => {})
-      await Promise.race([running, sleep(stopWithinMs, undefined, { ref: false })])
+      await Promise.race([Promise.all([firstChores, running]), sleep(stopWithinMs, undefined, { ref: false })])
       await pool.close()
     },
   }

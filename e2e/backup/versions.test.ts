@@ -12,8 +12,10 @@ import {
 } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
+import { claudeResponse } from '../collector/transcripts.ts'
+import { startReceiver } from '../notices/receiver.ts'
 import { createLaptop, serve } from '../support/processes.ts'
-import { shellOnEmptyDatabase } from './given.ts'
+import { outsiderOn, shellOnEmptyDatabase } from './given.ts'
 
 const versions = 'e2e/fixtures/versions'
 const digest = (text) => hash('sha256', text, 'base64url')
@@ -38,11 +40,22 @@ function laptopOf(fixture, expected, serverUrl) {
   return { ...laptop, root, journals }
 }
 
+/** Gives the laptop the fixture's folder of Claude Code, with what it knew of it. Returns the transcript's path. */
+function addTranscripts(laptop, fixture, expected, serverUrl) {
+  const root = join(realpathSync(laptop.home), '.claude')
+  cpSync(join(fixture, 'claude'), root, { recursive: true })
+  const memoryOf = (server, folder) => join(laptop.env.PLANHOUSE_HOME, 'collector', digest(`${server} ${folder}`))
+  cpSync(memoryOf(expected.server, expected.transcriptRoot), memoryOf(serverUrl, root), { recursive: true })
+  return join(root, 'projects/shopfront/run-1.jsonl')
+}
+
 test.each(readdirSync(versions))('the backup and the collector state of %s still open', async (version) => {
   const fixture = join(process.cwd(), versions, version)
   const expected = JSON.parse(readFileSync(join(fixture, 'expected.json'), 'utf8'))
   const owner = await shellOnEmptyDatabase()
   await owner.json('restore', join(fixture, 'team.backup'))
+  // The port that a channel had when the fixture was made may be somebody else's by now.
+  await outsiderOn(owner.env)`update channels set url = ${(await startReceiver()).url}`
   const server = await serve(owner.env)
   const laptop = laptopOf(fixture, expected, server.url)
 
@@ -64,4 +77,11 @@ test.each(readdirSync(versions))('the backup and the collector state of %s still
   const { projects } = await laptop.json('collect', '--once', '--from', laptop.root)
   expect(projects.map(({ rows }) => rows)).toEqual([1, 0])
   expect((await totals()).tokens.value).toBe(expected.totals.tokens.value + 1000)
+
+  if (!expected.transcriptRoot) return
+  const transcript = addTranscripts(laptop, fixture, expected, server.url)
+  const { cwd } = JSON.parse(readFileSync(transcript, 'utf8').split('\n')[0])
+  appendFileSync(transcript, `${JSON.stringify(claudeResponse({ id: 'new', cwd, usage: { input_tokens: 7 } }))}\n`)
+  await laptop.json('collect', '--once', '--from', laptop.root)
+  expect((await totals()).tokens.value).toBe(expected.totals.tokens.value + 1007)
 })

@@ -59,10 +59,10 @@ export const tableRules: Record<string, 'exact' | 'appended' | 'omitted'> = {
   channels: 'exact',
 
   destinations: 'exact',
+  export_addresses: 'exact',
   export_approvals: 'exact',
-  export_parcels: 'exact',
+  export_outbox: 'exact',
   export_payloads: 'exact',
-  export_targets: 'exact',
   exporters: 'exact',
   last_restore: 'exact',
   sidecar: 'exact',

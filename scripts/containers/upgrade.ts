@@ -57,9 +57,9 @@ export async function checkUpgrade(image: string, options: Options): Promise<voi
   const exporters = await server.planhouse<InstalledExporter[]>('exporters', 'list')
   assert.deepEqual(
     exporters.map(({ id }) => id),
-    ['langfuse'],
+    ['langfuse', 'otlp'],
   )
-  passed(`the bundled exporter is still approved, and sends ${items} items once each with the saved credentials`)
+  passed(`the bundled exporters are approved, and Langfuse's sends ${items} items once each with the saved credentials`)
 }
 
 export async function checkWayBack(image: string): Promise<void> {

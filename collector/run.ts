@@ -14,7 +14,7 @@ const pollMs = 500
 const triesOfOneRun = 5
 
 /** Makes passes over the journals, and waits between them. */
-export class Run {
+export class CollectorRun {
   readonly #collector: Collector
   readonly #onNews: RunOptions['onNews']
   #failuresInARow = 0

@@ -7,7 +7,7 @@ import { writeAtomically } from '../client/atomic-file.ts'
 import { lastingPath } from '../client/lasting-path.ts'
 import { Failure, messageOf } from '../protocol/errors.ts'
 
-export interface Job {
+export interface ServiceJob {
   command: string[]
   env: Record<string, string>
   /** It is used if the service manager keeps no log of its own. */
@@ -64,7 +64,7 @@ function manage({ manager }: Unit, words: string[]): string | undefined {
 
 export function unitFor(
   platform: string,
-  given: Job,
+  given: ServiceJob,
   user: { home: string; id: number; env: NodeJS.ProcessEnv },
 ): Unit {
   const job = { ...given, command: given.command.map(lastingPath) }
@@ -76,7 +76,7 @@ export function unitFor(
   )
 }
 
-function systemdUnit({ command, env }: Job, configFolder: string): Unit {
+function systemdUnit({ command, env }: ServiceJob, configFolder: string): Unit {
   const name = 'planhouse-collect.service'
   // systemd reads JSON's escapes as C escapes, and expands % everywhere and $ in a command's arguments.
   const quote = (text: string): string => JSON.stringify(text).replaceAll('%', '%%')
@@ -110,7 +110,7 @@ WantedBy=default.target
   }
 }
 
-function launchdAgent({ command, env, logFile }: Job, home: string, userId: number): Unit {
+function launchdAgent({ command, env, logFile }: ServiceJob, home: string, userId: number): Unit {
   const label = 'planhouse.collect'
   const path = join(home, 'Library', 'LaunchAgents', `${label}.plist`)
   const string = (text: string): string =>

@@ -81,11 +81,11 @@ export interface Progress {
 }
 
 /** Why sending stopped. A `torn` journal is sent up to a last line that lacks its end. */
-export type Ending = 'sent' | 'torn' | 'empty' | 'clearing' | 'repairing' | 'deselected' | 'unreadable' | 'refused'
+export type SendEnding = 'sent' | 'torn' | 'empty' | 'clearing' | 'repairing' | 'deselected' | 'unreadable' | 'refused'
 
 export interface ProjectResult {
   project: Project
-  ending: Ending
+  ending: SendEnding
   /** Why the project is unreadable, or was refused. */
   cause?: string
   status: JournalStatus

@@ -2,7 +2,7 @@ import { homedir } from 'node:os'
 import { join } from 'node:path'
 import type { JSONPath } from 'jsonc-parser'
 import { shellWord } from '../../protocol/team/shell-word.ts'
-import type { AgentSetup, Edit, Installation } from '../setup/edit.ts'
+import type { AgentSetup, Installation, SetupEdit } from '../setup/edit.ts'
 import { mcpServerInJson, valueAt, withoutValue, withValue } from '../setup/json.ts'
 import { skillIn } from '../setup/skill.ts'
 import { claudeHome } from './home.ts'
@@ -30,7 +30,7 @@ export const claudeSetup: AgentSetup = (installation, env) => [
   skillIn(claudeHome(env), inPlanMode),
 ]
 
-function hookIn(path: string, installation: Installation): Edit {
+function hookIn(path: string, installation: Installation): SetupEdit {
   const variables = Object.entries(installation.env).map(([name, value]) => `${name}=${shellWord(value)}`)
   const words = [...installation.command, 'hook', ...installation.options]
   const command = [...variables, ...words.map(shellWord)].join(' ')

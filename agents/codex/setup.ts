@@ -2,7 +2,7 @@ import { join } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import { parse, stringify, TomlError } from 'smol-toml'
 import { Failure } from '../../protocol/errors.ts'
-import type { AgentSetup, Edit, Installation } from '../setup/edit.ts'
+import type { AgentSetup, Installation, SetupEdit } from '../setup/edit.ts'
 import { skillIn } from '../setup/skill.ts'
 import { codexHome } from './home.ts'
 
@@ -24,7 +24,7 @@ export const codexSetup: AgentSetup = (installation, env) => [
   skillIn(codexHome(env)),
 ]
 
-function mcpServerIn(path: string, { command: [node, bin], options, env }: Installation): Edit {
+function mcpServerIn(path: string, { command: [node, bin], options, env }: Installation): SetupEdit {
   const entryOver = (earlier: Table = {}): Table => ({
     env_vars: passedOn,
     ...earlier,

@@ -8,7 +8,7 @@ export interface Installation {
 }
 
 /** Planhouse's part of one of an agent's files. Texts have LF line ends, and a missing file is an empty text. */
-export interface Edit {
+export interface SetupEdit {
   path: string
   /** Names the part, such as "the MCP server". */
   part: string
@@ -19,4 +19,4 @@ export interface Edit {
 }
 
 /** Lists the edits that register Planhouse with one agent. */
-export type AgentSetup = (installation: Installation, env: NodeJS.ProcessEnv) => Edit[]
+export type AgentSetup = (installation: Installation, env: NodeJS.ProcessEnv) => SetupEdit[]

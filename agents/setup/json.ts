@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from 'node:util'
 import { findNodeAtLocation, type JSONPath, type Node, parseTree } from 'jsonc-parser'
 import { Failure } from '../../protocol/errors.ts'
 import { parseJsonc } from '../jsonc.ts'
-import type { Edit, Installation } from './edit.ts'
+import type { Installation, SetupEdit } from './edit.ts'
 
 export function valueAt(file: string, text: string, keys: JSONPath): unknown {
   let value: unknown = parseJsonc(text, file)
@@ -64,7 +64,7 @@ export function mcpServerInJson(
   path: string,
   { command: [node, bin], options, env }: Installation,
   extra: object,
-): Edit {
+): SetupEdit {
   const keys = ['mcpServers', 'planhouse']
   const launch = { command: node, args: [bin, 'mcp', ...options] }
   return {

@@ -1,10 +1,10 @@
 import { join } from 'node:path'
-import type { Edit } from './edit.ts'
+import type { SetupEdit } from './edit.ts'
 
 const mark = '<!-- Written by `planhouse setup`. Delete this line to keep your own changes. -->'
 
 /** The skill that teaches an agent the review. `more` is a paragraph for this agent alone. */
-export function skillIn(agentHome: string, more = ''): Edit {
+export function skillIn(agentHome: string, more = ''): SetupEdit {
   const skill = `---
 name: planhouse
 description: Put a plan or design document through the team's review. Use when the user asks for a team review or approval, or about reviewers' comments.

@@ -1,6 +1,6 @@
 import { join } from 'node:path'
 import { agents } from '../../agents/list.ts'
-import type { Edit, Installation } from '../../agents/setup/edit.ts'
+import type { Installation, SetupEdit } from '../../agents/setup/edit.ts'
 import { applyEdit, type Direction, neededEdits } from '../../client/agent/setup.ts'
 import { serverUrl } from '../../client/find-server.ts'
 import { lastingPath } from '../../client/lasting-path.ts'
@@ -49,7 +49,7 @@ function installation(buildFolder: string, server: string | undefined): Installa
   }
 }
 
-function describe({ path, part, shown }: Edit, direction: Direction): string {
+function describe({ path, part, shown }: SetupEdit, direction: Direction): string {
   return direction === 'remove'
     ? `Remove ${part} from ${path}`
     : `Add ${part} to ${path}:\n${shown.replace(/^/gm, '  + ')}\n`

@@ -1,6 +1,6 @@
 import { readConnection } from '../../client/connection.ts'
 import { CollectorClient } from '../../collector/client.ts'
-import { Run } from '../../collector/run.ts'
+import { CollectorRun } from '../../collector/run.ts'
 import { version } from '../../package.json'
 import { send } from '../client-context.ts'
 import { printResult } from '../terminal.ts'
@@ -23,7 +23,7 @@ export async function collect(options: CollectOptions): Promise<void> {
   await chooseIfNeeded(laptop, options)
   if (options.all) for (const source of laptop.named) await source.selectAll()
   const printer = new ProgressPrinter(sources, options)
-  const run = new Run({
+  const run = new CollectorRun({
     sources,
     version,
     client: new CollectorClient(options.dryRun ? printRequest : send, connection),

@@ -6,7 +6,7 @@ import { type Launched, launch, outputOf, whenServing } from '../launch.ts'
 import { readServing } from '../serve/local-server.ts'
 
 /** A made-up person's machine. `run` gives what the command prints with `--json`. */
-export interface Laptop {
+export interface DemoLaptop {
   folder: string
   run<T>(...args: string[]): Promise<T>
 }
@@ -40,7 +40,7 @@ export class Machines {
     return this.#run(this.folder, args)
   }
 
-  async laptop(name: string): Promise<Laptop> {
+  async laptop(name: string): Promise<DemoLaptop> {
     const folder = join(this.folder, 'laptops', name)
     await mkdir(folder, { recursive: true })
     return { folder, run: (...args) => this.#run(folder, args) }

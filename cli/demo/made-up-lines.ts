@@ -11,7 +11,7 @@ export interface MadeUpRun {
 }
 
 /** One request that calls one tool, with the tool's result. */
-export interface Step {
+export interface DemoStep {
   id: string
   timestamp: string
   usage: Record<'input' | 'output' | 'cacheRead' | 'cacheWrite', number>
@@ -27,7 +27,7 @@ export interface Layout {
   /** The path below the home folder. */
   fileOf(run: MadeUpRun): string
   opening(run: MadeUpRun): object[]
-  linesOf(step: Step, run: MadeUpRun): object[]
+  linesOf(step: DemoStep, run: MadeUpRun): object[]
 }
 
 const prompt = 'Made-up request: find why the test fails, and fix it.'

@@ -1,7 +1,7 @@
 import { appendFileSync, mkdirSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { Chance } from './chance.ts'
-import { type Layout, layouts, type MadeUpRun, type Step } from './made-up-lines.ts'
+import { type DemoStep, type Layout, layouts, type MadeUpRun } from './made-up-lines.ts'
 
 export interface TranscriptShape {
   source: keyof typeof layouts
@@ -60,7 +60,7 @@ export class MadeUpTranscripts {
     )
   }
 
-  #step(at: number, index: number): Step {
+  #step(at: number, index: number): DemoStep {
     const chance = this.#chance
     const text = (length: number): string => this.#text.slice(chance.below(code.length)).slice(0, length)
     const usage = {

@@ -1,6 +1,6 @@
 import { mkdir, writeFile } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
-import type { Laptop, Machines } from './machines.ts'
+import type { DemoLaptop, Machines } from './machines.ts'
 import { madeUpClaudeSession } from './made-up-claude-session.ts'
 import { madeUpSession } from './made-up-session.ts'
 
@@ -21,6 +21,6 @@ export async function shareClaudeSession(machines: Machines): Promise<string> {
   return share(machines, laptop, files[0]?.path ?? '')
 }
 
-async function share(machines: Machines, laptop: Laptop, file: string): Promise<string> {
+async function share(machines: Machines, laptop: DemoLaptop, file: string): Promise<string> {
   return (await laptop.run<{ url: string }>('session', 'share', file, '--server', machines.url, '--yes')).url
 }

@@ -10,7 +10,7 @@ import { silent } from '../../db/open.ts'
 import { refuseUnfitPooler } from '../../db/pooler.ts'
 import { Failure, messageOf } from '../../protocol/errors.ts'
 import { formatBytes } from '../../protocol/sizes.ts'
-import { type Finding, type Findings, failure, ok, together, warning } from './findings.ts'
+import { type CheckFinding, type Findings, failure, ok, together, warning } from './findings.ts'
 
 const startPatienceMs = 20_000
 
@@ -18,7 +18,7 @@ const startPatienceMs = 20_000
 export async function examineDatabase(
   { url, home, isExternal }: { url: string | undefined; home: string; isExternal: boolean },
   work: (sql: Sql) => Promise<void>,
-): Promise<Finding | undefined> {
+): Promise<CheckFinding | undefined> {
   if (isExternal && !url) {
     return failure(`The server on ${home} was started with DATABASE_URL.`, 'Give this command the same.')
   }
@@ -76,7 +76,11 @@ export async function checkDatabase(sql: Sql, migrationsFolder: string): Promise
   return { database, durability, isUsable: true }
 }
 
-async function schemaMismatch(sql: Sql, state: PostgresState, migrationsFolder: string): Promise<Finding | undefined> {
+async function schemaMismatch(
+  sql: Sql,
+  state: PostgresState,
+  migrationsFolder: string,
+): Promise<CheckFinding | undefined> {
   if (Number.parseInt(state.version, 10) < oldestMajor) {
     return failure(`The database is PostgreSQL ${state.version}.`, `Upgrade it to ${oldestMajor} or later.`)
   }
@@ -99,7 +103,7 @@ const risks: Record<string, string> = {
   autovacuum: 'the database grows and slows without end',
 }
 
-function checkDurability({ switchedOff }: PostgresState): Finding {
+function checkDurability({ switchedOff }: PostgresState): CheckFinding {
   const problems = switchedOff.map((name) =>
     (['fsync', 'synchronous_commit'].includes(name) ? failure : warning)(
       `${name} is off, so ${risks[name]}.`,

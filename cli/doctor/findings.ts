@@ -19,21 +19,21 @@ export const checkTitles = {
 }
 export type Check = keyof typeof checkTitles
 
-export interface Finding {
+export interface CheckFinding {
   status: 'ok' | 'warning' | 'failure' | 'skipped'
   message: string
   fix?: string
 }
 
-export type Findings = Partial<Record<Check, Finding>>
+export type Findings = Partial<Record<Check, CheckFinding>>
 
-export const ok = (message: string): Finding => ({ status: 'ok', message })
-export const skipped = (message: string): Finding => ({ status: 'skipped', message })
-export const warning = (message: string, fix: string): Finding => ({ status: 'warning', message, fix })
-export const failure = (message: string, fix: string): Finding => ({ status: 'failure', message, fix })
+export const ok = (message: string): CheckFinding => ({ status: 'ok', message })
+export const skipped = (message: string): CheckFinding => ({ status: 'skipped', message })
+export const warning = (message: string, fix: string): CheckFinding => ({ status: 'warning', message, fix })
+export const failure = (message: string, fix: string): CheckFinding => ({ status: 'failure', message, fix })
 
 /** Joins the problems of one check into one finding, which has the worst of their statuses. */
-export function together(problems: Finding[], otherwise: Finding): Finding {
+export function together(problems: CheckFinding[], otherwise: CheckFinding): CheckFinding {
   if (problems.length === 0) return otherwise
   const make = problems.some(({ status }) => status === 'failure') ? failure : warning
   return make(
@@ -54,7 +54,7 @@ export function summarize(findings: Findings): Output {
     const head = marks[status].padEnd(6) + checkTitles[check].padEnd(18)
     return head + (fix ? `${message}\nFix: ${fix}` : message).replaceAll('\n', `\n${' '.repeat(head.length)}`)
   })
-  const count = (wanted: Finding['status']): number => checks.filter(({ status }) => status === wanted).length
+  const count = (wanted: CheckFinding['status']): number => checks.filter(({ status }) => status === wanted).length
   const total = `${counted(count('failure'), 'failure')}, ${counted(count('warning'), 'warning')}.`
   const isSound = count('failure') === 0
   return { text: [...lines, '', total].join('\n'), json: { ok: isSound, checks }, exitCode: isSound ? 0 : 1 }

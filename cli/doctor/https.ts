@@ -5,10 +5,10 @@ import { messageOf } from '../../protocol/errors.ts'
 import { isExposed } from '../../protocol/team/exposure.ts'
 import { dayMs } from '../../protocol/usage/dates.ts'
 import { localTime } from '../team/format.ts'
-import { type Finding, failure, ok, skipped, warning } from './findings.ts'
+import { type CheckFinding, failure, ok, skipped, warning } from './findings.ts'
 import { probePatienceMs } from './probe.ts'
 
-export async function checkHttps(publicUrl: string): Promise<Finding> {
+export async function checkHttps(publicUrl: string): Promise<CheckFinding> {
   if (isExposed(publicUrl)) {
     return warning(
       'The public URL is plain HTTP. Whoever is on the network path can read tokens, and alter the page that handles keys.',
@@ -39,7 +39,7 @@ export async function checkHttps(publicUrl: string): Promise<Finding> {
 }
 
 /** Some certificates last only hours. They are renewed with a third of their time left, so with a sixth left a renewal has failed. */
-export function judgeExpiry(from: Date, to: Date, now: Date): Finding {
+export function judgeExpiry(from: Date, to: Date, now: Date): CheckFinding {
   const message = `The certificate is valid until ${localTime(to)}.`
   const isDue = +to - +now < Math.min(14 * dayMs, (+to - +from) / 6)
   return isDue ? warning(message, 'Renew it, and find out why that did not happen by itself.') : ok(message)

@@ -8,13 +8,13 @@ import { isLoopback } from '../../protocol/team/exposure.ts'
 import { type Echo, probedHeaders } from '../../protocol/team/probes.ts'
 import { isWithin } from '../../server/http/networks.ts'
 import { jsonHeaders } from '../../server/http/replies.ts'
-import { type Finding, failure, ok, together, warning } from './findings.ts'
+import { type CheckFinding, failure, ok, together, warning } from './findings.ts'
 import { askEcho, firstHop, proberOf } from './probe.ts'
 import type { Reached } from './public-url.ts'
 
 const hasProxy = (echo: Echo): boolean => echo.connection !== firstHop || echo.forwardedFor !== null
 
-export async function checkHeaders({ url, probe, echo, replyHeaders }: Reached): Promise<Finding> {
+export async function checkHeaders({ url, probe, echo, replyHeaders }: Reached): Promise<CheckFinding> {
   const dropped = Object.keys(probedHeaders).filter((name) => !echo.headers.includes(name))
   const altered = Object.entries(jsonHeaders).filter(([name, value]) => !replyHeaders.get(name)?.includes(value))
   const again = await askEcho(probe).catch(() => undefined)
@@ -48,7 +48,7 @@ export async function checkHeaders({ url, probe, echo, replyHeaders }: Reached):
   )
 }
 
-export async function checkBuffering({ probe }: Reached): Promise<Finding> {
+export async function checkBuffering({ probe }: Reached): Promise<CheckFinding> {
   const firstEvent = async (): Promise<boolean> => {
     // A browser accepts compression, and a proxy that compresses may hold events back.
     const { body, headers } = await probe('stream', { headers: { 'accept-encoding': 'gzip' } })
@@ -63,7 +63,7 @@ export async function checkBuffering({ probe }: Reached): Promise<Finding> {
   )
 }
 
-export async function checkBodyLimit({ probe, echo: { maxRequestBytes } }: Reached): Promise<Finding> {
+export async function checkBodyLimit({ probe, echo: { maxRequestBytes } }: Reached): Promise<CheckFinding> {
   const size = formatBytes(maxRequestBytes)
   const request = { method: 'POST', headers: { 'content-type': 'application/json' }, signal: null }
   // A proxy that refuses may close before the body is sent, and its answer is then lost.
@@ -80,7 +80,7 @@ const madeUpAddress = '203.0.113.77'
 const forwardFix =
   'Make the proxy add the client to it (nginx: proxy_set_header X-Forwarded-For $proxy_add_x_forwarded_for).'
 
-export async function checkAddresses({ probe, echo }: Reached, sql: Sql): Promise<Finding> {
+export async function checkAddresses({ probe, echo }: Reached, sql: Sql): Promise<CheckFinding> {
   const { peer, address, forwardedFor } = echo
   if (hasProxy(echo)) {
     if (forwardedFor === null) {

@@ -4,7 +4,7 @@ import type { Reply } from '../../protocol/plans/client.ts'
 import { isLoopback } from '../../protocol/team/exposure.ts'
 import type { Echo } from '../../protocol/team/probes.ts'
 import { isInImage } from '../config/home.ts'
-import { type Finding, failure, ok, skipped, warning } from './findings.ts'
+import { type CheckFinding, failure, ok, skipped, warning } from './findings.ts'
 import { askEcho, type Echoed, type Probe, probePatienceMs, proberOf } from './probe.ts'
 
 export interface Place {
@@ -22,7 +22,7 @@ export interface Reached {
 }
 
 /** Making a pass needs the database. Without one, this can tell only whether some Planhouse answers. */
-export async function checkPublicUrl(place: Place, pass = ''): Promise<{ finding: Finding; reached?: Reached }> {
+export async function checkPublicUrl(place: Place, pass = ''): Promise<{ finding: CheckFinding; reached?: Reached }> {
   const probe = proberOf(place.publicUrl, pass)
   let echoed: Echoed
   try {
@@ -43,7 +43,7 @@ export async function checkPublicUrl(place: Place, pass = ''): Promise<{ finding
   }
 }
 
-function judgeReached(url: string, echo: Echo): Finding {
+function judgeReached(url: string, echo: Echo): CheckFinding {
   const message = `${url} reaches this installation`
   if (echo.publicUrl !== url) {
     return warning(
@@ -54,7 +54,7 @@ function judgeReached(url: string, echo: Echo): Finding {
   return ok(isLoopback(url) ? `${message}, from this machine only.` : `${message}.`)
 }
 
-async function explainStranger(place: Place, { response, refusal }: Echoed, pass: string): Promise<Finding> {
+async function explainStranger(place: Place, { response, refusal }: Echoed, pass: string): Promise<CheckFinding> {
   const { status, headers } = response
   const url = place.publicUrl
   if (refusal === 'unauthorized' && !pass) {

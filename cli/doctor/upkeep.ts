@@ -15,7 +15,7 @@ import type { Store } from '../../server/context.ts'
 import { listStatuses } from '../../server/destinations/status.ts'
 import { describeChannels } from '../../server/notices/channels.ts'
 import { concernCommands, destinationCommand, pauseCommand } from '../exporters/next-command.ts'
-import { type Finding, type Findings, failure, ok, together, warning } from './findings.ts'
+import { type CheckFinding, type Findings, failure, ok, together, warning } from './findings.ts'
 
 const weekMs = 7 * dayMs
 const longestWaitMs = 3_600_000
@@ -33,13 +33,13 @@ export async function checkUpkeep(store: Store, maxTotalBytes: number): Promise<
   }
 }
 
-function judgeStorage(bytes: number, limit: number): Finding {
+function judgeStorage(bytes: number, limit: number): CheckFinding {
   const message = `Plans take ${formatBytes(bytes)} of ${formatBytes(limit)}.`
   const fix = 'Delete old spaces in the console, or raise PLANHOUSE_MAX_TOTAL_BYTES.'
   return bytes >= 0.99 * limit ? failure(message, fix) : bytes >= 0.9 * limit ? warning(message, fix) : ok(message)
 }
 
-async function checkBackup({ sql, now }: Store): Promise<Finding> {
+async function checkBackup({ sql, now }: Store): Promise<CheckFinding> {
   const fix = 'Set PLANHOUSE_BACKUP_FOLDER for daily backups, and keep a copy on another machine.'
   const at = await lastTimeOf(sql, 'backed_up')
   if (!at) return warning('"planhouse backup" has never run.', fix)
@@ -47,7 +47,7 @@ async function checkBackup({ sql, now }: Store): Promise<Finding> {
   return +now() - +at > weekMs ? warning(message, fix) : ok(message)
 }
 
-async function checkJobs(store: Store): Promise<Finding> {
+async function checkJobs(store: Store): Promise<CheckFinding> {
   const jobs = (await listJobFailures(store.sql)).map(({ name, cause }) =>
     failure(`Could not ${name}: ${cause}`, 'The server tries again within the hour.'),
   )
@@ -57,7 +57,7 @@ async function checkJobs(store: Store): Promise<Finding> {
   return together([...jobs, ...channels], ok('No scheduled job or notice is failing.'))
 }
 
-async function checkExporters(store: Store): Promise<Finding> {
+async function checkExporters(store: Store): Promise<CheckFinding> {
   const destinations = await listStatuses({ ...store, outbox })
   if (destinations.length === 0) return ok('There is no destination.')
   const problems = destinations.flatMap((it) => [...sendingProblems(it, store.now()), ...concernsOf(it)])
@@ -67,7 +67,7 @@ async function checkExporters(store: Store): Promise<Finding> {
   return together(problems, ok(`Delivering to ${counted(destinations.length, 'destination')}.`))
 }
 
-function concernsOf(it: Destination): Finding[] {
+function concernsOf(it: Destination): CheckFinding[] {
   const sentences = it.concerns.map((concern) => describeConcern(concern, it))
   return sentences.length > 0
     ? [warning(`${it.name} needs attention. ${sentences.join(' ')}`, concernCommands(it))]
@@ -77,7 +77,7 @@ function concernsOf(it: Destination): Finding[] {
 function sendingProblems(
   { name, condition, problem, pending, oldestPendingAt, hints }: Destination,
   now: Date,
-): Finding[] {
+): CheckFinding[] {
   const waitedMs = oldestPendingAt ? +now - Date.parse(oldestPendingAt) : 0
   const waiting = pending > 0 ? `, with ${counted(pending, 'item')} waiting for up to ${duration(waitedMs)}` : ''
   if (problem) {
@@ -101,12 +101,12 @@ function sendingProblems(
   return waitedMs > longestWaitMs ? [warning(`${name} is behind${waiting}.`, "See the sidecar's log.")] : []
 }
 
-async function checkDevices({ sql, now }: Store): Promise<Finding> {
+async function checkDevices({ sql, now }: Store): Promise<CheckFinding> {
   const devices = (await listDevices(sql)).filter(({ revokedAt }) => !revokedAt)
   const waiting = devices.filter(({ isWaiting }) => isWaiting).length
   if (waiting > 0) {
     return failure(
-      `Since a restore, ${counted(waiting, 'device')} may send nothing until you confirm the list.`,
+      `Since a restore, ${counted(waiting, 'laptop')} may send nothing until you confirm the list.`,
       'Revoke any that should be gone, then run "planhouse devices confirm".',
     )
   }
@@ -114,7 +114,7 @@ async function checkDevices({ sql, now }: Store): Promise<Finding> {
     .filter(({ lastSeenAt }) => +now() - +lastSeenAt > weekMs)
     .map(({ name, person, lastSeenAt }) => `${name} (${person.name}, ${duration(+now() - +lastSeenAt)})`)
   if (devices.length === 0) return ok('None is connected.')
-  if (stale.length === 0) return ok(`${counted(devices.length, 'device')}, none silent for more than a week.`)
+  if (stale.length === 0) return ok(`${counted(devices.length, 'laptop')}, none silent for more than a week.`)
   const more = stale.length > devicesNamed ? ` and ${stale.length - devicesNamed} more` : ''
   return warning(
     `Silent for more than a week: ${stale.slice(0, devicesNamed).join(', ')}${more}.`,

@@ -75,8 +75,8 @@ function spend(report: Report, usd: Format): string {
   ]
   const lines = parts.flatMap(([name, value, note]) => (value ? [[name, usd(value), note]] : []))
   const unpriced = unpricedIn(report)
-  const doubt = unpriced ? [unpriced.sentence, ...unpriced.commands.map((command) => `  ${command}`)] : []
-  return [figures(1, [['Spend', isKnown ? usd(spend.usd) : 'unknown', ''], ...lines]), ...doubt].join('\n')
+  const unpricedNote = unpriced ? [unpriced.sentence, ...unpriced.commands.map((command) => `  ${command}`)] : []
+  return [figures(1, [['Spend', isKnown ? usd(spend.usd) : 'unknown', ''], ...lines]), ...unpricedNote].join('\n')
 }
 
 function totals(report: Report): string {

@@ -7,23 +7,23 @@ import { writeAtomically } from '../atomic-file.ts'
 import { readState, writeState } from '../state-file.ts'
 import { reachablePath, type Workplace } from './workplace.ts'
 
-const Progress = v.object({
+const ReviewProgress = v.object({
   /** Set from the first attempt until the plan is accepted. A later plan in the same file is not in review by that. */
   isInReview: v.boolean(),
   /** The ids of the verdicts that the model has been sent. */
   sentVerdicts: v.array(v.string()),
 })
-export type Progress = v.InferOutput<typeof Progress>
+export type ReviewProgress = v.InferOutput<typeof ReviewProgress>
 
 function progressPath({ context }: Workplace, path: string): string {
   return join(context.home, 'plan-mode', `${hash('sha256', path).slice(0, 32)}.json`)
 }
 
-export async function progressOf(workplace: Workplace, path: string): Promise<Progress> {
-  return (await readState(progressPath(workplace, path), Progress)) ?? { isInReview: false, sentVerdicts: [] }
+export async function progressOf(workplace: Workplace, path: string): Promise<ReviewProgress> {
+  return (await readState(progressPath(workplace, path), ReviewProgress)) ?? { isInReview: false, sentVerdicts: [] }
 }
 
-export async function saveProgress(workplace: Workplace, path: string, change: Partial<Progress>): Promise<void> {
+export async function saveProgress(workplace: Workplace, path: string, change: Partial<ReviewProgress>): Promise<void> {
   await writeState(progressPath(workplace, path), { ...(await progressOf(workplace, path)), ...change })
 }
 

@@ -1,19 +1,19 @@
 import { lstat, mkdir, readFile, rm, rmdir } from 'node:fs/promises'
 import { basename, dirname } from 'node:path'
-import type { Edit } from '../../agents/setup/edit.ts'
+import type { SetupEdit } from '../../agents/setup/edit.ts'
 import { Failure, hasCode, messageOf } from '../../protocol/errors.ts'
 import { writeAtomically } from '../atomic-file.ts'
 
 export type Direction = 'add' | 'remove'
 
 /** Returns the edits that would change their files. It throws if any file cannot be edited, before one is written. */
-export async function neededEdits(edits: Edit[], direction: Direction): Promise<Edit[]> {
+export async function neededEdits(edits: SetupEdit[], direction: Direction): Promise<SetupEdit[]> {
   const texts = await Promise.all(edits.map((edit) => edited(edit, direction)))
   return edits.filter((_, index) => texts[index]?.before !== texts[index]?.after)
 }
 
 /** Reads the file afresh, because a running agent may have written it while the user read the change. */
-export async function applyEdit(edit: Edit, direction: Direction): Promise<void> {
+export async function applyEdit(edit: SetupEdit, direction: Direction): Promise<void> {
   const { path } = edit
   const { before, after } = await edited(edit, direction)
   try {
@@ -32,7 +32,7 @@ export async function applyEdit(edit: Edit, direction: Direction): Promise<void>
 }
 
 /** The file keeps its line ends and its byte order mark. */
-async function edited(edit: Edit, direction: Direction): Promise<{ before: string; after: string }> {
+async function edited(edit: SetupEdit, direction: Direction): Promise<{ before: string; after: string }> {
   const before = await readText(edit.path)
   const plain = before.replace(/^\ufeff/, '').replaceAll('\r\n', '\n')
   const text = edit[direction](plain)

@@ -22,7 +22,7 @@ export interface LeftOut {
 }
 
 /** The repository that holds a Plan, or else its folder. `within` replaces both, and is strict about named files too. */
-export class Boundary {
+export class PlanBoundary {
   /** The Plan's folder, as a real path. */
   readonly folder: string
   readonly #top: string

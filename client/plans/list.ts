@@ -16,7 +16,7 @@ import { canonicalPath } from '../read-file.ts'
 import { readState, writeState } from '../state-file.ts'
 import { wldLinkOf } from './open.ts'
 import { type ReadMark, readMarks } from './read-marks.ts'
-import { type Asked, fetchSummaries, type Missing, Summary } from './summaries.ts'
+import { type Asked, fetchSummaries, type Missing, PlanSummary } from './summaries.ts'
 
 export interface ListedPlan {
   path: string
@@ -24,7 +24,7 @@ export interface ListedPlan {
   title: string | null
   /** Null for a Session, which has no revisions. */
   revision: number | null
-  outcome: Summary['outcome'] | Missing | 'unreachable'
+  outcome: PlanSummary['outcome'] | Missing | 'unreachable'
   openThreads: number
   /** The threads in which others have written since the last `pull`. */
   unread: number
@@ -63,7 +63,7 @@ export async function listPlans(context: ClientContext): Promise<{ plans: Listed
       const known = cached
         ? await cipher
             .decrypt(cached)
-            .then(v.parser(Summary))
+            .then(v.parser(PlanSummary))
             .catch(() => undefined)
         : undefined
       const authorId = secretHash(secretFor(entry.link))

@@ -4,7 +4,7 @@ import { Failure, messageOf } from '../../protocol/errors.ts'
 import { inReadingOrder, isInside, markdownName, type TextFile } from '../../protocol/plans/bundle.ts'
 import { formatBytes } from '../../protocol/sizes.ts'
 import { canonicalPath } from '../read-file.ts'
-import type { Boundary, LeftOut, Reason } from './boundary.ts'
+import type { LeftOut, PlanBoundary, Reason } from './boundary.ts'
 import { maxTextBytes, readMarkdown } from './local-file.ts'
 import { pathFrom } from './repository.ts'
 
@@ -14,7 +14,7 @@ const maxEntries = 20_000
 /** Reads the Markdown among and below these paths, in reading order. */
 export async function readFolder(
   given: string[],
-  boundary: Boundary,
+  boundary: PlanBoundary,
 ): Promise<{ files: TextFile[]; leftOut: LeftOut[] }> {
   const tooMuch = (limit: string): Failure =>
     new Failure('too_large', `${given.join(' ')} holds over ${limit}. Name a smaller folder, or the files themselves.`)
@@ -59,7 +59,7 @@ export async function readFolder(
 async function examine(
   place: string,
   path: string,
-  boundary: Boundary,
+  boundary: PlanBoundary,
 ): Promise<{ isFolder: boolean; reason?: Reason }> {
   const [status, realPath] = await Promise.all([stat(place), realpath(place)]).catch(() => [])
   if (!status || !realPath) return { isFolder: false, reason: 'missing' }

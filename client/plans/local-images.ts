@@ -4,7 +4,7 @@ import { Failure } from '../../protocol/errors.ts'
 import { fitsMarker, type ImageEntry, inReadingOrder } from '../../protocol/plans/bundle.ts'
 import { imageName, imageTypeOf } from '../../protocol/plans/images.ts'
 import { formatBytes } from '../../protocol/sizes.ts'
-import type { Boundary, LeftOut, Reason } from './boundary.ts'
+import type { LeftOut, PlanBoundary, Reason } from './boundary.ts'
 
 export const maxImageBytes = 25 * 1024 * 1024
 const maxTotalBytes = 100 * 1024 * 1024
@@ -19,7 +19,7 @@ export interface LocalImage extends ImageEntry {
 /** Reads the images at these paths of a Plan. One of `unwritten` stands in for a file that cannot go. */
 export async function readImages(
   paths: string[],
-  boundary: Boundary,
+  boundary: PlanBoundary,
   unwritten: ImageEntry[] = [],
 ): Promise<{ images: LocalImage[]; leftOut: LeftOut[] }> {
   const [images, leftOut]: [LocalImage[], LeftOut[]] = [[], []]
@@ -42,7 +42,7 @@ export async function readImages(
   return { images: images.sort(inReadingOrder), leftOut }
 }
 
-async function readImage(path: string, boundary: Boundary): Promise<Buffer<ArrayBuffer> | Reason> {
+async function readImage(path: string, boundary: PlanBoundary): Promise<Buffer<ArrayBuffer> | Reason> {
   if (!fitsMarker(path)) return 'bad_name'
   const realPath = await realpath(boundary.locate(path))
   const reason = await boundary.judge(realPath)

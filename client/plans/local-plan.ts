@@ -8,7 +8,7 @@ import type { PlanPayload } from '../../protocol/plans/payload.ts'
 import { type PlanFile, parsePlanFile } from '../../protocol/plans/plan-file.ts'
 import { imagePathsOf } from '../../protocol/review/plan-document.ts'
 import { canonicalPath } from '../read-file.ts'
-import { Boundary, type LeftOut } from './boundary.ts'
+import { type LeftOut, PlanBoundary } from './boundary.ts'
 import { readPlanFile } from './local-file.ts'
 import { readFolder } from './local-folder.ts'
 import { type LocalImage, readImages } from './local-images.ts'
@@ -50,7 +50,7 @@ export async function readLocalPlan(given: string[], options: ReadOptions = {}):
   const [[path = ''], [realPath = '']] = [given, paths]
   const folders = await Promise.all(paths.map(async (it) => ((await isFolder(it)) ? it : dirname(it))))
   const folder = folders.reduce(commonFolder)
-  const boundary = new Boundary(folder, options.within)
+  const boundary = new PlanBoundary(folder, options.within)
   const isLone = paths.length === 1 && (folder !== realPath || options.text !== undefined)
 
   if (isLone) await boundary.requireShareable(path, realPath)

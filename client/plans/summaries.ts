@@ -18,7 +18,7 @@ import { openManifest } from '../../protocol/session/wire.ts'
 import { fetchDiscussion, parallelRequests } from '../discussion.ts'
 import { openLink } from '../target.ts'
 
-export const Summary = v.object({
+export const PlanSummary = v.object({
   version: v.number(),
   updatedAt: v.string(),
   revision: v.number(),
@@ -30,7 +30,7 @@ export const Summary = v.object({
   /** For each thread that others have written in, when they last did. */
   lastNews: v.array(v.string()),
 })
-export type Summary = v.InferOutput<typeof Summary>
+export type PlanSummary = v.InferOutput<typeof PlanSummary>
 
 export type Missing = 'deleted' | 'revoked' | 'sign_in_required'
 
@@ -40,7 +40,7 @@ export interface Asked {
   /** This laptop's id as an author in that space. */
   authorId: string
   /** The summary from last time, which saves fetching what has not changed. */
-  known: Summary | undefined
+  known: PlanSummary | undefined
 }
 
 interface Fetched {
@@ -53,7 +53,11 @@ interface Fetched {
 }
 
 /** Answers in the order of `asked`, all of which are on this server. */
-export async function fetchSummaries(send: Transport, server: string, asked: Asked[]): Promise<(Summary | Missing)[]> {
+export async function fetchSummaries(
+  send: Transport,
+  server: string,
+  asked: Asked[],
+): Promise<(PlanSummary | Missing)[]> {
   const spaces = asked.map(({ link: { spaceId, capability }, known }) => ({
     spaceId,
     capability,
@@ -76,7 +80,7 @@ export async function fetchSummaries(send: Transport, server: string, asked: Ask
   )
 }
 
-async function fetchAlone(send: Transport, entry: Asked): Promise<Summary | Missing> {
+async function fetchAlone(send: Transport, entry: Asked): Promise<PlanSummary | Missing> {
   try {
     const target = await openLink({ send }, entry.link)
     const discussion = await fetchDiscussion(target)
@@ -90,7 +94,10 @@ async function fetchAlone(send: Transport, entry: Asked): Promise<Summary | Miss
   }
 }
 
-async function summarize(entry: Asked, { version = 0, space, links, comments, revision }: Fetched): Promise<Summary> {
+async function summarize(
+  entry: Asked,
+  { version = 0, space, links, comments, revision }: Fetched,
+): Promise<PlanSummary> {
   const hash = revision ? digest(revision.payloadCiphertext) : (entry.known?.hash ?? '')
   const decision = outcomeOf(verdictsOn(comments, space.latestRevision, hash, links))
   const verdict = decision && (decision === 'approve' ? 'approved' : 'changes_requested')

@@ -8,10 +8,10 @@ import { isLimitedFailure } from '../client.ts'
 import { byFolder, Consent, covers } from '../consent.ts'
 import {
   type Backlog,
-  type Ending,
   neutralName,
   type Project,
   type ProjectResult,
+  type SendEnding,
   type Sending,
   type SendOptions,
   type Source,
@@ -124,7 +124,7 @@ export class JournalSource implements Source {
     else this.#results.set(folder, { project, ending, cause, stamp, status: await this.#statusOf(project, ending) })
   }
 
-  async #statusOf({ journal, folder, name }: JournalProject, ending: Ending): Promise<JournalStatus> {
+  async #statusOf({ journal, folder, name }: JournalProject, ending: SendEnding): Promise<JournalStatus> {
     const cursor = await this.#cursors.read(folder)
     return {
       folder: digest(folder),

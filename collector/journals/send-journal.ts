@@ -4,7 +4,7 @@ import { digest } from '../../protocol/hashes.ts'
 import { uploadLimits } from '../../protocol/usage/uploads.ts'
 import { type Packed, pack } from '../client.ts'
 import { covers } from '../consent.ts'
-import type { Ending, Project, SendOptions } from '../source.ts'
+import type { Project, SendEnding, SendOptions } from '../source.ts'
 import type { Cursors } from './cursors.ts'
 
 export interface JournalProject extends Project {
@@ -22,7 +22,7 @@ export async function sendJournal(
   project: JournalProject,
   cursors: Cursors,
   { version, client, onProgress }: SendOptions,
-): Promise<Ending> {
+): Promise<SendEnding> {
   let saved = await cursors.read(project.folder)
   if (saved?.leftOutBy && saved.leftOutBy !== version) saved = undefined
 

@@ -7,7 +7,7 @@ import type { SendOptions, Source } from '../source.ts'
 import { type FileMemory, type Memory, saveEveryMs } from './memory.ts'
 import { identityOf, projectOf } from './projects.ts'
 import type { ScanListener, Scanner } from './scan.ts'
-import { type Batch, packRows, Uploads } from './uploads.ts'
+import { packRows, type UploadBatch, Uploads } from './uploads.ts'
 
 const beginAgain = (): Failure => new Failure('begin_again', 'What was read is no longer what must be sent.')
 
@@ -116,7 +116,7 @@ export class Sender {
   }
 
   async #upload(
-    { checkout, rows, damagedLines }: Batch,
+    { checkout, rows, damagedLines }: UploadBatch,
     { client, onProgress }: SendOptions,
     fraction: number,
   ): Promise<void> {

@@ -13,20 +13,20 @@ const minRows = 2500
 /** Reading waits for the server at this many rows, which bounds memory. */
 const maxWaitingRows = 15_000
 
-export interface Batch {
+export interface UploadBatch {
   checkout: string
   rows: Found[]
   damagedLines: FileLine[]
 }
 
 export class Uploads {
-  readonly #upload: (batch: Batch) => Promise<void>
+  readonly #upload: (batch: UploadBatch) => Promise<void>
   readonly #waiting = new Map<string, { rows: Map<string, Found>; damagedLines: FileLine[] }>()
   #waitingRows = 0
   /** It stays set after a failure, so that the next wait for it rejects. */
   #underWay: Promise<void> | undefined
 
-  constructor(upload: (batch: Batch) => Promise<void>) {
+  constructor(upload: (batch: UploadBatch) => Promise<void>) {
     this.#upload = upload
   }
 

@@ -4,13 +4,13 @@ import { userInfo } from 'node:os'
 import { dirname, join } from 'node:path'
 import { Failure } from '../../protocol/errors.ts'
 
-export interface Account {
+export interface SystemAccount {
   uid: number
   gid: number
 }
 
 /** PostgreSQL refuses root. As root, this is the account to run it under; for anyone else, undefined. */
-export function unprivilegedAccount(folder: string): Account | undefined {
+export function unprivilegedAccount(folder: string): SystemAccount | undefined {
   if (process.getuid?.() !== 0) return undefined
   // A command run with sudo must not take the database away from its user.
   const owner = statSync(folder, { throwIfNoEntry: false })
@@ -23,7 +23,7 @@ export function unprivilegedAccount(folder: string): Account | undefined {
 }
 
 /** Lets the account pass through `home`, though not list it. The folders above are not ours to open. */
-export function admitToHome(account: Account, home: string): void {
+export function admitToHome(account: SystemAccount, home: string): void {
   const canEnter = (folder: string): boolean => spawnSync('test', ['-x', folder], { ...account, cwd: '/' }).status === 0
   if (canEnter(home)) return
   if (canEnter(dirname(home))) {

@@ -2,13 +2,13 @@ import { execFileSync } from 'node:child_process'
 import { accessSync, chmodSync, chownSync, constants, existsSync, mkdirSync, statfsSync, statSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { Failure, hasCode, messageOf } from '../../protocol/errors.ts'
-import { type Account, admitToHome, unprivilegedAccount } from './account.ts'
+import { admitToHome, type SystemAccount, unprivilegedAccount } from './account.ts'
 
 /** Where the private PostgreSQL lives, and who runs it. */
 export interface ClusterFolder {
   folder: string
   data: string
-  account: Account | undefined
+  account: SystemAccount | undefined
 }
 
 // As Linux's statfs(2) numbers them: NFS, SMB2, CIFS and CephFS.

@@ -15,7 +15,7 @@ export type Fate =
   | 'expired'
 
 /** How a space in the file stands to the server. "Newer" and "changed" mean since its last import. */
-export interface Comparison {
+export interface ImportComparison {
   isHere: boolean
   wasDeletedHere: boolean
   wasChangedHere: boolean
@@ -66,9 +66,9 @@ export async function compareSpaces(tx: Transaction, now: Date): Promise<void> {
 }
 
 /** Asks once for each distinct comparison, so that memory does not grow with the number of spaces. */
-export async function assignFates(tx: Transaction, fateOf: (space: Comparison) => Fate): Promise<void> {
+export async function assignFates(tx: Transaction, fateOf: (space: ImportComparison) => Fate): Promise<void> {
   const facts = tx`is_here, was_deleted_here, was_changed_here, is_newer_in_file, has_expired`
-  for (const { key, ...space } of await tx<(Comparison & { key: string })[]>`
+  for (const { key, ...space } of await tx<(ImportComparison & { key: string })[]>`
     select ${facts}, (${facts})::text as key from fates group by ${facts}`) {
     await tx`update fates set fate = ${fateOf(space)} where (${facts})::text = ${key}`
   }

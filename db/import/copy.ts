@@ -2,11 +2,11 @@ import { pipeline } from 'node:stream/promises'
 import type { Database } from 'node-sqlite3-wasm'
 import type { Transaction } from '../connection.ts'
 import { damaged } from './sqlite-file.ts'
-import type { Kind } from './values.ts'
+import type { ValueKind } from './values.ts'
 
 const chunkLength = 256 * 1024
 
-export interface Source {
+export interface ImportSource {
   sqlite: Database
   /** The file's name, as the user gave it. */
   name: string
@@ -18,16 +18,16 @@ interface Copy {
   from: string
   /** A table in PostgreSQL, with columns of the same names. */
   to: string
-  columns: Record<string, Kind>
+  columns: Record<string, ValueKind>
   only?(row: Record<string, unknown>): boolean
 }
 
-export async function copyTable(tx: Transaction, source: Source, copy: Copy): Promise<void> {
+export async function copyTable(tx: Transaction, source: ImportSource, copy: Copy): Promise<void> {
   const sink = await tx.unsafe(`copy ${copy.to} (${Object.keys(copy.columns)}) from stdin`).writable()
   await pipeline(copyText(source, copy), sink, { signal: source.signal })
 }
 
-function* copyText({ sqlite, name }: Source, { from, columns, only }: Copy): Generator<string | Buffer> {
+function* copyText({ sqlite, name }: ImportSource, { from, columns, only }: Copy): Generator<string | Buffer> {
   const kinds = Object.entries(columns)
   const selected = kinds.map(([column, kind]) => `${kind.select?.(column) ?? column} as ${column}`)
   const statement = sqlite.prepare(`select ${selected} from ${from}`)

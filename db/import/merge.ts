@@ -4,7 +4,7 @@ import type { Transaction } from '../connection.ts'
 import { findDecisions, type Recorded } from '../decisions.ts'
 import { type SpaceRow, saveSpaces } from '../plans/spaces.ts'
 import { chargeStorage } from '../plans/storage.ts'
-import { copyTable, type Source } from './copy.ts'
+import { copyTable, type ImportSource } from './copy.ts'
 import { revisionNumber, text, time, uuid } from './values.ts'
 
 export interface Merged {
@@ -14,7 +14,7 @@ export interface Merged {
 }
 
 /** Writes the spaces whose fate is `added` or `updated`. No quota applies: the old server had none. */
-export async function merge(tx: Transaction, source: Source, origin: string): Promise<Merged> {
+export async function merge(tx: Transaction, source: ImportSource, origin: string): Promise<Merged> {
   const taken = tx`(select * from fates where fate in ('added', 'updated')) as taken`
   await tx`
     insert into spaces (
@@ -48,7 +48,7 @@ async function updateSpaces(tx: Transaction): Promise<void> {
     where fate = 'updated' and here.id = old.id and here.space_id = old.space_id and here.updated_at <> old.updated_at`
 }
 
-async function addRevisions(tx: Transaction, source: Source): Promise<number> {
+async function addRevisions(tx: Transaction, source: ImportSource): Promise<number> {
   const [{ count }] = await tx<[{ count: number }]>`
     select coalesce(sum(latest_revision - revisions_before), 0) as count from fates where fate in ('added', 'updated')`
   if (count === 0) return 0

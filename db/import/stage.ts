@@ -1,11 +1,11 @@
 // Copies the tables of RunWield's Plan Server into temporary ones, named with `old_` in front.
 import { Failure } from '../../protocol/errors.ts'
 import type { Transaction } from '../connection.ts'
-import { copyTable, type Source } from './copy.ts'
+import { copyTable, type ImportSource } from './copy.ts'
 import { damaged } from './sqlite-file.ts'
-import { commentId, type Kind, oneOf, optional, revisionNumber, sizeOfText, text, time, uuid } from './values.ts'
+import { commentId, oneOf, optional, revisionNumber, sizeOfText, text, time, uuid, type ValueKind } from './values.ts'
 
-const tables: Record<string, Record<string, Kind>> = {
+const tables: Record<string, Record<string, ValueKind>> = {
   shared_spaces: {
     id: uuid,
     plan_id: text,
@@ -42,7 +42,7 @@ interface Identity {
   origin: string
 }
 
-export async function stage(tx: Transaction, source: Source): Promise<Identity> {
+export async function stage(tx: Transaction, source: ImportSource): Promise<Identity> {
   const present = source.sqlite.all("select name from sqlite_schema where type = 'table'").map((table) => table.name)
   const identity = identify(source, present)
   for (const [table, columns] of Object.entries(tables)) {
@@ -55,7 +55,7 @@ export async function stage(tx: Transaction, source: Source): Promise<Identity> 
   return identity
 }
 
-function identify({ sqlite, name }: Source, present: unknown[]): Identity {
+function identify({ sqlite, name }: ImportSource, present: unknown[]): Identity {
   const isPlanServers = ['schema_migrations', 'shared_spaces'].every((table) => present.includes(table))
   const found = isPlanServers
     ? sqlite.get('select max(version) as schema, min(applied_at) as origin from schema_migrations')

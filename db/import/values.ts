@@ -5,7 +5,7 @@ import { hash } from 'node:crypto'
 import { uuidPattern } from '../../protocol/plans/link.ts'
 import { isRealDate } from '../../protocol/real-date.ts'
 
-export interface Kind {
+export interface ValueKind {
   type: string
   /** Completes "is not …". */
   expected: string
@@ -19,7 +19,7 @@ const escapes: Record<string, string> = { '\\': '\\\\', '\n': '\\n', '\r': '\\r'
 const longText = 8192
 
 /** Takes bytes, because the library ends a string at a NUL. The old server took that, and PostgreSQL does not. */
-export const text: Kind = {
+export const text: ValueKind = {
   type: 'text',
   expected: 'text',
   select: (column) => `cast(${column} as blob)`,
@@ -33,32 +33,32 @@ export const text: Kind = {
 }
 
 /** A text's size in bytes, which SQLite knows without reading the text. */
-export const sizeOfText: Kind = {
+export const sizeOfText: ValueKind = {
   type: 'integer',
   expected: 'text',
   select: (column) => `octet_length(${column})`,
   toField: (value) => (value === null ? undefined : String(value)),
 }
 
-export const uuid: Kind = {
+export const uuid: ValueKind = {
   type: 'uuid',
   expected: 'a UUID',
   toField: (value) => (typeof value === 'string' && uuidPattern.test(value) ? value : undefined),
 }
 
 /** An id that is no UUID is hashed into one, the same at every import. That is safe, because no link holds it. */
-export const commentId: Kind = {
+export const commentId: ValueKind = {
   ...uuid,
   toField: (value) => uuid.toField(value) ?? (value === null ? undefined : hash('sha256', String(value)).slice(0, 32)),
 }
 
-export const revisionNumber: Kind = {
+export const revisionNumber: ValueKind = {
   type: 'integer',
   expected: 'a whole number from 1',
   toField: (value) => /^[1-9]\d{0,8}$/.exec(String(value))?.[0],
 }
 
-export function oneOf(type: string, ...words: string[]): Kind {
+export function oneOf(type: string, ...words: string[]): ValueKind {
   return { type, expected: words.join(' or '), toField: (value) => words.find((word) => word === String(value)) }
 }
 
@@ -67,7 +67,7 @@ const timePattern = /^([1-9]\d{3}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)
 const usualTime = /^2\d{3}-\d\d-\d\dT(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d\.\d{3}Z$/
 
 /** ISO 8601, or the spellings of SQLite's date functions, in which a time without a zone is UTC. */
-export const time: Kind = {
+export const time: ValueKind = {
   type: 'timestamptz',
   expected: 'a time',
   toField(value) {
@@ -81,6 +81,6 @@ export const time: Kind = {
   },
 }
 
-export function optional(kind: Kind): Kind {
+export function optional(kind: ValueKind): ValueKind {
   return { ...kind, toField: (value) => (value === null || value === '' ? '\\N' : kind.toField(value)) }
 }

@@ -18,7 +18,7 @@ export async function readSizes(sql: Queryable): Promise<Sizes> {
   return sizes
 }
 
-export interface Backlog {
+export interface ExportBacklog {
   destinationId: string
   /** Pending or on their way. */
   items: number
@@ -28,7 +28,7 @@ export interface Backlog {
 }
 
 /** It goes by the index of due entries, so what has been delivered costs nothing. */
-export async function readBacklogs(sql: Queryable): Promise<Backlog[]> {
+export async function readBacklogs(sql: Queryable): Promise<ExportBacklog[]> {
   return sql`
     select id as destination_id, waiting.*, (
       select count(*) from export_approvals join projects on projects.id = project_id

@@ -8,7 +8,7 @@ import { usageBoundaries, usageSums } from '../schema/sums.ts'
 import { devices } from '../schema/team.ts'
 import { journals, projects } from '../schema/usage.ts'
 import type { ProjectRow } from './projects.ts'
-import { type Fragment, isSelected, isSubscribed, type Selection } from './selection.ts'
+import { type Fragment, isSelected, isSubscribed, type UsageSelection } from './selection.ts'
 import { noUsage, type UsageAmounts } from './sums.ts'
 
 export interface ReportedProject extends ProjectRow {
@@ -31,7 +31,7 @@ export async function findReportedProjects(sql: Queryable): Promise<ReportedProj
   return stored.map((project) => ({ ...project, journals: byProject.get(project.id) ?? [] }))
 }
 
-export interface ReportSelection extends Selection {
+export interface ReportSelection extends UsageSelection {
   /** When each day starts. */
   midnights: Date[]
   /** Without it, models and tools are summed over all the Projects, under a generation of null. */
@@ -60,7 +60,7 @@ const shareFields = [
 export type ShareAmounts = Pick<UsageAmounts, (typeof shareFields)[number]> & { isSubscription: boolean }
 export type DeviceSums = UsageAmounts & ShareAmounts & { generation: number; deviceId: string }
 
-export function sumByDevice(tx: Transaction, selection: Selection): Promise<DeviceSums[]> {
+export function sumByDevice(tx: Transaction, selection: UsageSelection): Promise<DeviceSums[]> {
   return tx`
     select generation, device_id, ${isSubscribed(tx, selection)} as is_subscription,
       ${sumsOf(tx, Object.keys(noUsage) as (keyof UsageAmounts)[])}
@@ -109,7 +109,7 @@ export function sumByDay(tx: Transaction, selection: ReportSelection, byGenerati
 /** Has a count for each generation, and one for all of them under null, in which a run of several generations counts once. */
 export function countRuns(
   tx: Transaction,
-  selection: Selection,
+  selection: UsageSelection,
 ): Promise<{ generation: number | null; runs: number }[]> {
   return tx`
     select generation, count(distinct run) as runs
@@ -166,7 +166,7 @@ export function countFigures(
 /** Returns them in order of time. */
 export function findBoundaries(
   tx: Transaction,
-  { generations }: Selection,
+  { generations }: UsageSelection,
 ): Promise<(typeof usageBoundaries.$inferSelect)[]> {
   const { generation, at, line, enabled } = usageBoundaries
   return orm(tx)

@@ -3,10 +3,10 @@ import type { Transaction } from '../connection.ts'
 import type { usageRevisions } from '../schema/usage.ts'
 
 /** `eventId` is spelled as in a row, without hyphens. */
-export type Revision = typeof usageRevisions.$inferSelect
+export type RequestRevision = typeof usageRevisions.$inferSelect
 
 /** Finds every stored revision of these transcript rows, the oldest first. A later one can be in another Project. */
-export function findRevisions(tx: Transaction, eventIds: string[]): Promise<Revision[]> {
+export function findRevisions(tx: Transaction, eventIds: string[]): Promise<RequestRevision[]> {
   // The offset keeps the planner to one index lookup for each id, even while it takes the table for tiny.
   return tx`
     select given.id as event_id, revision, generation, block
@@ -17,7 +17,7 @@ export function findRevisions(tx: Transaction, eventIds: string[]): Promise<Revi
 }
 
 /** Fails if another transaction has added one of them meanwhile. */
-export async function addRevisions(tx: Transaction, revisions: Revision[]): Promise<void> {
+export async function addRevisions(tx: Transaction, revisions: RequestRevision[]): Promise<void> {
   const lines = revisions.map(
     ({ eventId, revision, generation, block }) => `${eventId}\t${revision}\t${generation}\t${block}`,
   )

@@ -1,9 +1,9 @@
 // Reads the sums by run and by Plan. All of it belongs in one transaction of `readSnapshot`.
 import type { Outlay, PlanCost, Run } from '../../protocol/usage/runs.ts'
 import type { Queryable, Transaction } from '../connection.ts'
-import { type Fragment, isSelected, isSubscribed, type Selection } from './selection.ts'
+import { type Fragment, isSelected, isSubscribed, type UsageSelection } from './selection.ts'
 
-function costColumns(tx: Transaction, selection: Selection): Fragment {
+function costColumns(tx: Transaction, selection: UsageSelection): Fragment {
   return tx`
     sum(tokens + unfinished_tokens) as tokens, sum(unpriced_tokens) as unpriced_tokens,
     coalesce(sum(cost_usd) filter (where not ${isSubscribed(tx, selection)}), 0)::float8 as spend_usd,
@@ -24,7 +24,7 @@ export type RunRow = Pick<Run, 'id' | 'source' | 'project' | 'person'> &
 /** Returns the dearest first. A run that went through several checkouts is named after its dearest. */
 export function findRuns(
   tx: Transaction,
-  selection: Selection,
+  selection: UsageSelection,
   { top, plan, idPrefix }: { top?: number; plan?: string; idPrefix?: string },
 ): Promise<RunRow[]> {
   return tx`
@@ -55,7 +55,7 @@ export type RunPart = Outlay &
     wholeInputTokens: number
   }
 
-export function findRunParts(tx: Transaction, selection: Selection, run: string): Promise<RunPart[]> {
+export function findRunParts(tx: Transaction, selection: UsageSelection, run: string): Promise<RunPart[]> {
   return tx`
     select at, model, subagent, agent, sum(cache_read_tokens) as cache_read_tokens,
       sum(tokens - output_tokens) as whole_input_tokens, ${costColumns(tx, selection)}
@@ -65,7 +65,7 @@ export function findRunParts(tx: Transaction, selection: Selection, run: string)
 
 export function countRunTools(
   tx: Transaction,
-  selection: Selection,
+  selection: UsageSelection,
   run: string,
 ): Promise<{ name: string; outcome: string; count: number }[]> {
   return tx`
@@ -78,7 +78,7 @@ export type PlanRow = Omit<PlanCost, 'startedAt'> & { startedAt: Date }
 /** Returns the dearest first. */
 export function findPlans(
   tx: Transaction,
-  selection: Selection,
+  selection: UsageSelection,
   { top, plan }: { top?: number; plan?: string },
 ): Promise<PlanRow[]> {
   const columns = () => tx`generation, run, first_at, tokens, unfinished_tokens, unpriced_tokens, cost_usd`

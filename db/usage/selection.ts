@@ -14,7 +14,7 @@ export function readSnapshot<T>(sql: Sql, read: (tx: Transaction) => Promise<T>)
   }) as Promise<T>
 }
 
-export interface Selection {
+export interface UsageSelection {
   generations: number[]
   /** Those of the generations whose cost is covered by a subscription. */
   subscribed: number[]
@@ -29,10 +29,10 @@ export function isModel(sql: Queryable, name: string): Fragment {
 }
 
 /** The condition on `usage_sums`. */
-export function isSelected(sql: Queryable, { generations, from, until, model }: Selection): Fragment {
+export function isSelected(sql: Queryable, { generations, from, until, model }: UsageSelection): Fragment {
   return sql`generation = any(${generations}::int[]) and at >= ${from} and at < ${until} and ${model ? isModel(sql, model) : sql`true`}`
 }
 
-export function isSubscribed(sql: Queryable, { subscribed }: Selection): Fragment {
+export function isSubscribed(sql: Queryable, { subscribed }: UsageSelection): Fragment {
   return sql`(generation = any(${subscribed}::int[]))`
 }

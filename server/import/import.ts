@@ -9,7 +9,7 @@ import {
   findIncomplete,
   type Quotas,
 } from '../../db/import/compare.ts'
-import type { Source } from '../../db/import/copy.ts'
+import type { ImportSource } from '../../db/import/copy.ts'
 import { markImported, wasImported } from '../../db/import/imports.ts'
 import { decisionsAboutAdded, type Merged, merge } from '../../db/import/merge.ts'
 import { damaged, readSqlite, type SqliteFile } from '../../db/import/sqlite-file.ts'
@@ -56,7 +56,7 @@ export async function importFile(tx: Transaction, file: SqliteFile, options: Imp
 
 async function importSpaces(
   tx: Transaction,
-  source: Source,
+  source: ImportSource,
   { now, settings }: ImportOptions,
   keepExpired: boolean,
 ): Promise<Imported> {

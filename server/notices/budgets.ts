@@ -11,13 +11,17 @@ import { addDays } from '../../protocol/usage/dates.ts'
 import { audit } from '../audit/record.ts'
 import type { Store } from '../context.ts'
 import { isCalled } from '../team/names.ts'
-import { type Reader, visibleTo } from '../team/readers.ts'
+import { type ReportReader, visibleTo } from '../team/readers.ts'
 import { projectsCalled } from '../usage/select-projects.ts'
 import { type NoticeStore, todayOf } from './calendar.ts'
 import { spendOfProjects, totalUsd } from './spend.ts'
 
 /** Gives each budget its Spend in the month of `day`, through that day. */
-export async function budgetsWithSpend(store: NoticeStore, reader: Reader, day = todayOf(store)): Promise<Budget[]> {
+export async function budgetsWithSpend(
+  store: NoticeStore,
+  reader: ReportReader,
+  day = todayOf(store),
+): Promise<Budget[]> {
   const budgets = visibleTo(reader, await listBudgets(store.sql), ({ person }) => person?.id ?? '')
   if (budgets.length === 0) return []
   const month = day.slice(0, 7)

@@ -8,7 +8,7 @@ import { Refusal } from '../../protocol/errors.ts'
 import { audit } from '../audit/record.ts'
 import type { Context, Store } from '../context.ts'
 import { requireDevice } from './device-access.ts'
-import { type Reader, readerOf } from './readers.ts'
+import { type ReportReader, readerOf } from './readers.ts'
 import { bearerToken, idInToken, signToken } from './tokens.ts'
 
 interface NewToken {
@@ -38,7 +38,7 @@ export function revokeToken(store: Store, id: string): Promise<boolean> {
 }
 
 /** A report token reads what its person may. A laptop's token reads only its person's usage, whatever their role. */
-export async function readerByBearer(context: Context, request: IncomingMessage): Promise<Reader> {
+export async function readerByBearer(context: Context, request: IncomingMessage): Promise<ReportReader> {
   const bearer = bearerToken(request)
   if (await idInToken(context, 'device', bearer))
     return { onlyPersonId: (await requireDevice(context, request)).person.id }

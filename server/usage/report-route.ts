@@ -7,7 +7,7 @@ import { sourceNames } from '../../protocol/usage/uploads.ts'
 import type { Context } from '../context.ts'
 import { jsonHeaders, jsonReply } from '../http/replies.ts'
 import type { HttpContext, Route } from '../http/route.ts'
-import type { Reader } from '../team/readers.ts'
+import type { ReportReader } from '../team/readers.ts'
 import { readerByBearer } from '../team/report-tokens.ts'
 import { buildReport } from './report.ts'
 import { groupedCsv, reportCsv, reportJson } from './report-formats.ts'
@@ -24,7 +24,7 @@ const filters = {
   model: 'With or without its provider',
 }
 
-type Reply = (context: Context, reader: Reader, c: HttpContext) => Promise<Response>
+type Reply = (context: Context, reader: ReportReader, c: HttpContext) => Promise<Response>
 
 export function reportRoutes(context: Context): Route[] {
   const route = (name: string, summary: string, own: Record<string, string>, reply: Reply): Route => ({
@@ -71,7 +71,7 @@ function* listJson(items: object[]): Generator<string> {
   yield ']'
 }
 
-export async function reportReply(context: Context, reader: Reader, c: HttpContext): Promise<Response> {
+export async function reportReply(context: Context, reader: ReportReader, c: HttpContext): Promise<Response> {
   const { format, by, ...query } = queryOf(context, c)
   const grouping = reportGroupings.find((it) => it === by)
   if (by && !grouping) throw new Refusal('bad_request', `"by" must be one of ${reportGroupings.join(', ')}.`)

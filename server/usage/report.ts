@@ -18,7 +18,7 @@ import {
 import { statusIntervalMs } from '../../protocol/usage/uploads.ts'
 import type { Store } from '../context.ts'
 import { isCalled } from '../team/names.ts'
-import { type Reader, visibleTo } from '../team/readers.ts'
+import { type ReportReader, visibleTo } from '../team/readers.ts'
 import { collectionGaps, expectedJournals, gapBits } from './gaps.ts'
 import { type Period, periodOf, projectSpend } from './period.ts'
 import { readSelected, type Selected } from './selection.ts'
@@ -41,13 +41,13 @@ export interface BuiltReport {
   projectDays: Map<string, (index: number) => { day: Day; usage: ModelDay[] }>
 }
 
-export async function buildReport(store: Store, reader: Reader, query: ReportQuery): Promise<BuiltReport> {
+export async function buildReport(store: Store, reader: ReportReader, query: ReportQuery): Promise<BuiltReport> {
   const period = periodOf(query, store.now())
   const stored = await readSelected(store, reader, query, period, (tx, it) => read(tx, reader, query, period, it))
   return assemble(stored, query, period, store.now())
 }
 
-async function read(tx: Transaction, reader: Reader, query: ReportQuery, period: Period, selected: Selected) {
+async function read(tx: Transaction, reader: ReportReader, query: ReportQuery, period: Period, selected: Selected) {
   const { projects, people } = selected
   const selection: db.ReportSelection = {
     ...selected.selection,

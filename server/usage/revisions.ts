@@ -1,7 +1,7 @@
 // Merges uploaded transcript rows with the stored ones. Blocks never change, so a changed row is stored anew.
 import type { Transaction } from '../../db/connection.ts'
 import { lockOwnGenerations, type ProjectGeneration } from '../../db/usage/projects.ts'
-import { addRevisions, findRevisions, type Revision } from '../../db/usage/revisions.ts'
+import { addRevisions, findRevisions, type RequestRevision } from '../../db/usage/revisions.ts'
 import { blocksById, type StoredRow } from '../../db/usage/rows.ts'
 import { groupBy } from '../../protocol/usage/groups.ts'
 import { isEarlier, mergeCopies, type TranscriptRow } from '../../protocol/usage/transcript-rows.ts'
@@ -19,7 +19,7 @@ export interface Change {
 /** What the team already has of an upload's rows. */
 export interface KnownCopies {
   /** The latest revision of each row, by its id. */
-  latest: Map<string, Revision>
+  latest: Map<string, RequestRevision>
   /** Only the person who first sent a row can change it, and nobody can once it is cleared. */
   changeable: ProjectGeneration[]
 }
@@ -71,7 +71,7 @@ export async function findChanges(
 async function* rowsOf(
   tx: Transaction,
   { generation }: ProjectGeneration,
-  revisions: Revision[],
+  revisions: RequestRevision[],
 ): AsyncGenerator<StoredCopy> {
   const wanted = new Map(revisions.map(({ eventId, revision }) => [eventId, revision]))
   const unread = [...new Set(revisions.map(({ block }) => block))]
@@ -85,7 +85,7 @@ async function* rowsOf(
 }
 
 export async function storeChanges(tx: Transaction, changes: Change[], ofUpload: ProjectGeneration): Promise<void> {
-  const revisions: Revision[] = []
+  const revisions: RequestRevision[] = []
   // A row stays with the device that first sent it, and a block has only one.
   const parts = groupBy(changes, ({ row, project = ofUpload }) => `${project.generation} ${row.device}`)
   for (const part of parts.values()) {

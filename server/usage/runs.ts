@@ -2,14 +2,14 @@ import * as db from '../../db/usage/runs.ts'
 import { Refusal } from '../../protocol/errors.ts'
 import type { Outlay, PlanCost, Run, RunDetail, RunsQuery } from '../../protocol/usage/runs.ts'
 import type { Store } from '../context.ts'
-import type { Reader } from '../team/readers.ts'
+import type { ReportReader } from '../team/readers.ts'
 import { periodOf } from './period.ts'
 import { addUsd } from './rules/measures.ts'
 import { readSelected } from './selection.ts'
 import { outcomesOf, recordBy, sumOf, usdOf } from './summary.ts'
 
 /** Returns the dearest first. Without `top` they add up to the report's Spend. */
-export function listRuns(store: Store, reader: Reader, query: RunsQuery): Promise<Run[]> {
+export function listRuns(store: Store, reader: ReportReader, query: RunsQuery): Promise<Run[]> {
   const which = { top: topOf(query), plan: query.plan }
   return readSelected(store, reader, query, periodOf(query, store.now()), async (tx, { selection }) =>
     (await db.findRuns(tx, selection, which)).map(runOf),
@@ -17,7 +17,11 @@ export function listRuns(store: Store, reader: Reader, query: RunsQuery): Promis
 }
 
 /** `id` may be any unique prefix. */
-export function describeRun(store: Store, reader: Reader, query: RunsQuery & { id?: string }): Promise<RunDetail> {
+export function describeRun(
+  store: Store,
+  reader: ReportReader,
+  query: RunsQuery & { id?: string },
+): Promise<RunDetail> {
   const { id = '' } = query
   return readSelected(store, reader, query, periodOf(query, store.now()), async (tx, { selection }) => {
     const found = id ? await db.findRuns(tx, selection, { idPrefix: id, top: 100 }) : []
@@ -44,7 +48,7 @@ export function describeRun(store: Store, reader: Reader, query: RunsQuery & { i
 }
 
 /** Returns the dearest first. */
-export function listPlans(store: Store, reader: Reader, query: RunsQuery): Promise<PlanCost[]> {
+export function listPlans(store: Store, reader: ReportReader, query: RunsQuery): Promise<PlanCost[]> {
   const which = { top: topOf(query), plan: query.plan }
   return readSelected(store, reader, query, periodOf(query, store.now()), async (tx, { selection }) =>
     (await db.findPlans(tx, selection, which)).map(planOf),
@@ -55,7 +59,11 @@ const allTime = { from: 0, until: Date.parse('3000-01-01') }
 const runsOfPlan = 100
 
 /** All work on a Plan that the reader may see, at any date, with its dearest runs. `plan` is null if there is none. */
-export function planSoFar(store: Store, reader: Reader, plan: string): Promise<{ plan: PlanCost | null; runs: Run[] }> {
+export function planSoFar(
+  store: Store,
+  reader: ReportReader,
+  plan: string,
+): Promise<{ plan: PlanCost | null; runs: Run[] }> {
   const query: RunsQuery = { plan, wait: '15' }
   return readSelected(store, reader, query, allTime, async (tx, { selection }) => {
     const generations = await db.generationsOfPlan(tx, plan)

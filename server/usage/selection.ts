@@ -4,7 +4,7 @@ import type { Queryable, Transaction } from '../../db/connection.ts'
 import { listPeople } from '../../db/team/people.ts'
 import { findOutdatedProjects } from '../../db/usage/projects.ts'
 import { findReportedProjects, type ReportedProject } from '../../db/usage/report.ts'
-import { readSnapshot, type Selection } from '../../db/usage/selection.ts'
+import { readSnapshot, type UsageSelection } from '../../db/usage/selection.ts'
 import { listSubscriptions } from '../../db/usage/subscriptions.ts'
 import { counted } from '../../protocol/counted.ts'
 import { Refusal } from '../../protocol/errors.ts'
@@ -12,7 +12,7 @@ import type { ReportQuery } from '../../protocol/usage/report.ts'
 import { isBySubscription } from '../../protocol/usage/subscriptions.ts'
 import type { Store } from '../context.ts'
 import { unavailable } from '../http/replies.ts'
-import { type Reader, visibleTo } from '../team/readers.ts'
+import { type ReportReader, visibleTo } from '../team/readers.ts'
 import { isUnreadable } from './gaps.ts'
 import type { Period } from './period.ts'
 import { updateSums } from './rebuild.ts'
@@ -29,7 +29,7 @@ const inTurn = pLimit(2)
 /** If the sums of a selected Project are being rebuilt, it reads afterwards, or refuses after the query's `wait`. */
 export async function readSelected<T>(
   { sql }: Store,
-  reader: Reader,
+  reader: ReportReader,
   query: ReportQuery,
   period: Pick<Period, 'from' | 'until'>,
   read: (tx: Transaction, selected: Selected) => Promise<T>,
@@ -47,7 +47,12 @@ export async function readSelected<T>(
   return inTurn(() => readSnapshot(sql, async (tx) => read(tx, await select(tx, reader, query, period))))
 }
 
-async function select(sql: Queryable, reader: Reader, query: ReportQuery, period: Pick<Period, 'from' | 'until'>) {
+async function select(
+  sql: Queryable,
+  reader: ReportReader,
+  query: ReportQuery,
+  period: Pick<Period, 'from' | 'until'>,
+) {
   const [all, team, subscriptions] = await Promise.all([
     findReportedProjects(sql),
     listPeople(sql),
@@ -60,7 +65,7 @@ async function select(sql: Queryable, reader: Reader, query: ReportQuery, period
   const projects: SelectedProject[] = matching
     .filter((project) => project.recordedThrough || project.damagedLines > 0 || isUnreadable(project))
     .map((project) => ({ ...project, isSubscription: isBySubscription(subscriptions, project) }))
-  const selection: Selection = {
+  const selection: UsageSelection = {
     generations: projects.map(({ generation }) => generation),
     subscribed: projects.filter(({ isSubscription }) => isSubscription).map(({ generation }) => generation),
     from: new Date(period.from),

@@ -3,7 +3,7 @@ import type { ComponentChildren, VNode } from 'preact'
 import { useEffect, useState } from 'preact/hooks'
 
 /** A parameter without a value is removed. */
-export type Changes = Record<string, string | undefined>
+export type QueryChanges = Record<string, string | undefined>
 
 export function param(name: string): string | undefined {
   return new URLSearchParams(location.search).get(name) || undefined
@@ -15,7 +15,7 @@ export function chosen<T extends string>(name: string, choices: Record<T, unknow
   return keys.find((key) => key === param(name)) ?? (keys[0] as T)
 }
 
-export function addressWith(changes: Changes): string {
+export function addressWith(changes: QueryChanges): string {
   const query = new URLSearchParams(location.search)
   for (const [name, value] of Object.entries(changes)) {
     if (value) query.set(name, value)
@@ -25,7 +25,7 @@ export function addressWith(changes: Changes): string {
 }
 
 /** Changes the address. This also drops the fragment, and with it any token. */
-export function go(changes: Changes, how: 'pushState' | 'replaceState' = 'pushState'): void {
+export function go(changes: QueryChanges, how: 'pushState' | 'replaceState' = 'pushState'): void {
   history[how](null, '', addressWith(changes))
   dispatchEvent(new PopStateEvent('popstate'))
 }
@@ -42,7 +42,7 @@ export function useAddress(): void {
 }
 
 interface LinkProps {
-  to: Changes
+  to: QueryChanges
   class?: string
   isCurrent?: boolean
   /** Set this for a link that changes what the whole page is about. */
@@ -70,7 +70,7 @@ interface SwitchProps {
   /** The label of each value. The first value is the default. */
   choices: Record<string, string>
   /** Other parameters that change along with this one. */
-  also?: Changes
+  also?: QueryChanges
 }
 
 /** A row of links that sets one parameter. */

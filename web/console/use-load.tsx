@@ -2,7 +2,7 @@ import type { VNode } from 'preact'
 import { useEffect, useState } from 'preact/hooks'
 import { messageOf } from '../../protocol/errors.ts'
 
-export interface Loaded<T> {
+export interface LoadState<T> {
   /** The last value stays while the next one loads, so that the page does not jump. */
   value: T | undefined
   /** Whether `value` is still that of an earlier key. */
@@ -13,7 +13,7 @@ export interface Loaded<T> {
 }
 
 /** Loads again when `key` changes, and every `everyMs` while the page is visible. */
-export function useLoad<T>(load: () => Promise<T>, key = '', everyMs = 60_000): Loaded<T> {
+export function useLoad<T>(load: () => Promise<T>, key = '', everyMs = 60_000): LoadState<T> {
   const [state, setState] = useState<{ key: string; value?: T; failure?: string }>({ key })
   const [round, setRound] = useState(0)
   const reload = (): void => setRound((it) => it + 1)

@@ -7,11 +7,11 @@ import { call } from '../api.ts'
 import { Form } from '../form.tsx'
 import { Card } from '../parts.tsx'
 import { useLoad } from '../use-load.tsx'
-import { AddressFields, addressIn, CredentialFields, type Fields, HistoryTick, TextField, Tick } from './fields.tsx'
+import { AddressFields, addressIn, CredentialFields, type FormValues, HistoryTick, TextField, Tick } from './fields.tsx'
 import { BackLink, liveMs, toOverview } from './page-parts.tsx'
-import { type Choice, ProjectPicker, SwitchOver } from './project-picker.tsx'
+import { type ProjectChoice, ProjectPicker, SwitchOver } from './project-picker.tsx'
 
-async function loadChoices(): Promise<{ exporters: InstalledExporter[]; projects: Choice[] }> {
+async function loadChoices(): Promise<{ exporters: InstalledExporter[]; projects: ProjectChoice[] }> {
   const [{ exporters, projectsExportedByWld }, { projects }] = await Promise.all([
     call('GET /exporters'),
     call('GET /projects'),
@@ -45,7 +45,7 @@ function NewDestinationForm({ exporters, projects }: Awaited<ReturnType<typeof l
   const [ticks, setTicks] = useState<Record<string, boolean>>({})
   const { credentials: declared = [], hints = {} } = exporters.find(({ id }) => id === exporterId) ?? {}
   const approving = projects.filter(({ id }) => ticks[id])
-  const add = async (fields: Fields): Promise<void> => {
+  const add = async (fields: FormValues): Promise<void> => {
     const body = {
       name: fields.name ?? '',
       exporterId,

@@ -10,7 +10,7 @@ import { Form } from '../form.tsx'
 import { counted, labelOf } from '../format.ts'
 import { type Column, RowButton } from '../parts.tsx'
 import { useDialog } from '../settings/dialogs.tsx'
-import { type Fields, HistoryTick } from './fields.tsx'
+import { type FormValues, HistoryTick } from './fields.tsx'
 import type { TabProps } from './page-parts.tsx'
 import { ProjectPicker, SwitchOver } from './project-picker.tsx'
 import { useAgreement } from './use-agreement.tsx'
@@ -96,7 +96,7 @@ function ApprovalDialog({ destination, change, onSaved, onClose }: ApprovalProps
     sumAffected(withdrawing.map((it) => it.affected)),
     destination.isQueueing,
   )
-  const save = async (fields: Fields): Promise<void> => {
+  const save = async (fields: FormValues): Promise<void> => {
     const body = {
       approve: approving.map((it) => it.id),
       withdraw: withdrawing.map((it) => it.id),

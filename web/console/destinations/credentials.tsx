@@ -5,7 +5,7 @@ import { call } from '../api.ts'
 import { Form } from '../form.tsx'
 import { counted } from '../format.ts'
 import { Card } from '../parts.tsx'
-import { CredentialFields, credentialsIn, type Fields, Tick } from './fields.tsx'
+import { CredentialFields, credentialsIn, type FormValues, Tick } from './fields.tsx'
 import type { TabProps } from './page-parts.tsx'
 
 export function Credentials({ destination: { id, exporterId, credentials, hints, problem }, reload }: TabProps): VNode {
@@ -15,7 +15,7 @@ export function Credentials({ destination: { id, exporterId, credentials, hints,
     return <p class="card faint">Install the exporter {exporterId} to change its credentials.</p>
   if (credentials.length === 0) return <p class="card faint">The exporter {exporterId} asks for no credentials.</p>
 
-  const save = async (fields: Fields): Promise<void> => {
+  const save = async (fields: FormValues): Promise<void> => {
     const body = { credentials: credentialsIn(fields), withoutCredentials: 'withoutCredentials' in fields }
     const { resumed } = await call('POST /destinations/:id/credentials', { id, body })
     toast(resumed > 0 ? `Saved. Sending ${counted(resumed, 'rejected item')} again.` : 'Saved.')

@@ -4,7 +4,7 @@ import { useId, useState } from 'preact/hooks'
 import type { AddressChange, Destination, ExporterHints } from '../../../protocol/exporters/console.ts'
 import type { CredentialField } from '../../../protocol/exporters/contract.ts'
 
-export type Fields = Record<string, string>
+export type FormValues = Record<string, string>
 
 interface TextFieldProps {
   label: string
@@ -90,7 +90,7 @@ export function AddressFields({ hints, initial }: { hints: ExporterHints; initia
   )
 }
 
-export function addressIn(fields: Fields): Omit<AddressChange, 'place' | 'withoutCredentials'> {
+export function addressIn(fields: FormValues): Omit<AddressChange, 'place' | 'withoutCredentials'> {
   const { endpoint = '', externalProject = '' } = fields
   return { endpoint, externalProject, localEndpoint: 'localEndpoint' in fields, credentials: credentialsIn(fields) }
 }
@@ -114,7 +114,7 @@ export function CredentialFields({ declared }: { declared: (CredentialField & { 
   )
 }
 
-export function credentialsIn(fields: Fields): Fields {
+export function credentialsIn(fields: FormValues): FormValues {
   const given = Object.entries(fields).filter(([name, value]) => name.startsWith(credentialPrefix) && value.trim())
   return Object.fromEntries(given.map(([name, value]) => [name.slice(credentialPrefix.length), value]))
 }

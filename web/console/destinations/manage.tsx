@@ -11,7 +11,7 @@ import { call } from '../api.ts'
 import { confirmThen } from '../confirm-then.ts'
 import { Form, Option } from '../form.tsx'
 import { Card } from '../parts.tsx'
-import { AddressFields, addressIn, CredentialFields, type Fields } from './fields.tsx'
+import { AddressFields, addressIn, CredentialFields, type FormValues } from './fields.tsx'
 import { type TabProps, toOverview } from './page-parts.tsx'
 import { useAgreement } from './use-agreement.tsx'
 
@@ -94,7 +94,7 @@ function ChangeDialog({ destination, reload, onClose }: DialogProps): VNode {
   const { id, hints, credentials, affected, isQueueing } = destination
   const { agreed, warning, isDone } = useAgreement(affected, isQueueing)
   const [isLeaving, setLeaving] = useState(false)
-  const change = async (fields: Fields): Promise<void> => {
+  const change = async (fields: FormValues): Promise<void> => {
     const place = fields.place === 'same' ? 'same' : 'another'
     const result = await call('POST /destinations/:id/change', { id, body: { ...addressIn(fields), place, agreed } })
     if (!isDone(result)) return

@@ -6,7 +6,7 @@ import { type Column, Table } from '../parts.tsx'
 import { useSearch } from '../settings/search.tsx'
 import { Tick } from './fields.tsx'
 
-export interface Choice extends Named {
+export interface ProjectChoice extends Named {
   person: Named
   source: string
   exportedByWld: boolean
@@ -20,7 +20,7 @@ interface PickerProps<T> {
 }
 
 /** The ticks are the caller's, so a search that hides a row leaves its tick alone. */
-export function ProjectPicker<T extends Choice>(props: PickerProps<T>): VNode {
+export function ProjectPicker<T extends ProjectChoice>(props: PickerProps<T>): VNode {
   const { projects, isTicked, onTick, moreColumns = [] } = props
   const [search, finds] = useSearch('Find a project or person')
   if (projects.length === 0) return <p class="faint">No laptop has sent a project yet. You can approve some later.</p>
@@ -73,7 +73,7 @@ function ignoreEnter(event: KeyboardEvent): void {
 }
 
 /** Keeps its form from being sent until the owner has confirmed. */
-export function SwitchOver({ approving }: { approving: Choice[] }): VNode | null {
+export function SwitchOver({ approving }: { approving: ProjectChoice[] }): VNode | null {
   const labels = approving.filter((it) => it.exportedByWld).map(labelOf)
   if (labels.length === 0) return null
   return (

@@ -2,7 +2,7 @@ import type { VNode } from 'preact'
 import { useLayoutEffect, useRef, useState } from 'preact/hooks'
 import { addDays } from '../../../protocol/usage/dates.ts'
 import { gapExplanations } from '../../../protocol/usage/report.ts'
-import { type Changes, go, Link } from '../address.tsx'
+import { go, Link, type QueryChanges } from '../address.tsx'
 import { formatCompact, formatDay, formatDays, formatShortDay, formatUsd } from '../format.ts'
 import { type Bar, type Bars, ticksUpTo } from './bars.ts'
 import { type MeasureName, measures } from './figures.tsx'
@@ -35,7 +35,7 @@ export function Chart({ bars, series, unit, measure }: Bars & { measure: Measure
   const point = ({ clientX }: PointerEvent): void =>
     pointAt(Math.floor((clientX - (holder.current?.getBoundingClientRect().left ?? 0) - margin.left) / slot))
   const pointed = pointedAt === undefined || bars[pointedAt]?.isYetToCome ? undefined : bars[pointedAt]
-  const datesOf = ({ first, last }: Bar): Changes => withDates({ start: first, end: addDays(last, 1) })
+  const datesOf = ({ first, last }: Bar): QueryChanges => withDates({ start: first, end: addDays(last, 1) })
   // A finger cannot hover, so its tap only shows the tip, which has a link.
   const choose = ({ pointerType, button }: PointerEvent): void => {
     if (pointed && pointerType === 'mouse' && button === 0) go(datesOf(pointed))

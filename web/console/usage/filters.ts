@@ -1,6 +1,6 @@
 import { addDays, calendarOf, monthOf, weekOf } from '../../../protocol/usage/dates.ts'
 import type { Report, ReportQuery } from '../../../protocol/usage/report.ts'
-import { type Changes, param } from '../address.tsx'
+import { param, type QueryChanges } from '../address.tsx'
 
 type Dates = Report['period']
 
@@ -28,11 +28,16 @@ export function presetInAddress(): string | undefined {
 }
 
 /** The changes to the address that fix its dates. */
-export function withDates({ start, end }: Dates): Changes {
+export function withDates({ start, end }: Dates): QueryChanges {
   return { range: undefined, month: undefined, start, end }
 }
 
-export const withoutFilters: Changes = { project: undefined, person: undefined, source: undefined, model: undefined }
+export const withoutFilters: QueryChanges = {
+  project: undefined,
+  person: undefined,
+  source: undefined,
+  model: undefined,
+}
 
 /** `start` and `end` mean what they do for `planhouse report`: `end` is the day after the last. */
 export function queryInAddress(now: Date): ReportQuery & { tz: string } {

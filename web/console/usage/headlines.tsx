@@ -27,7 +27,7 @@ export function Headlines(reports: Reports): VNode {
       <div class="card answer">
         <SpendHeadline {...reports} />
         <Dearest report={reports.report} />
-        <Doubt report={reports.report} />
+        <Caveats report={reports.report} />
       </div>
       <OtherHeadlines {...reports} />
     </section>
@@ -120,14 +120,14 @@ function Dearest({ report }: { report: Report }): VNode | null {
 
 const commandsShown = 5
 
-/** All doubt about Spend is said here, once and with its size. */
-function Doubt({ report }: { report: Report }): VNode | null {
+/** Says once what Spend lacks: tokens that have no price, and days with gaps. */
+function Caveats({ report }: { report: Report }): VNode | null {
   const unpriced = unpricedIn(report)
   const days = daysSoFar(report)
   const gapDays = days.filter((day) => day.gaps.length > 0).length
   if (!unpriced && gapDays === 0) return null
   return (
-    <div class="doubt hint">
+    <div class="caveats hint">
       {unpriced && (
         <details>
           <summary>{unpriced.sentence}</summary>

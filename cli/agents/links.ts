@@ -5,7 +5,8 @@ import type { ClientContext } from '../../client/context.ts'
 
 /** The reviewer link, and what reviewers must do for their approval to count. */
 export async function invitation({ home }: ClientContext, binding: Binding): Promise<string> {
-  const link = urlOf(binding, 'reviewer') ?? 'This laptop has no reviewer link. To make one, run: planhouse links'
+  const link =
+    urlOf(binding, 'reviewer') ?? 'This laptop has no reviewer link. Make one: planhouse links PATH --add LABEL'
   return (await readConnection(home)) ? `${link}\nTo approve, a reviewer must be signed in.` : link
 }
 

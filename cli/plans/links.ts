@@ -1,3 +1,4 @@
+import { agentRun } from '../../agents/run.ts'
 import { addLink, type ListedLink, listLinks, revokeLink } from '../../client/links.ts'
 import { openToMaintain } from '../../client/target.ts'
 import { Failure } from '../../protocol/errors.ts'
@@ -34,13 +35,21 @@ export async function links(fileOrLink: string, { add, maintainer, readOnly, rev
   return listing(await listLinks(context, target))
 }
 
-function listing(links: ListedLink[]): Output {
+function listing(all: ListedLink[]): Output {
+  // What an agent's command prints is saved in its transcript and sent to its model.
+  const isWithheld = (scope: Scope): boolean => scope === 'maintainer' && Boolean(agentRun(process.env))
+  const links = all.map((link) => (isWithheld(link.scope) ? { ...link, url: undefined } : link))
   const firstUrl = (scope: Scope): string | undefined => links.find((link) => link.scope === scope && link.url)?.url
   const rows = links.map(({ id, label, scope, revokedAt, url }) => [
     id.slice(0, 8),
     oneLine(label),
     scope,
-    url ?? (revokedAt ? `revoked ${localTime(revokedAt)}` : '(made elsewhere)'),
+    url ??
+      (revokedAt
+        ? `revoked ${localTime(revokedAt)}`
+        : isWithheld(scope)
+          ? '(withheld from an agent)'
+          : '(made elsewhere)'),
   ])
   return {
     json: { reviewerUrl: firstUrl('reviewer'), maintainerUrl: firstUrl('maintainer'), links },

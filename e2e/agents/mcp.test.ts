@@ -114,12 +114,14 @@ test('a long review comes in pages that every agent takes whole, each quoted', a
 })
 
 test.each(['CLAUDE_CODE_SESSION_ID', 'CODEX_THREAD_ID', 'PI_SESSION_ID'])(
-  'share prints no maintainer link where %s says that an agent runs it',
+  'share and links print no maintainer link where %s says that an agent runs them',
   async (variable) => {
     const laptop = project({ [variable]: 'run-1' })
     const outputs = [
       await laptop.run('share', 'plan.md', '--server', server.url),
       await laptop.run('share', 'plan.md', '--json'),
+      await laptop.run('links', 'plan.md'),
+      await laptop.run('links', 'plan.md', '--json'),
     ]
     const { maintainerCapability, reviewerCapability } = await laptop.recordOf(join(laptop.cwd, 'plan.md'))
     for (const { stdout } of outputs) expect(stdout).toContain(reviewerCapability)

@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util'
 import { Failure, hasCode, messageOf } from '../../protocol/errors.ts'
 import { packBundle, unpackBundle } from '../../protocol/plans/bundle.ts'
 import { looksLikeLink } from '../../protocol/plans/link.ts'
+import { isWldRecord } from '../../protocol/plans/payload.ts'
 import type { PlanFile } from '../../protocol/plans/plan-file.ts'
 import { type ApprovalRule, type Judgement, judge, outcomeUnder } from '../../protocol/review/approval-rule.ts'
 import type { ClientContext } from '../context.ts'
@@ -81,6 +82,6 @@ function trimmed({ body }: PlanFile): PlanFile {
 
 /** The front matter without what wld changes by itself when it shares or pulls. */
 function reviewedFacts({ metadata }: PlanFile): object {
-  const isBookkeeping = /^(createdAt$|updatedAt$|collaboration[A-Z])/
-  return Object.fromEntries(Object.entries(metadata).filter(([key]) => !isBookkeeping.test(key)))
+  const { createdAt, updatedAt, ...rest } = metadata
+  return Object.fromEntries(Object.entries(rest).filter((entry) => !isWldRecord(entry)))
 }

@@ -143,3 +143,13 @@ test('a plain Plan loads one script, and math loads only for a formula', async (
   expect(await scriptsFor('# Plain')).toEqual(['review'])
   expect(await scriptsFor('It costs $5 and $10.')).not.toContain('math')
 })
+
+test.each(['', '<kbd>K</kbd>'])("a link's title is shown, and so is a link without words, beside %j", async (more) => {
+  const body = `[One](#a "First") [two](b.md "Second") [](skip-the-tests "Third") ${more}`
+  const page = await (await sharedPlan(server, body)).asReviewer()
+  const links = page.locator('article p [title]')
+  await links.first().waitFor()
+  const titles = await links.evaluateAll((all) => all.map(({ title }) => title))
+  expect(titles).toEqual(['First', 'Second\nb.md', 'Third\nskip-the-tests'])
+  expect(await links.last().evaluate((link) => getComputedStyle(link, '::before').content)).toMatch(/Third.*skip/)
+})

@@ -15,6 +15,11 @@ const PlanPayload = v.object({
 })
 export type PlanPayload = v.InferOutput<typeof PlanPayload>
 
+/** Whether an entry of front matter is wld's record of its space. That is never prose, which reviewers must see. */
+export function isWldRecord([key, value]: [string, unknown]): boolean {
+  return /^collaboration[A-Z]\w*$/.test(key) && !/\s|\\[nt]/.test(JSON.stringify(value))
+}
+
 export async function decryptPlan(cipher: Cipher, payloadCiphertext: string): Promise<PlanPayload> {
   const payload = v.safeParse(PlanPayload, await cipher.decrypt(payloadCiphertext))
   if (!payload.success) throw new Failure('not_a_plan', 'This link opens something that is not a Plan.')

@@ -3,7 +3,7 @@ import { Failure } from '../errors.ts'
 import { normalized } from '../review/document.ts'
 import { packBundle, unpackBundle } from './bundle.ts'
 import { chooseTitle } from './choose-title.ts'
-import type { PlanPayload } from './payload.ts'
+import { isWldRecord, type PlanPayload } from './payload.ts'
 
 /** A Markdown file, with LF line ends and no BOM. `preface + body` is the whole of it. */
 export interface PlanFile {
@@ -77,7 +77,7 @@ export function toPlanFile(payload: PlanPayload): PlanFile {
     return { metadata: payload.metadata, preface: payload.preface, body }
   }
   // wld's `collaboration…` keys describe the sender's checkout as it was one revision ago, so they are left out.
-  const entries = Object.entries(payload.metadata).filter(([key]) => !/^collaboration[A-Z]/.test(key))
+  const entries = Object.entries(payload.metadata).filter((entry) => !isWldRecord(entry))
   const metadata = Object.fromEntries(entries)
   return { metadata, preface: entries.length ? `---\n${stringify(metadata)}---\n\n` : '', body }
 }

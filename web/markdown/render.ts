@@ -4,7 +4,7 @@ const longCell = 30
 const maxRunLength = 20_000
 
 const plainAttributes = ['start', 'value', 'align', 'colspan', 'rowspan', 'open']
-const dataAttributes = ['name', 'language', 'change', 'file', 'label', 'title', 'hash', 'size', 'width', 'height']
+const dataAttributes = ['name', 'language', 'change', 'file', 'label', 'hash', 'size', 'width', 'height']
 
 /**
  * Builds the DOM of a parsed document from elements and text nodes; nothing is ever parsed as HTML. A block's text
@@ -31,6 +31,7 @@ function render(node: DocNode): Node {
     element.append(create('input', { type: 'checkbox', disabled: true, checked, ariaLabel: 'Done' }))
   }
   for (const child of node.children) element.append(render(child))
+  if (attributes.title || attributes.href || attributes.src) addTooltip(element, attributes)
 
   if (node.block !== undefined && tag !== 'pre' && node.end - node.start > maxRunLength) breakLongText(element)
   if (tag === 'td' && node.end - node.start > longCell) element.className = 'long'
@@ -62,11 +63,19 @@ export function inScroller(element: HTMLElement): HTMLElement {
   return scroller
 }
 
-function link({ href = '', title }: DocElement['attributes']): HTMLElement {
+/** An agent reads titles and addresses. Where there are no words to point at, they are written out. */
+function addTooltip(element: HTMLElement, { title, href, src }: DocElement['attributes']): void {
+  const isWordless = !/[^\s\p{DI}]/u.test(element.textContent ?? '')
+  const address = href ?? src?.replace(/^data:.*/is, '')
+  element.title = [title, (isWordless || !href?.startsWith('#')) && address].filter(Boolean).join('\n')
+  if (isWordless) element.classList.add('wordless')
+}
+
+function link({ href = '' }: DocElement['attributes']): HTMLElement {
   if (href.startsWith('#')) return create('a', { href })
   // A path into the author's repository leads nowhere here.
-  if (!/^(https?:\/\/|mailto:)/i.test(href)) return create('span', { className: href && 'dead-link', title: href })
-  return create('a', { href, title: title ? `${title}\n${href}` : href, target: '_blank', rel: 'noopener noreferrer' })
+  if (!/^(https?:\/\/|mailto:)/i.test(href)) return create('span', { className: href && 'dead-link' })
+  return create('a', { href, target: '_blank', rel: 'noopener noreferrer' })
 }
 
 /** Loading a remote image would tell its host who reads the Plan, so only one that the Plan itself holds is shown. */

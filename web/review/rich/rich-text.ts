@@ -32,11 +32,6 @@ export class RichText {
     for (const fold of root.querySelectorAll<HTMLElement>('.folded')) {
       fold.prepend(create('summary', { title: fold.dataset.label, ariaLabel: fold.dataset.label }))
     }
-    for (const element of root.querySelectorAll<HTMLElement>(
-      ':is(abbr, .dead-link, .image, a[href^="#"])[data-title]',
-    )) {
-      element.title = `${element.dataset.title}\n${element.title}`.trim()
-    }
     for (const holder of root.querySelectorAll<HTMLElement>('.image')) this.#images.show(holder)
     for (const change of root.querySelectorAll('[data-change], ins, del')) openFoldsAround(change, 'details')
 

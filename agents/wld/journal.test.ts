@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto'
-import { mkdirSync, writeFileSync } from 'node:fs'
+import { mkdirSync, realpathSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { beforeEach, expect, test, vi } from 'vitest'
 import { createJournal, hashOf } from '../../e2e/collector/journal-writer.ts'
@@ -44,6 +44,23 @@ test.each([
   const writer = createJournal({ folder: randomUUID() })
   writer.describe(displayName)
   expect(writer.journal().name).toBe(name)
+})
+
+test('a journal is under a folder if all its checkouts are, wherever their worktrees lie', () => {
+  const home = realpathSync(tempFolder())
+  const [work, shop, worktree, diary] = ['work', 'work/acme/shop', 'fix', 'work-diary'].map((it) => join(home, it))
+  for (const path of [join(shop, '.git/worktrees/fix'), worktree, diary]) mkdirSync(path, { recursive: true })
+  writeFileSync(join(worktree, '.git'), `gitdir: ${shop}/.git/worktrees/fix\n`)
+  const labelled = (path) => createJournal({ folder: `shop-${hashOf(path)}` }).journal()
+  expect([shop, diary].map((path) => labelled(path).isUnder(work))).toEqual([true, false])
+
+  const isUnderWork = (roots) => {
+    const writer = createJournal({ folder: randomUUID() })
+    writer.describe('shop', roots)
+    return writer.journal().isUnder(work)
+  }
+  expect(isUnderWork([shop, worktree, wldHome('worktrees', 'deleted')])).toBe(true)
+  expect([[shop, diary], [diary], []].map(isUnderWork)).toEqual([false, false, false])
 })
 
 test('a journal named by a UUID keeps the rows of all its checkouts, even beside their older folders', async () => {

@@ -1,9 +1,10 @@
 import { existsSync, readdirSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { Failure, hasCode, messageOf } from '../../protocol/errors.ts'
-import { isInside } from '../paths.ts'
+import { isInside, primaryOf } from '../paths.ts'
 import type { BatchLimits, Cursor, Journal, Reading } from '../usage-source.ts'
 import { hasCheckout } from './checkout-hashes.ts'
+import { wldHome } from './home.ts'
 import { formerRootsOf, isRecording, readAdoption, readProject, readRename } from './journal-files.ts'
 import { exportGrants } from './settings.ts'
 import { historyOf, lastRowTimeOf, readBatch, rowsFile } from './tail.ts'
@@ -66,7 +67,9 @@ export class WldJournal implements Journal {
 
   isUnder(folder: string): boolean {
     if (this.#rootHash) return hasCheckout(folder, this.#rootHash)
-    return this.#roots.length > 0 && this.#roots.every((root) => isInside(folder, root))
+    // wld lists worktrees too. Each counts as its primary checkout, and wld's own may have been deleted since.
+    const checkouts = this.#roots.filter((root) => !isInside(wldHome(), root)).map((root) => primaryOf(root) ?? root)
+    return checkouts.length > 0 && checkouts.every((checkout) => isInside(folder, checkout))
   }
 
   /** The folder's own time changes when one of the small files beside the rows is replaced. */

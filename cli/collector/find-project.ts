@@ -1,6 +1,6 @@
 import { resolve } from 'node:path'
+import { realPathOf } from '../../agents/paths.ts'
 import type { Project } from '../../collector/source.ts'
-import { realPathOf } from '../../collector/transcripts/checkouts.ts'
 import { Failure } from '../../protocol/errors.ts'
 import { labelOf, labelsOf, longNameOf } from './wording.ts'
 

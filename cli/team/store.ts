@@ -1,7 +1,8 @@
 import { join } from 'node:path'
 import { type Connection, readConnection } from '../../client/connection.ts'
 import { hasPrivateDatabase } from '../../db/embedded/folder.ts'
-import { type DatabasePlace, withDatabase } from '../../db/open.ts'
+import { type DatabasePlace, withDatabase, withDatabaseAsItIs } from '../../db/open.ts'
+import { holdsUsage } from '../../db/usage/projects.ts'
 import { outbox } from '../../exporters/outbox/outbox.ts'
 import { Failure } from '../../protocol/errors.ts'
 import type { ExportStore } from '../../server/context.ts'
@@ -33,19 +34,25 @@ export async function withStore<T>(
 
 type Home = Pick<DatabasePlace, 'url' | 'home'>
 
-async function connectionUnlessServing({ url, home }: Home): Promise<Connection | undefined> {
-  const connection = url ? undefined : await readConnection(home)
+async function connectionUnlessServing(home: string): Promise<Connection | undefined> {
+  const connection = await readConnection(home)
   return connection && !(await readServing(home)) ? connection : undefined
 }
 
-/** Returns undefined in a server's home, even if that is connected too. */
-export async function connectionOfLaptop(place: Home): Promise<Connection | undefined> {
-  return hasPrivateDatabase(place.home) ? undefined : connectionUnlessServing(place)
+/**
+ * Returns undefined in a server's home, even if that is connected too. A database alone does not make a home a server's:
+ * 0.1.0 left empty ones on laptops, and a developer's DATABASE_URL may be that of another program.
+ */
+export async function connectionOfLaptop(place: DatabasePlace): Promise<Connection | undefined> {
+  const connection = await connectionUnlessServing(place.home)
+  if (!connection || !(place.url || hasPrivateDatabase(place.home))) return connection
+  const isServer = await withDatabaseAsItIs({ ...place, signal: new AbortController().signal }, holdsUsage)
+  return isServer ? undefined : connection
 }
 
 /** A server's command on a laptop would otherwise make an empty database, and answer as if the team had no data. */
 export async function refuseConnectedLaptop(place: Home): Promise<void> {
-  const connection = await connectionUnlessServing(place)
+  const connection = place.url ? undefined : await connectionUnlessServing(place.home)
   if (!connection) return
   const advice = `This laptop is connected to ${connection.server}. For the team's data, run this command on that server`
   if (!hasPrivateDatabase(place.home)) throw new Failure('other_database', `${advice}, or open its console.`)

@@ -1,8 +1,7 @@
-// Finds the primary checkout of a working directory. It reads a worktree's pointer file itself, because starting git for
-// each of a laptop's hundreds of directories would take longer than reading all its transcripts.
-import { readFileSync, realpathSync, statSync } from 'node:fs'
-import { basename, dirname, join, resolve } from 'node:path'
+// Finds the primary checkout of a working directory, and remembers it.
+import { dirname, resolve } from 'node:path'
 import * as v from 'valibot'
+import { primaryOf, realPathOf } from '../../agents/paths.ts'
 import { entryOf } from '../../protocol/maps.ts'
 import type { StateFolder } from '../state.ts'
 
@@ -49,30 +48,5 @@ export class Checkouts {
       const checkout = this.#known.get(tree)
       if (checkout || tree === dirname(tree)) return checkout ?? directory
     }
-  }
-}
-
-/** Resolves the links in as much of the path as still exists. */
-export function realPathOf(path: string): string {
-  try {
-    return realpathSync.native(path)
-  } catch {
-    return path === dirname(path) ? path : join(realPathOf(dirname(path)), basename(path))
-  }
-}
-
-/** Returns undefined unless the folder is the top of a working tree. */
-function primaryOf(tree: string): string | undefined {
-  try {
-    const marker = join(tree, '.git')
-    if (!statSync(marker).isFile()) return tree
-    const gitDir = resolve(tree, readFileSync(marker, 'utf8').replace('gitdir:', '').trim())
-    // A worktree's folder lies in `worktrees` of the common one. A submodule's does not, and is its own checkout.
-    if (basename(dirname(gitDir)) !== 'worktrees') return tree
-    const common = realPathOf(dirname(dirname(gitDir)))
-    // A bare repository has no working tree, unless it is hidden in a folder of worktrees.
-    return basename(common).startsWith('.') ? dirname(common) : common.replace(/\.git$/, '')
-  } catch {
-    return undefined
   }
 }

@@ -9,7 +9,6 @@ import {
   recordedCost,
   type StatedPrice,
 } from '../../protocol/usage/prices.ts'
-import { recentPrices } from '../../protocol/usage/recent-prices.ts'
 import type { Queryable, Transaction } from '../connection.ts'
 import { orm } from '../orm.ts'
 import { prices } from '../schema/prices.ts'
@@ -21,9 +20,9 @@ export function listPrices(sql: Queryable): Promise<StatedPrice[]> {
 }
 
 /** The lists in the order in which they are asked. */
-export async function loadPriceLists(sql: Queryable): Promise<Record<'owner' | 'published' | 'recent', PriceList>> {
+export async function loadPriceLists(sql: Queryable): Promise<Record<'owner' | 'published', PriceList>> {
   const [own, published] = await Promise.all([listPrices(sql), import('../../protocol/usage/published-prices.ts')])
-  return { owner: listOf(own), published: published.publishedPrices, recent: listOf(recentPrices) }
+  return { owner: listOf(own), published: published.publishedPrices }
 }
 
 /** Returns the function that prices these rows. The lists are loaded only if one of the rows needs them. */

@@ -5,6 +5,12 @@ import { projects } from '../schema/usage.ts'
 
 export type ProjectRow = typeof projects.$inferSelect
 
+/** It writes nothing, and works on a database of any version or of another program. */
+export async function holdsUsage(sql: Queryable): Promise<boolean> {
+  const hasTable = (await sql`select where to_regclass('usage_blocks') is not null`).count > 0
+  return hasTable && (await sql`select from usage_blocks limit 1`).count > 0
+}
+
 /** A Project's uploads and clears take turns at this lock. */
 export async function lockProject(tx: Transaction, id: string): Promise<ProjectRow> {
   return (await orm(tx).select().from(projects).where(eq(projects.id, id)).for('no key update'))[0] as ProjectRow

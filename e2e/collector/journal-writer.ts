@@ -71,9 +71,9 @@ export function createJournal({
       Object.assign(writer, { path, file: join(path, 'metrics.jsonl') })
     },
     /** Writes the record that names a project whose folder is a UUID. */
-    describe(displayName) {
+    describe(displayName, roots = [`/home/ada/${name}`]) {
       const record = join(root, '..', 'projects', basename(path))
-      const repositories = [{ checkouts: [{ root: `/home/ada/${name}` }] }]
+      const repositories = [{ checkouts: roots.map((it) => ({ root: it })) }]
       mkdirSync(record, { recursive: true })
       writeFileSync(join(record, 'project.wld.json'), JSON.stringify({ version: 1, displayName, repositories }))
     },

@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest'
 import { givenTeam } from '../collector/team.ts'
+import { createDatabase } from '../support/database.ts'
+import { createLaptop } from '../support/processes.ts'
 import { call, journalOf, startTeam, usage } from '../usage/team.ts'
 
 const period = 'start=2026-10-28&end=2026-11-20&tz=UTC'
@@ -42,6 +44,23 @@ test("a laptop reads only its person's usage, even an owner's; a token reads wha
   expect(await read()).toEqual([51_000, 'unauthorized', 'unauthorized'])
   team.time += 3_600_000
   expect(await read()).toEqual(['unauthorized', 'unauthorized', 'unauthorized'])
+})
+
+test('a laptop asks its server, unless the database that it has holds usage', async () => {
+  const { server, connectLaptop } = await givenTeam()
+  const laptop = await connectLaptop()
+  laptop.journalWith(1000)
+  await laptop.json('collect', '--once', '--all')
+  const reportWith = async (DATABASE_URL) => {
+    const shell = createLaptop({ PLANHOUSE_HOME: laptop.env.PLANHOUSE_HOME, DATABASE_URL })
+    return (await shell.run('report', '--month', '2026-10')).stdout
+  }
+  const url = await createDatabase()
+  expect(await reportWith(url)).toMatch(/^Your usage.*1,000/s)
+  // The report left that database alone. This command makes an empty Planhouse of it.
+  expect((await createLaptop({ DATABASE_URL: url }).run('people', 'list')).stderr).toContain('empty database was made')
+  expect(await reportWith(url)).toMatch(/^Your usage.*1,000/s)
+  expect(await reportWith(server.env.DATABASE_URL)).toMatch(/^Usage.*1,000/s)
 })
 
 test('tokens are made, listed and revoked by command, and must expire', async () => {

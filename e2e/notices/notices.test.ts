@@ -15,9 +15,7 @@ test('with two servers, each alert and each digest arrives once', async () => {
   const slack = await givenChannel(team)
   await team.owner.post('/budgets', { usd: 100 })
   await settle(team, other)
-  expect(slack.texts()).toEqual([
-    'Spend in the week from 2026-11-02 to 2026-11-08: $79.99, after $0.00 the week before.',
-  ])
+  expect(slack.texts()).toEqual(['Spend in the week from 2026-11-02 to 2026-11-08: $79.99.'])
 
   for (const line of [3, 4]) {
     await ada.send(journal, line - 1, line)
@@ -44,7 +42,7 @@ test("the digest and the month follow the team's time zone", async () => {
   team.time += 60_000
   await settle(team)
   expect(slack.texts()).toEqual([
-    'Spend in the week from 2026-11-02 to 2026-11-08: $0.00, after $3.00 the week before.',
+    'Spend in the week from 2026-11-02 to 2026-11-08: $0.00, after at least $3.00 the week before.',
     'Spend in the week from 2026-11-09 to 2026-11-15: $5.00, after $0.00 the week before.',
   ])
 })

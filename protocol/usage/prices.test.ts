@@ -3,7 +3,6 @@ import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { listOf, priceCommand, pricingBy } from './prices.ts'
 import { publishedPrices } from './published-prices.ts'
-import { recentPrices } from './recent-prices.ts'
 
 const published = pricingBy([publishedPrices])
 const request = (fields) => ({ v: 'transcript', ts: '2026-11-01T12:00:00.000Z', inputTokens: 1000, ...fields })
@@ -52,19 +51,14 @@ test('one token above a long-context tier reprices the whole request', () => {
 test.each([
   ['anthropic', 'claude-opus-5-6[1m]', 0.004],
   ['google-vertex', 'claude-sonnet-4-5@20250929', 0.003],
+  ['anthropic', 'claude-opus-5-6', 0.004],
+  ['openai', 'gpt-6.3-astra', 0.008],
+  ['our-gateway', 'gpt-6.3-astra', 0.008],
   ['our-gateway', 'gpt-5.4', 0.0025],
   ['ollama', 'gpt-oss-20b', undefined],
   ['claude-cli', 'sonnet', undefined],
   ['anthropic', undefined, undefined],
 ])('1,000 tokens of %s/%s cost %s', (provider, model, usd) => expect(usdOf({ provider, model })).toBe(usd))
-
-test('the recent prices agree with the published list wherever it has them too', () => {
-  for (const { model } of recentPrices) {
-    const row = { model, outputTokens: 10, cacheReadTokens: 100, cacheWriteTokens: 50 }
-    const own = usdOf(row, pricingBy([listOf(recentPrices)]))
-    expect(usdOf(row) ?? own).toBe(own)
-  }
-})
 
 test("an owner's price holds from its day, one with a provider comes first, and a recorded cost before all", () => {
   const stated = (model, from, input) => ({ model, from, input, output: 0, cacheRead: null, cacheWrite: null })

@@ -14,7 +14,7 @@ export interface Rates {
 /** A request pays, for all its tokens, the rates of the last tier whose `above` its whole input exceeds. */
 export type Tariff = [base: Rates, ...tiers: (Rates & { above: number })[]]
 
-/** A price that is stated in so many words, by an owner or in recent-prices.ts. */
+/** A price that an owner has set. */
 export interface StatedPrice {
   /** In lower case, with or without its provider. */
   model: string

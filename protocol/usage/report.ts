@@ -30,9 +30,16 @@ export interface ReportQuery {
 export const reportGroupings = ['person', 'project', 'model', 'source'] as const
 export type ReportGrouping = (typeof reportGroupings)[number]
 
-/** Projects with the same key are one repository. wld writes a dot or a space in a checkout's name as "_". */
+/**
+ * Projects with the same key are one repository. wld writes punctuation and spaces in a checkout's name as "_". It does
+ * the same to letters outside ASCII, but here those stay, or all Japanese names of one length would be one repository.
+ */
 export function repositoryKey(name: string): string {
-  return name.trim().normalize().toLowerCase().replace(/[. ]/g, '_')
+  return name
+    .trim()
+    .normalize()
+    .toLowerCase()
+    .replace(/[^\w\P{ASCII}-]/gu, '_')
 }
 
 export const maxReportDays = 3660

@@ -33,7 +33,14 @@ async function wordDigest(
   consoleUrl: string,
 ): Promise<NoticeMessage> {
   const week = await spendOfProjects(store, start, end)
-  const [spendUsd, previousUsd] = [totalUsd(week), totalUsd(await spendOfProjects(store, addDays(start, -7), start))]
+  const previousStart = addDays(start, -7)
+  const before = await spendOfProjects(store, previousStart, start)
+  const [spendUsd, knownUsd] = [totalUsd(week), totalUsd(before)]
+  // What a source used before its first row is unknown, and not 0.
+  const recorded = before.filter(({ recordedFrom }) => recordedFrom && dateAt(store, recordedFrom) <= previousStart)
+  const sources = new Set(recorded.map(({ source }) => source))
+  const isKnown = sources.size > 0 && [...week, ...before].every((it) => it.usd === 0 || sources.has(it.source))
+  const after = isKnown || knownUsd > 0 ? `, after ${isKnown ? '' : 'at least '}${usd(knownUsd)} the week before` : ''
   const names = new Map((await listPeople(store.sql)).map(({ id, name }) => [id, name]))
   const projects = dearest(
     week,
@@ -51,7 +58,7 @@ async function wordDigest(
     entries.length > 0 ? [`${title}: ${entries.map((it) => `${it.name} ${usd(it.spendUsd)}`).join(', ')}`] : []
   const { timeZone } = store.policy()
   const lines = [
-    `Spend in the week from ${start} to ${addDays(end, -1)}: ${usd(spendUsd)}, after ${usd(previousUsd)} the week before.`,
+    `Spend in the week from ${start} to ${addDays(end, -1)}: ${usd(spendUsd)}${after}.`,
     ...list('Dearest projects', projects),
     ...list('Dearest people', people),
     `${consoleUrl}?${new URLSearchParams({ start, end, ...(timeZone && { tz: timeZone }) })}`,
@@ -59,7 +66,7 @@ async function wordDigest(
   return {
     type: 'digest.weekly',
     text: lines.join('\n'),
-    data: { start, end, spendUsd, previousUsd, projects, people },
+    data: { start, end, spendUsd, previousUsd: isKnown ? knownUsd : null, projects, people },
   }
 }
 

@@ -7,7 +7,7 @@ import { readSelected } from '../usage/selection.ts'
 import { spendOf } from '../usage/summary.ts'
 import type { NoticeStore } from './calendar.ts'
 
-export type ProjectSpend = Pick<ProjectRow, 'id' | 'name' | 'formerNames' | 'personId' | 'source'> & { usd: number }
+export type ProjectSpend = ProjectRow & { usd: number }
 
 /**
  * Gives the report's Spend, which leaves out subscriptions, without the cost of a whole report: it is asked for every

@@ -20,9 +20,14 @@ test.each([
   [{ project: ['shop'], person: 'BEN' }, ['two']],
 ])('%j selects %j', (query, ids) => expect(idsFor(query)).toEqual(ids))
 
-test("a checkout's name also selects wld's spelling of it", () => {
-  const spelled = ['my.app', 'my_app', 'my-app'].map((name) => ({ ...projects[1], id: name, name }))
-  expect(selectProjects(spelled, people, { project: ['My.App'] }).map(({ id }) => id)).toEqual(['my.app', 'my_app'])
+test.each([
+  ['My.App', ['my.app', 'my_app']],
+  ['c++ (old)', ['c____old_']],
+  ['商店', ['商店']],
+])("the name %s selects wld's spelling of it too, and no other name", (name, ids) => {
+  const names = ['my.app', 'my_app', 'my-app', 'c____old_', '商店', '日記']
+  const spelled = names.map((it) => ({ ...projects[1], id: it, name: it }))
+  expect(selectProjects(spelled, people, { project: [name] }).map(({ id }) => id)).toEqual(ids)
 })
 
 test('a name that nothing has had is refused', () => {

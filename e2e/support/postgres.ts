@@ -5,6 +5,10 @@ import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { pino } from 'pino'
 import { startEmbedded } from '../../db/embedded/start.ts'
+import { withLongConnection } from '../../db/long-connection.ts'
+
+// A test file keeps its servers until it ends, and each has up to ten connections.
+const connectionLimit = 'max_connections=500'
 
 export default async function setup(project) {
   const { kind, url, stop } = given() ?? (await inContainer()) ?? (await embedded())
@@ -24,6 +28,7 @@ async function inContainer() {
   if (!(await getContainerRuntimeClient().catch(() => undefined))) return undefined
   const { PostgreSqlContainer } = await import('@testcontainers/postgresql')
   const container = await new PostgreSqlContainer(process.env.TEST_POSTGRES_IMAGE ?? 'docker.io/library/postgres:17')
+    .withCommand(['postgres', '-c', connectionLimit])
     // Its port is published on every address.
     .withPassword(randomUUID())
     // Podman's defaults can be more than a host allows.
@@ -39,7 +44,11 @@ async function inContainer() {
 
 async function embedded() {
   const home = mkdtempSync(join(tmpdir(), 'planhouse-test-'))
-  const { address, stop } = await startEmbedded(home, pino({ level: 'error' }), new AbortController().signal)
+  const start = () => startEmbedded(home, pino({ level: 'error' }), new AbortController().signal)
+  const first = await start()
+  await withLongConnection(first.address, (sql) => sql.unsafe(`alter system set ${connectionLimit}`))
+  await first.stop()
+  const { address, stop } = await start()
   const socketFolder = encodeURIComponent(dirname(address.path))
   return {
     kind: 'embedded',

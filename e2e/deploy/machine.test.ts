@@ -1,9 +1,9 @@
 // Machines that a test cannot make: their file system is mocked.
 import * as fs from 'node:fs'
 import { expect, test, vi } from 'vitest'
-import { tempFolder } from '../../e2e/support/cleanup.ts'
-import { findBinaries } from './binaries.ts'
-import { prepareFolder } from './folder.ts'
+import { findBinaries } from '../../db/embedded/binaries.ts'
+import { prepareFolder } from '../../db/embedded/folder.ts'
+import { tempFolder } from '../support/cleanup.ts'
 
 vi.mock('node:fs', { spy: true })
 

@@ -40,7 +40,7 @@ function judgeStorage(bytes: number, limit: number): CheckFinding {
 }
 
 async function checkBackup({ sql, now }: Store): Promise<CheckFinding> {
-  const fix = 'Set PLANHOUSE_BACKUP_FOLDER for daily backups, and keep a copy on another machine.'
+  const fix = 'Run "planhouse backup FILE" every day, or set PLANHOUSE_BACKUP_FOLDER. Keep a copy on another machine.'
   const at = await lastTimeOf(sql, 'backed_up')
   if (!at) return warning('"planhouse backup" has never run.', fix)
   const message = `The last was taken ${duration(+now() - +at)} ago.`

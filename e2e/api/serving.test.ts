@@ -91,7 +91,7 @@ test('the OpenAPI document describes the routes that are served', async () => {
   const operations = Object.entries(document.paths)
     .filter(([path]) => path.startsWith('/api/spaces/{'))
     .flatMap(([path, methods]) => Object.keys(methods).map((method) => [method, path]))
-  expect(operations).toHaveLength(16)
+  expect(operations).toHaveLength(22)
   for (const [method, path] of operations) {
     expect(await outcomeOf(request(server.url + path.replace(/\{\w+\}/g, '1'), { method })), path).toBe(
       '401 unauthorized',

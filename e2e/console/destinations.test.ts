@@ -77,7 +77,7 @@ test('a new Project is not exported until approved, and a search keeps the ticks
 
 test('a Project that wld exports by itself is approved only after the switch-over is confirmed', async () => {
   const { langfuse, laptop, collect, page } = await givenOneRow()
-  const settings = { metricsExport: { destinations: [{ projects: [{ root: '/home/ada/shop' }] }] } }
+  const settings = { metricsExport: { destinations: [{ projects: [{ projectRoot: '/home/ada/shop' }] }] } }
   writeFileSync(join(laptop.home, '.wld/settings.json'), JSON.stringify(settings))
   await collect()
   await fillForm(page, langfuse)

@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { givenTeam } from '../collector/team.ts'
 import { expectAccessible, newPage, phone } from '../support/browser.ts'
-import { journalOf, startTeam, usage } from '../usage/team.ts'
+import { journalOf, startTeam, statusOf, usage } from '../usage/team.ts'
 import { answer, button, link, overflows, rowsOf, show, signIn } from './console.ts'
 
 const team = await givenTeam()
@@ -53,7 +53,9 @@ test('growth is a percentage only if recording had begun when the period before 
   const recorded = await startTeam()
   const on = (day, tokens) => usage(tokens, { ts: `2026-${day}T12:00:00.000Z` })
   const rows = [on('10-28', 100), on('10-31', 150), on('11-03', 300), on('11-09', 1)]
-  await (await recorded.connect('Ada')).send(journalOf('shop', ...rows))
+  const [laptop, journal] = [await recorded.connect('Ada'), journalOf('shop', ...rows)]
+  await laptop.send(journal)
+  await laptop.status([statusOf(journal, { isReadToEnd: true })])
   const page = await newPage()
   await page.goto(`${recorded.url}/console#login=${await recorded.link('owner')}`)
   await button(page, 'Sign in').click()

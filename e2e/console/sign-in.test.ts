@@ -101,7 +101,7 @@ test('an empty console, under a path prefix, walks its owner to the first report
   broken.put('state.json', 'not a state')
   await laptop.run('collect', '--once', '--all')
   await page.reload()
-  await page.getByText('cannot read the journal of broken').waitFor()
+  await page.getByText('cannot read the usage of broken').waitFor()
   expect(await button(page, 'Make an invite').count()).toBe(0)
   laptop.journalWith(1234)
   await laptop.run('collect', '--once', '--all')

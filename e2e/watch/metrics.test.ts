@@ -56,7 +56,7 @@ test('an event stream counts for as long as it is open', async () => {
 test('rows count as they come in, and wait in the backlog until they are delivered', async () => {
   const project = await world.project(numbered(3))
   await world.ada.send(project.journal)
-  const { status, run } = await world.destination('stock', [project], { name: 'Our "sink"' })
+  const { queue, run } = await world.destination('stock', [project], { name: 'Our "sink"' })
   const of = (name) => `planhouse_export_${name}{destination="Our \\"sink\\""}`
   expect(await scrape()).toMatchObject({
     planhouse_ingested_rows_total: 4,
@@ -64,7 +64,7 @@ test('rows count as they come in, and wait in the backlog until they are deliver
     planhouse_sidecar_up: 0,
     [of('unqueued_projects')]: 1,
   })
-  await status()
+  await queue()
   world.time += hour
   expect(await scrape()).toMatchObject({ [of('backlog_items')]: 3, [of('backlog_age_seconds')]: 3600 })
   await run()

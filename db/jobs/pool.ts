@@ -1,6 +1,7 @@
 // graphile-worker expects a pool of the `pg` driver. This gives it one connection of our own driver in that shape, so
 // that the job queue reaches the database exactly as all else does: same hosts, TLS checks and password sources.
 import { EventEmitter } from 'node:events'
+import { setTimeout as sleep } from 'node:timers/promises'
 import type { RunnerOptions } from 'graphile-worker'
 import { connect, type DatabaseAddress } from '../connection.ts'
 
@@ -11,20 +12,29 @@ export interface JobPool {
   close(): Promise<void>
 }
 
-type Query = { text: string; values?: never[] }
+type Query = { text: string; name?: string; values?: never[] }
+
+// The queue does not wait for the queries that record how a job ended, so a failure of one would end the process.
+// They are safe to repeat, and are repeated until the database takes them.
+const recordsOutcome = /^(complete|fail)_job/
+const retryAfterMs = 1000
 
 export function openJobPool(address: DatabaseAddress, stopping: AbortSignal): JobPool {
   // The queue passes JSON as text, and reads columns by their own names.
   const json = { to: 114, from: [114, 3802], serialize: String, parse: JSON.parse }
   const sql = connect(address, { max: 1, transform: {}, types: { json } as never })
   const query = async (given: string | Query, parameters?: Query['values']): Promise<object> => {
-    const { text, values = parameters } = typeof given === 'string' ? { text: given, values: undefined } : given
-    const rows = await sql.unsafe(text, values, { prepare: values !== undefined }).catch((error) => {
-      // A queue that is stopping cannot cope with a failed query. Finding no rows lets it end.
-      if (stopping.aborted) return []
-      throw error
-    })
-    return { rows }
+    const { text, name = '', values = parameters }: Query = typeof given === 'string' ? { text: given } : given
+    for (;;) {
+      try {
+        return { rows: await sql.unsafe(text, values, { prepare: values !== undefined }) }
+      } catch (error) {
+        // A queue that is stopping cannot cope with a failed query. Finding no rows lets it end.
+        if (stopping.aborted) return { rows: [] }
+        if (!recordsOutcome.test(name)) throw error
+      }
+      await sleep(retryAfterMs)
+    }
   }
   // One connection is enough, because the queue's only transactions are its migrations, which run before all else.
   // It hears no notifications, so the queue finds jobs by polling.

@@ -1,8 +1,11 @@
 import { readdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, test } from 'vitest'
+import { relayDatabase } from '../api/support/wires.ts'
 import { collect, givenServer, outsiderOn, shellOnEmptyDatabase } from '../backup/given.ts'
 import { tempFolder } from '../support/cleanup.ts'
+import { createDatabase } from '../support/database.ts'
 import { createLaptop, serve } from '../support/processes.ts'
 import { startReceiver } from './receiver.ts'
 
@@ -78,4 +81,18 @@ test('a daily backup that fails goes to the channels and to doctor', async () =>
   await expect.poll(slack.texts).toEqual([expect.stringContaining('could not take the daily backup')])
   expect((await createLaptop(server.env).run('doctor')).stdout).toMatch(/Could not take the daily backup.*ENOTDIR/)
   expect(server.output.stdout).not.toContain('secret-path')
+})
+
+test('a server that loses its database during a job stays up, and finishes the job afterwards', async () => {
+  const blocked = join(tempFolder(), 'file')
+  writeFileSync(blocked, '')
+  const env = { DATABASE_URL: await createDatabase(), PLANHOUSE_HOME: tempFolder() }
+  const wire = await relayDatabase(env.DATABASE_URL)
+  const slack = await addChannel({ env }, 'team')
+  slack.beforeAnswering = () => slack.tries === 1 && wire.set('cut')
+  const server = await serve({ DATABASE_URL: wire.url, PLANHOUSE_BACKUP_FOLDER: join(blocked, 'backups') })
+  await expect.poll(() => slack.tries).toBe(1)
+  expect(await Promise.race([server.done, sleep(5000, 'running')])).toBe('running')
+  wire.set('open')
+  await expect.poll(() => outsiderOn(env)`select state from notices`, { timeout: 45_000 }).toEqual([{ state: 'sent' }])
 })

@@ -8,6 +8,7 @@ export async function startReceiver(...statuses) {
   const receiver = { tries: 0, messages: [] }
   const server = createServer(async (request, response) => {
     const [body, status] = [await text(request), statuses[receiver.tries++] ?? 200]
+    receiver.beforeAnswering?.()
     if (status === 200) receiver.messages.push({ body, headers: request.headers, ...JSON.parse(body) })
     response.writeHead(status, { location: '/elsewhere' }).end('ok')
   })

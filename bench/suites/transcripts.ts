@@ -1,13 +1,12 @@
 import { execFile } from 'node:child_process'
 import { mkdirSync } from 'node:fs'
-import { createRequire } from 'node:module'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { promisify } from 'node:util'
 import { MadeUpTranscripts } from '../../cli/demo/made-up-transcripts.ts'
 import { launch } from '../../cli/launch.ts'
 import { dayMs } from '../../protocol/usage/dates.ts'
-import { atEnd, cleanUp } from '../support/cleanup.ts'
+import { atEnd, cleanUp, tempFolder } from '../support/cleanup.ts'
 import { medianTime, repeat, time } from '../support/measure.ts'
 import { watchPeak } from '../support/peak.ts'
 import type { Row } from '../support/row.ts'
@@ -55,9 +54,10 @@ async function prepareLaptop(source: Source) {
 async function firstCollection(source: Source): Promise<Row[]> {
   const { env, transcripts, collect, checkTotal, work } = await prepareLaptop(source)
   for (let index = 0; transcripts.bytes < 1e9; index++) work(index, 10 + ((index * 53) % 180))
+  const cli = await installCcusage()
   const yardstick = {
     name: 'One `ccusage` report',
-    value: await medianTime(3, () => ccusage(source, env.HOME, transcripts.tokens)),
+    value: await medianTime(3, () => ccusage(cli, source, env.HOME, transcripts.tokens)),
   }
   const peak = watchPeak()
   const took = await time(async () => {
@@ -86,9 +86,16 @@ async function firstCollection(source: Source): Promise<Row[]> {
   ]
 }
 
+/** Only this suite needs ccusage and its native binary, so it is no dependency that every clone would download. */
+async function installCcusage(): Promise<string> {
+  const folder = tempFolder()
+  const flags = ['--prefix', folder, '--prefer-offline', '--ignore-scripts', '--no-audit', '--no-fund']
+  await promisify(execFile)('npm', ['install', 'ccusage@20.0.24', ...flags])
+  return join(folder, 'node_modules/ccusage/src/cli.js')
+}
+
 /** It throws unless ccusage finds the same tokens, and so has done the same work. */
-async function ccusage(source: Source, home: string, tokens: number): Promise<void> {
-  const cli = join(createRequire(import.meta.url).resolve('ccusage/package.json'), '../src/cli.js')
+async function ccusage(cli: string, source: Source, home: string, tokens: number): Promise<void> {
   const args = [cli, source, 'daily', '--offline', '--json']
   const { stdout } = await promisify(execFile)(process.execPath, args, { cwd: home, env: { HOME: home } })
   const found = JSON.parse(stdout).totals.totalTokens

@@ -10,6 +10,8 @@ RUN --mount=type=secret,id=npmrc,target=/root/.npmrc --mount=type=secret,id=ca \
     && npm ci --ignore-scripts --no-audit --no-fund \
     && mkdir /app && cp package.json package-lock.json /app \
     && npm ci --prefix /app --omit=dev --ignore-scripts --no-audit --no-fund \
+    # npm keeps the TypeScript compiler as an optional peer of graphile-worker's settings loader, which nothing calls.
+    && rm -rf /app/node_modules/typescript /app/node_modules/@typescript \
     # Types and source maps are half of that install, and nothing reads them.
     && find /app/node_modules -type f -regex '.*\.\(map\|d\.[cm]?ts\)' -delete
 COPY . .

@@ -13,7 +13,7 @@ import {
   daysSoFar,
   dearestFirst,
   formatDuration,
-  gapNames,
+  gapsOfDays,
   isBlank,
   isSpendUnknown,
   isUnknown,
@@ -93,6 +93,7 @@ function totals(report: Report): string {
   const count = (name: string, value: number | undefined, exclusions = 0): string[] =>
     value === undefined ? [] : line(name, isUnknown({ value, exclusions }) ? 'unknown' : whole(value), exclusions)
   const { latencyMs } = totals
+  const hasWld = totals.publishedChanges !== undefined
   const lines = [
     sum('Tokens', totals.tokens),
     sum('  input', totals.inputTokens),
@@ -103,7 +104,9 @@ function totals(report: Report): string {
     count('Transcript requests', totals.requests),
     count('Transcript runs', totals.runs),
     // Every response takes some time, so a sum of 0 means that none was measured.
-    line('Model time', latencyMs.value > 0 ? formatDuration(latencyMs.value) : 'unknown', latencyMs.exclusions),
+    hasWld
+      ? line('Model time', latencyMs.value > 0 ? formatDuration(latencyMs.value) : 'unknown', latencyMs.exclusions)
+      : [],
     count('Active days', totals.activeDays, totals.activeDaysExclusions),
     count('Published changes', totals.publishedChanges, totals.publishedChangesExclusions),
     count('Validation attempts', totals.validationAttempts),
@@ -118,16 +121,11 @@ function totals(report: Report): string {
 }
 
 function days(report: Report, usd: Format): string {
-  const rows = daysSoFar(report).map(({ date, knownTokens, spendUsd, active, gaps }) => {
-    const known = (value: number, format: Format): string =>
-      value === 0 && gaps.length > 0 ? 'unknown' : format(value)
-    return [
-      date,
-      known(spendUsd, usd),
-      known(knownTokens, whole),
-      active ? 'yes' : '',
-      gaps.map((gap) => gapNames[gap]).join(', '),
-    ]
+  const gapsOf = gapsOfDays(report)
+  const rows = daysSoFar(report).map((day) => {
+    const gaps = gapsOf(day)
+    const known = (value: number, format: Format): string => (value === 0 && gaps ? 'unknown' : format(value))
+    return [day.date, known(day.spendUsd, usd), known(day.knownTokens, whole), day.active ? 'yes' : '', gaps]
   })
   return figures(2, [['Day', 'Spend', 'Tokens', 'Active', 'Gaps'], ...foldRuns(rows)])
 }

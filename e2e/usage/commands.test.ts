@@ -80,6 +80,7 @@ test('with the server stopped, the report still prints, as a table and as CSV, a
     (await owner.run('report', '--start', start, '--end', '2026-12-01', '--tz', 'UTC')).stdout
   // On 5 November someone ran a command, and the collector has seen since that nothing followed.
   expect(await from('2026-11-05')).toMatch(/^Tokens +0$/m)
+  expect(await from('2026-10-20')).toMatch(/^2026-10-20 to 2026-10-27 +unknown +unknown +before the first row$/m)
   const early = await owner.run('report', '--start', '2026-01-01', '--end', '2026-02-01')
   expect(early.stdout).toMatch(/latest row from 2026-11-0\d\n\nNo usage is recorded/)
 

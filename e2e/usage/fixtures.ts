@@ -50,7 +50,7 @@ export function withoutSpend(figures) {
 }
 
 export function expectReport(report, { timeZone, period, total, projects }) {
-  const figuresOf = ({ name, person, unfinished, ...figures }) => withoutSpend(figures)
+  const figuresOf = ({ name, person, recordedFrom, unfinished, ...figures }) => withoutSpend(figures)
   expect(report).toMatchObject({ timeZone, period })
   expect(figuresOf(report.total)).toEqual(withLooseCosts(total))
   expect(Object.values(report.projects).map((project) => [project.name, figuresOf(project)])).toEqual(

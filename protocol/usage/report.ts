@@ -184,6 +184,8 @@ export interface ProjectSummary extends Summary {
   name: string
   source: string
   person: ReportedPerson
+  /** The time of its first row, or null. */
+  recordedFrom: string | null
 }
 
 /** One model's known subtotals, a number for each day of the period. */
@@ -200,8 +202,6 @@ export interface Report {
   period: { start: string; end: string }
   /** The time of the first row of these Projects, or null. Nothing is known of the days before it. */
   recordedFrom: string | null
-  /** The same for each source. */
-  sourcesRecordedFrom: Record<string, string>
   /** The date in the report's time zone. */
   today: string
   /** Where Spend ends if it goes on at this rate. Null unless the period is the present month, and a day of it is known. */

@@ -5,7 +5,7 @@ import { priceCommand } from './prices.ts'
 import type { Day, GapReason, Measure, Measures, Named, Report, ReportGrouping, Share } from './report.ts'
 import type { Outlay, PlanCost } from './runs.ts'
 
-export const gapNames: Record<GapReason, string> = {
+const gapNames: Record<GapReason, string> = {
   disabled: 'recording off',
   incomplete: 'unfinished or lost',
   legacy: 'old wld',
@@ -20,6 +20,13 @@ export function personLabel({ name, isRemoved }: Named & { isRemoved?: boolean }
 /** The date of the report's first row, in its time zone. */
 export function firstDayOf({ recordedFrom, timeZone }: Report): string | undefined {
   return recordedFrom ? calendarOf(timeZone)(new Date(recordedFrom)) : undefined
+}
+
+/** Returns a function that says why a day's sums may lack something. It gives an empty text for a complete day. */
+export function gapsOfDays(report: Report): (day: Day) => string {
+  const firstDay = firstDayOf(report) ?? ''
+  return ({ date, gaps }) =>
+    gaps.map((gap) => gapNames[gap]).join(', ') || (date < firstDay ? 'before the first row' : '')
 }
 
 /** Whether no token was seen in the period, and no day is known to have been idle. A sum of 0 then says nothing. */

@@ -126,7 +126,8 @@ async function assemble(stored: Stored, query: ReportQuery, period: Period, now:
       }
     }
     total.gaps = total.gaps.map((gaps, day) => gaps | (own.gaps[day] ?? 0))
-    projects[id] = { name, source, person: personOf(personId), ...summarize(own) }
+    const recordedFrom = project.recordedFrom?.toISOString() ?? null
+    projects[id] = { name, source, person: personOf(personId), recordedFrom, ...summarize(own) }
     if (generationDays) {
       const usageOn = usageByDay(generationDays(generation), days.length)
       projectDays.set(id, (index) => {
@@ -148,17 +149,14 @@ async function assemble(stored: Stored, query: ReportQuery, period: Period, now:
     const usageOn = usageByDay(sums, days.length)
     return days.map(({ date }, index) => dayOf(date, index, total, usageOn(index)))
   }
-  const begun = stored.projects.filter(({ recordedFrom }) => recordedFrom)
-  const firstRowOf = (some: db.ReportedProject[]): string =>
-    some.map((it) => it.recordedFrom?.toISOString()).sort()[0] ?? ''
+  const [firstRowAt = ''] = stored.projects.flatMap(({ recordedFrom }) => recordedFrom?.toISOString() ?? []).sort()
   const summary = summarize(total)
   const report: Report = {
     timeZone: period.timeZone,
     period: { start: period.start, end: period.end },
     today: period.today,
-    recordedFrom: firstRowOf(begun) || null,
-    sourcesRecordedFrom: recordBy(begun, ({ source }) => source, firstRowOf),
-    projectedSpendUsd: projectSpend(summary.spend.usd, period, Date.parse(firstRowOf(begun)), now.getTime()),
+    recordedFrom: firstRowAt || null,
+    projectedSpendUsd: projectSpend(summary.spend.usd, period, Date.parse(firstRowAt), now.getTime()),
     total: { ...summary, daily: daysOf(stored.modelDays) },
     projects,
     repositories: [...groupBy(stored.projects, ({ name }) => repositoryKey(name)).values()]

@@ -1,6 +1,6 @@
 // Computes the bars of the daily chart.
 import type { GapReason, ModelDays, Report } from '../../../protocol/usage/report.ts'
-import { daysSoFar } from '../../../protocol/usage/shown.ts'
+import { daysSoFar, firstDayOf } from '../../../protocol/usage/shown.ts'
 import type { MeasureName } from './figures.tsx'
 
 export interface Bar {
@@ -10,7 +10,8 @@ export interface Bar {
   parts: number[]
   known: number
   gaps: GapReason[]
-  isYetToCome: boolean
+  /** Whether all its days are yet to come, or lie before the first row. Such a bar is not drawn as 0. */
+  isBlank: boolean
 }
 
 export interface Bars {
@@ -25,6 +26,7 @@ const maxSeries = 7
 export function barsOf(report: Report, measure: MeasureName): Bars {
   const { total, dailyModels } = report
   const begunDays = daysSoFar(report).length
+  const firstDay = firstDayOf(report) ?? ''
   // Models are ranked by their largest share of tokens or Spend, so that each keeps its colour from chart to chart.
   const weightOf = (days: ModelDays): number =>
     Math.max(sum(days.tokens) / (total.totals.tokens.value || 1), sum(days.spendUsd) / (total.spend.usd || 1))
@@ -52,7 +54,7 @@ export function barsOf(report: Report, measure: MeasureName): Bars {
       parts,
       known: sum(parts),
       gaps: allGaps,
-      isYetToCome: open?.isYetToCome ?? index >= begunDays,
+      isBlank: (open?.isBlank ?? true) && (index >= begunDays || (date < firstDay && gaps.length === 0)),
     })
   })
   return { series: groups.map((it) => it.name), unit, bars }

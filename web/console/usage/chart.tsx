@@ -34,7 +34,7 @@ export function Chart({ bars, series, unit, measure }: Bars & { measure: Measure
     measure === 'tokens' ? formatCompact(value) : value % 1 > 0 ? formatUsd(value) : `$${formatCompact(value)}`
   const point = ({ clientX }: PointerEvent): void =>
     pointAt(Math.floor((clientX - (holder.current?.getBoundingClientRect().left ?? 0) - margin.left) / slot))
-  const pointed = pointedAt === undefined || bars[pointedAt]?.isYetToCome ? undefined : bars[pointedAt]
+  const pointed = pointedAt === undefined || bars[pointedAt]?.isBlank ? undefined : bars[pointedAt]
   const datesOf = ({ first, last }: Bar): QueryChanges => withDates({ start: first, end: addDays(last, 1) })
   // A finger cannot hover, so its tap only shows the tip, which has a link.
   const choose = ({ pointerType, button }: PointerEvent): void => {
@@ -66,7 +66,7 @@ export function Chart({ bars, series, unit, measure }: Bars & { measure: Measure
         ))}
         {bars.map((bar, index) => (
           <g key={bar.first} transform={`translate(${middleOf(index)} 0)`}>
-            {!bar.isYetToCome && <Stack bar={bar} width={barWidth} scale={scale} />}
+            {!bar.isBlank && <Stack bar={bar} width={barWidth} scale={scale} />}
             {index % labelEvery === 0 && middleOf(index) + 22 < width && (
               <text y={height - 6} text-anchor="middle">
                 {unit === 'month' ? bar.first.slice(0, 7) : formatShortDay(bar.first)}

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact'
 import { addDays } from '../../../protocol/usage/dates.ts'
 import type { Day, Report } from '../../../protocol/usage/report.ts'
-import { daysSoFar, gapNames } from '../../../protocol/usage/shown.ts'
+import { daysSoFar, gapsOfDays } from '../../../protocol/usage/shown.ts'
 import { chosen, Link, Switch } from '../address.tsx'
 import { formatCount, formatDay, formatUsd } from '../format.ts'
 import { Card, type Column, Table } from '../parts.tsx'
@@ -12,27 +12,31 @@ import { withDates } from './filters.ts'
 
 const choices = { spendUsd: 'Spend', tokens: 'Tokens', reportedCostUsd: 'Reported', estimatedCostUsd: 'Estimated' }
 
-function sumColumn(title: string, of: (day: Day) => number, format: (value: number) => string): Column<Day> {
-  const cell = (day: Day): VNode => (
-    <Figure measure={{ value: of(day), exclusions: day.gaps.length }} format={format} why="The day has a gap" />
-  )
-  return { title, class: 'figure', cell, sortBy: of }
-}
-
-const columns: Column<Day>[] = [
-  {
-    title: 'Day',
-    sortBy: (day) => day.date,
-    cell: ({ date }) => (
-      <Link to={withDates({ start: date, end: addDays(date, 1) })} toTop>
-        <time dateTime={date}>{formatDay(date)}</time>
-      </Link>
+function columnsOf(report: Report): Column<Day>[] {
+  const gapsOf = gapsOfDays(report)
+  const sumColumn = (title: string, of: (day: Day) => number, format: (value: number) => string): Column<Day> => ({
+    title,
+    class: 'figure',
+    sortBy: of,
+    cell: (day) => (
+      <Figure measure={{ value: of(day), exclusions: gapsOf(day) ? 1 : 0 }} format={format} why="The day has a gap" />
     ),
-  },
-  { title: 'Gaps', class: 'minor faint', cell: (day) => day.gaps.map((gap) => gapNames[gap]).join(', ') || 'none' },
-  sumColumn('Spend', (day) => day.spendUsd, formatUsd),
-  sumColumn('Tokens', (day) => day.knownTokens, formatCount),
-]
+  })
+  return [
+    {
+      title: 'Day',
+      sortBy: (day) => day.date,
+      cell: ({ date }) => (
+        <Link to={withDates({ start: date, end: addDays(date, 1) })} toTop>
+          <time dateTime={date}>{formatDay(date)}</time>
+        </Link>
+      ),
+    },
+    { title: 'Gaps', class: 'minor faint', cell: (day) => gapsOf(day) || 'none' },
+    sumColumn('Spend', (day) => day.spendUsd, formatUsd),
+    sumColumn('Tokens', (day) => day.knownTokens, formatCount),
+  ]
+}
 
 export function Daily({ report }: { report: Report }): VNode {
   // The first choice is the default. Where subscriptions cover everything, a chart of Spend would be empty.
@@ -68,7 +72,13 @@ export function Daily({ report }: { report: Report }): VNode {
       </ul>
       <details>
         <summary class="hint">Each day as a table</summary>
-        <Table label="Each day" columns={columns} rows={daysSoFar(report)} keyOf={(day) => day.date} limit={100} />
+        <Table
+          label="Each day"
+          columns={columnsOf(report)}
+          rows={daysSoFar(report)}
+          keyOf={(day) => day.date}
+          limit={100}
+        />
       </details>
     </Card>
   )

@@ -13,7 +13,7 @@ import {
 } from '../../../protocol/usage/shown.ts'
 import { Link, param } from '../address.tsx'
 import { counted, formatCount, formatDays, formatShare, formatTokens, formatUsd } from '../format.ts'
-import { compare } from './comparison.ts'
+import { compare, hasRecordOf } from './comparison.ts'
 import { Figure, Unknown } from './figures.tsx'
 
 interface Reports {
@@ -47,7 +47,7 @@ function SpendHeadline({ report, previous }: Reports): VNode {
   const [now, before] = [spendIn(report), previous && spendIn(previous)]
   const comparison = previous && compare(report, previous)
   const change = comparison?.changeIn((it) => it.spend.usd)
-  const newSources = before === undefined ? [] : (comparison?.newSources ?? [])
+  const leftOut = before === undefined ? [] : (comparison?.leftOut ?? [])
   const parts = [
     spend.reportedUsd > 0 && `${formatUsd(spend.reportedUsd)} reported`,
     spend.estimatedUsd > 0 && `${formatUsd(spend.estimatedUsd)} estimated at list price`,
@@ -65,9 +65,9 @@ function SpendHeadline({ report, previous }: Reports): VNode {
             {before === undefined ? 'unknown' : formatUsd(before)}
           </dd>
         )}
-        {newSources.length > 0 && (
+        {leftOut.length > 0 && (
           <dd class="hint">
-            Not all of those days are known for {listed(newSources.map(sourceLabel))}
+            Not all of those days are known for {listed(leftOut)}
             {change === undefined ? '.' : ', which the change leaves out.'}
           </dd>
         )}
@@ -158,10 +158,10 @@ function OtherHeadlines({ report, previous }: Reports): VNode {
     value: totals.activeDays,
     exclusions: totals.activeDaysExclusions,
   })
-  const changesIn = ({ total: { totals } }: Report) => ({
-    value: totals.publishedChanges ?? 0,
-    exclusions: totals.publishedChangesExclusions ?? 0,
-  })
+  const changesIn = (it: Report) => {
+    const { publishedChanges: value = 0, publishedChangesExclusions: exclusions = 0 } = it.total.totals
+    return hasRecordOf('wld', it) ? { value, exclusions } : undefined
+  }
   const both = (of: (it: Report) => Measure | undefined): (Measure | undefined)[] =>
     [report, previous].map((it) => (it && !isBlank(it) ? of(it) : undefined))
   const wldUsd = sources.wld?.spend.usd

@@ -5,6 +5,7 @@ import { probeRoutes } from './doctor/probes.ts'
 import { healthRoutes } from './health.ts'
 import { jsonReply, refusalFor, refusalReply, securityHeaders } from './http/replies.ts'
 import type { Env } from './http/route.ts'
+import { routerByMethod } from './http/router.ts'
 import { throttled } from './http/throttled-log.ts'
 import type { Metrics } from './metrics/metrics.ts'
 import { metricsRoute } from './metrics/route.ts'
@@ -55,7 +56,7 @@ export function createApp(context: Context, site: Site, metrics?: Metrics): App 
   const pageRoutes = pages(site.webFolder, prefix)
 
   // The API has no middleware, because Hono calls a lone handler directly, and a cached read is mostly such overhead.
-  const app = new Hono<Env>({ strict: false })
+  const app = new Hono<Env>({ strict: false, router: routerByMethod() })
   // A proxy may or may not strip the public URL's path.
   for (const base of new Set([prefix, ''])) {
     for (const { method, path, handle } of endpoints) app.on(method, base + path, handle)

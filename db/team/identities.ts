@@ -1,7 +1,8 @@
-import { and, eq } from 'drizzle-orm'
+import { and, eq, isNotNull, notExists } from 'drizzle-orm'
 import type { Queryable, Transaction } from '../connection.ts'
 import { orm } from '../orm.ts'
-import { identities, providerHolds } from '../schema/team.ts'
+import { identities, people, providerHolds } from '../schema/team.ts'
+import type { PersonRow } from './people.ts'
 
 export type Identity = Pick<typeof identities.$inferSelect, 'issuer' | 'subject'>
 
@@ -18,6 +19,12 @@ export async function lockIdentity(tx: Transaction, { issuer, subject }: Identit
 export function identitiesOf(sql: Queryable, personId: string): Promise<Identity[]> {
   const { issuer, subject } = identities
   return orm(sql).select({ issuer, subject }).from(identities).where(eq(identities.personId, personId))
+}
+
+export function removedWithoutAccount(sql: Queryable, issuer: string): Promise<PersonRow[]> {
+  const isTheirs = and(eq(identities.personId, people.id), eq(identities.issuer, issuer))
+  const hasNoAccount = notExists(orm(sql).select().from(identities).where(isTheirs))
+  return orm(sql).select().from(people).where(and(isNotNull(people.removedAt), hasNoAccount))
 }
 
 /** Makes these the person's only accounts. */

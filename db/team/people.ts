@@ -1,12 +1,12 @@
 import { and, desc, eq, isNull, notExists, or, sql as raw, type SQL } from 'drizzle-orm'
+import { hasCode } from '../../protocol/errors.ts'
 import type { Queryable, Transaction } from '../connection.ts'
 import { orm } from '../orm.ts'
 import { announcePerson, endVerdictsOf } from '../plans/participants.ts'
 import type { Fragment } from '../rows.ts'
-import { announcements, budgets } from '../schema/notices.ts'
-import { comments, revisions } from '../schema/plans.ts'
-import { devices, identities, oneTimeLinks, people, reportTokens, signIns } from '../schema/team.ts'
-import { projects } from '../schema/usage.ts'
+import { announcements } from '../schema/notices.ts'
+import { comments } from '../schema/plans.ts'
+import { devices, oneTimeLinks, people, reportTokens, signIns } from '../schema/team.ts'
 
 export type PersonRow = typeof people.$inferSelect
 
@@ -97,21 +97,15 @@ export async function endSignInsOf(tx: Transaction, id: string, now: Date): Prom
     .where(and(eq(signIns.personId, id), isNull(signIns.endedAt)))
 }
 
-/** Deletes a present person if they have no email, link or token, and have never connected, signed in or sent usage. */
+const foreignKeyViolation = '23503'
+
+/** Deletes a present person if they have no email and no row refers to them. A comment does so without a foreign key. */
 export async function deleteIfUnused(tx: Transaction, id: string): Promise<void> {
-  const db = orm(tx)
-  const references = [
-    devices.personId,
-    signIns.personId,
-    projects.personId,
-    oneTimeLinks.personId,
-    oneTimeLinks.madeBy,
-    reportTokens.personId,
-    identities.personId,
-    revisions.personId,
-    comments.personId,
-    budgets.personId,
-  ]
-  const unreferenced = references.map((column) => notExists(db.select().from(column.table).where(eq(column, id))))
-  await db.delete(people).where(and(eq(people.id, id), isNull(people.removedAt), isNull(people.email), ...unreferenced))
+  const hasNoComment = notExists(orm(tx).select().from(comments).where(eq(comments.personId, id)))
+  const isUnused = and(eq(people.id, id), isNull(people.removedAt), isNull(people.email), hasNoComment)
+  try {
+    await tx.savepoint(async (attempt) => orm(attempt).delete(people).where(isUnused))
+  } catch (error) {
+    if (!hasCode(error, foreignKeyViolation)) throw error
+  }
 }

@@ -47,7 +47,7 @@ export async function archiveReview({ link, client, cipher }: Opened, discussion
   const blocks = [
     archiveMark(space.spaceId),
     `# Review of "${escaped(titleOf(payload))}"`,
-    `Shared ${escaped(space.createdAt)}. Verdict on revision ${latest.revision}, the latest: ${outcome ? outcomeWords[outcome] : 'none'}. Threads: ${open} open, ${counted.length - open} resolved. Names are self-declared.`,
+    `Shared ${escaped(space.createdAt)}. Verdict on revision ${latest.revision}, the latest: ${outcome ? outcomeWords[outcome] : 'none'}. Threads: ${open} open, ${counted.length - open} resolved. Names are self-declared unless marked as verified.`,
   ]
   const threadsOn = new Map<number, Thread[]>()
   for (const thread of threads) entryOf(threadsOn, thread.revision, () => []).push(thread)

@@ -15,9 +15,10 @@ export const Name = v.pipe(
 export const Email = v.pipe(
   v.string('must be a string'),
   v.trim(),
-  v.toLowerCase(),
   v.maxLength(254, 'must be at most 254 characters long'),
   v.rfcEmail('must be an email address'),
+  // This comes last, because it would turn the Kelvin sign in another address into a "k".
+  v.toLowerCase(),
 )
 
 export const Id = v.pipe(v.string('must be a string'), v.uuid('must be a UUID'), v.toLowerCase())

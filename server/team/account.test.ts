@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { accountOf, isListed } from './account.ts'
+import { accountOf, goesBy, isListed } from './account.ts'
 
 const token = { iss: 'https://id.example', sub: '1' }
 const lists = { oidcDomains: ['example.com'], oidcGroups: ['Plan Readers'] }
@@ -19,6 +19,16 @@ test.each([
   'ada@sub.example.com',
   'ada@example.com@evil.example',
 ])('%s is not of the domain example.com', (email) => expect(admits(verified(email))).toBe(false))
+
+test('an address with the Kelvin sign is not the one with a "k"', () => {
+  expect(accountOf({ ...token, ...verified('\u212aate@example.com') }, {}, 'groups').verifiedEmail).toBeUndefined()
+})
+
+test('an account goes by the words of its name and of its email', () => {
+  const account = accountOf({ ...token, name: 'Zoë Lovelace', ...verified('zlove@example.com') }, {}, 'groups')
+  const names = ['zoe', 'Zoë (2)', 'lovelace.zoe', 'zlove', 'Zoe Byron', 'Zo', 'example', '42']
+  expect(names.filter((name) => goesBy(account, name))).toEqual(names.slice(0, 4))
+})
 
 test('an email is verified only by the source that gives it', () => {
   expect(admits({ email: 'ada@example.com' }, verified('ada@evil.example'))).toBe(false)

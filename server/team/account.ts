@@ -48,6 +48,17 @@ export function isListed({ domain, groups }: Account, policy: Pick<Policy, 'oidc
   )
 }
 
+/** Whether every word of a name occurs in the account's own name or in its email before the "@". */
+export function goesBy({ name, verifiedEmail = '' }: Account, otherName: string): boolean {
+  const own = wordsOf(`${name} ${verifiedEmail.split('@')[0]}`)
+  const wanted = wordsOf(otherName)
+  return wanted.length > 0 && wanted.every((word) => own.includes(word))
+}
+
+function wordsOf(name: string): string[] {
+  return name.normalize('NFKD').replace(/\p{M}/gu, '').toLowerCase().match(/\p{L}+/gu) ?? []
+}
+
 function parsed(schema: v.GenericSchema<unknown, string>, value: unknown): string | undefined {
   const result = v.safeParse(schema, value)
   return result.success ? result.output : undefined

@@ -1,13 +1,13 @@
 // Which accounts of the identity provider may sign in, and as whom.
 import type { Transaction } from '../../db/connection.ts'
-import { identitiesOf, isProviderHeld, lockIdentity, setIdentities } from '../../db/team/identities.ts'
+import { identitiesOf, isProviderHeld, lockIdentity, removedWithoutAccount, setIdentities } from '../../db/team/identities.ts'
 import { lockPeopleWithEmail, lockPerson, type PersonRow } from '../../db/team/people.ts'
 import type { SignInRow } from '../../db/team/sign-ins.ts'
 import { Refusal } from '../../protocol/errors.ts'
 import { lifetimesMs } from '../../protocol/team/links.ts'
 import { audit } from '../audit/record.ts'
 import type { Context } from '../context.ts'
-import { type Account, isListed } from './account.ts'
+import { type Account, goesBy, isListed } from './account.ts'
 import { changePerson } from './membership.ts'
 import { addNewcomer } from './people.ts'
 import { type Browser, startSignIn } from './sign-ins.ts'
@@ -26,6 +26,7 @@ export function signInByAccount(context: Context, account: Account, browser: Bro
       throw new Refusal('forbidden', 'You were removed from this team. An owner can add you again.')
     if ((person?.isSelfAdded ?? true) && !isListed(account, context.policy())) throw notListed(account)
     if (!person) {
+      await refuseIfLikeRemoved(tx, account)
       person = { ...(await addNewcomer(tx, account.name, context.now())), isSelfAdded: true }
       const actor = { channel: 'console', name: person.name, address: browser.address } as const
       await audit(tx, { ...context, actor }, 'person_added', `${person.name}, through a listed domain or group`)
@@ -49,6 +50,18 @@ async function personWithEmail(tx: Transaction, { issuer, verifiedEmail }: Accou
     if (!(await identitiesOf(tx, person.id)).some((identity) => identity.issuer === issuer)) return person
   }
   return undefined
+}
+
+/** Someone who was removed before they ever used the provider, and whose email cannot be compared, has only a name. */
+async function refuseIfLikeRemoved(tx: Transaction, account: Account): Promise<void> {
+  const unidentified = (await removedWithoutAccount(tx, account.issuer)).filter(
+    ({ email }) => !email || !account.verifiedEmail,
+  )
+  if (!unidentified.some(({ name }) => goesBy(account, name))) return
+  throw new Refusal(
+    'forbidden',
+    'Someone of your name was removed from this team. Ask an owner to add you with your email, or for a sign-in link.',
+  )
 }
 
 function notListed({ verifiedEmail }: Account): Refusal {

@@ -84,6 +84,14 @@ async function withProvider<T>(
   }
 }
 
+// A reply that stalls or breaks off after its headers is a parse error to the library.
+const outageCodes = [
+  'OAUTH_TIMEOUT',
+  'OAUTH_PARSE_ERROR',
+  'OAUTH_RESPONSE_IS_NOT_CONFORM',
+  'OAUTH_RESPONSE_IS_NOT_JSON',
+]
+
 /** Only codes and the library's own messages are passed on, because the other fields of its errors can hold tokens. */
 function refusalFor(error: unknown, host: string): Refusal {
   if (error instanceof oidc.AuthorizationResponseError || error instanceof oidc.ResponseBodyError) {
@@ -94,7 +102,7 @@ function refusalFor(error: unknown, host: string): Refusal {
     return new Refusal('unauthorized', `${host} refused this server. ${advice.get('invalid_client')}`)
   }
   const cause = messageOf(error instanceof Error && error.cause instanceof Error ? error.cause : error)
-  if (error instanceof oidc.ClientError && error.code !== 'OAUTH_TIMEOUT' && !(error.cause instanceof Response)) {
+  if (error instanceof oidc.ClientError && !outageCodes.includes(error.code ?? '')) {
     return new Refusal(
       'unauthorized',
       `The answer of ${host} cannot be trusted: ${cause}. Try again, or tell an owner.`,

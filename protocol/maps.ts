@@ -1,5 +1,9 @@
 /** Returns the map's value at `key`, and makes it on first use. */
-export function entryOf<Key, Value>(map: Map<Key, Value>, key: Key, make: () => Value): Value {
+export function entryOf<Key, Value>(
+  map: { get(key: Key): Value | undefined; set(key: Key, value: Value): unknown },
+  key: Key,
+  make: () => Value,
+): Value {
   let value = map.get(key)
   if (value === undefined) {
     value = make()

@@ -18,7 +18,7 @@ import { consoleRoutes } from './team/console-routes.ts'
 import { collectorRoutes } from './usage/collector-routes.ts'
 import { reportRoutes } from './usage/report-route.ts'
 
-export interface Site {
+export interface SiteOptions {
   publicUrl: string
   version: string
   webFolder: string
@@ -37,7 +37,7 @@ export interface App {
 // The owner can lift these limits, so the log tells them when one refuses a request.
 const limitCodes: ErrorCode[] = ['creation_refused', 'rate_limited', 'quota_exceeded', 'storage_full', 'wrong_path']
 
-export function createApp(context: Context, site: Site, metrics?: Metrics): App {
+export function createApp(context: Context, site: SiteOptions, metrics?: Metrics): App {
   const prefix = new URL(site.publicUrl).pathname.replace(/\/$/, '')
   const checkClaim = createClaimChecker(context)
   const watchers = new Watchers(context, checkClaim)

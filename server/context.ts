@@ -1,7 +1,6 @@
 import type { Log, Sql } from '../db/connection.ts'
 import type { Actor } from '../protocol/team/audit.ts'
 import type { Outbox } from './destinations/outbox.ts'
-import type { Route } from './http/route.ts'
 import type { Policy } from './policy.ts'
 
 /** What a use case needs, whether the server or a command calls it. */
@@ -12,7 +11,7 @@ export interface Store {
   actor?: Actor
 }
 
-/** What the rules that touch exports work with. */
+/** What a use case needs if it queues or cancels exports. */
 export interface ExportStore extends Store {
   outbox: Outbox
 }
@@ -26,6 +25,3 @@ export interface Context extends ExportStore {
   /** Hears how many new rows an upload stored. */
   onIngested?(rows: number): void
 }
-
-/** A route of the console. Only the page that this same server sends may rely on it, so the OpenAPI document omits it. */
-export type Endpoint = Pick<Route, 'method' | 'path' | 'handle'>

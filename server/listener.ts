@@ -10,7 +10,7 @@ import type { App } from './app.ts'
 import { healthReply } from './health.ts'
 import { releaseBody } from './http/body-budget.ts'
 import { tooSlow } from './http/body-bytes.ts'
-import { trustedProxiesOn } from './http/callers.ts'
+import { trustedProxiesOn } from './http/networks.ts'
 import { jsonHeaders, refusalReply, unavailable } from './http/replies.ts'
 
 export interface Listener {

@@ -1,7 +1,7 @@
 import type { Logger } from 'pino'
 import { watchDisk } from '../db/disk.ts'
 import type { Database } from '../db/open.ts'
-import { type App, createApp, type Site } from './app.ts'
+import { type App, createApp, type SiteOptions } from './app.ts'
 import type { Context } from './context.ts'
 import type { Outbox } from './destinations/outbox.ts'
 import { startJobQueue } from './jobs/queue.ts'
@@ -10,7 +10,7 @@ import { adoptRetention } from './plans/retention.ts'
 import type { Policy } from './policy.ts'
 import { keepSumsUpToDate } from './usage/rebuild.ts'
 
-interface ServerOptions extends Site {
+interface ServerOptions extends SiteOptions {
   host: string
   port: number
   policy: Policy

@@ -1,5 +1,5 @@
 import { counted } from '../../protocol/counted.ts'
-import type { Kept } from '../../server/decisions/replay.ts'
+import type { ReplayCounts } from '../../server/decisions/replay.ts'
 import type { Restored } from '../../server/restore/restore.ts'
 import { utcTime } from '../../server/restore/utc-time.ts'
 
@@ -22,7 +22,7 @@ export function describeRestore(madeAt: string, restored: Restored, ofExports: s
   return [heading, ...lines.filter(Boolean).map((line) => `- ${line}`)].join('\n')
 }
 
-function describeKept(kept: Kept): string {
+function describeKept(kept: ReplayCounts): string {
   const counts: [number, string][] = [
     [kept.deletedSpaces, 'deleted space'],
     [kept.deletedComments, 'deleted comment'],

@@ -1,6 +1,6 @@
 import { Failure, hasCode } from '../../protocol/errors.ts'
 import { readReply } from '../../protocol/plans/client.ts'
-import { Limits } from '../../protocol/plans/replies.ts'
+import { SpaceLimits } from '../../protocol/plans/replies.ts'
 import { rowBytes } from '../../protocol/plans/storage.ts'
 import { maxPartBytes } from '../../protocol/session/wire.ts'
 import { formatBytes } from '../../protocol/sizes.ts'
@@ -11,21 +11,21 @@ const overheadBytes = 512
 // A server also charges for the space, its two links and the record of its creation, with their text.
 const otherRows = 5
 
-export async function fetchLimits({ send }: ClientContext, server: string): Promise<Limits> {
+export async function fetchLimits({ send }: ClientContext, server: string): Promise<SpaceLimits> {
   try {
-    return await readReply(server, await send(`${server}/api/limits`, {}), Limits)
+    return await readReply(server, await send(`${server}/api/limits`, {}), SpaceLimits)
   } catch (error) {
     if (!hasCode(error, 'not_found')) throw error
     throw new Failure('not_planhouse', `${server} is not a Planhouse server, and cannot show a Session. Check the URL.`)
   }
 }
 
-export function partBytesFor({ maxRequestBytes }: Limits): number {
+export function partBytesFor({ maxRequestBytes }: SpaceLimits): number {
   return Math.min(maxPartBytes, Math.floor(((maxRequestBytes - overheadBytes) * 3) / 4))
 }
 
 /** The bytes that these revisions take, if the server has room for them. */
-export function requireRoom(server: string, limits: Limits, revisions: string[]): number {
+export function requireRoom(server: string, limits: SpaceLimits, revisions: string[]): number {
   const bytes = revisions.reduce((sum, { length }) => sum + length + rowBytes, otherRows * rowBytes)
   const manifestBytes = (revisions.at(-1)?.length ?? 0) + overheadBytes
   const checks = [

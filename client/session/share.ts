@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto'
 import { createCipher, randomId, randomSecret } from '../../protocol/encryption.ts'
 import { Failure, hasCode } from '../../protocol/errors.ts'
 import { prepareSealedSpace } from '../../protocol/plans/new-space.ts'
-import type { Limits, Space } from '../../protocol/plans/replies.ts'
+import type { Space, SpaceLimits } from '../../protocol/plans/replies.ts'
 import type { Session } from '../../protocol/session/model.ts'
 import { packSession } from '../../protocol/session/wire.ts'
 import { shellWord } from '../../protocol/team/shell-word.ts'
@@ -75,7 +75,7 @@ export async function prepareShare(
 }
 
 /** A project's settings are not asked, because a cloned repository can name any server. */
-async function reachServer(context: ClientContext, wanted: string | undefined): Promise<[string, Limits]> {
+async function reachServer(context: ClientContext, wanted: string | undefined): Promise<[string, SpaceLimits]> {
   const { server, isGuess } = await findServer(context, wanted)
   try {
     return [server, await fetchLimits(context, server)]

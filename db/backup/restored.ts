@@ -1,10 +1,11 @@
 // The changes that a restore makes to whole tables, once the backup is loaded.
 import { randomBytes } from 'node:crypto'
-import { and, gt, isNull, lte, max } from 'drizzle-orm'
+import { and, eq, gt, isNull, lte, max } from 'drizzle-orm'
 import type { Transaction } from '../connection.ts'
 import { orm } from '../orm.ts'
 import { spaces } from '../schema/plans.ts'
 import { devices, keys } from '../schema/team.ts'
+import { projects } from '../schema/usage.ts'
 
 export async function highestSpaceVersion(tx: Transaction): Promise<number> {
   const [highest] = await orm(tx)
@@ -35,9 +36,11 @@ export async function renewKey(tx: Transaction, name: string): Promise<void> {
 
 export async function countRestored(
   tx: Transaction,
-): Promise<{ spaces: number; projects: number; waitingDevices: number }> {
-  const [counts] = await tx<[{ spaces: number; projects: number; waitingDevices: number }]>`
-    select (select count(*) from spaces) as spaces, (select count(*) from projects) as projects,
-      (select count(*) from devices where is_waiting and revoked_at is null) as waiting_devices`
-  return counts
+): Promise<Record<'spaces' | 'projects' | 'waitingDevices', number>> {
+  const db = orm(tx)
+  return {
+    spaces: await db.$count(spaces),
+    projects: await db.$count(projects),
+    waitingDevices: await db.$count(devices, and(eq(devices.isWaiting, true), isNull(devices.revokedAt))),
+  }
 }

@@ -1,9 +1,9 @@
-// Compares the staged spaces with the server's, in the temporary table `fates`, which has a row for each.
+// Compares the staged spaces with the server's, in the temporary table `comparisons`, which has a row for each.
 
 import { rowBytes } from '../../protocol/plans/storage.ts'
 import type { Transaction } from '../connection.ts'
 
-export type Fate =
+export type ImportOutcome =
   | 'added'
   /** Imported before, and since then written only on the old server. */
   | 'updated'
@@ -31,7 +31,7 @@ export async function compareSpaces(tx: Transaction, now: Date): Promise<void> {
       where old.updated_at > imported.updated_at
     ) order by id for no key update`
   await tx`
-    create temporary table fates on commit drop as
+    create temporary table comparisons on commit drop as
     select old.id, old.plan_id, old.latest_revision, old.created_at, old.updated_at,
       case when old.status = 'closed' then coalesce(old.closed_at, old.updated_at) end as closed_at,
       case when old.expires_at > ${now} then old.expires_at end as retained_until,
@@ -49,7 +49,7 @@ export async function compareSpaces(tx: Transaction, now: Date): Promise<void> {
         or here.latest_revision > old.latest_revision, false) as was_changed_here,
       coalesce(old.updated_at > imported.updated_at, false) as is_newer_in_file,
       coalesce(old.expires_at <= ${now}, false) as has_expired,
-      null::text as fate
+      null::text as outcome
     from old_shared_spaces old
     left join spaces here using (id)
     left join imported_spaces imported on imported.space_id = old.id
@@ -66,25 +66,28 @@ export async function compareSpaces(tx: Transaction, now: Date): Promise<void> {
 }
 
 /** Asks once for each distinct comparison, so that memory does not grow with the number of spaces. */
-export async function assignFates(tx: Transaction, fateOf: (space: ImportComparison) => Fate): Promise<void> {
+export async function assignOutcomes(
+  tx: Transaction,
+  outcomeOf: (space: ImportComparison) => ImportOutcome,
+): Promise<void> {
   const facts = tx`is_here, was_deleted_here, was_changed_here, is_newer_in_file, has_expired`
   for (const { key, ...space } of await tx<(ImportComparison & { key: string })[]>`
-    select ${facts}, (${facts})::text as key from fates group by ${facts}`) {
-    await tx`update fates set fate = ${fateOf(space)} where (${facts})::text = ${key}`
+    select ${facts}, (${facts})::text as key from comparisons group by ${facts}`) {
+    await tx`update comparisons set outcome = ${outcomeOf(space)} where (${facts})::text = ${key}`
   }
-  await tx`analyze fates`
+  await tx`analyze comparisons`
 }
 
 /** Finds a space that is to be written and lacks a revision. */
 export async function findIncomplete(tx: Transaction): Promise<{ id: string; latestRevision: number } | undefined> {
   const [space] = await tx<{ id: string; latestRevision: number }[]>`
-    select id, latest_revision from fates where fate in ('added', 'updated') and not is_whole limit 1`
+    select id, latest_revision from comparisons where outcome in ('added', 'updated') and not is_whole limit 1`
   return space
 }
 
 export type Quotas = Record<'maxRevisionsPerSpace' | 'maxCommentsPerSpace' | 'maxSpaceBytes', number>
 
-export interface FateCounts {
+export interface OutcomeCounts {
   spaces: Record<'added' | 'updated' | 'present', number>
   /** The ids of the spaces that were left as they are, or left out. */
   skipped: Record<'diverged' | 'deleted' | 'expired', string[]>
@@ -97,15 +100,15 @@ export interface FateCounts {
   atQuota: number
 }
 
-export async function countFates(tx: Transaction, origin: string, quotas: Quotas): Promise<FateCounts> {
-  const count = (fate: Fate) => tx`(select count(*) from fates where fate = ${fate})`
-  const ids = (fate: Fate) => tx`array(select id from fates where fate = ${fate} order by id)`
-  const [counts] = await tx<[FateCounts]>`
+export async function countOutcomes(tx: Transaction, origin: string, quotas: Quotas): Promise<OutcomeCounts> {
+  const count = (outcome: ImportOutcome) => tx`(select count(*) from comparisons where outcome = ${outcome})`
+  const ids = (outcome: ImportOutcome) => tx`array(select id from comparisons where outcome = ${outcome} order by id)`
+  const [counts] = await tx<[OutcomeCounts]>`
     select
       json_build_object('added', ${count('added')}, 'updated', ${count('updated')}, 'present', ${count('present')}) as spaces,
       json_build_object('diverged', ${ids('diverged')}, 'deleted', ${ids('deleted')}, 'expired', ${ids('expired')}) as skipped,
       to_json(array(
-        select space_id from imported_spaces where origin = ${origin} except select id from fates order by 1
+        select space_id from imported_spaces where origin = ${origin} except select id from comparisons order by 1
       )) as no_longer_in_file,
       count(retained_until) as with_expiry,
       count(*) - count(retained_until) as without_expiry,
@@ -114,6 +117,6 @@ export async function countFates(tx: Transaction, origin: string, quotas: Quotas
         where latest_revision >= ${quotas.maxRevisionsPerSpace}::bigint or comment_count >= ${quotas.maxCommentsPerSpace}
           or stored_bytes >= ${quotas.maxSpaceBytes}
       ) as at_quota
-    from fates where fate in ('added', 'updated')`
+    from comparisons where outcome in ('added', 'updated')`
   return counts
 }

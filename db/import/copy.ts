@@ -13,7 +13,7 @@ export interface ImportSource {
   signal: AbortSignal | undefined
 }
 
-interface Copy {
+interface TableCopy {
   /** A table in SQLite. */
   from: string
   /** A table in PostgreSQL, with columns of the same names. */
@@ -22,12 +22,12 @@ interface Copy {
   only?(row: Record<string, unknown>): boolean
 }
 
-export async function copyTable(tx: Transaction, source: ImportSource, copy: Copy): Promise<void> {
+export async function copyTable(tx: Transaction, source: ImportSource, copy: TableCopy): Promise<void> {
   const sink = await tx.unsafe(`copy ${copy.to} (${Object.keys(copy.columns)}) from stdin`).writable()
   await pipeline(copyText(source, copy), sink, { signal: source.signal })
 }
 
-function* copyText({ sqlite, name }: ImportSource, { from, columns, only }: Copy): Generator<string | Buffer> {
+function* copyText({ sqlite, name }: ImportSource, { from, columns, only }: TableCopy): Generator<string | Buffer> {
   const kinds = Object.entries(columns)
   const selected = kinds.map(([column, kind]) => `${kind.select?.(column) ?? column} as ${column}`)
   const statement = sqlite.prepare(`select ${selected} from ${from}`)

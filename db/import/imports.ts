@@ -19,7 +19,7 @@ export async function isImportUnderWay(sql: Queryable): Promise<boolean> {
 
 /** Whether the file has been imported in the state that it has now. */
 export async function wasImported(sql: Queryable, { stamp }: SqliteFile): Promise<boolean> {
-  return (await orm(sql).select().from(importedFiles).where(eq(importedFiles.stamp, stamp))).length > 0
+  return (await orm(sql).$count(importedFiles, eq(importedFiles.stamp, stamp))) > 0
 }
 
 export async function markImported(tx: Transaction, { stamp }: SqliteFile): Promise<void> {

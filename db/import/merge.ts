@@ -13,15 +13,15 @@ export interface Merged {
   replayKeys: number
 }
 
-/** Writes the spaces whose fate is `added` or `updated`. No quota applies: the old server had none. */
+/** Writes the spaces whose outcome is `added` or `updated`. No quota applies: the old server had none. */
 export async function merge(tx: Transaction, source: ImportSource, origin: string): Promise<Merged> {
-  const taken = tx`(select * from fates where fate in ('added', 'updated')) as taken`
+  const taken = tx`(select * from comparisons where outcome in ('added', 'updated')) as taken`
   await tx`
     insert into spaces (
       id, plan_id, latest_revision, version, comment_count, stored_bytes, created_at, updated_at, closed_at, retained_until
     )
     select id, plan_id, latest_revision, version, comment_count, stored_bytes, created_at, updated_at, closed_at, retained_until
-    from fates where fate = 'added' order by id`
+    from comparisons where outcome = 'added' order by id`
   await updateSpaces(tx)
   await tx`
     insert into imported_spaces (space_id, origin, updated_at) select id, ${origin}, updated_at from ${taken} order by id
@@ -32,7 +32,7 @@ export async function merge(tx: Transaction, source: ImportSource, origin: strin
     insert into comments (id, space_id, revision, ciphertext, resolved, version, created_at, updated_at)
     select old.id, space_id, revision, ciphertext, resolved, version, old.created_at, old.updated_at
     from old_space_comments old join ${taken} on taken.id = space_id
-    where fate = 'added' or not exists (select from comments here where here.id = old.id and here.space_id = old.space_id)`
+    where outcome = 'added' or not exists (select from comments here where here.id = old.id and here.space_id = old.space_id)`
   const replayKeys = await addReplayKeys(tx)
   const [{ bytes }] = await tx<[{ bytes: number }]>`
     select coalesce(sum(stored_bytes - bytes_before), 0)::bigint as bytes from ${taken}`
@@ -41,22 +41,22 @@ export async function merge(tx: Transaction, source: ImportSource, origin: strin
 }
 
 async function updateSpaces(tx: Transaction): Promise<void> {
-  await saveSpaces(tx, await tx<SpaceRow[]>`select * from fates where fate = 'updated'`)
+  await saveSpaces(tx, await tx<SpaceRow[]>`select * from comparisons where outcome = 'updated'`)
   await tx`
-    update comments here set resolved = old.resolved, updated_at = old.updated_at, version = fates.version
-    from old_space_comments old join fates on fates.id = old.space_id
-    where fate = 'updated' and here.id = old.id and here.space_id = old.space_id and here.updated_at <> old.updated_at`
+    update comments here set resolved = old.resolved, updated_at = old.updated_at, version = comparisons.version
+    from old_space_comments old join comparisons on comparisons.id = old.space_id
+    where outcome = 'updated' and here.id = old.id and here.space_id = old.space_id and here.updated_at <> old.updated_at`
 }
 
 async function addRevisions(tx: Transaction, source: ImportSource): Promise<number> {
   const [{ count }] = await tx<[{ count: number }]>`
-    select coalesce(sum(latest_revision - revisions_before), 0) as count from fates where fate in ('added', 'updated')`
+    select coalesce(sum(latest_revision - revisions_before), 0) as count from comparisons where outcome in ('added', 'updated')`
   if (count === 0) return 0
   // New spaces are not listed, so that a first import holds nothing in memory for each.
   const [{ lastSkipped }] = await tx<[{ lastSkipped: Record<string, number> | null }]>`
-    select json_object_agg(space_id, case when fate = 'updated' then revisions_before else last end) as last_skipped
+    select json_object_agg(space_id, case when outcome = 'updated' then revisions_before else last end) as last_skipped
     from (select space_id, max(revision) as last from old_space_revisions group by space_id) old
-    left join fates on fates.id = space_id where fate is distinct from 'added'`
+    left join comparisons on comparisons.id = space_id where outcome is distinct from 'added'`
   await copyTable(tx, source, {
     from: 'space_revisions',
     to: 'revisions',
@@ -71,8 +71,8 @@ async function addReplayKeys(tx: Transaction): Promise<number> {
   // An earlier import may have taken a key, and left its space out as expired.
   await tx`
     update share_attempts here set space_id = old.space_id
-    from old_share_attempts old join fates on fates.id = old.space_id
-    where fate = 'added' and here.id = old.id and here.space_id is null`
+    from old_share_attempts old join comparisons on comparisons.id = old.space_id
+    where outcome = 'added' and here.id = old.id and here.space_id is null`
   const added = await tx`
     insert into share_attempts (id, space_id)
     select old.id, spaces.id from old_share_attempts old left join spaces on spaces.id = old.space_id
@@ -85,7 +85,7 @@ async function addLinks(tx: Transaction): Promise<void> {
   await tx`
     insert into links (id, space_id, scope, capability_hash, created_at)
     select left(encode(sha256((space_id || scope)::bytea), 'hex'), 32)::uuid, space_id, scope, capability_hash, old.created_at
-    from old_space_capabilities old join fates on fates.id = space_id where fate = 'added'`
+    from old_space_capabilities old join comparisons on comparisons.id = space_id where outcome = 'added'`
 }
 
 /** Finds what the decision record has about the added spaces, their links and their comments. */
@@ -94,10 +94,10 @@ export function decisionsAboutAdded(tx: Transaction): Promise<Recorded[]> {
     tx,
     raw`subject in (
       select part.id::text from (
-        select id, id as space_id from fates
+        select id, id as space_id from comparisons
         union all select id, space_id from links
         union all select id, space_id from old_space_comments
-      ) as part join fates on fates.id = space_id where fate = 'added'
+      ) as part join comparisons on comparisons.id = space_id where outcome = 'added'
     )`,
   )
 }

@@ -36,13 +36,13 @@ const tables: Record<string, Record<string, ValueKind>> = {
   share_attempts: { id: uuid, space_id: optional(uuid) },
 }
 
-interface Identity {
+interface FileIdentity {
   schema: number
   /** Identifies the database, in every copy and later state of it. */
   origin: string
 }
 
-export async function stage(tx: Transaction, source: ImportSource): Promise<Identity> {
+export async function stage(tx: Transaction, source: ImportSource): Promise<FileIdentity> {
   const present = source.sqlite.all("select name from sqlite_schema where type = 'table'").map((table) => table.name)
   const identity = identify(source, present)
   for (const [table, columns] of Object.entries(tables)) {
@@ -55,7 +55,7 @@ export async function stage(tx: Transaction, source: ImportSource): Promise<Iden
   return identity
 }
 
-function identify({ sqlite, name }: ImportSource, present: unknown[]): Identity {
+function identify({ sqlite, name }: ImportSource, present: unknown[]): FileIdentity {
   const isPlanServers = ['schema_migrations', 'shared_spaces'].every((table) => present.includes(table))
   const found = isPlanServers
     ? sqlite.get('select max(version) as schema, min(applied_at) as origin from schema_migrations')

@@ -1,4 +1,4 @@
-import { desc, eq, inArray } from 'drizzle-orm'
+import { desc, inArray } from 'drizzle-orm'
 import type { Queryable } from '../connection.ts'
 import { recordDecision } from '../decisions.ts'
 import { orm } from '../orm.ts'
@@ -11,11 +11,11 @@ export async function insertLinks(tx: Queryable, rows: (typeof links.$inferInser
   await orm(tx).insert(links).values(rows)
 }
 
-export function listLinks(sql: Queryable, spaceId: string): Promise<SpaceLinkRow[]> {
+export function listLinks(sql: Queryable, ...spaceIds: string[]): Promise<SpaceLinkRow[]> {
   return orm(sql)
     .select()
     .from(links)
-    .where(eq(links.spaceId, spaceId))
+    .where(inArray(links.spaceId, spaceIds))
     .orderBy(links.createdAt, desc(links.scope), links.id)
 }
 

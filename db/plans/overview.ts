@@ -1,9 +1,8 @@
 import { and, eq, inArray, isNotNull, sql as raw } from 'drizzle-orm'
 import type { Queryable } from '../connection.ts'
 import { orm } from '../orm.ts'
-import { comments, links, revisions, spaces } from '../schema/plans.ts'
+import { comments, revisions, spaces } from '../schema/plans.ts'
 import type { LiveCommentRow } from './comments.ts'
-import type { SpaceLinkRow } from './links.ts'
 import type { RevisionRow } from './revisions.ts'
 
 const isLatest = and(eq(revisions.spaceId, spaces.id), eq(revisions.revision, spaces.latestRevision))
@@ -33,10 +32,6 @@ export function measureSpaces(tx: Queryable, ids: string[], bytesPerRow: number)
 export function listCommentsOf(tx: Queryable, ids: string[]): Promise<LiveCommentRow[]> {
   const isWanted = and(inArray(comments.spaceId, ids), isNotNull(comments.ciphertext))
   return orm(tx).select().from(comments).where(isWanted) as Promise<LiveCommentRow[]>
-}
-
-export function listLinksOf(tx: Queryable, ids: string[]): Promise<SpaceLinkRow[]> {
-  return orm(tx).select().from(links).where(inArray(links.spaceId, ids))
 }
 
 export async function findLatestRevisions(tx: Queryable, ids: string[]): Promise<RevisionRow[]> {

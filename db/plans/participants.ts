@@ -1,11 +1,11 @@
 // What the server knows of the people in a space: who sent which revision, and whose verdict stands.
-import { and, eq, isNotNull } from 'drizzle-orm'
+import { and, eq, isNotNull, ne, type SQL } from 'drizzle-orm'
 import type { Queryable, Transaction } from '../connection.ts'
 import type { Recorded, RequestForChanges } from '../decisions.ts'
 import { orm } from '../orm.ts'
 import { comments } from '../schema/plans.ts'
 import type { CommentRow } from './comments.ts'
-import { lockSpaces, saveSpaces } from './spaces.ts'
+import { lockSpaces, raiseVersions } from './spaces.ts'
 
 export interface ParticipantRow {
   id: string
@@ -38,8 +38,11 @@ export async function findStandingVerdict(
   spaceId: string,
   personId: string,
 ): Promise<CommentRow | undefined> {
-  const isTheirs = and(eq(comments.spaceId, spaceId), eq(comments.personId, personId), isNotNull(comments.standing))
-  return (await orm(tx).select().from(comments).where(isTheirs))[0]
+  return (await orm(tx).select().from(comments).where(isStandingOf(spaceId, personId)))[0]
+}
+
+function isStandingOf(spaceId: string, personId: string): SQL | undefined {
+  return and(eq(comments.spaceId, spaceId), eq(comments.personId, personId), isNotNull(comments.standing))
 }
 
 /** Raises the version of each space that lists the person, so that caches and open pages learn what has changed. */
@@ -47,15 +50,8 @@ export async function announcePerson(tx: Transaction, personId: string): Promise
   const listing = await tx<{ spaceId: string }[]>`
     select space_id from revisions where person_id = ${personId}
     union select space_id from comments where person_id = ${personId} and standing is not null`
-  const locked = await lockSpaces(
-    tx,
-    listing.map(({ spaceId }) => spaceId),
-  )
-  if (locked.length > 0)
-    await saveSpaces(
-      tx,
-      locked.map((space) => ({ ...space, version: space.version + 1 })),
-    )
+  const ids = listing.map(({ spaceId }) => spaceId)
+  await raiseVersions(tx, await lockSpaces(tx, ids))
 }
 
 export async function endVerdictsOf(tx: Transaction, personId: string): Promise<void> {
@@ -74,9 +70,8 @@ export async function requestChangesAgain(
   tx: Transaction,
   { subject: commentId, spaceId, personId, personName, revision, at }: Recorded<RequestForChanges>,
 ): Promise<void> {
-  await tx`
-    update comments set standing = null
-    where space_id = ${spaceId} and person_id = ${personId} and standing is not null and id <> ${commentId}`
+  const isEarlier = and(isStandingOf(spaceId, personId), ne(comments.id, commentId))
+  await orm(tx).update(comments).set({ standing: null }).where(isEarlier)
   await tx`
     insert into comments (
       id, space_id, revision, verdict_on, resolved, version, created_at, updated_at, person_id, person_name, standing

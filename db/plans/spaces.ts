@@ -46,6 +46,12 @@ export function saveSpaces(tx: Queryable, rows: SpaceRow[]): Statement {
     returning pg_notify(${changeChannel}, spaces.id::text)`
 }
 
+/** Tells caches and open pages that locked spaces have changed, and leaves the time of their last write as it is. */
+export function raiseVersions(tx: Queryable, locked: SpaceRow[]): Statement {
+  const raised = locked.map((space) => ({ ...space, version: space.version + 1 }))
+  return saveSpaces(tx, raised)
+}
+
 /** Deletes locked spaces with all that they hold, and gives their bytes back. */
 export async function deleteSpaces(tx: Queryable, ids: string[], at: Date): Promise<void> {
   const deleted = await tx<{ storedBytes: number }[]>`

@@ -1,4 +1,4 @@
-import { and, count, eq, gt, lte, sql as raw } from 'drizzle-orm'
+import { and, eq, gt, lte } from 'drizzle-orm'
 import type { Queryable } from '../connection.ts'
 import { orm } from '../orm.ts'
 import { connectRequests } from '../schema/team.ts'
@@ -8,9 +8,10 @@ export type ConnectRequestRow = typeof connectRequests.$inferSelect
 /** Deletes the expired requests, and counts the others: all of them, and those from one address. */
 export async function countRequests(sql: Queryable, address: string, now: Date): Promise<{ all: number; own: number }> {
   await orm(sql).delete(connectRequests).where(lte(connectRequests.expiresAt, now))
-  const own = raw<number>`(count(*) filter (where ${connectRequests.address} = ${address}))::int`
-  const [counts = { all: 0, own: 0 }] = await orm(sql).select({ all: count(), own }).from(connectRequests)
-  return counts
+  return {
+    all: await orm(sql).$count(connectRequests),
+    own: await orm(sql).$count(connectRequests, eq(connectRequests.address, address)),
+  }
 }
 
 export async function addRequest(sql: Queryable, request: ConnectRequestRow): Promise<void> {

@@ -24,7 +24,10 @@ export function identitiesOf(sql: Queryable, personId: string): Promise<Identity
 export function removedWithoutAccount(sql: Queryable, issuer: string): Promise<PersonRow[]> {
   const isTheirs = and(eq(identities.personId, people.id), eq(identities.issuer, issuer))
   const hasNoAccount = notExists(orm(sql).select().from(identities).where(isTheirs))
-  return orm(sql).select().from(people).where(and(isNotNull(people.removedAt), hasNoAccount))
+  return orm(sql)
+    .select()
+    .from(people)
+    .where(and(isNotNull(people.removedAt), hasNoAccount))
 }
 
 /** Makes these the person's only accounts. */

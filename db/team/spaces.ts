@@ -1,3 +1,4 @@
+import { eq } from 'drizzle-orm'
 import {
   type LinkOverview,
   type MaintainedSpace,
@@ -6,23 +7,25 @@ import {
   spacesPerPage,
 } from '../../protocol/team/spaces.ts'
 import type { Queryable, Sql, Transaction } from '../connection.ts'
+import { orm } from '../orm.ts'
 import type { SpaceRow } from '../plans/spaces.ts'
 import type { Dated } from '../rows.ts'
+import { spaces } from '../schema/plans.ts'
 import { personOf } from './people.ts'
 
-type Totals = { count: number; bytes: number; matching: number }
+type SpaceTotals = { count: number; bytes: number; matching: number }
 
 export async function overviewOfSpaces(
   sql: Sql,
   { order, page, only, id }: SpacesQuery,
   now: Date,
-): Promise<Totals & { spaces: Dated<SpaceOverview>[] }> {
+): Promise<SpaceTotals & { spaces: Dated<SpaceOverview>[] }> {
   const expiry = sql`least(retained_until, fixed_expires_at)`
   const live = sql`spaces where coalesce(${expiry} > ${now}, true)`
   const matches = sql`${id ? sql`id = ${id}` : sql`true`} and ${only ? sql`frozen_at is not null` : sql`true`}`
   const sorted = { largest: sql`stored_bytes desc`, oldest: sql`updated_at`, newest: sql`updated_at desc` }[order]
   const [[totals], spaces] = await Promise.all([
-    sql<[Totals]>`
+    sql<[SpaceTotals]>`
       select count(*), coalesce(sum(stored_bytes), 0)::bigint as bytes, count(*) filter (where ${matches}) as matching
       from ${live}`,
     sql<Dated<SpaceOverview>[]>`
@@ -60,5 +63,5 @@ export async function overviewOfLinks(sql: Queryable, spaceId: string): Promise<
 }
 
 export async function saveFreeze(tx: Transaction, { id, frozenAt }: SpaceRow): Promise<void> {
-  await tx`update spaces set frozen_at = ${frozenAt} where id = ${id}`
+  await orm(tx).update(spaces).set({ frozenAt }).where(eq(spaces.id, id))
 }

@@ -87,13 +87,13 @@ export const Changes = v.object({
 export type Changes = v.InferOutput<typeof Changes>
 
 /** `freeBytes` is what the server's total leaves for a new space, up to `maxSpaceBytes`. */
-export const Limits = v.object({
+export const SpaceLimits = v.object({
   maxRequestBytes: v.pipe(v.number(), v.minValue(1024)),
   maxRevisionsPerSpace: v.number(),
   maxSpaceBytes: v.number(),
   freeBytes: v.number(),
 })
-export type Limits = v.InferOutput<typeof Limits>
+export type SpaceLimits = v.InferOutput<typeof SpaceLimits>
 
 export const RevisionReply = v.object({ revision: Revision })
 export const CommentReply = v.object({ comment: Comment })

@@ -18,13 +18,13 @@ import { parsePlan } from './plan-document.ts'
 import { buildThreads, isCounted, notesOn, type Thread } from './threads.ts'
 import { outcomeOf, verdictsOn } from './verdicts.ts'
 
-interface Opened {
+interface OpenedLink {
   link: PlanLink
   client: SpaceClient
   cipher: Cipher
 }
 
-interface Discussion {
+interface ArchivedReview {
   space: Space
   comments: DecryptedComment[]
   links: LabelledLink[]
@@ -36,7 +36,7 @@ export function archiveMark(spaceId: string): string {
 }
 
 /** The result is meant to be committed, so it holds no key or capability, even of a link that someone has pasted. */
-export async function archiveReview({ link, client, cipher }: Opened, discussion: Discussion): Promise<string> {
+export async function archiveReview({ link, client, cipher }: OpenedLink, discussion: ArchivedReview): Promise<string> {
   const { space, comments, links } = discussion
   const latest = await client.revision(space.latestRevision)
   const payload = await decryptPlan(cipher, latest.payloadCiphertext)
@@ -70,7 +70,7 @@ function revisionBlocks(
   revision: Revision,
   plan: PlanPayload | undefined,
   threads: Thread[],
-  discussion: Discussion,
+  discussion: ArchivedReview,
 ): string[] {
   const { links } = discussion
   const { preface, body } = plan ? toPlanFile(plan) : { preface: '', body: '' }
@@ -96,7 +96,11 @@ function revisionBlocks(
 }
 
 /** Every verdict that was given on a revision, including those that their authors have replaced. */
-function verdictBlocks({ revision, payloadCiphertext }: Revision, threads: Thread[], { links }: Discussion): string[] {
+function verdictBlocks(
+  { revision, payloadCiphertext }: Revision,
+  threads: Thread[],
+  { links }: ArchivedReview,
+): string[] {
   const given = threads.flatMap(({ first }) => (first.payload?.verdict ? [first] : []))
   const judged = verdictsOn(given, revision, digest(payloadCiphertext), links)
   return given.map((comment) => {

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest'
 import { capturedPlans } from '../../e2e/support/captured-plan.ts'
 import { spanOf } from '../../e2e/support/reviews.ts'
 import { blockAt, parseDocument } from './document.ts'
-import { lineAt } from './source-map.ts'
+import { sourceOf } from './source-map.ts'
 
 const textOf = (node) => (typeof node === 'string' ? node : node.children.map(textOf).join(''))
 const elementsOf = (node) => (typeof node === 'string' ? [] : [node, ...node.children.flatMap(elementsOf)])
@@ -70,7 +70,7 @@ test.each(['Context', 'gateway blocks', 'Drain it', 'Measure', '2 min', 'return 
   (phrase) => {
     const { body } = capturedPlans[0].plaintext
     const document = parseDocument(body)
-    expect(body.split('\n')[lineAt(document, spanOf(document, phrase).start) - 1]).toContain(phrase)
+    expect(body.split('\n')[sourceOf(document, spanOf(document, phrase)).lines[0] - 1]).toContain(phrase)
   },
 )
 
@@ -81,7 +81,7 @@ test.each([
   ['a <br> in a cell', '|a|\n|-|\n|b<br>here|', 3],
 ])('lines are still those of the Markdown after %s', (_, source, line) => {
   const document = parseDocument(source)
-  expect(lineAt(document, spanOf(document, 'here').start)).toBe(line)
+  expect(sourceOf(document, spanOf(document, 'here')).lines[0]).toBe(line)
 })
 
 test.each([

@@ -22,7 +22,7 @@ export interface DocElement extends Span {
 }
 
 /** A heading, paragraph, list item's text, table cell or code block. */
-export interface Block extends Span {
+export interface DocBlock extends Span {
   element: DocElement
   /** The line of its file on which it begins, counted from 1. */
   line: number
@@ -54,7 +54,7 @@ export interface DocFile extends Span {
 export interface PlanDocument {
   root: DocElement
   text: string
-  blocks: Block[]
+  blocks: DocBlock[]
   headings: Heading[]
   files: DocFile[]
   /** Set if some comments on this document count their offsets in another text. It then stands in for `locate`. */
@@ -112,7 +112,7 @@ export class Builder {
   readonly #root: DocElement = { tag: 'div', attributes: {}, children: [], nth: 0, start: 0, end: 0 }
   readonly #open: DocElement[] = [this.#root]
   readonly #counts = new Map<string, number>()
-  readonly #blocks: Block[] = []
+  readonly #blocks: DocBlock[] = []
   readonly #headings: Heading[] = []
   readonly #files: DocFile[] = []
   #text = ''

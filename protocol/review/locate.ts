@@ -1,5 +1,7 @@
+import { lastWhere } from '../binary-search.ts'
+import { entryOf } from '../maps.ts'
 import type { CommentPayload } from './comment.ts'
-import { type Block, blockAt, type DocElement, type PlanDocument, type Span } from './document.ts'
+import { blockAt, type DocBlock, type DocElement, type PlanDocument, type Span } from './document.ts'
 import { flatText, occurrences } from './text-search.ts'
 
 // These bound the work for one comment. Past this many repeats, only those near the comment's block are weighed.
@@ -47,7 +49,8 @@ function findNearHints(document: PlanDocument, quote: string, lead: number, { bl
   if (!blockId) return []
   const { blocks, text } = document
   const group = groupOf(blockId)
-  const firstFrom = (wanted: number): Block | undefined => firstWhere(blocks, (block) => block.group >= wanted)
+  const firstFrom = (wanted: number): DocBlock | undefined =>
+    blocks[lastWhere(blocks, ({ group }) => group < wanted) + 1]
   const find = (start = text.length, end = text.length): Span[] | undefined =>
     occurrences(flatText(document), quote.replaceAll('\n', ' '), { start, end }, maxRepeats)
   const nearby = find(firstFrom(group - nearbyGroups)?.start, firstFrom(group + nearbyGroups)?.start)
@@ -61,26 +64,13 @@ function groupOf(blockId: string): number {
   return Number(blockId.slice('block-'.length))
 }
 
-/** A binary search. `holds` must be false for some first items and true for all the rest. */
-function firstWhere<T>(items: T[], holds: (item: T) => boolean): T | undefined {
-  let [low, high] = [0, items.length]
-  while (low < high) {
-    const middle = (low + high) >> 1
-    if (holds(items[middle] as T)) high = middle
-    else low = middle + 1
-  }
-  return items[low]
-}
-
 const bareTexts = new WeakMap<PlanDocument, { text: string; offsets: number[] }>()
 
 function withoutSpace(document: PlanDocument): { text: string; offsets: number[] } {
-  const bare = bareTexts.get(document) ?? {
+  return entryOf(bareTexts, document, () => ({
     text: document.text.replace(/\s/g, ''),
     offsets: Array.from(document.text.matchAll(/\S/g), (match) => match.index),
-  }
-  bareTexts.set(document, bare)
-  return bare
+  }))
 }
 
 type Hints = NonNullable<CommentPayload['anchor']>
@@ -104,8 +94,7 @@ function hintScore(
     score += distance === 0 ? 5 : 1 / (1 + distance) || 0
   }
   // `startOffset` points to the first occurrence in the block, whichever was selected, and may count a list marker.
-  const first = firstInGroup.get(block.group) ?? offset
-  firstInGroup.set(block.group, first)
+  const first = entryOf(firstInGroup, block.group, () => offset)
   if (startOffset !== undefined && Math.abs(first - startOffset) <= 3) score += 1
   if (startMeta) {
     const around = elementsAround(block.element, span.start)
@@ -126,8 +115,7 @@ function hintScore(
 const childElements = new WeakMap<DocElement, DocElement[]>()
 
 function elementsAround(element: DocElement, offset: number): DocElement[] {
-  const children = childElements.get(element) ?? element.children.filter((child) => typeof child !== 'string')
-  childElements.set(element, children)
-  const inner = firstWhere(children, ({ end }) => end > offset)
+  const children = entryOf(childElements, element, () => element.children.filter((child) => typeof child !== 'string'))
+  const inner = children[lastWhere(children, ({ end }) => end <= offset) + 1]
   return inner && inner.start <= offset ? [element, ...elementsAround(inner, offset)] : [element]
 }

@@ -1,3 +1,4 @@
+import { entryOf } from '../maps.ts'
 import { Carrier } from './carry.ts'
 import { type DocFile, fileAt, type PlanDocument, type Span } from './document.ts'
 import { type Placement, placeInOrigin } from './placement.ts'
@@ -27,17 +28,14 @@ export class Placer {
     const from = fileAt(origin, span.start)
     const to = from.path && this.#target.files.find(({ path }) => path === from.path)
     if (!to || span.end > from.end) return undefined
-    const carrier = this.#carriers.get(from) ?? new Carrier(partOf(origin, from), partOf(this.#target, to))
-    this.#carriers.set(from, carrier)
+    const carrier = entryOf(this.#carriers, from, () => new Carrier(partOf(origin, from), partOf(this.#target, to)))
     const found = carrier.carry(shifted(span, -from.start))
     return found && shifted(found, to.start)
   }
 
   /** A thread follows its words into another file, unless that file had such words before. */
   #carryAnywhere(origin: PlanDocument, span: Span): Span | undefined {
-    const carrier = this.#carriers.get(origin) ?? new Carrier(origin, this.#target)
-    this.#carriers.set(origin, carrier)
-    const found = carrier.carry(span)
+    const found = entryOf(this.#carriers, origin, () => new Carrier(origin, this.#target)).carry(span)
     if (!found) return undefined
     const { path } = fileAt(this.#target, found.start)
     const other = origin.files.find((file) => file.path === path && file !== fileAt(origin, span.start))

@@ -1,6 +1,8 @@
 // Traces each character of a document's text to the Markdown that it came from, and back.
+
 import markdownIt from 'markdown-it'
 import { lastWhere } from '../binary-search.ts'
+import { entryOf } from '../maps.ts'
 import { blockAt, type DocFile, fileAt, type PlacedToken, type PlanDocument, type Span } from './document.ts'
 
 const { helpers, utils } = markdownIt()
@@ -42,11 +44,6 @@ export function sourceOf(document: PlanDocument, span: Span): SourceSpan {
   return { file, start, end, lines: [lineOf(start), lineOf(Math.max(start, end - 1))] }
 }
 
-/** The line, from 1, of the file that holds this offset. */
-export function lineAt(document: PlanDocument, offset: number): number {
-  return sourceOf(document, { start: offset, end: offset + 1 }).lines[0]
-}
-
 /** The words that a stretch of a file's source became. Undefined if it is only markup and space. */
 export function spanOfSource(document: PlanDocument, file: DocFile, { start, end }: Span): Span | undefined {
   const { starts, ends } = sourceMapOf(document)
@@ -66,21 +63,18 @@ export function spanOfLine(document: PlanDocument, file: DocFile, line: number):
 const sourceMaps = new WeakMap<PlanDocument, SourceMap>()
 
 export function sourceMapOf(document: PlanDocument): SourceMap {
-  const known = sourceMaps.get(document)
-  if (known) return known
-  const unmapped = (): Int32Array => new Int32Array(document.text.length).fill(-1)
-  const map = { starts: unmapped(), ends: unmapped(), marks: [] }
-  for (const file of document.files) traceFile(map, document.text, file)
-  sourceMaps.set(document, map)
-  return map
+  return entryOf(sourceMaps, document, () => {
+    const unmapped = (): Int32Array => new Int32Array(document.text.length).fill(-1)
+    const map = { starts: unmapped(), ends: unmapped(), marks: [] }
+    for (const file of document.files) traceFile(map, document.text, file)
+    return map
+  })
 }
 
 const lineStarts = new WeakMap<DocFile, number[]>()
 
 function lineStartsOf(file: DocFile): number[] {
-  const starts = lineStarts.get(file) ?? [0, ...Array.from(file.source.matchAll(/\n/g), ({ index }) => index + 1)]
-  lineStarts.set(file, starts)
-  return starts
+  return entryOf(lineStarts, file, () => [0, ...Array.from(file.source.matchAll(/\n/g), ({ index }) => index + 1)])
 }
 
 /** The parser tells the lines of each block, and its content without the marks of the quotes and lists around it. */
@@ -125,7 +119,7 @@ function rowStart(file: DocFile, line: number): number {
   return start + (/^[ \t>]*(\d+[.)][ \t]+(?=\|))?/.exec(file.source.slice(start, start + 200))?.[0].length ?? 0)
 }
 
-/** The same for a table cell, which follows `from` in its row, and whose pipes were escaped. */
+/** Where the characters of a table cell lie in its file. The cell follows `from` in its row, and its pipes were escaped. */
 function placesOfCell({ source }: DocFile, content: string, from: number): Int32Array {
   let place = Math.max(from, source.indexOf(content.replaceAll('|', '\\|'), from))
   return Int32Array.from({ length: content.length + 1 }, (_, offset) => {

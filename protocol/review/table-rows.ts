@@ -1,11 +1,12 @@
 // The cells of a table look alike, so the words of a cell and of its neighbours do not tell which row it is in.
 
-import { type Block, blockAt, type PlanDocument, type Span } from './document.ts'
+import { entryOf } from '../maps.ts'
+import { blockAt, type DocBlock, type PlanDocument, type Span } from './document.ts'
 import { distinctiveLength } from './text-search.ts'
 
 type TableRow = string[]
 
-interface Cell {
+interface TableCell {
   text: string
   row: TableRow
   table: TableRow[]
@@ -37,17 +38,16 @@ function isEqual(a: TableRow, b: TableRow): boolean {
   return a.length === b.length && a.every((text, column) => text === b[column])
 }
 
-const cellsByDocument = new WeakMap<PlanDocument, Map<Block | undefined, Cell>>()
+const cellsByDocument = new WeakMap<PlanDocument, Map<DocBlock | undefined, TableCell>>()
 
-function cellAt(document: PlanDocument, { start }: Span): Cell | undefined {
-  const cells = cellsByDocument.get(document) ?? cellsOf(document)
-  cellsByDocument.set(document, cells)
+function cellAt(document: PlanDocument, { start }: Span): TableCell | undefined {
+  const cells = entryOf(cellsByDocument, document, () => cellsOf(document))
   return cells.get(document.blocks[blockAt(document, start)])
 }
 
 /** The cells below each table's header. A row's own number is left out, since it passes to the next when it goes. */
-function cellsOf({ blocks, text: allText }: PlanDocument): Map<Block | undefined, Cell> {
-  const cells = new Map<Block | undefined, Cell>()
+function cellsOf({ blocks, text: allText }: PlanDocument): Map<DocBlock | undefined, TableCell> {
+  const cells = new Map<DocBlock | undefined, TableCell>()
   let [table, row]: [TableRow[], TableRow] = [[], []]
   for (const [index, block] of blocks.entries()) {
     if (block.element.tag !== 'td') continue

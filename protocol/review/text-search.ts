@@ -1,12 +1,11 @@
+import { entryOf } from '../maps.ts'
 import type { PlanDocument, Span } from './document.ts'
 
 const flatTexts = new WeakMap<PlanDocument, string>()
 
 /** The text with each line break as a space, so that rewrapping a paragraph changes nothing. Offsets do not move. */
 export function flatText(document: PlanDocument): string {
-  const flat = flatTexts.get(document) ?? document.text.replaceAll('\n', ' ')
-  flatTexts.set(document, flat)
-  return flat
+  return entryOf(flatTexts, document, () => document.text.replaceAll('\n', ' '))
 }
 
 /** Each place inside `within` that holds `quote`. Undefined if there are more than `limit`. */

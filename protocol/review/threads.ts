@@ -51,11 +51,11 @@ export function quoteOf({ first: { payload } }: Pick<Thread, 'first'>): string {
 }
 
 /** A verdict that nobody has replied to is listed with the verdicts, and is not counted as an open comment. */
-export function isLoneVerdict({ first, replies }: Thread): boolean {
+function isLoneVerdict({ first, replies }: Thread): boolean {
   return Boolean(first.payload?.verdict) && replies.length === 0
 }
 
-/** The same holds for a revision's note. */
+/** A revision's note that nobody has replied to is not counted as an open comment either. */
 export function isLoneNote({ first, replies }: Thread): boolean {
   return Boolean(first.payload?.isNote) && replies.length === 0
 }

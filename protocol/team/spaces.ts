@@ -34,11 +34,10 @@ export interface MaintainedSpace {
 }
 
 export const spacesPerPage = 50
-export const spaceOrders = ['largest', 'oldest', 'newest'] as const
 
 export const SpacesQuery = v.object({
   /** `oldest` and `newest` go by the time of the last write. */
-  order: v.optional(v.picklist(spaceOrders, 'must be largest, oldest or newest'), 'largest'),
+  order: v.optional(v.picklist(['largest', 'oldest', 'newest'], 'must be largest, oldest or newest'), 'largest'),
   page: v.optional(v.pipe(v.string(), v.regex(/^[1-9]\d{0,6}$/, 'counts from 1'), v.transform(Number)), '1'),
   only: v.optional(v.literal('frozen', 'must be frozen')),
   id: v.optional(Id),

@@ -22,16 +22,18 @@ import {
 import { discardGeneration } from '../../db/usage/clear.ts'
 import { addHistory, addProject } from '../../db/usage/journals.ts'
 
-/** How much of the data a replay has ended. */
-export interface Kept {
-  deletedSpaces: number
-  deletedComments: number
-  editedComments: number
-  revokedLinks: number
-  revokedDevices: number
-  removedPeople: number
-  clearedProjects: number
+const nothingReplayed = {
+  deletedSpaces: 0,
+  deletedComments: 0,
+  editedComments: 0,
+  revokedLinks: 0,
+  revokedDevices: 0,
+  removedPeople: 0,
+  clearedProjects: 0,
 }
+
+/** How many things a replay has deleted, edited, revoked, removed or cleared. */
+export type ReplayCounts = typeof nothingReplayed
 
 type ReplayExports = (decision: Recorded<ExportDecision>) => Promise<void>
 
@@ -39,26 +41,18 @@ export async function replayDecisions(
   tx: Transaction,
   decisions: Recorded[],
   replayExports: ReplayExports = async () => {},
-): Promise<Kept> {
-  const kept: Kept = {
-    deletedSpaces: 0,
-    deletedComments: 0,
-    editedComments: 0,
-    revokedLinks: 0,
-    revokedDevices: 0,
-    removedPeople: 0,
-    clearedProjects: 0,
-  }
+): Promise<ReplayCounts> {
+  const counts = { ...nothingReplayed }
   const liveBefore = await liveDeviceIds(tx)
   await withoutRecording(tx, async () => {
     for (const decision of decisions) {
       const ended = await replay(tx, decision, replayExports)
-      if (ended) kept[ended]++
+      if (ended) counts[ended]++
     }
   })
   // Devices are counted apart, because a removal revokes them too.
   const liveAfter = new Set(await liveDeviceIds(tx))
-  return { ...kept, revokedDevices: liveBefore.filter((id) => !liveAfter.has(id)).length }
+  return { ...counts, revokedDevices: liveBefore.filter((id) => !liveAfter.has(id)).length }
 }
 
 async function liveDeviceIds(tx: Transaction): Promise<string[]> {
@@ -66,7 +60,11 @@ async function liveDeviceIds(tx: Transaction): Promise<string[]> {
 }
 
 /** Returns what the decision counts as, if it ended anything. */
-async function replay(tx: Transaction, decision: Recorded, replayExports: ReplayExports): Promise<keyof Kept | false> {
+async function replay(
+  tx: Transaction,
+  decision: Recorded,
+  replayExports: ReplayExports,
+): Promise<keyof ReplayCounts | false> {
   const { subject, at } = decision
   switch (decision.kind) {
     case 'space_deleted':

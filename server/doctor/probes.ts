@@ -5,10 +5,11 @@ import * as v from 'valibot'
 import { isPassHeld } from '../../db/monitoring/pass.ts'
 import { Refusal } from '../../protocol/errors.ts'
 import { type Echo, probedHeaders, probeStreamMs } from '../../protocol/team/probes.ts'
-import type { Context, Endpoint } from '../context.ts'
+import type { Context } from '../context.ts'
 import { readBody } from '../http/body.ts'
 import { clientAddress, isWithin } from '../http/networks.ts'
 import { jsonReply } from '../http/replies.ts'
+import type { Endpoint } from '../http/route.ts'
 import { streamHeaders } from '../plans/watchers.ts'
 import type { Policy } from '../policy.ts'
 
@@ -40,7 +41,7 @@ export function probeRoutes({ sql, policy }: Context, publicUrl: string): Endpoi
 
 function echoOf(request: IncomingMessage, policy: Policy, publicUrl: string): Echo {
   const { headers } = request
-  const [peer, address] = [clientAddress(request, []), clientAddress(request, policy.trustedProxies)]
+  const [peer, address] = [clientAddress(request, []), clientAddress(request)]
   return {
     nonce: randomUUID(),
     headers: Object.entries(probedHeaders).flatMap(([name, value]) => (headers[name]?.includes(value) ? [name] : [])),

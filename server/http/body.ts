@@ -15,7 +15,12 @@ export async function readBody<T>(
 }
 
 export function checkedJson<T>(bytes: Buffer, schema: v.GenericSchema<unknown, T>): T {
-  const result = v.safeParse(schema, parseJson(bytes), { abortEarly: true })
+  return checked(parseJson(bytes), schema)
+}
+
+/** Refuses a body or a query that does not fit the schema, and names the field. */
+export function checked<T>(input: unknown, schema: v.GenericSchema<unknown, T>): T {
+  const result = v.safeParse(schema, input, { abortEarly: true })
   if (result.success) return result.output
   const [issue] = result.issues
   const field = v.getDotPath(issue)

@@ -1,26 +1,21 @@
 // Tells callers apart, so that no caller can use up a shared limit for the others.
 import type { IncomingMessage } from 'node:http'
-import type { Socket } from 'node:net'
-import { type Address, clientAddress, isWithin } from './networks.ts'
+import { entryOf } from '../../protocol/maps.ts'
+import { clientAddress, type IpAddress, isWithin } from './networks.ts'
 
 const privateNetworks = ['private']
 
-export function callerOf(address: Address | undefined): string {
+export function callerOf(address: IpAddress | undefined): string {
   if (!address) return 'An unknown address'
   if (!('parts' in address) || isWithin(address, privateNetworks)) return address.toString()
   // One subscriber has a whole public /64.
   return `${address.toNormalizedString().split(':', 4).join(':')}::/64`
 }
 
-/** The memory budgets belong to the process, but each connection has the trusted proxies of the server that took it. */
-export const trustedProxiesOn = new WeakMap<Socket, () => readonly string[]>()
-
 const known = new WeakMap<IncomingMessage, string>()
 
 function callerBehind(request: IncomingMessage): string {
-  const caller = known.get(request) ?? callerOf(clientAddress(request, trustedProxiesOn.get(request.socket)?.() ?? []))
-  known.set(request, caller)
-  return caller
+  return entryOf(known, request, () => callerOf(clientAddress(request)))
 }
 
 /** Memory that one request keeps in use. */

@@ -1,8 +1,9 @@
 import type { IncomingMessage } from 'node:http'
-import { isIPv4 } from 'node:net'
+import { isIPv4, type Socket } from 'node:net'
 import ipaddr from 'ipaddr.js'
+import { entryOf } from '../../protocol/maps.ts'
 
-export type Address = ipaddr.IPv4 | ipaddr.IPv6
+export type IpAddress = ipaddr.IPv4 | ipaddr.IPv6
 
 const namedNetworks: Record<string, string[]> = {
   anywhere: ['0.0.0.0/0', '::/0'],
@@ -22,25 +23,29 @@ const namedNetworks: Record<string, string[]> = {
   none: [],
 }
 
-const parsedLists = new WeakMap<readonly string[], [Address, number][]>()
+const parsedLists = new WeakMap<readonly string[], [IpAddress, number][]>()
 
 /** `networks` holds CIDRs, single addresses and the names above. */
-export function isWithin(address: Address, networks: readonly string[]): boolean {
-  let ranges = parsedLists.get(networks)
-  if (!ranges) {
-    ranges = networks
+export function isWithin(address: IpAddress, networks: readonly string[]): boolean {
+  const ranges = entryOf(parsedLists, networks, () =>
+    networks
       .flatMap((network) => namedNetworks[network] ?? [network])
-      .map((cidr) => ipaddr.parseCIDR(cidr.includes('/') ? cidr : `${cidr}/${cidr.includes(':') ? 128 : 32}`))
-    parsedLists.set(networks, ranges)
-  }
+      .map((cidr) => ipaddr.parseCIDR(cidr.includes('/') ? cidr : `${cidr}/${cidr.includes(':') ? 128 : 32}`)),
+  )
   return ranges.some((range) => range[0].kind() === address.kind() && address.match(range))
 }
+
+/** Each connection has the trusted proxies of the server that took it. */
+export const trustedProxiesOn = new WeakMap<Socket, () => readonly string[]>()
 
 /**
  * Who is calling: the nearest hop that is not a trusted proxy. Anything further left in X-Forwarded-For is that
  * caller's own claim. Undefined if a trusted proxy named something that is no address.
  */
-export function clientAddress(request: IncomingMessage, trustedProxies: readonly string[]): Address | undefined {
+export function clientAddress(
+  request: IncomingMessage,
+  trustedProxies = trustedProxiesOn.get(request.socket)?.() ?? [],
+): IpAddress | undefined {
   const hops = request.headers['x-forwarded-for']?.toString().split(',') ?? []
   let address = parseAddress(request.socket.remoteAddress ?? '')
   while (address && hops.length > 0 && isWithin(address, trustedProxies)) {
@@ -50,7 +55,7 @@ export function clientAddress(request: IncomingMessage, trustedProxies: readonly
   return address
 }
 
-function parseAddress(text: string): Address | undefined {
+function parseAddress(text: string): IpAddress | undefined {
   // ipaddr.js alone would also take "10.7" and "12" for addresses.
   if (isIPv4(text)) return ipaddr.IPv4.parse(text)
   return ipaddr.IPv6.isValid(text) ? ipaddr.process(text) : undefined

@@ -22,3 +22,6 @@ export interface Route {
   reply: GenericSchema | string
   handle(c: HttpContext): Response | Promise<Response>
 }
+
+/** A route that the OpenAPI document omits, because only this server's own pages and commands may rely on it. */
+export type Endpoint = Pick<Route, 'method' | 'path' | 'handle'>

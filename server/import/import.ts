@@ -2,11 +2,11 @@ import { basename } from 'node:path'
 import { PostgresError } from 'postgres'
 import { isOutage, type Transaction } from '../../db/connection.ts'
 import {
-  assignFates,
+  assignOutcomes,
   compareSpaces,
-  countFates,
-  type FateCounts,
+  countOutcomes,
   findIncomplete,
+  type OutcomeCounts,
   type Quotas,
 } from '../../db/import/compare.ts'
 import type { ImportSource } from '../../db/import/copy.ts'
@@ -19,7 +19,7 @@ import { counted } from '../../protocol/counted.ts'
 import { Failure, hasCode, messageOf } from '../../protocol/errors.ts'
 import { audit } from '../audit/record.ts'
 import { replayDecisions } from '../decisions/replay.ts'
-import { fateOf } from './fates.ts'
+import { outcomeOf } from './outcome.ts'
 
 interface ImportOptions {
   now: Date
@@ -30,7 +30,7 @@ interface ImportOptions {
   signal?: AbortSignal
 }
 
-export interface Imported extends Merged, FateCounts {
+export interface Imported extends Merged, OutcomeCounts {
   schema: number
   /** The size of all Plans on the server afterwards. */
   storedBytes: number
@@ -62,11 +62,11 @@ async function importSpaces(
 ): Promise<Imported> {
   const { schema, origin } = await stage(tx, source)
   await compareSpaces(tx, now)
-  await assignFates(tx, (space) => fateOf(space, keepExpired))
+  await assignOutcomes(tx, (space) => outcomeOf(space, keepExpired))
   const broken = await findIncomplete(tx)
   if (broken)
     throw damaged(source.name, `the revisions of the space ${broken.id} are not 1 to ${broken.latestRevision}`)
-  const counts = await countFates(tx, origin, settings)
+  const counts = await countOutcomes(tx, origin, settings)
   // The merge comes last, because from its end until the commit every writer of Plans waits.
   const merged = await merge(tx, source, origin)
   // A space that was here before may have been frozen, or had a link revoked, which the file does not know.

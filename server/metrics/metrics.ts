@@ -2,7 +2,7 @@
 import { Counter, collectDefaultMetrics, Gauge, Registry } from 'prom-client'
 import type { Context } from '../context.ts'
 import { databaseScraper } from './database.ts'
-import { RequestMeter } from './requests.ts'
+import { createRequestMeter, type RequestMeter } from './requests.ts'
 
 export interface Metrics {
   token: string
@@ -27,7 +27,7 @@ export function createMetrics(context: Context, token: string, version: string):
   return {
     token,
     contentType: register.contentType,
-    requests: new RequestMeter(register),
+    requests: createRequestMeter(registers),
     countIngested: (rows) => ingested.inc(rows),
     scrape: async () => (await Promise.all([register.metrics(), scrapeDatabase()])).join('\n'),
   }

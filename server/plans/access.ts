@@ -1,9 +1,9 @@
-import { hash } from 'node:crypto'
 import { LRUCache } from 'lru-cache'
 import { type Claim, checkClaims } from '../../db/plans/access.ts'
 import { Refusal } from '../../protocol/errors.ts'
 import { type Scope, scopes, uuidPattern } from '../../protocol/plans/link.ts'
 import type { Context } from '../context.ts'
+import { hashSecret } from '../http/secrets.ts'
 import { batched } from './batching.ts'
 
 /** The caller's link and the version of its space, as the database had them when they were checked. */
@@ -22,13 +22,7 @@ export const spaceGone = (): Refusal =>
 export const linkRefused = (): Refusal =>
   new Refusal('forbidden', 'This link is wrong or has been revoked. Ask a maintainer of the Plan for a new one.')
 
-/** Gives the same as the protocol's `secretHash`, with Node's faster SHA-256, because it runs on every request. */
-export function hashSecret(secret: string): string {
-  return `sha256:${hash('sha256', secret, 'base64url')}`
-}
-
-export function claimOf(spaceId: string, authorization: string | undefined): Claim {
-  const capability = /^bearer\s+(\S.*)$/i.exec(authorization ?? '')?.[1]
+export function claimOf(spaceId: string, capability: string | undefined): Claim {
   if (!capability)
     throw new Refusal('unauthorized', 'Send the "cap" value of the link as "Authorization: Bearer <cap>".')
   if (!uuidPattern.test(spaceId)) throw spaceGone()

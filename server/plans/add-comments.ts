@@ -6,7 +6,8 @@ import type { NewComment } from '../../protocol/plans/requests.ts'
 import { rowBytes } from '../../protocol/plans/storage.ts'
 import type { Named } from '../../protocol/usage/report.ts'
 import type { Context } from '../context.ts'
-import { type Access, hashSecret } from './access.ts'
+import { hashSecret } from '../http/secrets.ts'
+import type { Access } from './access.ts'
 import { groupCommitted } from './batching.ts'
 import { commentQuota } from './comment-quota.ts'
 import { requireRevision } from './revisions.ts'
@@ -17,8 +18,8 @@ import { isLive, toComment } from './wire.ts'
 
 interface CommentPost {
   access: Access
-  /** If this is missing, the comment goes on the revision that is the latest at the commit. */
-  revision?: number
+  /** If this is 0, the comment goes on the revision that is the latest at the commit. */
+  revision: number
   request: NewComment
   /** Who is signed in. */
   person: Named | undefined
@@ -54,7 +55,7 @@ async function addComments(edit: SpaceEdit, posts: readonly CommentPost[]): Prom
       if (earlier && isLive(earlier)) return earlier
       if (earlier) throw new Refusal('conflict', 'This comment was posted, and has been deleted since.')
       requireOpen(space)
-      const revision = post.revision ?? space.latestRevision
+      const revision = post.revision || space.latestRevision
       requireRevision(revision, space)
       if (person && verdictOn) requireRevision(verdictOn, space)
       const bytes = bytesOf(request.ciphertext)

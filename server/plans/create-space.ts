@@ -6,7 +6,7 @@ import { insertShareAttempt, lockShareAttempt } from '../../db/plans/share-attem
 import { findSpaces, insertSpace, type SpaceRow } from '../../db/plans/spaces.ts'
 import { chargeStorage, storedBytes } from '../../db/plans/storage.ts'
 import { Refusal } from '../../protocol/errors.ts'
-import type { Limits, Space } from '../../protocol/plans/replies.ts'
+import type { Space, SpaceLimits } from '../../protocol/plans/replies.ts'
 import type { NewSpace } from '../../protocol/plans/requests.ts'
 import { rowBytes } from '../../protocol/plans/storage.ts'
 import type { Context } from '../context.ts'
@@ -14,7 +14,7 @@ import { diskFull } from '../http/replies.ts'
 import { bytesOf, explainStorageFull, hasExpired, recordWrite } from './space-rules.ts'
 import { toSpace } from './wire.ts'
 
-export async function limitsOfNewSpace({ sql, policy }: Context): Promise<Limits> {
+export async function limitsOfNewSpace({ sql, policy }: Context): Promise<SpaceLimits> {
   const { maxRequestBytes, maxRevisionsPerSpace, maxSpaceBytes, maxTotalBytes } = policy()
   // Anyone may ask, so how much the server holds shows only when it is nearly full.
   const freeBytes = Math.min(maxSpaceBytes, Math.max(0, maxTotalBytes - (await storedBytes(sql))))

@@ -16,7 +16,7 @@ export async function checkCreation(context: Context, request: IncomingMessage):
   if (request.headers.origin && !request.headers['content-type']?.toLowerCase().startsWith('application/json')) {
     throw new Refusal('creation_refused', 'From a browser, a space is created with Content-Type: application/json.')
   }
-  const address = clientAddress(request, policy.trustedProxies)
+  const address = clientAddress(request)
   if (policy.createFrom.includes('anywhere') || (address && isWithin(address, policy.createFrom))) return
   if (await isFromDevice(context, request)) return
   throw new Refusal(
@@ -35,8 +35,8 @@ export type CountWrite = (request: IncomingMessage) => void
 export function createWriteCounter(context: Context): CountWrite {
   const windows = new LRUCache<string, { endsAt: number; writes: number }>({ max: 50_000 })
   return (request) => {
-    const [{ trustedProxies, writesPerMinute }, now] = [context.policy(), context.now().getTime()]
-    const caller = callerOf(clientAddress(request, trustedProxies))
+    const [{ writesPerMinute }, now] = [context.policy(), context.now().getTime()]
+    const caller = callerOf(clientAddress(request))
     let window = windows.get(caller)
     if (!window || window.endsAt <= now) {
       window = { endsAt: now + minute, writes: 0 }

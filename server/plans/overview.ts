@@ -1,5 +1,6 @@
 import type { Queryable } from '../../db/connection.ts'
-import { findLatestRevisions, listCommentsOf, listLinksOf, measureSpaces } from '../../db/plans/overview.ts'
+import { listLinks } from '../../db/plans/links.ts'
+import { findLatestRevisions, listCommentsOf, measureSpaces } from '../../db/plans/overview.ts'
 import { findSpaces } from '../../db/plans/spaces.ts'
 import { hasCode } from '../../protocol/errors.ts'
 import { entryOf } from '../../protocol/maps.ts'
@@ -7,7 +8,8 @@ import { eraOf } from '../../protocol/plans/eras.ts'
 import type { Overview } from '../../protocol/plans/overview.ts'
 import type { OverviewRequest } from '../../protocol/plans/requests.ts'
 import type { Context } from '../context.ts'
-import { type Access, type CheckClaim, hashSecret } from './access.ts'
+import { hashSecret } from '../http/secrets.ts'
+import type { Access, CheckClaim } from './access.ts'
 import { toComment, toLink, toRevision, toSpace } from './wire.ts'
 
 // A reply is built in memory. Spaces that do not fit are deferred, and the caller asks for them again.
@@ -21,7 +23,7 @@ interface Wanted {
   needsRevision: boolean
 }
 
-/** Tells how each of many spaces stands. Every space is checked against its own capability, as on its own routes. */
+/** Gives the state of many spaces. Every space is checked against its own capability, as on its own routes. */
 export async function overviewOf(
   { sql }: Context,
   checkClaim: CheckClaim,
@@ -52,7 +54,7 @@ export async function overviewOf(
   return checked.map((entry) => ('access' in entry ? (loaded?.get(entry) ?? { state: 'deferred' }) : entry))
 }
 
-/** The first always fits, so that every request gets further. */
+/** Chooses the spaces that fit in one reply. The first always does, so that every request gets further. */
 async function fitting(tx: Queryable, wanted: Wanted[]): Promise<Wanted[]> {
   const sizes = new Map((await measureSpaces(tx, idsOf(wanted), bytesPerRow)).map((size) => [size.id, size]))
   let total = 0
@@ -67,7 +69,7 @@ async function load(tx: Queryable, wanted: Wanted[]): Promise<Map<Wanted, Overvi
   const ids = idsOf(wanted)
   const [spaces, links, comments, revisions] = await Promise.all([
     findSpaces(tx, ids).then((rows) => new Map(rows.map((row) => [row.id, row]))),
-    listLinksOf(tx, ids).then(bySpace),
+    listLinks(tx, ...ids).then(bySpace),
     listCommentsOf(tx, ids).then(bySpace),
     findLatestRevisions(tx, idsOf(wanted.filter(({ needsRevision }) => needsRevision))).then(bySpace),
   ])

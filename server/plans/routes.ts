@@ -47,6 +47,19 @@ export function planRoutes(context: Context, checkClaim: CheckClaim, watchers: W
     const request = await readPlanBody(context, incoming, create.body)
     return jsonReply(201, await createSpace(context, request, await senderId(c), requestId))
   }
+  const commentRoute = (path: string, summary: string): Route =>
+    spaceRoute({
+      ...review,
+      path,
+      summary,
+      body: requests.NewComment,
+      checksAccessItself: true,
+      status: 201,
+      reply: replies.CommentReply,
+      answer: async ({ c, access, revision, body }) => ({
+        comment: await addComment({ access, revision, request: body, person: await visitors.signedIn(c) }),
+      }),
+    })
 
   return [
     // The routes that wld and its review page call.
@@ -90,18 +103,7 @@ export function planRoutes(context: Context, checkClaim: CheckClaim, watchers: W
       reply: replies.CommentsReply,
       answer: ({ access, revision }) => reader.comments(access, revision),
     }),
-    spaceRoute({
-      ...review,
-      path: '/revisions/:revision/comments',
-      summary: 'Add a comment to a revision',
-      body: requests.NewComment,
-      checksAccessItself: true,
-      status: 201,
-      reply: replies.CommentReply,
-      answer: async ({ c, access, revision, body }) => ({
-        comment: await addComment({ access, revision, request: body, person: await visitors.signedIn(c) }),
-      }),
-    }),
+    commentRoute('/revisions/:revision/comments', 'Add a comment to a revision'),
     spaceRoute({
       ...review,
       path: '/comments/:id/state',
@@ -128,7 +130,7 @@ export function planRoutes(context: Context, checkClaim: CheckClaim, watchers: W
       path: '/api/limits',
       summary: 'How much a new space may hold',
       status: 200,
-      reply: replies.Limits,
+      reply: replies.SpaceLimits,
       handle: async () => jsonReply(200, await limitsOfNewSpace(context)),
     },
     {
@@ -143,7 +145,7 @@ export function planRoutes(context: Context, checkClaim: CheckClaim, watchers: W
     {
       method: 'POST',
       path: '/api/overview',
-      summary: 'Get how many spaces stand, each by a capability of its own',
+      summary: 'Get the state of many spaces, each by its own capability',
       body: requests.OverviewRequest,
       status: 200,
       reply: OverviewReply,
@@ -183,18 +185,7 @@ export function planRoutes(context: Context, checkClaim: CheckClaim, watchers: W
         return RESPONSE_ALREADY_SENT
       },
     }),
-    spaceRoute({
-      ...review,
-      path: '/comments',
-      summary: 'Add a comment to whichever revision is the latest',
-      body: requests.NewComment,
-      checksAccessItself: true,
-      status: 201,
-      reply: replies.CommentReply,
-      answer: async ({ c, access, body }) => ({
-        comment: await addComment({ access, request: body, person: await visitors.signedIn(c) }),
-      }),
-    }),
+    commentRoute('/comments', 'Add a comment to whichever revision is the latest'),
     spaceRoute({
       ...review,
       path: '/comments/:id/edit',

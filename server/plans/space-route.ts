@@ -5,6 +5,7 @@ import type { Scope } from '../../protocol/plans/link.ts'
 import type { Context } from '../context.ts'
 import { jsonReply } from '../http/replies.ts'
 import type { HttpContext, Route } from '../http/route.ts'
+import { bearerToken } from '../http/secrets.ts'
 import { budgeted } from '../http/unsent-replies.ts'
 import { type Access, type CheckClaim, claimOf, rememberingWriters, requireScope } from './access.ts'
 import { type CountWrite, readPlanBody } from './guard.ts'
@@ -36,7 +37,7 @@ export function spaceRoutes(
       const { incoming, outgoing } = c.env
       if (route.method === 'POST') countWrite(incoming)
       const revision = revisionIn(c.req.param('revision'))
-      const claim = claimOf(c.req.param('spaceId') ?? '', incoming.headers.authorization)
+      const claim = claimOf(c.req.param('spaceId') ?? '', bearerToken(incoming))
       const respond = async (access: Access): Promise<Response> => {
         requireScope(access, route.scope)
         if (visitors.needsSignIn(access)) await visitors.admit(c, access)

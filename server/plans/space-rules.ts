@@ -2,6 +2,7 @@ import type { SpaceRow } from '../../db/plans/spaces.ts'
 import { isStorageFull } from '../../db/plans/storage.ts'
 import { Refusal } from '../../protocol/errors.ts'
 import { formatBytes } from '../../protocol/sizes.ts'
+import { dayMs } from '../../protocol/usage/dates.ts'
 import type { Policy } from '../policy.ts'
 
 /** What a write adds to a space. A negative number frees that much. */
@@ -16,7 +17,7 @@ export function bytesOf(...texts: string[]): number {
 }
 
 export function retentionTerm({ retentionDays }: Policy, from: Date): Date | null {
-  return retentionDays ? new Date(from.getTime() + retentionDays * 86_400_000) : null
+  return retentionDays ? new Date(from.getTime() + retentionDays * dayMs) : null
 }
 
 export function expiryOf({ retainedUntil, fixedExpiresAt }: SpaceRow): Date | null {

@@ -2,15 +2,17 @@
 import { findLiveCredentials, type LiveCredential } from '../../db/team/credentials.ts'
 import { findLiveSignIn } from '../../db/team/sign-ins.ts'
 import { Refusal } from '../../protocol/errors.ts'
+import { entryOf } from '../../protocol/maps.ts'
 import type { Actor } from '../../protocol/team/audit.ts'
 import { deviceHeader } from '../../protocol/team/headers.ts'
 import type { Named } from '../../protocol/usage/report.ts'
 import type { Context } from '../context.ts'
 import { clientAddress } from '../http/networks.ts'
 import type { HttpContext } from '../http/route.ts'
+import { bearerToken } from '../http/secrets.ts'
 import { isCrossSite, tokenInCookie } from '../team/sign-in-cookie.ts'
 import { actorOf } from '../team/sign-ins.ts'
-import { bearerToken, idInToken } from '../team/tokens.ts'
+import { idInToken } from '../team/tokens.ts'
 import type { Access } from './access.ts'
 import { batched } from './batching.ts'
 
@@ -50,10 +52,10 @@ export class Visitors {
 
   /** Refuses a caller who has neither a sign-in nor a connected laptop. */
   async member(c: HttpContext): Promise<Member> {
-    const { sql, now, policy } = this.#context
+    const { sql, now } = this.#context
     const [credential, device] = await this.#credentials(c)
     const signIn = credential && (await findLiveSignIn(sql, credential.id, now()))
-    const address = clientAddress(c.env.incoming, policy().trustedProxies)?.toString() ?? null
+    const address = clientAddress(c.env.incoming)?.toString() ?? null
     if (signIn) return { personId: signIn.person?.id ?? null, actor: actorOf(signIn, address) }
     if (device?.person)
       return { personId: device.person.id, actor: { channel: 'laptop', name: device.person.name, address } }
@@ -81,9 +83,8 @@ export class Visitors {
   }
 
   async #credentials(c: HttpContext): Promise<(LiveCredential | undefined)[]> {
-    const ids = this.#ids.get(c) ?? this.#readIds(c)
-    this.#ids.set(c, ids)
-    return Promise.all((await ids).map((id) => (id ? this.#findLive(id) : undefined)))
+    const ids = await entryOf(this.#ids, c, () => this.#readIds(c))
+    return Promise.all(ids.map((id) => (id ? this.#findLive(id) : undefined)))
   }
 
   /** Over plain HTTP, browsers send no `Sec-Fetch-Site`, so the origin is looked at too. */

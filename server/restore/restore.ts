@@ -33,7 +33,7 @@ import { Failure, hasCode } from '../../protocol/errors.ts'
 import { eraAt, eraOf, versionsPerEra } from '../../protocol/plans/eras.ts'
 import { audit } from '../audit/record.ts'
 import type { Store } from '../context.ts'
-import { type Kept, replayDecisions } from '../decisions/replay.ts'
+import { type ReplayCounts, replayDecisions } from '../decisions/replay.ts'
 import { utcTime } from './utc-time.ts'
 
 /** The part of a restore that belongs to exports. All three steps run in the restore's transaction. */
@@ -61,7 +61,7 @@ export interface Restored<Result = unknown> {
   /** The path of a backup of the data that was overwritten, if there was any. */
   replaced: string | null
   /** What the replay changed. Null unless the overwritten database was the same team's. */
-  kept: Kept | null
+  kept: ReplayCounts | null
   /** Whether the overwritten database had recorded every decision since the backup. */
   isContinuous: boolean
   waitingDevices: number
@@ -104,7 +104,7 @@ export async function replaceData<Current, Result>(
   const ofSameTeam = overwritten && (await sharesKey(tx, teamKey)) ? overwritten : undefined
   const isContinuous = ofSameTeam ? await hasFullRecord(tx, head, ofSameTeam.level) : false
   const kept = ofSameTeam
-    ? await keepDecisions(tx, (decision) => exports.replay(tx, decision, ofSameTeam.ofExports))
+    ? await replayNewerDecisions(tx, (decision) => exports.replay(tx, decision, ofSameTeam.ofExports))
     : null
   if (!isContinuous) {
     await makeAllDevicesWait(tx)
@@ -132,18 +132,18 @@ async function hasFullRecord(tx: Transaction, head: Head, overwrittenLevel: numb
   return (wasUpgraded || (await sawBackup(tx, new Date(head.madeAt)))) && (await sharesKey(tx, copyKey))
 }
 
-async function keepDecisions(
+async function replayNewerDecisions(
   tx: Transaction,
   replayExports: (decision: Recorded<ExportDecision>) => Promise<void>,
-): Promise<Kept> {
+): Promise<ReplayCounts> {
   const lastOfBackup = await lastDecisionPosition(tx)
   await appendNewerRows(tx)
   // An edit may have taken a secret out, so its replay erases an older text unless the new one is there by then.
   const editedComments = await takeEditedTexts(tx)
-  const kept = await replayDecisions(tx, await decisionsAfter(tx, lastOfBackup), replayExports)
+  const counts = await replayDecisions(tx, await decisionsAfter(tx, lastOfBackup), replayExports)
   // Only a maintainer can make a link, so a space whose links were replaced needs the new ones.
   await takeMaintainerLinks(tx)
-  return { ...kept, editedComments }
+  return { ...counts, editedComments }
 }
 
 /** A running sidecar would go on sending, and a running server would accept writes that the restore then drops. */

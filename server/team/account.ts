@@ -56,7 +56,13 @@ export function goesBy({ name, verifiedEmail = '' }: Account, otherName: string)
 }
 
 function wordsOf(name: string): string[] {
-  return name.normalize('NFKD').replace(/\p{M}/gu, '').toLowerCase().match(/\p{L}+/gu) ?? []
+  return (
+    name
+      .normalize('NFKD')
+      .replace(/\p{M}/gu, '')
+      .toLowerCase()
+      .match(/\p{L}+/gu) ?? []
+  )
 }
 
 function parsed(schema: v.GenericSchema<unknown, string>, value: unknown): string | undefined {

@@ -1,6 +1,12 @@
 // Which accounts of the identity provider may sign in, and as whom.
 import type { Transaction } from '../../db/connection.ts'
-import { identitiesOf, isProviderHeld, lockIdentity, removedWithoutAccount, setIdentities } from '../../db/team/identities.ts'
+import {
+  identitiesOf,
+  isProviderHeld,
+  lockIdentity,
+  removedWithoutAccount,
+  setIdentities,
+} from '../../db/team/identities.ts'
 import { lockPeopleWithEmail, lockPerson, type PersonRow } from '../../db/team/people.ts'
 import type { SignInRow } from '../../db/team/sign-ins.ts'
 import { Refusal } from '../../protocol/errors.ts'

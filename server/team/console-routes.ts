@@ -11,13 +11,13 @@ import * as api from '../../protocol/team/console.ts'
 import { Id } from '../../protocol/team/names.ts'
 import { hasRole, type Role } from '../../protocol/team/roles.ts'
 import type { OversightApi } from '../../protocol/team/spaces.ts'
-import type { Context, Endpoint } from '../context.ts'
+import type { Context } from '../context.ts'
 import { exportAnswers } from '../destinations/console-answers.ts'
 import { readBody } from '../http/body.ts'
 import { callerOf } from '../http/callers.ts'
 import { clientAddress } from '../http/networks.ts'
 import { jsonReply } from '../http/replies.ts'
-import type { HttpContext } from '../http/route.ts'
+import type { Endpoint, HttpContext } from '../http/route.ts'
 import { budgetsWithSpend } from '../notices/budgets.ts'
 import { noticeAnswers } from '../notices/console-answers.ts'
 import { createWriteCounter } from '../plans/guard.ts'
@@ -52,8 +52,7 @@ export function consoleRoutes(context: Context, site: { publicUrl: string; versi
     issueLink(store, site.publicUrl, { grants, personName, madeBy: signIn.person?.id })
   const newName = async ({ body }: ConsoleCall): Promise<string> => (await body(api.Rename)).name
 
-  const addressOf = (c: HttpContext): string | null =>
-    clientAddress(c.env.incoming, context.policy().trustedProxies)?.toString() ?? null
+  const addressOf = (c: HttpContext): string | null => clientAddress(c.env.incoming)?.toString() ?? null
 
   const signInOf = (c: HttpContext): Promise<SignInRow | undefined> =>
     signInOfToken(context, tokenInCookie(c, site.publicUrl))
@@ -120,8 +119,7 @@ export function consoleRoutes(context: Context, site: { publicUrl: string; versi
     ),
     member('POST /connect-requests/find', async ({ c, store, body }) => {
       const { deviceName, address } = await requestWithCode(store, (await body(api.ConnectCode)).code)
-      const own = callerOf(clientAddress(c.env.incoming, context.policy().trustedProxies))
-      return { deviceName, address, isSameAddress: address === own }
+      return { deviceName, address, isSameAddress: address === callerOf(clientAddress(c.env.incoming)) }
     }),
     member('POST /connect-requests/confirm', async ({ store, signIn, body }) => {
       await confirmRequest(store, signIn, (await body(api.ConnectCode)).code)

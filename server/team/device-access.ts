@@ -4,9 +4,10 @@ import { ignoreFullDisk } from '../../db/connection.ts'
 import { type DeviceRow, findDevice, isDeviceAddress, noteCall, type StoredDevice } from '../../db/team/devices.ts'
 import { Refusal } from '../../protocol/errors.ts'
 import { dayMs } from '../../protocol/usage/dates.ts'
-import type { Context, Store } from '../context.ts'
+import type { Store } from '../context.ts'
 import { clientAddress } from '../http/networks.ts'
-import { bearerToken, idInToken } from './tokens.ts'
+import { bearerToken } from '../http/secrets.ts'
+import { idInToken } from './tokens.ts'
 
 async function callingDevice(store: Store, request: IncomingMessage): Promise<StoredDevice | undefined> {
   const id = await idInToken(store, 'device', bearerToken(request))
@@ -15,8 +16,8 @@ async function callingDevice(store: Store, request: IncomingMessage): Promise<St
 }
 
 /** Asks the database every time, so that revoking a device stops it at once. */
-export async function requireDevice(context: Context, request: IncomingMessage): Promise<DeviceRow> {
-  const device = await callingDevice(context, request)
+export async function requireDevice(store: Store, request: IncomingMessage): Promise<DeviceRow> {
+  const device = await callingDevice(store, request)
   if (!device) {
     throw new Refusal(
       'unauthorized',
@@ -30,19 +31,19 @@ export async function requireDevice(context: Context, request: IncomingMessage):
       'The server was restored from a backup, and this laptop waits until its owner runs "planhouse devices confirm".',
     )
   }
-  await noteDeviceCall(context, device.id, request)
+  await noteDeviceCall(store, device.id, request)
   return device
 }
 
-export function noteDeviceCall({ sql, now, policy }: Context, id: string, request: IncomingMessage): Promise<void> {
+export function noteDeviceCall({ sql, now }: Store, id: string, request: IncomingMessage): Promise<void> {
   const at = now()
-  const address = clientAddress(request, policy().trustedProxies)?.toString()
+  const address = clientAddress(request)?.toString()
   return noteCall(sql, id, { at, address, trustedUntil: new Date(at.getTime() + dayMs) }).catch(ignoreFullDisk)
 }
 
 /** Whether the request bears a device's token, or comes from where a device has called from within a day. */
-export async function isFromDevice(context: Context, request: IncomingMessage): Promise<boolean> {
-  if ((await callingDevice(context, request))?.isWaiting === false) return true
-  const address = clientAddress(request, context.policy().trustedProxies)
-  return address !== undefined && isDeviceAddress(context.sql, address.toString(), context.now())
+export async function isFromDevice(store: Store, request: IncomingMessage): Promise<boolean> {
+  if ((await callingDevice(store, request))?.isWaiting === false) return true
+  const address = clientAddress(request)
+  return address !== undefined && isDeviceAddress(store.sql, address.toString(), store.now())
 }

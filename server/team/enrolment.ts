@@ -1,6 +1,6 @@
 // How a laptop becomes a device of the team.
 
-import { hash, randomUUID } from 'node:crypto'
+import { randomUUID } from 'node:crypto'
 import type { Transaction } from '../../db/connection.ts'
 import { recordDecision } from '../../db/decisions.ts'
 import { addDevice, type DeviceRow, findLocalDevice, lockLocalDevice } from '../../db/team/devices.ts'
@@ -9,6 +9,7 @@ import { Refusal } from '../../protocol/errors.ts'
 import type { Connect, Connected } from '../../protocol/team/connect.ts'
 import { audit } from '../audit/record.ts'
 import type { Store } from '../context.ts'
+import { isSameSecret } from '../http/secrets.ts'
 import { refuseIfUnconfirmed } from './connect-requests.ts'
 import { endDevice } from './devices.ts'
 import { redeemLink } from './links.ts'
@@ -17,8 +18,7 @@ import { idInToken, signToken } from './tokens.ts'
 
 /** `localInvite` is in the server's home, where only its own user can read it. It can be used again and again. */
 export async function connectDevice(store: Store, request: Connect, localInvite: string): Promise<Connected> {
-  // Comparing hashes keeps the time taken from telling how much of a guess was right.
-  const isLocal = hash('sha256', request.invite) === hash('sha256', localInvite)
+  const isLocal = isSameSecret(request.invite, localInvite)
   const { id, name, person } = await (isLocal ? enrolLocal(store, request) : enrolInvited(store, request))
   return { token: await signToken(store, 'device', id), device: { id, name }, person }
 }

@@ -19,10 +19,15 @@ import { audit } from '../audit/record.ts'
 import type { Store } from '../context.ts'
 import { findOrAddPerson } from './people.ts'
 
-type Standing = Partial<Pick<PersonRow, 'role' | 'email' | 'isSelfAdded'>>
+type PersonChange = Partial<Pick<PersonRow, 'role' | 'email' | 'isSelfAdded'>>
 
 /** Changes a locked person, and records the result for a restore to replay. */
-export async function changePerson(tx: Transaction, store: Store, person: PersonRow, to: Standing): Promise<PersonRow> {
+export async function changePerson(
+  tx: Transaction,
+  store: Store,
+  person: PersonRow,
+  to: PersonChange,
+): Promise<PersonRow> {
   const changed = { ...person, ...to }
   const { id, name, role, email, isSelfAdded } = changed
   await updatePerson(tx, id, { role, email, isSelfAdded })

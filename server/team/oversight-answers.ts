@@ -1,11 +1,11 @@
 import * as v from 'valibot'
 import { pageOfEntries } from '../../db/audit/entries.ts'
 import { overviewOfLinks, overviewOfSpaces, spacesOfPerson } from '../../db/team/spaces.ts'
-import { Refusal } from '../../protocol/errors.ts'
 import { type AuditAction, type AuditTopic, auditActions } from '../../protocol/team/audit.ts'
 import { Id } from '../../protocol/team/names.ts'
 import { LinksRevocation, type OversightApi, SpacesQuery } from '../../protocol/team/spaces.ts'
 import type { Context } from '../context.ts'
+import { checked } from '../http/body.ts'
 import type { ConsoleCall } from './console-call.ts'
 import { deleteSpace, noSuchSpace, revokeLinks, setFrozen } from './spaces.ts'
 
@@ -19,8 +19,8 @@ export function oversightAnswers(context: Context): Record<keyof OversightApi, (
   const { sql, now, policy } = context
   const done = (): object => ({ done: true })
   return {
-    'GET /spaces': async (call) => ({
-      ...(await overviewOfSpaces(sql, queryOf(call, SpacesQuery), now())),
+    'GET /spaces': async ({ c }) => ({
+      ...(await overviewOfSpaces(sql, checked(c.req.query(), SpacesQuery), now())),
       maxBytes: policy().maxTotalBytes,
     }),
     'GET /people/:id/spaces': async ({ id }) => ({ spaces: await spacesOfPerson(sql, id, now()) }),
@@ -36,15 +36,9 @@ export function oversightAnswers(context: Context): Record<keyof OversightApi, (
       return { revoked: await revokeLinks(store, id, linkIds === 'all' ? {} : { linkIds }) }
     },
     'POST /spaces/:id/delete': ({ store, id }) => deleteSpace(store, id).then(done),
-    'GET /audit': async (call) => {
-      const { topic, before } = queryOf(call, AuditQuery)
+    'GET /audit': async ({ c }) => {
+      const { topic, before } = checked(c.req.query(), AuditQuery)
       return pageOfEntries(sql, { actions: topic && (Object.keys(auditActions[topic]) as AuditAction[]), before })
     },
   }
-}
-
-function queryOf<T>({ c }: ConsoleCall, schema: v.GenericSchema<unknown, T>): T {
-  const query = v.safeParse(schema, c.req.query())
-  if (query.success) return query.output
-  throw new Refusal('bad_request', `"${v.getDotPath(query.issues[0])}" ${query.issues[0].message}.`)
 }

@@ -7,9 +7,10 @@ import { addToken, deleteToken, listTokens, markUsed } from '../../db/team/repor
 import { Refusal } from '../../protocol/errors.ts'
 import { audit } from '../audit/record.ts'
 import type { Context, Store } from '../context.ts'
+import { bearerToken } from '../http/secrets.ts'
 import { requireDevice } from './device-access.ts'
 import { type ReportReader, readerOf } from './readers.ts'
-import { bearerToken, idInToken, signToken } from './tokens.ts'
+import { idInToken, signToken } from './tokens.ts'
 
 interface NewToken {
   name: string

@@ -57,10 +57,10 @@ export async function startSignIn(
   return signIn
 }
 
-type Ending = 'signed_out' | 'sign_in_ended'
+type SignInEnding = 'signed_out' | 'sign_in_ended'
 
 /** Returns false if there is no such sign-in, or it has ended. */
-export function endSignIn(store: Store, id: string, action: Ending): Promise<boolean> {
+export function endSignIn(store: Store, id: string, action: SignInEnding): Promise<boolean> {
   return store.sql.begin(async (tx) => {
     const signIn = await findLiveSignIn(tx, id, store.now())
     if (signIn) await end(tx, store, signIn, action)
@@ -68,7 +68,7 @@ export function endSignIn(store: Store, id: string, action: Ending): Promise<boo
   })
 }
 
-async function end(tx: Transaction, store: Store, signIn: SignInRow, action: Ending): Promise<void> {
+async function end(tx: Transaction, store: Store, signIn: SignInRow, action: SignInEnding): Promise<void> {
   if (!(await markEnded(tx, signIn.id, store.now()))) return
   await audit(tx, store, action, action === 'signed_out' ? '' : signInLabel(signIn))
 }

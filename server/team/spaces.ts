@@ -3,7 +3,7 @@
 import type { Transaction } from '../../db/connection.ts'
 import { recordDecision } from '../../db/decisions.ts'
 import { listLinks, markLinksRevoked } from '../../db/plans/links.ts'
-import { deleteSpaces, lockSpaces, type SpaceRow, saveSpaces } from '../../db/plans/spaces.ts'
+import { deleteSpaces, lockSpaces, raiseVersions, type SpaceRow } from '../../db/plans/spaces.ts'
 import { saveFreeze, spacesOfPerson } from '../../db/team/spaces.ts'
 import { counted } from '../../protocol/counted.ts'
 import { hasCode, Refusal } from '../../protocol/errors.ts'
@@ -25,11 +25,6 @@ function edit<T>({ sql, now }: Store, id: string, work: (tx: Transaction, space:
   }) as Promise<T>
 }
 
-/** Tells open pages of the change. The time of the last write stays, because no participant wrote. */
-async function announce(tx: Transaction, space: SpaceRow): Promise<void> {
-  await saveSpaces(tx, [{ ...space, version: space.version + 1 }])
-}
-
 /**
  * Freezing takes the retention term away, and the server's hourly sweep gives an unfrozen space a whole new one.
  * An expiry that the sharer chose stays, because they were promised it. Returns false if nothing changed.
@@ -39,7 +34,7 @@ export function setFrozen(store: Store, id: string, isFrozen: boolean): Promise<
     if (isFrozen === (space.frozenAt !== null)) return false
     const changed = { ...space, frozenAt: isFrozen ? store.now() : null, retainedUntil: null }
     await saveFreeze(tx, changed)
-    await announce(tx, changed)
+    await raiseVersions(tx, [changed])
     const kind = isFrozen ? 'space_frozen' : 'space_unfrozen'
     await recordDecision(tx, store.now(), { kind, subject: space.id })
     await audit(tx, store, kind, space.id)
@@ -48,18 +43,18 @@ export function setFrozen(store: Store, id: string, isFrozen: boolean): Promise<
 }
 
 /** Selects links by id or by scope. With neither, it selects every link. */
-interface Selection {
+interface LinkSelection {
   linkIds?: string[] | undefined
   scope?: Scope | undefined
 }
 
-export function isSelectedBy({ linkIds, scope }: Selection): (link: { id: string; scope: Scope }) => boolean {
+export function isSelectedBy({ linkIds, scope }: LinkSelection): (link: { id: string; scope: Scope }) => boolean {
   const wanted = linkIds && new Set(linkIds.map((id) => id.toLowerCase()))
   return (link) => (wanted?.has(link.id) ?? true) && link.scope === (scope ?? link.scope)
 }
 
 /** Unlike a maintainer, the owner may revoke the last maintainer link. Returns how many links were live. */
-export function revokeLinks(store: Store, id: string, selection: Selection): Promise<number> {
+export function revokeLinks(store: Store, id: string, selection: LinkSelection): Promise<number> {
   return edit(store, id, async (tx, space) => {
     const chosen = (await listLinks(tx, space.id)).filter(isSelectedBy(selection))
     if (chosen.length < new Set(selection.linkIds).size) throw new Refusal('not_found', 'That space has no such link.')
@@ -67,7 +62,7 @@ export function revokeLinks(store: Store, id: string, selection: Selection): Pro
     if (live.length === 0) return 0
     const liveIds = live.map((link) => link.id)
     await markLinksRevoked(tx, liveIds, store.now())
-    await announce(tx, space)
+    await raiseVersions(tx, [space])
     const which = scopes.toReversed().flatMap((scope) => {
       const count = live.filter((link) => link.scope === scope).length
       return count > 0 ? [counted(count, `${scope} link`)] : []

@@ -1,5 +1,4 @@
 // A token is a signed id. What it may do, and whether it still may, is in the row that the id names.
-import type { IncomingMessage } from 'node:http'
 import { JOSEError } from 'jose/errors'
 import { SignJWT } from 'jose/jwt/sign'
 import { jwtVerify } from 'jose/jwt/verify'
@@ -26,8 +25,4 @@ export async function idInToken({ sql, now }: Store, use: TokenUse, token?: stri
     if (error instanceof JOSEError) return undefined
     throw error
   }
-}
-
-export function bearerToken({ headers }: IncomingMessage): string | undefined {
-  return /^bearer\s+(\S+)$/i.exec(headers.authorization ?? '')?.[1]
 }

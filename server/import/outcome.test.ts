@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { fateOf } from './fates.ts'
+import { outcomeOf } from './outcome.ts'
 
 test.each([
   ['added', {}],
@@ -8,11 +8,11 @@ test.each([
   ['updated', { isHere: true, isNewerInFile: true }],
   ['diverged', { isHere: true, isNewerInFile: true, wasChangedHere: true }],
   ['expired', { isHere: true, isNewerInFile: true, hasExpired: true }],
-])('a space is %s when %o', (fate, space) => {
-  expect(fateOf(space, false)).toBe(fate)
+])('a space is %s when %o', (outcome, space) => {
+  expect(outcomeOf(space, false)).toBe(outcome)
 })
 
 test('an expired space is taken on request, unless it was deleted here', () => {
-  expect([false, true].map((keep) => fateOf({ hasExpired: true }, keep))).toEqual(['expired', 'added'])
-  expect(fateOf({ hasExpired: true, wasDeletedHere: true }, true)).toBe('deleted')
+  expect([false, true].map((keep) => outcomeOf({ hasExpired: true }, keep))).toEqual(['expired', 'added'])
+  expect(outcomeOf({ hasExpired: true, wasDeletedHere: true }, true)).toBe('deleted')
 })

@@ -1,7 +1,7 @@
-import type { Fate, ImportComparison } from '../../db/import/compare.ts'
+import type { ImportComparison, ImportOutcome } from '../../db/import/compare.ts'
 
 /** Decides what an import does with a space. It never overwrites a write that was made here. */
-export function fateOf(space: ImportComparison, keepExpired: boolean): Fate {
+export function outcomeOf(space: ImportComparison, keepExpired: boolean): ImportOutcome {
   if (space.wasDeletedHere) return 'deleted'
   if (space.isHere && !space.isNewerInFile) return 'present'
   if (space.hasExpired && !keepExpired) return 'expired'

@@ -11,11 +11,13 @@ export function withResult(command: Command, run: (...values: never[]) => Promis
 
 export function withSettings(command: Command): Command {
   return command
-    .option('--config <file>', 'the settings file (default: config.jsonc in PLANHOUSE_HOME)')
+    .option(...configOption)
     .option('--host <address>', 'the address that the server listens on')
     .option('--port <number>', 'the port that the server listens on')
     .option('--public-url <url>', 'the URL that people open')
 }
+
+export const configOption = ['--config <file>', 'the settings file (default: config.jsonc in PLANHOUSE_HOME)'] as const
 
 export const yesOption = ['-y, --yes', 'do not ask first'] as const
 

@@ -9,7 +9,7 @@ export interface LaunchOptions {
   cwd?: string | undefined
 }
 
-export interface Ended {
+export interface Exited {
   code: number | null
   stdout: string
   stderr: string
@@ -19,8 +19,8 @@ export interface Launched {
   child: ChildProcessWithoutNullStreams
   /** What it has printed so far. */
   output: { stdout: string; stderr: string }
-  done: Promise<Ended>
-  stop(signal?: NodeJS.Signals): Promise<Ended>
+  done: Promise<Exited>
+  stop(signal?: NodeJS.Signals): Promise<Exited>
 }
 
 export function launch(bin: string, args: string[], { env, cwd }: LaunchOptions = {}): Launched {
@@ -68,7 +68,7 @@ export function whenServing({ child, output, done }: Launched): Promise<void> {
   })
 }
 
-function failureOf({ code, stdout, stderr }: Ended): Failure {
+function failureOf({ code, stdout, stderr }: Exited): Failure {
   const message = stderr.replace(/^planhouse: /m, '').trim() || `planhouse ended with code ${code}. ${stdout}`
   return new Failure('command_failed', message)
 }

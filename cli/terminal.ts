@@ -1,4 +1,5 @@
 import { once } from 'node:events'
+import type { Option } from '@clack/prompts'
 import { Failure } from '../protocol/errors.ts'
 
 /** A command's result, for people and for `--json`. */
@@ -54,6 +55,14 @@ export async function ask(question: string): Promise<string> {
   })
   prompt.close()
   return answer.trim()
+}
+
+/** Lets the user pick from a list. It throws if they cancel. */
+export async function pickOne<T>(message: string, options: Option<T>[]): Promise<T> {
+  const { isCancel, select } = await import('@clack/prompts')
+  const chosen = await select<T>({ message, options, maxItems: 12, output: process.stderr })
+  if (isCancel(chosen)) throw new Failure('declined', 'Stopped. Nothing was changed.')
+  return chosen as T
 }
 
 /** Throws unless the user answers "y" or "yes". */

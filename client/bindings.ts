@@ -1,12 +1,11 @@
 // The laptop's record of which file is shared as which space. It holds the only copy of the keys beside the links.
-import { hash } from 'node:crypto'
 import { join } from 'node:path'
 import * as v from 'valibot'
 import { formatLink, type PlanLink, type Scope } from '../protocol/plans/link.ts'
 import { NewSpace } from '../protocol/plans/requests.ts'
 import type { ClientContext } from './context.ts'
 import { canonicalPath } from './read-file.ts'
-import { createState, readState, readStates, removeState, writeState } from './state-file.ts'
+import { createState, nameFor, readState, readStates, removeState, statePath, writeState } from './state-file.ts'
 
 const common = {
   format: v.literal(1),
@@ -64,20 +63,14 @@ const MadeLink = v.object({ id: v.string(), capability: v.string() })
 type Home = Pick<ClientContext, 'home'>
 type SpaceAddress = Pick<PlanLink, 'server' | 'spaceId'>
 
-const nameFor = (text: string): string => hash('sha256', text).slice(0, 32)
 const currentFolder = ({ home }: Home): string => join(home, 'plans')
 /** Names the records that have several paths, so that a search for a path need not read all the others. */
 const groupsFolder = ({ home }: Home): string => join(home, 'plan-groups')
 const setAsideFolder = ({ home }: Home): string => join(home, 'earlier-plans')
 
 /** Each file has a record of its own, so that commands on different files never overwrite each other. */
-function recordPath(context: Home, file: string): string {
-  return join(currentFolder(context), `${nameFor(file)}.json`)
-}
-
-function groupPath(context: Home, file: string): string {
-  return join(groupsFolder(context), `${nameFor(file)}.json`)
-}
+const recordPath = (context: Home, file: string): string => statePath(currentFolder(context), file)
+const groupPath = (context: Home, file: string): string => statePath(groupsFolder(context), file)
 
 function setAsidePath(context: Home, { file, server, key }: FileRecord): string {
   return join(setAsideFolder(context), `${nameFor(file)}-${nameFor(`${server} ${key}`)}.json`)
@@ -160,7 +153,7 @@ export async function forgetSpace(context: Home, space: SpaceAddress): Promise<v
 
 /** The server keeps only a link's hash. Each link gets a file of its own, so that parallel commands lose none. */
 export function saveMadeLink(context: Home, binding: Binding, id: string, capability: string): Promise<void> {
-  return writeState(join(madeLinksFolder(context, binding), `${nameFor(id)}.json`), { id, capability })
+  return writeState(statePath(madeLinksFolder(context, binding), id), { id, capability })
 }
 
 /** The capabilities of the links that were made on this laptop, by link id. */

@@ -57,12 +57,6 @@ export function noServer(guess: string): Failure {
   )
 }
 
-/** The device token lets a laptop share from any network. It is shown only to the server that issued it. */
-export async function deviceTokenFor({ home }: ClientContext, server: string): Promise<string | undefined> {
-  const connection = await readConnection(home)
-  return connection?.server === server ? connection.token : undefined
-}
-
 /** Checks a server's URL. `source` names the option or setting that gave it. */
 export function serverUrl(text: string, source: string): string {
   const normalized = normalizeServerUrl(text.trim())

@@ -1,8 +1,7 @@
 // The laptop's record of which run of a coding agent worked on which Plan. It holds no title, text or key.
-import { hash } from 'node:crypto'
 import { join } from 'node:path'
 import * as v from 'valibot'
-import { readStates, writeState } from './state-file.ts'
+import { readStates, statePath, writeState } from './state-file.ts'
 
 const PlanRun = v.object({
   source: v.string(),
@@ -17,8 +16,8 @@ const folderIn = (home: string): string => join(home, 'plan-runs')
 
 /** Each pair of a run and a space has a file of its own, so that agents that work side by side lose none. */
 export function recordPlanRun(home: string, run: PlanRun): Promise<void> {
-  const name = hash('sha256', JSON.stringify([run.source, run.sessionId, run.server, run.spaceId])).slice(0, 32)
-  return writeState(join(folderIn(home), `${name}.json`), run)
+  const key = JSON.stringify([run.source, run.sessionId, run.server, run.spaceId])
+  return writeState(statePath(folderIn(home), key), run)
 }
 
 export function readPlanRuns(home: string): Promise<PlanRun[]> {

@@ -1,15 +1,26 @@
-import { randomUUID } from 'node:crypto'
-import { link, mkdir, readdir, readFile, rm } from 'node:fs/promises'
+import { hash, randomUUID } from 'node:crypto'
+import { readFileSync } from 'node:fs'
+import { link, mkdir, readdir, rm } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import * as v from 'valibot'
 import { Failure, hasCode, messageOf } from '../protocol/errors.ts'
 import { flushFolderOf, writeAtomically } from './atomic-file.ts'
 
+/** A file name that stands for any text, such as a path. */
+export function nameFor(text: string): string {
+  return hash('sha256', text).slice(0, 32)
+}
+
+/** The file in a folder that holds the state for this key. */
+export function statePath(folder: string, key: string): string {
+  return join(folder, `${nameFor(key)}.json`)
+}
+
 /** Returns undefined if there is no such file. A damaged file is an error, because it may hold the only keys. */
 export async function readState<T>(path: string, schema: v.GenericSchema<unknown, T>): Promise<T | undefined> {
   try {
-    // Given an encoding, `readFile` decodes a large file piece by piece, and parsing must first join the pieces.
-    return v.parse(schema, JSON.parse((await readFile(path)).toString()))
+    // `list` reads a thousand small files, and the asynchronous call takes ten times as long for each.
+    return v.parse(schema, JSON.parse(readFileSync(path, 'utf8')))
   } catch (error) {
     if (hasCode(error, 'ENOENT')) return undefined
     // A parser's message is not shown, because it quotes the file.

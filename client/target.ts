@@ -1,7 +1,7 @@
 import { dirname, resolve } from 'node:path'
 import { type Cipher, createCipher } from '../protocol/encryption.ts'
 import { Failure, hasCode, messageOf } from '../protocol/errors.ts'
-import { SpaceClient } from '../protocol/plans/client.ts'
+import { createSpace, SpaceClient } from '../protocol/plans/client.ts'
 import { looksLikeLink, type PlanLink, parseLink } from '../protocol/plans/link.ts'
 import type { Space } from '../protocol/plans/replies.ts'
 import { shellWord } from '../protocol/team/shell-word.ts'
@@ -12,9 +12,11 @@ import {
   findRecord,
   linkOf,
   missingBindings,
+  type PendingShare,
   reinstate,
   setAside,
 } from './bindings.ts'
+import { readConnection } from './connection.ts'
 import type { ClientContext } from './context.ts'
 
 /** The space that a file or a link names. */
@@ -63,6 +65,16 @@ export function parseTypedLink(text: string): PlanLink {
     )
   }
   return parseLink(text)
+}
+
+/** Sends a saved share, and returns the space that it made, now or on an earlier try. */
+export async function sendShare(
+  { send, home }: ClientContext,
+  { server, requestId, request }: PendingShare,
+): Promise<Space> {
+  // The device token lets a laptop share from any network. It is shown only to the server that issued it.
+  const connection = await readConnection(home)
+  return createSpace(send, server, requestId, request, connection?.server === server ? connection.token : undefined)
 }
 
 /** Returns undefined if the server says that it has no such space. */

@@ -116,6 +116,11 @@ function describe(cause: unknown): string {
   return status ? `the proxy answered with HTTP ${status}` : messageOf(cause)
 }
 
+/** Whether a failure may pass by itself. The request may or may not have taken effect. */
+export function isTemporary(error: unknown): boolean {
+  return hasCode(error, 'unreachable', 'unavailable', 'internal_error', 'rate_limited', 'request_timeout')
+}
+
 /** Whether a request certainly did not arrive. */
 export function neverConnected(error: unknown): boolean {
   return error instanceof Error && hasCode(error.cause, 'ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN')

@@ -1,5 +1,5 @@
-import { sha256 } from '@noble/hashes/sha2.js'
 import { fromUint8Array } from 'js-base64'
+import { sha256 } from '#sha256'
 
 /** Returns the SHA-256 of a text, as base64url. */
 export function digest(text: string): string {

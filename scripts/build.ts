@@ -1,5 +1,6 @@
 // Builds dist/: the bin, the pages with their precompressed assets, the bundled exporters and the migrations.
 import { chmodSync, cpSync, rmSync } from 'node:fs'
+import { resolve } from 'node:path'
 import { build } from 'vite'
 import manifest from '../package.json'
 import { buildExporter } from './build-exporter.ts'
@@ -16,7 +17,11 @@ await build({
   logLevel: 'warn',
   // devDependencies are bundled: one small file loads faster than a package of many.
   ssr: { noExternal: true, external: Object.keys(manifest.dependencies) },
-  resolve: { mainFields: ['module', 'main'] },
+  resolve: {
+    mainFields: ['module', 'main'],
+    // For Node, yaml has only CommonJS, which every command would have to run whole.
+    alias: { yaml: resolve('node_modules/yaml/browser/index.js') },
+  },
   build: {
     ssr: 'cli/planhouse.ts',
     target: 'node20.19',

@@ -13,7 +13,7 @@ import {
 import { chosenProjectOf } from '../../client/agent/chosen-projects.ts'
 import { progressOf, rewrite, saveProgress, textOnDisk } from '../../client/agent/plan-mode.ts'
 import { submitPlan } from '../../client/agent/submit.ts'
-import type { Workplace } from '../../client/agent/workplace.ts'
+import { isInOwnFolder, type Workplace } from '../../client/agent/workplace.ts'
 import { canonicalPath } from '../../client/read-file.ts'
 import { Failure, messageOf } from '../../protocol/errors.ts'
 import { parsePlanFile } from '../../protocol/plans/plan-file.ts'
@@ -66,7 +66,10 @@ async function isChosen({ text }: PlanEvent, { context }: Workplace, path: strin
 }
 
 async function showInDialog(event: PlanEvent, workplace: Workplace, path: string, note: string): Promise<object> {
-  // If the file cannot be written, the dialog still has the note below the plan.
-  await rewrite(workplace, path, (text) => (text === event.text ? withNote(text, note) : text)).catch(() => {})
+  // The link holds the key, so it is never written into a project, from where it could be committed. There, and if the
+  // file cannot be written, the dialog still has the note below the plan.
+  if (await isInOwnFolder(workplace, path)) {
+    await rewrite(workplace, path, (text) => (text === event.text ? withNote(text, note) : text)).catch(() => {})
+  }
   return askUser(event, note)
 }

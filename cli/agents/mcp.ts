@@ -35,7 +35,7 @@ function createServer(planServer: string | undefined): McpServer {
     description: string,
     annotations: ToolAnnotations,
     entries: Entries,
-    run: (call: tools.Call, input: v.InferOutput<v.ObjectSchema<Entries, undefined>>) => Promise<string>,
+    run: (call: tools.ToolCall, input: v.InferOutput<v.ObjectSchema<Entries, undefined>>) => Promise<string>,
   ): void {
     const inputSchema = toStandardJsonSchema(v.object<v.ObjectEntries>(entries))
     server.registerTool(name, { description, annotations, inputSchema }, async (input, { mcpReq }) => {

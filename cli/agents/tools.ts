@@ -18,7 +18,7 @@ import { contentsText } from '../plans/contents.ts'
 import { invitation } from './links.ts'
 import { endings, quotedReview } from './quoted-review.ts'
 
-export interface Call extends Workplace {
+export interface ToolCall extends Workplace {
   /** The ids of the comments that this agent has been shown. */
   handedOver: Set<string>
   signal: AbortSignal
@@ -32,7 +32,7 @@ const notYetApproved =
 
 type Input<More = unknown> = More & { path: string }
 
-export async function share(call: Call, { path, title, note }: Input<Omit<Submission, 'text'>>): Promise<string> {
+export async function share(call: ToolCall, { path, title, note }: Input<Omit<Submission, 'text'>>): Promise<string> {
   const { binding, revision, change, contents, resolved } = await submitPlan(call, path, { title, note })
   const lines = [
     change === 'unchanged' ? `Unchanged since revision ${revision}.` : `Shared revision ${revision}.`,
@@ -43,14 +43,14 @@ export async function share(call: Call, { path, title, note }: Input<Omit<Submis
   return lines.filter(Boolean).join('\n')
 }
 
-export async function readReview(call: Call, { path, page }: Input<{ page: number }>): Promise<string> {
+export async function readReview(call: ToolCall, { path, page }: Input<{ page: number }>): Promise<string> {
   const target = await open(call, path)
   const review = await fetchReview(target)
   const warning = (await fileDiffers(target, review)) ? `${endings.file_differs}\n\n` : ''
   return warning + (await handOver(call, target, review, page))
 }
 
-export async function wait(call: Call, { path, seconds }: Input<{ seconds: number }>): Promise<string> {
+export async function wait(call: ToolCall, { path, seconds }: Input<{ seconds: number }>): Promise<string> {
   const { handedOver, signal } = call
   const target = await open(call, path)
   const decide = await verdictRuleFor(call.context)
@@ -66,20 +66,20 @@ export async function wait(call: Call, { path, seconds }: Input<{ seconds: numbe
 }
 
 export async function reply(
-  call: Call,
+  call: ToolCall,
   input: Input<{ id: string; text: string; resolve?: boolean }>,
 ): Promise<string> {
   const target = await open(call, input.path)
-  await refuseSecrets(call, input.text, 'the reply')
+  await refuseSecrets(call, [{ path: '', text: input.text }], 'the reply')
   const { resolved } = await addReply(call.context, target, await agentAuthor(call), input.id, input.text, input)
   return resolved ? 'Replied, and resolved the thread.' : 'Replied.'
 }
 
-export async function resolve(call: Call, { path, ids }: Input<{ ids: string[] }>): Promise<string> {
+export async function resolve(call: ToolCall, { path, ids }: Input<{ ids: string[] }>): Promise<string> {
   return `Resolved ${counted((await resolveThreads(await open(call, path), ids)).length, 'thread')}.`
 }
 
-export async function apply(call: Call, { path, ids }: Input<{ ids: string[] }>): Promise<string> {
+export async function apply(call: ToolCall, { path, ids }: Input<{ ids: string[] }>): Promise<string> {
   const applied = await applySuggestions(await open(call, path), ids, { mayWrite: (file) => reachablePath(call, file) })
   const lines = applied.map(
     ({ path, line, changed }) => `${changed ? 'Changed' : 'Already applied:'} ${path}, line ${line}.`,
@@ -87,7 +87,7 @@ export async function apply(call: Call, { path, ids }: Input<{ ids: string[] }>)
   return [...lines, 'Reviewers see this with the next revision.'].join('\n')
 }
 
-async function open(call: Call, path: string): Promise<Target> {
+async function open(call: ToolCall, path: string): Promise<Target> {
   const target = await openPlan(call.context, await reachablePath(call, path))
   refuseIfSession(target.link)
   return target
@@ -99,7 +99,12 @@ function needsReading(comment: DecryptedComment, latestRevision: number): boolea
   return payload.verdict ? revision === latestRevision : !resolved && !isBareReminder(comment)
 }
 
-async function handOver({ context, handedOver }: Call, target: Target, review: Review, page?: number): Promise<string> {
+async function handOver(
+  { context, handedOver }: ToolCall,
+  target: Target,
+  review: Review,
+  page?: number,
+): Promise<string> {
   const text = quotedReview(review, target.binding, page)
   for (const { id } of review.comments) handedOver.add(id)
   await markRead(context, target, review)

@@ -13,14 +13,14 @@ import { isInImage } from '../config/home.ts'
 import type { ConfigFlags } from '../config/load.ts'
 import { stopSignal } from '../serve/stop-signal.ts'
 import { findStore, refuseConnectedLaptop } from '../team/store.ts'
-import { printNote, printResult } from '../terminal.ts'
+import { type Output, printNote } from '../terminal.ts'
 
 export interface BackupFlags extends ConfigFlags {
   overwrite?: boolean
   json?: boolean
 }
 
-export async function backup(file: string, flags: BackupFlags, buildFolder: string): Promise<void> {
+export async function backup(file: string, flags: BackupFlags, buildFolder: string): Promise<Output | undefined> {
   const path = file === '-' ? undefined : resolve(file)
   await (path ? checkPath(path, flags) : checkOutput(flags))
   const { place } = await findStore(flags, buildFolder)
@@ -37,11 +37,11 @@ export async function backup(file: string, flags: BackupFlags, buildFolder: stri
   if (auditFailure) printNote(`The audit list could not note this backup: ${auditFailure}`)
 
   const text = `Backed up to ${name} (${formatBytes(bytes)}). It holds this server's keys: keep it private.`
-  if (!path) return printNote(text)
-  printResult({ text, json: { file: path, bytes, madeAt } }, Boolean(flags.json))
+  if (!path) return void printNote(text)
   if (isInImage(process.env)) {
-    printNote('That path is inside the container. Copy it out with "podman cp", or next time use: backup - > FILE')
+    printNote(`${path} is inside the container. Copy it out with "podman cp", or next time use: backup - > FILE`)
   }
+  return { text, json: { file: path, bytes, madeAt } }
 }
 
 async function checkPath(path: string, { overwrite }: BackupFlags): Promise<void> {

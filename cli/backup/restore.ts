@@ -10,7 +10,7 @@ import { isInImage } from '../config/home.ts'
 import { describeRestoredExports } from '../exporters/after-restore.ts'
 import { stopSignal } from '../serve/stop-signal.ts'
 import { findStore } from '../team/store.ts'
-import { type Output, printNote, printResult } from '../terminal.ts'
+import { type Output, printNote } from '../terminal.ts'
 import type { BackupFlags } from './backup.ts'
 import { describeRestore } from './restore-text.ts'
 import { openBackup } from './source.ts'
@@ -19,11 +19,7 @@ interface RestoreFlags extends BackupFlags {
   check?: boolean
 }
 
-export async function restore(file: string, flags: RestoreFlags, buildFolder: string): Promise<void> {
-  printResult(await run(file, flags, buildFolder), Boolean(flags.json))
-}
-
-async function run(file: string, flags: RestoreFlags, buildFolder: string): Promise<Output> {
+export async function restore(file: string, flags: RestoreFlags, buildFolder: string): Promise<Output> {
   const { place, config } = await findStore(flags, buildFolder)
   const migrations = new Migrations(place.migrationsFolder)
   // A restore unpacks it as it loads, and is undone if that fails.

@@ -3,26 +3,22 @@ import type { Sql } from '../../db/connection.ts'
 import { findReusableBytes } from '../../db/disk.ts'
 import { withPass } from '../../db/monitoring/pass.ts'
 import { type ConfigFlags, loadConfig } from '../config/load.ts'
-import { directUrl, readServing } from '../serve/local-server.ts'
+import { directUrl, publicUrlOf, readServing } from '../serve/local-server.ts'
 import type { Output } from '../terminal.ts'
 import { checkDatabase, examineDatabase } from './database.ts'
 import { checkDisk } from './disk.ts'
 import { type Findings, summarize } from './findings.ts'
 import { checkHttps } from './https.ts'
 import { checkAddresses, checkBodyLimit, checkBuffering, checkHeaders } from './proxy.ts'
-import { checkPublicUrl, type Place } from './public-url.ts'
+import { checkPublicUrl, type ServerAddresses } from './public-url.ts'
 import { checkUpkeep } from './upkeep.ts'
 
 /** Changes nothing, and reports what it can even if the server or the database is down. */
 export async function doctor(flags: ConfigFlags, buildFolder: string): Promise<Output> {
   const config = loadConfig(process.env, flags)
-  const { home, values, sources } = config
+  const { home, values } = config
   const serving = await readServing(home.value)
-  const place = {
-    // `serve` may have been given its URL by a flag, which this command does not see.
-    publicUrl: serving && sources.publicUrl === 'default' ? serving.url : values.publicUrl,
-    directUrl: serving?.directUrl ?? directUrl(values),
-  }
+  const place = { publicUrl: publicUrlOf(config, serving), directUrl: serving?.directUrl ?? directUrl(values) }
   const isExternal = Boolean(values.databaseUrl ?? serving?.hasDatabaseUrl)
   const findings: Findings = { disk: await checkDisk(isExternal ? undefined : home.value) }
   const unusable = await examineDatabase({ url: values.databaseUrl, home: home.value, isExternal }, async (sql) => {
@@ -41,7 +37,7 @@ export async function doctor(flags: ConfigFlags, buildFolder: string): Promise<O
 }
 
 /** Also returns the running server's storage limit, which this command's settings may not know. */
-function checkServing(place: Place, sql: Sql): Promise<Findings & { maxTotalBytes?: number }> {
+function checkServing(place: ServerAddresses, sql: Sql): Promise<Findings & { maxTotalBytes?: number }> {
   return withPass(sql, async (pass) => {
     const { finding, reached } = await checkPublicUrl(place, pass)
     if (!reached) return { publicUrl: finding }

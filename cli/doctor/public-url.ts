@@ -7,7 +7,7 @@ import { isInImage } from '../config/home.ts'
 import { type CheckFinding, failure, ok, skipped, warning } from './findings.ts'
 import { askEcho, type Echoed, type Probe, probePatienceMs, proberOf } from './probe.ts'
 
-export interface Place {
+export interface ServerAddresses {
   publicUrl: string
   /** Reaches the server without going through a proxy. */
   directUrl: string
@@ -22,7 +22,10 @@ export interface Reached {
 }
 
 /** Making a pass needs the database. Without one, this can tell only whether some Planhouse answers. */
-export async function checkPublicUrl(place: Place, pass = ''): Promise<{ finding: CheckFinding; reached?: Reached }> {
+export async function checkPublicUrl(
+  place: ServerAddresses,
+  pass = '',
+): Promise<{ finding: CheckFinding; reached?: Reached }> {
   const probe = proberOf(place.publicUrl, pass)
   let echoed: Echoed
   try {
@@ -54,7 +57,11 @@ function judgeReached(url: string, echo: Echo): CheckFinding {
   return ok(isLoopback(url) ? `${message}, from this machine only.` : `${message}.`)
 }
 
-async function explainStranger(place: Place, { response, refusal }: Echoed, pass: string): Promise<CheckFinding> {
+async function explainStranger(
+  place: ServerAddresses,
+  { response, refusal }: Echoed,
+  pass: string,
+): Promise<CheckFinding> {
   const { status, headers } = response
   const url = place.publicUrl
   if (refusal === 'unauthorized' && !pass) {
@@ -85,14 +92,14 @@ async function explainStranger(place: Place, { response, refusal }: Echoed, pass
   return failure(`${url} answers with HTTP ${status}, and not as this server does.${danger}`, await fixOfSilence(place))
 }
 
-async function isServing({ directUrl }: Place): Promise<boolean> {
+async function isServing({ directUrl }: ServerAddresses): Promise<boolean> {
   const health = await sendDirectly(`${directUrl}/healthz`, { signal: AbortSignal.timeout(probePatienceMs) })
     .then((response) => response.json())
     .catch(() => undefined)
   return Object(health).ok === true
 }
 
-async function fixOfSilence(place: Place): Promise<string> {
+async function fixOfSilence(place: ServerAddresses): Promise<string> {
   const { directUrl } = place
   return (await isServing(place))
     ? `The server runs at ${directUrl}. Check the name, the firewall, the proxy's target and path, and PLANHOUSE_PUBLIC_URL.`

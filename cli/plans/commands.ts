@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander'
+import type { ClientContext } from '../../client/context.ts'
 import { expiresHelp, withResult, yesOption } from '../command-options.ts'
 import type { Output } from '../terminal.ts'
 
@@ -9,17 +10,14 @@ const titleOption = [
   'the title, which later revisions keep (default: from the text or its name)',
 ] as const
 
+const loadContext = async (): Promise<ClientContext> => (await import('../client-context.ts')).clientContext()
+
 /** Lets a command that acts on one Plan take all the paths that were shared as it. */
-function forPlan(
-  run: (plan: string, options: never) => Promise<Output>,
-): (paths: string[], options: never) => Promise<Output> {
-  return async (paths, options) => {
-    const [{ onePlan }, { clientContext }] = await Promise.all([
-      import('../../client/plans/named-plan.ts'),
-      import('../client-context.ts'),
-    ])
-    return run(await onePlan(clientContext(), paths), options)
-  }
+function withPlan(command: Command, run: (plan: string, options: never) => Promise<Output>): Command {
+  return withResult(command.argument(...targets), async (paths, options) => {
+    const { onePlan } = await import('../../client/plans/named-plan.ts')
+    return run(await onePlan(await loadContext(), paths), options)
+  })
 }
 
 /** The same for a command with further arguments, which `run` gets as `rest`. */
@@ -29,11 +27,8 @@ function withPlanFirst(
 ): Command {
   return withResult(command.allowExcessArguments(), async () => {
     const { args, registeredArguments } = command
-    const [{ countPaths }, { clientContext }] = await Promise.all([
-      import('../../client/plans/named-plan.ts'),
-      import('../client-context.ts'),
-    ])
-    const count = await countPaths(clientContext(), args)
+    const { countPaths } = await import('../../client/plans/named-plan.ts')
+    const count = await countPaths(await loadContext(), args)
     const spare = args.length - count - (registeredArguments.length - 1)
     if (spare < 0 || (spare > 0 && !registeredArguments.at(-1)?.variadic)) {
       command.error(`error: too ${spare < 0 ? 'few' : 'many'} arguments for '${command.name()}'. Put a text in quotes.`)
@@ -147,42 +142,26 @@ export function addPlanCommands(program: Command): void {
     .description('write the whole review as one Markdown file, without keys')
     .argument(...target)
     .argument('<out>', 'the file to write, or - for standard output')
-  withResult(
-    program.command('links'),
-    forPlan(async (plan, options) => (await import('./links.ts')).links(plan, options)),
-  )
+  withPlan(program.command('links'), async (plan, options) => (await import('./links.ts')).links(plan, options))
     .description('list, add or revoke the links of a Plan or Session')
-    .argument(...targets)
     .option('--add <label>', 'make a link with this label; the label is encrypted')
     .option('--maintainer', 'with --add, let the link push, close and delete')
     .addOption(new Option('--read-only', 'with --add, let the link only read, as CI does').conflicts('maintainer'))
     .option('--revoke <label|id>', 'end a link; what was read through it cannot be recalled')
-  withResult(
-    program.command('announce'),
-    forPlan(async (plan, options) => (await import('../notices/announce.ts')).announce(plan, options)),
+  withPlan(program.command('announce'), async (plan, options) =>
+    (await import('../notices/announce.ts')).announce(plan, options),
   )
     .description("show or choose the team's channel that is told of new revisions and comments")
-    .argument(...targets)
     .option('--channel <name>', 'announce them there; this takes a connected laptop')
     .addOption(new Option('--off', 'announce them no more').conflicts('channel'))
-  withResult(
-    program.command('close'),
-    forPlan(async (plan) => (await import('./lifecycle.ts')).close(plan)),
+  withPlan(program.command('close'), async (plan) => (await import('./lifecycle.ts')).close(plan)).description(
+    'end the review; the Plan stays readable',
   )
-    .description('end the review; the Plan stays readable')
-    .argument(...targets)
-  withResult(
-    program.command('reopen'),
-    forPlan(async (plan) => (await import('./lifecycle.ts')).reopen(plan)),
+  withPlan(program.command('reopen'), async (plan) => (await import('./lifecycle.ts')).reopen(plan)).description(
+    'open a closed review again',
   )
-    .description('open a closed review again')
-    .argument(...targets)
-  withResult(
-    program.command('unshare'),
-    forPlan(async (plan, options) => (await import('./lifecycle.ts')).unshare(plan, options)),
-  )
+  withPlan(program.command('unshare'), async (plan, options) => (await import('./lifecycle.ts')).unshare(plan, options))
     .description('delete a Plan or Session and its comments from the server')
-    .argument(...targets)
     .option('--forget', "only drop this laptop's keys, and leave the server alone")
     .option(...yesOption)
 }

@@ -1,6 +1,6 @@
 import type { Reason } from '../../client/plans/boundary.ts'
 import { maxImageBytes } from '../../client/plans/local-images.ts'
-import type { Contents } from '../../client/plans/local-plan.ts'
+import type { PlanContents } from '../../client/plans/local-plan.ts'
 import { counted } from '../../protocol/counted.ts'
 import { formatBytes } from '../../protocol/sizes.ts'
 import { printNote } from '../terminal.ts'
@@ -22,7 +22,7 @@ const headings: Record<Reason, string> = {
 const maxOtherFiles = 10
 
 /** Prints the list as a note, and returns what `--json` adds. A lone file without images has neither. */
-export function printContents(contents: Contents): Contents | undefined {
+export function printContents(contents: PlanContents): PlanContents | undefined {
   const text = contentsText(contents)
   if (!text) return undefined
   printNote(text)
@@ -30,7 +30,7 @@ export function printContents(contents: Contents): Contents | undefined {
 }
 
 /** Lists what went into a Plan and what stayed behind. It is empty for a lone file without images. */
-export function contentsText({ files, images, leftOut }: Contents): string {
+export function contentsText({ files, images, leftOut }: PlanContents): string {
   const list = (heading: string, paths: string[]): string[] =>
     paths.length > 0 ? [`${heading}:`, ...paths.map((path) => `  ${path}`)] : []
   const stayed = Object.entries(headings).flatMap(([reason, heading]) => {

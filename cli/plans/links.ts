@@ -19,6 +19,12 @@ export async function links(fileOrLink: string, { add, maintainer, readOnly, rev
   if (maintainer && add === undefined) throw new Failure('bad_option', '--maintainer goes with --add.')
   if (readOnly && add === undefined) throw new Failure('bad_option', '--read-only goes with --add.')
   if (add?.trim() === '') throw new Failure('bad_option', '--add takes a label, such as the name of the person.')
+  if (maintainer && agentRun(process.env)) {
+    throw new Failure(
+      'bad_option',
+      "A maintainer link would be saved in the agent's transcript. Make it in a terminal.",
+    )
+  }
   const context = clientContext()
   const target = await openToMaintain(context, fileOrLink)
   if (add !== undefined) {

@@ -1,9 +1,10 @@
 import { isAbsolute, relative } from 'node:path'
 import { type ListedPlan, listPlans } from '../../client/plans/list.ts'
+import { shortLine } from '../../client/session/short-line.ts'
 import { clientContext } from '../client-context.ts'
 import { type Output, oneLine, printNote, table } from '../terminal.ts'
 
-const maxTitleLength = 50
+const maxTitleLength = 49
 
 export async function list({ links }: { links?: boolean }): Promise<Output> {
   const { plans, failures } = await listPlans(clientContext())
@@ -16,10 +17,9 @@ export async function list({ links }: { links?: boolean }): Promise<Output> {
 
 function cellsOf({ path, title, revision, outcome, openThreads, unread, isSession }: ListedPlan): string[] {
   const near = relative(process.cwd(), path) || '.'
-  const characters = [...oneLine(title ?? '')]
   return [
     oneLine(near.startsWith('..') || isAbsolute(near) ? path : near),
-    characters.length > maxTitleLength ? `${characters.slice(0, maxTitleLength - 1).join('')}…` : characters.join(''),
+    shortLine(title ?? '', maxTitleLength),
     isSession ? 'Session' : String(revision ?? ''),
     outcome?.replaceAll('_', ' ') ?? (isSession ? '' : 'none yet'),
     String(openThreads),

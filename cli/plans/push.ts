@@ -1,7 +1,7 @@
+import type { LocalPlan } from '../../client/plans/local-plan.ts'
 import { revisePlan } from '../../client/plans/revise.ts'
 import { counted } from '../../protocol/counted.ts'
 import { Failure, hasCode, messageOf } from '../../protocol/errors.ts'
-import type { PlanFile } from '../../protocol/plans/plan-file.ts'
 import { shellWord } from '../../protocol/team/shell-word.ts'
 import { clientContext } from '../client-context.ts'
 import type { Output } from '../terminal.ts'
@@ -22,7 +22,7 @@ export async function push(paths: string[], flags: PushFlags): Promise<Output> {
   const path = paths.map(shellWord).join(' ')
   const { to, force, message } = flags
   const note = message === undefined ? undefined : { author: await authorFrom(flags), text: message }
-  const beforeUpload = (file: PlanFile, folder: string): Promise<void> => warnOfSecrets(file, folder, flags.yes)
+  const beforeUpload = (plan: LocalPlan): Promise<void> => warnOfSecrets(plan, flags.yes)
   const options = { ...(await readInput(paths, flags)), to, force, note, beforeUpload }
   const { revision, changed, resolved, contents } = await revisePlan(clientContext(), paths, options).catch((error) => {
     throw withNewPlanAdvice(error, path)

@@ -9,8 +9,6 @@ import { quoteOf } from '../../protocol/review/threads.ts'
 import { outcomeOf } from '../../protocol/review/verdicts.ts'
 import { oneLine } from '../terminal.ts'
 
-export { commentText }
-
 /** The review as Markdown. What reviewers wrote is always quoted or fenced, so it cannot pass for our structure. */
 export function reviewText(review: Review, fileNote: string | undefined): string {
   const { title, space, threads, notes, verdicts, links } = review

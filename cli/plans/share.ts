@@ -27,7 +27,7 @@ export async function share(paths: string[], flags: ShareFlags): Promise<Output>
       flags.expires === undefined ? undefined : { text: flags.expires, at: parseExpiry(flags.expires, new Date()) },
     asNew: flags.new,
     confirmServer,
-    beforeUpload: (file, folder) => warnOfSecrets(file, folder, flags.yes),
+    beforeUpload: (plan) => warnOfSecrets(plan, flags.yes),
   })
   const [reviewerUrl, maintainerUrl] = [urlOf(shared.binding, 'reviewer'), maintainerUrlOf(shared.binding)]
   const { expiresAt } = shared.space

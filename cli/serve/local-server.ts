@@ -4,6 +4,7 @@ import { join } from 'node:path'
 import * as v from 'valibot'
 import { readState, writeState } from '../../client/state-file.ts'
 import { isWildcard } from '../../protocol/plans/link.ts'
+import type { Config } from '../config/load.ts'
 
 const Serving = v.object({
   /** The public URL. */
@@ -34,6 +35,11 @@ export async function announceLocalServer(home: string, serving: Serving): Promi
 
 export function readServing(home: string): Promise<Serving | undefined> {
   return readState(pathIn(home), Serving)
+}
+
+/** `serve` may have been given its URL by a flag, which another command does not see. */
+export function publicUrlOf({ values, sources }: Config, serving: Serving | undefined): string {
+  return serving && sources.publicUrl === 'default' ? serving.url : values.publicUrl
 }
 
 export async function findLocalServer(home: string): Promise<string | undefined> {

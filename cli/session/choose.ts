@@ -6,7 +6,7 @@ import { Checkouts } from '../../collector/transcripts/checkouts.ts'
 import { Failure } from '../../protocol/errors.ts'
 import { findHome } from '../config/home.ts'
 import { localTime } from '../team/format.ts'
-import { canAsk, inert, type Output, printNote, table } from '../terminal.ts'
+import { canAsk, inert, type Output, pickOne, printNote, table } from '../terminal.ts'
 
 const noneHere = 'Claude Code, Codex and Pi have saved no Session in this checkout.'
 const elsewhere = 'For other checkouts, run "planhouse session list --all". In wld, run "/export out.json".'
@@ -34,10 +34,7 @@ export async function chooseTranscript(named: string | undefined, { last }: { la
 
 async function pick(): Promise<string> {
   const options = (await someSessionsHere()).map((it) => ({ value: it.path, label: inert(cellsOf(it).join('  ')) }))
-  const { select, isCancel } = await import('@clack/prompts')
-  const path = await select({ message: 'Which Session?', options, maxItems: 12, output: process.stderr })
-  if (isCancel(path)) throw new Failure('declined', 'Stopped.')
-  return path
+  return pickOne('Which Session?', options)
 }
 
 function cellsOf({ updatedAt, source, title }: SavedSession): string[] {

@@ -6,11 +6,12 @@ import { Failure, hasCode } from '../../protocol/errors.ts'
 import { escaped, fenced } from '../../protocol/markdown-text.ts'
 import type { LabelledLink } from '../../protocol/plans/labelled-links.ts'
 import { formatLink } from '../../protocol/plans/link.ts'
+import { commentText } from '../../protocol/review/comment-text.ts'
 import { buildThreads, quoteOf, type Thread } from '../../protocol/review/threads.ts'
 import type { Item } from '../../protocol/session/model.ts'
 import { type Manifest, openManifest, unpackItems } from '../../protocol/session/wire.ts'
 import { clientContext } from '../client-context.ts'
-import { commentJson, commentText } from '../plans/review-text.ts'
+import { commentJson } from '../plans/review-text.ts'
 import type { Output } from '../terminal.ts'
 
 /** The comments on a Session. */

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander'
-import { withResult, yesOption } from '../command-options.ts'
+import { configOption, withResult, yesOption } from '../command-options.ts'
 import type { Output } from '../terminal.ts'
 import type { ServerStore } from './store.ts'
 
@@ -17,8 +17,10 @@ const modules = {
 /** Returns a function that adds a command which works on the server's database. */
 export function storeCommands(buildFolder: string) {
   return (parent: Command, usage: string, description: string, load: () => Promise<Run>): Command => {
-    const command = parent.command(usage).description(description)
-    command.option('--config <file>', 'the settings file (default: config.jsonc in PLANHOUSE_HOME)')
+    const command = parent
+      .command(usage)
+      .description(description)
+      .option(...configOption)
     return withResult(command, async (...values) => {
       const [{ withStore }, run] = await Promise.all([import('./store.ts'), load()])
       return withStore(command.opts(), buildFolder, (store) => run(store, ...values))

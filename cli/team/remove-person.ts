@@ -1,4 +1,3 @@
-import type { Option } from '@clack/prompts'
 import type { Dated } from '../../db/rows.ts'
 import { projectsOfPerson } from '../../db/team/projects.ts'
 import { spacesOfPerson } from '../../db/team/spaces.ts'
@@ -9,7 +8,7 @@ import { freezeMeaning, type MaintainedSpace, maintainerRevocationLimits } from 
 import type { Store } from '../../server/context.ts'
 import { removePerson } from '../../server/team/people.ts'
 import { secureSpacesOf } from '../../server/team/spaces.ts'
-import { canAsk, type Output, printNote, table } from '../terminal.ts'
+import { canAsk, type Output, pickOne, printNote, table } from '../terminal.ts'
 import { describeClear } from '../usage/projects.ts'
 import { counted, localTime } from './format.ts'
 import { pickPerson } from './people.ts'
@@ -61,7 +60,7 @@ function describeSpaces(name: string, spaces: Dated<MaintainedSpace>[]): string 
 
 function askAboutSpaces(name: string, spaces: Dated<MaintainedSpace>[]): Promise<SpaceFlags> {
   printNote(describeSpaces(name, spaces))
-  return choose<SpaceFlags>('A maintainer link lets them read, change and delete these. What becomes of them?', [
+  return pickOne<SpaceFlags>('A maintainer link lets them read, change and delete these. What becomes of them?', [
     { value: { freezeSpaces: true }, label: 'Freeze each', hint: freezeMeaning },
     { value: { revokeLinks: true }, label: 'Revoke their maintainer links', hint: maintainerRevocationLimits },
     { value: {}, label: 'Leave them as they are' },
@@ -75,15 +74,8 @@ function askWhetherToKeep(name: string): Promise<boolean> {
       `Say what becomes of ${name}'s usage: add --keep-history or --clear-history.`,
     )
   }
-  return choose(`Remove ${name}, and end their laptops, links and sign-ins. What becomes of their usage?`, [
+  return pickOne(`Remove ${name}, and end their laptops, links and sign-ins. What becomes of their usage?`, [
     { value: true, label: 'Keep it in the report' },
     { value: false, label: 'Clear it', hint: clearingLimits[0] },
   ])
-}
-
-async function choose<T>(message: string, options: Option<T>[]): Promise<T> {
-  const { isCancel, select } = await import('@clack/prompts')
-  const chosen = await select<T>({ output: process.stderr, message, options })
-  if (isCancel(chosen)) throw new Failure('declined', 'Stopped. Nothing was changed.')
-  return chosen as T
 }

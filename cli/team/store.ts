@@ -8,7 +8,7 @@ import { Failure } from '../../protocol/errors.ts'
 import type { ExportStore } from '../../server/context.ts'
 import type { NoticeStore } from '../../server/notices/calendar.ts'
 import { type Config, type ConfigFlags, loadConfig } from '../config/load.ts'
-import { readServing } from '../serve/local-server.ts'
+import { publicUrlOf, readServing } from '../serve/local-server.ts'
 import { printNote } from '../terminal.ts'
 
 export interface ServerStore extends ExportStore, NoticeStore {
@@ -64,7 +64,7 @@ export async function findStore(
   buildFolder: string,
 ): Promise<{ place: DatabasePlace; config: Config; publicUrl: string }> {
   const config = loadConfig(process.env, flags)
-  const { home, values, sources } = config
+  const { home, values } = config
   const serving = await readServing(home.value)
   if (serving?.hasDatabaseUrl && !values.databaseUrl) {
     throw new Failure(
@@ -72,8 +72,6 @@ export async function findStore(
       `The server on ${home.value} was started with DATABASE_URL, and this command has none. Give it the same.`,
     )
   }
-  // `serve` may have been given its URL by a flag, which this command does not see.
-  const publicUrl = serving && sources.publicUrl === 'default' ? serving.url : values.publicUrl
   const place = { url: values.databaseUrl, home: home.value, migrationsFolder: join(buildFolder, 'migrations') }
-  return { place, config, publicUrl }
+  return { place, config, publicUrl: publicUrlOf(config, serving) }
 }

@@ -1,12 +1,11 @@
 // The projects whose every plan goes through review. The choice is kept on the laptop, not in the project, so that a
 // cloned repository cannot make it.
-import { hash } from 'node:crypto'
 import { existsSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { removeState, writeState } from '../state-file.ts'
+import { removeState, statePath, writeState } from '../state-file.ts'
 
 function choicePath(home: string, folder: string): string {
-  return join(home, 'reviewed-projects', `${hash('sha256', folder).slice(0, 32)}.json`)
+  return statePath(join(home, 'reviewed-projects'), folder)
 }
 
 /** Finds the chosen project that a folder lies in. `folder` is a real path. */

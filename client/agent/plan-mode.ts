@@ -1,10 +1,9 @@
 // Each step of the hook is a new process. This is what they remember of a plan file, and how they change it.
-import { hash } from 'node:crypto'
 import { readFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import * as v from 'valibot'
 import { writeAtomically } from '../atomic-file.ts'
-import { readState, writeState } from '../state-file.ts'
+import { readState, statePath, writeState } from '../state-file.ts'
 import { reachablePath, type Workplace } from './workplace.ts'
 
 const ReviewProgress = v.object({
@@ -16,7 +15,7 @@ const ReviewProgress = v.object({
 export type ReviewProgress = v.InferOutput<typeof ReviewProgress>
 
 function progressPath({ context }: Workplace, path: string): string {
-  return join(context.home, 'plan-mode', `${hash('sha256', path).slice(0, 32)}.json`)
+  return statePath(join(context.home, 'plan-mode'), path)
 }
 
 export async function progressOf(workplace: Workplace, path: string): Promise<ReviewProgress> {

@@ -1,9 +1,9 @@
 import { Failure } from '../../protocol/errors.ts'
-import type { PlanFile } from '../../protocol/plans/plan-file.ts'
+import type { TextFile } from '../../protocol/plans/bundle.ts'
 import type { Author } from '../author.ts'
 import { type Binding, findRecord } from '../bindings.ts'
 import { recordPlanRun } from '../plan-runs.ts'
-import type { Contents } from '../plans/local-plan.ts'
+import type { LocalPlan, PlanContents } from '../plans/local-plan.ts'
 import { sharePlan } from '../plans/share.ts'
 import { likelySecrets } from '../redaction/plan.ts'
 import { reachableFolders, reachablePath, type Workplace } from './workplace.ts'
@@ -20,7 +20,7 @@ export interface Submitted {
   binding: Binding
   revision: number
   change: 'shared' | 'revised' | 'unchanged'
-  contents: Contents
+  contents: PlanContents
   /** The suggestions that this revision carries, and so resolved. */
   resolved: string[]
 }
@@ -30,12 +30,12 @@ export async function submitPlan(workplace: Workplace, given: string, submission
   const { context, run } = workplace
   const { title, note, text } = submission
   const path = await reachablePath(workplace, given)
-  await refuseSecrets(workplace, `${title ?? ''}\n${note ?? ''}`, 'the title or note')
+  if (title || note) await refuseSecrets(workplace, [{ path: '', text: [title, note].join('\n') }], 'the title or note')
   const options = {
     title,
     text,
     within: await reachableFolders(workplace),
-    beforeUpload: ({ preface, body }: PlanFile) => refuseSecrets(workplace, preface + body, given),
+    beforeUpload: ({ texts }: LocalPlan) => refuseSecrets(workplace, texts, given),
   }
   // A Plan that is already shared stays on its server.
   const server = (await findRecord(context, path)) ? undefined : workplace.server
@@ -57,8 +57,8 @@ export async function agentAuthor({ context }: Workplace): Promise<Author> {
 }
 
 /** An agent cannot be asked whether it means to send a secret, so there is no way past this. */
-export async function refuseSecrets({ context, env }: Workplace, text: string, name: string): Promise<void> {
-  const secrets = text.trim() ? await likelySecrets(text, context.cwd, env) : []
+export async function refuseSecrets({ context, env }: Workplace, texts: TextFile[], name: string): Promise<void> {
+  const secrets = await likelySecrets(texts, context.cwd, env)
   if (secrets.length === 0) return
   const places = secrets.slice(0, 10).map(({ kind, path, line }) => `line ${line}${path && ` of ${path}`} (${kind})`)
   throw new Failure(

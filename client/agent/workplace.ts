@@ -34,6 +34,11 @@ export async function reachableFolders({ context, env }: Workplace): Promise<str
   return [...new Set([ownFolder, liesIn(project, configured) ? configured : project, project])]
 }
 
+/** Whether a file lies in Claude Code's own plan folder, which is beside its transcripts and in no project. */
+export async function isInOwnFolder({ env }: Workplace, path: string): Promise<boolean> {
+  return liesIn(await canonicalPath(claudePlanFolder(env)), await canonicalPath(path))
+}
+
 /** Returns the real path. A link is refused, because it could name a space that a reviewer owns. */
 export async function reachablePath(workplace: Workplace, path: string): Promise<string> {
   if (looksLikeLink(path)) throw new Failure('not_a_file', "Name the Plan's file or folder, not a link.")

@@ -1,7 +1,7 @@
 // Whether files are a Plan that its reviewers have approved. With a link, this needs no state on the laptop.
 import { isDeepStrictEqual } from 'node:util'
 import { Failure, hasCode, messageOf } from '../../protocol/errors.ts'
-import { packBundle, unpackBundle } from '../../protocol/plans/bundle.ts'
+import { markdownName, packBundle, unpackBundle } from '../../protocol/plans/bundle.ts'
 import { looksLikeLink } from '../../protocol/plans/link.ts'
 import { isWldRecord } from '../../protocol/plans/payload.ts'
 import type { PlanFile } from '../../protocol/plans/plan-file.ts'
@@ -12,6 +12,7 @@ import { openLink, parseTypedLink, type Target } from '../target.ts'
 import { describeDifference, differencesFrom } from './differences.ts'
 import { type LocalPlan, readLocalPlan } from './local-plan.ts'
 import { openPlan } from './open.ts'
+import { trackedFiles } from './repository.ts'
 import { fetchReviewState, type ReviewState } from './review.ts'
 import type { WaitOptions } from './wait.ts'
 
@@ -46,7 +47,7 @@ export async function checkPlan(
   try {
     const state = await fetchReviewState(target)
     const { reasons, approvals } = judge(state, rule)
-    const all = [...mismatchesOf(local, state), ...reasons]
+    const all = [...(await mismatchesOf(local, state)), ...reasons]
     return { passed: all.length === 0, reasons: all, approvals, local }
   } catch (error) {
     if (!hasCode(error, 'forbidden', 'not_found')) throw error
@@ -56,12 +57,29 @@ export async function checkPlan(
 
 /** The rule of `checkPlan`, for a wait. Without `paths`, no files are compared. */
 export function decideBy(rule: ApprovalRule, paths: string[] | undefined): WaitOptions['decide'] {
-  return async (state) =>
-    paths && mismatchesOf(await readLocalPlan(paths), state).length > 0 ? 'file_differs' : outcomeUnder(rule, state)
+  return async (state) => {
+    const local = paths && (await readLocalPlan(paths))
+    return local && (await mismatchesOf(local, state)).length > 0 ? 'file_differs' : outcomeUnder(rule, state)
+  }
 }
 
 /** Says in sentences how the files differ from the latest revision. */
-function mismatchesOf(local: LocalPlan, { file, isFromWld }: ReviewState): string[] {
+async function mismatchesOf(local: LocalPlan, state: ReviewState): Promise<string[]> {
+  return [...changesOf(local, state), ...(await unseenFiles(local))]
+}
+
+/** Markdown that is hidden or ignored is in no revision. If git tracks it, it would be merged with the Plan, unread. */
+async function unseenFiles({ folder, contents }: LocalPlan): Promise<string[]> {
+  const places = contents.leftOut.filter(({ path }) => path.endsWith('/') || markdownName.test(path))
+  if (places.length === 0) return []
+  const isLeftOut = (file: string): boolean =>
+    places.some(({ path }) => (path.endsWith('/') ? file.startsWith(path) : file === path))
+  return (await trackedFiles(folder))
+    .filter((file) => markdownName.test(file) && isLeftOut(file))
+    .map((file) => `${file} is tracked by git, but cannot be shared, so no reviewer saw it. Move it out of the Plan.`)
+}
+
+function changesOf(local: LocalPlan, { file, isFromWld }: ReviewState): string[] {
   if (!isFromWld) return differencesFrom(local, file).map(describeDifference)
   // wld sends no images of its own, trims the text, and writes the front matter anew or keeps it in another file.
   const holdsImages = unpackBundle(file.body).images.length > 0

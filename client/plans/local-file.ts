@@ -5,7 +5,6 @@ import { decodePlanFile, decodeText, type PlanFile } from '../../protocol/plans/
 import { formatBytes } from '../../protocol/sizes.ts'
 import type { ClientContext } from '../context.ts'
 import { canonicalPath, readWholeFile } from '../read-file.ts'
-import { isTranscript } from '../session/read.ts'
 
 // Once encrypted, a file of this size is the largest request that a server can be set to take.
 export const maxTextBytes = 75 * 1024 * 1024
@@ -28,7 +27,7 @@ export async function readMarkdownStream(stream: AsyncIterable<Buffer>, name: st
     if (size > maxTextBytes) throw new Failure('too_large', `${name} is too long. ${limit}`)
     chunks.push(chunk)
   }
-  return decodeText(unlessSession(Buffer.concat(chunks), name, 'FILE'), name)
+  return decodeText(await unlessSession(Buffer.concat(chunks), name, 'FILE'), name)
 }
 
 async function readBytes(path: string): Promise<Buffer> {
@@ -36,8 +35,10 @@ async function readBytes(path: string): Promise<Buffer> {
 }
 
 /** A Session that was shared as a Plan would be uploaded without redaction. */
-function unlessSession(bytes: Buffer, name: string, path: string): Buffer {
-  if (isTranscript(bytes)) {
+async function unlessSession(bytes: Buffer, name: string, path: string): Promise<Buffer> {
+  // Every transcript is JSON, so the agents' readers need not be loaded for ordinary Markdown.
+  const mayBeJson = /^[^\w{]*\{/.test(bytes.toString('latin1'))
+  if (mayBeJson && (await import('../session/read.ts')).isTranscript(bytes)) {
     throw new Failure('is_session', `${name} is a Session export, not a Plan. Run: planhouse session share ${path}`)
   }
   return bytes

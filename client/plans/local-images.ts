@@ -1,7 +1,13 @@
 import { hash } from 'node:crypto'
 import { readFile, realpath, stat } from 'node:fs/promises'
 import { Failure } from '../../protocol/errors.ts'
-import { fitsMarker, type ImageEntry, inReadingOrder } from '../../protocol/plans/bundle.ts'
+import {
+  fitsMarker,
+  type ImageEntry,
+  inReadingOrder,
+  mayShowImages,
+  type TextFile,
+} from '../../protocol/plans/bundle.ts'
 import { imageName, imageTypeOf } from '../../protocol/plans/images.ts'
 import { formatBytes } from '../../protocol/sizes.ts'
 import type { LeftOut, PlanBoundary, Reason } from './boundary.ts'
@@ -16,13 +22,16 @@ export interface LocalImage extends ImageEntry {
   bytes?: Buffer<ArrayBuffer>
 }
 
-/** Reads the images at these paths of a Plan. One of `unwritten` stands in for a file that cannot go. */
+/** Reads the images that a Plan's files show. One of `unwritten` stands in for a file that cannot go. */
 export async function readImages(
-  paths: string[],
+  files: TextFile[],
   boundary: PlanBoundary,
   unwritten: ImageEntry[] = [],
 ): Promise<{ images: LocalImage[]; leftOut: LeftOut[] }> {
   const [images, leftOut]: [LocalImage[], LeftOut[]] = [[], []]
+  const paths = files.some(mayShowImages)
+    ? (await import('../../protocol/review/plan-document.ts')).imagePathsOf(files)
+    : []
   let total = 0
   for (const path of paths) {
     const read = await readImage(path, boundary).catch(() => 'missing' as const)
@@ -40,6 +49,12 @@ export async function readImages(
     }
   }
   return { images: images.sort(inReadingOrder), leftOut }
+}
+
+/** An SVG image is text, such as a diagram's labels or a recorded terminal. Pictures that it embeds are not. */
+export function textOfImage({ path, bytes }: LocalImage): TextFile[] {
+  if (!bytes || imageTypeOf(bytes) !== 'image/svg+xml') return []
+  return [{ path, text: bytes.toString().replace(/;base64,[\w+/=]+/g, '') }]
 }
 
 async function readImage(path: string, boundary: PlanBoundary): Promise<Buffer<ArrayBuffer> | Reason> {

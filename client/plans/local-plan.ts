@@ -3,15 +3,14 @@ import { stat } from 'node:fs/promises'
 import { basename, dirname, parse } from 'node:path'
 import { Failure } from '../../protocol/errors.ts'
 import { type ImageEntry, isReadme, packBundle, type TextFile } from '../../protocol/plans/bundle.ts'
-import { chooseTitle } from '../../protocol/plans/choose-title.ts'
 import type { PlanPayload } from '../../protocol/plans/payload.ts'
+import { plainTitle } from '../../protocol/plans/plain-title.ts'
 import { type PlanFile, parsePlanFile } from '../../protocol/plans/plan-file.ts'
-import { imagePathsOf } from '../../protocol/review/plan-document.ts'
 import { canonicalPath } from '../read-file.ts'
 import { type LeftOut, PlanBoundary } from './boundary.ts'
 import { readPlanFile } from './local-file.ts'
 import { readFolder } from './local-folder.ts'
-import { type LocalImage, readImages } from './local-images.ts'
+import { type LocalImage, readImages, textOfImage } from './local-images.ts'
 import { liesIn } from './repository.ts'
 
 /** The path that stands for standard input. In each folder it names the last Plan that was shared from there. */
@@ -27,7 +26,7 @@ export interface ReadOptions {
 }
 
 /** What goes into a Plan and what does not. Paths start at the Plan's folder. */
-export interface Contents {
+export interface PlanContents {
   files: string[]
   images: string[]
   leftOut: LeftOut[]
@@ -38,7 +37,9 @@ export interface LocalPlan {
   file: PlanFile
   title: string
   images: LocalImage[]
-  contents: Contents
+  /** All of it that a person can read as text: each file with its front matter, and each SVG image. */
+  texts: TextFile[]
+  contents: PlanContents
   /** The real path of the folder that holds it all. */
   folder: string
   /** Set if several paths were named. */
@@ -58,15 +59,16 @@ export async function readLocalPlan(given: string[], options: ReadOptions = {}):
     isLone && (options.text === undefined ? await readPlanFile(path) : parsePlanFile(options.text, 'The text'))
   const read = lone ? { files: [{ path: '', text: lone.body }], leftOut: [] } : await readFolder(given, boundary)
   const { files } = read
-  const { images, leftOut } = await readImages(imagePathsOf(files), boundary, options.unwrittenImages)
+  const { images, leftOut } = await readImages(files, boundary, options.unwrittenImages)
   const body = packBundle({ files, images })
 
   // The walk through a folder leaves every image out, and those that the text shows have had their own verdict since.
   const shown = new Set([...images, ...leftOut].map((image) => boundary.locate(image.path)))
   return {
     file: { metadata: {}, preface: '', ...lone, body },
-    title: lone ? chooseTitle(lone, nameOf(realPath)) : titleOfFiles(files, folder, paths.length > 1),
+    title: await (lone ? titleOf(lone, nameOf(realPath)) : titleOfFiles(files, folder, paths.length > 1)),
     images,
+    texts: [...(lone ? [{ path: '', text: lone.preface + lone.body }] : files), ...images.flatMap(textOfImage)],
     folder,
     contents: {
       files: lone ? [basename(realPath)] : files.map((file) => file.path),
@@ -91,6 +93,10 @@ function commonFolder(folder: string, other: string): string {
   return commonFolder(dirname(folder), other)
 }
 
+async function titleOf(file: PlanFile, name: string): Promise<string> {
+  return plainTitle(file) ?? (await import('../../protocol/plans/choose-title.ts')).chooseTitle(file, name)
+}
+
 /** A README is named after its folder. Standard input has no name. */
 function nameOf(path: string): string {
   const { name, dir } = parse(path)
@@ -98,9 +104,9 @@ function nameOf(path: string): string {
 }
 
 /** A folder takes its README's title, and files that were named one by one take that of the first. */
-function titleOfFiles([first]: TextFile[], folder: string, wereNamed: boolean): string {
+async function titleOfFiles([first]: TextFile[], folder: string, wereNamed: boolean): Promise<string> {
   const isReadmeOfAll = first && isReadme(first.path) && !first.path.includes('/')
   if (!first || !(wereNamed || isReadmeOfAll)) return basename(folder) || folder
   // The dot keeps a file that holds only front matter from being refused as empty.
-  return chooseTitle(parsePlanFile(`${first.text}\n\n.`, first.path), basename(folder))
+  return titleOf(parsePlanFile(`${first.text}\n\n.`, first.path), basename(folder))
 }

@@ -2,7 +2,7 @@
 import { readFile } from 'node:fs/promises'
 import { basename, join, sep } from 'node:path'
 import { Failure } from '../../protocol/errors.ts'
-import { normalized } from '../../protocol/review/document.ts'
+import { normalized } from '../../protocol/normalized.ts'
 import { canonicalPath } from '../read-file.ts'
 import type { Target } from '../target.ts'
 import { readMarkdown, readPlanFile } from './local-file.ts'

@@ -1,12 +1,11 @@
 import { extname } from 'node:path'
 import { Failure, messageOf } from '../../protocol/errors.ts'
-import type { PlanFile } from '../../protocol/plans/plan-file.ts'
 import { shellWord } from '../../protocol/team/shell-word.ts'
 import { type Binding, saveRecord } from '../bindings.ts'
 import type { ClientContext } from '../context.ts'
 import { type BoundTarget, openBinding, openTarget, requireBinding } from '../target.ts'
 import { contentHash, refuseIfSession, refuseIfWldShared } from './local-file.ts'
-import { type Contents, type LocalPlan, payloadOf, type ReadOptions, readLocalPlan } from './local-plan.ts'
+import { type LocalPlan, type PlanContents, payloadOf, type ReadOptions, readLocalPlan } from './local-plan.ts'
 import { findNamed, severalPlans } from './named-plan.ts'
 import { knownBinding, newBinding } from './rebind.ts'
 import { basesOf, fetchMark, fetchPayload, markOf } from './revisions.ts'
@@ -20,14 +19,14 @@ export interface PushOptions extends Pick<ReadOptions, 'text' | 'within'> {
   /** The title of this revision and the later ones. */
   title?: string
   /** Is called before any new text or image leaves the laptop, and throws to stop it. */
-  beforeUpload(file: PlanFile, folder: string): Promise<void>
+  beforeUpload(plan: LocalPlan): Promise<void>
 }
 
 export interface Pushed {
   revision: number
   changed: boolean
   /** Undefined if wld made the push. */
-  contents?: Contents
+  contents?: PlanContents
 }
 
 /**
@@ -85,7 +84,7 @@ export async function pushFile(
     return { revision: latestRevision, changed: false, contents: await uploadImages(target, plan) }
   }
   if (!isBase && !force) throw behind(path, binding.revision, latestRevision)
-  await beforeUpload(file, plan.folder)
+  await beforeUpload(plan)
   // The images go first, so that no reader gets a revision without them.
   const contents = await uploadImages(target, plan)
 

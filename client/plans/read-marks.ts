@@ -1,5 +1,4 @@
 // How far this laptop has read each review. A mark holds no title, text or key.
-import { hash } from 'node:crypto'
 import { join } from 'node:path'
 import * as v from 'valibot'
 import { secretHash } from '../../protocol/hashes.ts'
@@ -10,7 +9,7 @@ import { newestTime, newsIn } from '../../protocol/review/unread.ts'
 import { authorSecrets } from '../author.ts'
 import type { ClientContext } from '../context.ts'
 import type { FetchedDiscussion } from '../discussion.ts'
-import { readState, readStates, writeState } from '../state-file.ts'
+import { readState, readStates, statePath, writeState } from '../state-file.ts'
 import type { Target } from '../target.ts'
 
 const ReadMark = v.object({
@@ -25,8 +24,7 @@ export type ReadMark = v.InferOutput<typeof ReadMark>
 type Comments = Pick<FetchedDiscussion, 'comments'>
 
 const folderIn = (home: string): string => join(home, 'read')
-const pathOf = (home: string, { spaceId }: PlanLink): string =>
-  join(folderIn(home), `${hash('sha256', spaceId).slice(0, 32)}.json`)
+const pathOf = (home: string, { spaceId }: PlanLink): string => statePath(folderIn(home), spaceId)
 /** A damaged mark only makes comments unread again. */
 const findMark = (home: string, link: PlanLink): Promise<ReadMark | undefined> =>
   readState(pathOf(home, link), ReadMark).catch(() => undefined)

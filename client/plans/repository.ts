@@ -6,11 +6,25 @@ import { homedir } from 'node:os'
 import { dirname, isAbsolute, join, relative, resolve, sep } from 'node:path'
 import { promisify } from 'node:util'
 import ignore, { type Ignore } from 'ignore'
+import { Failure, messageOf } from '../../protocol/errors.ts'
 
 /** The top folder of the repository that holds this one. */
 export function repositoryOf(folder: string): string | undefined {
   if (existsSync(join(folder, '.git'))) return folder
   return dirname(folder) === folder ? undefined : repositoryOf(dirname(folder))
+}
+
+/** The paths, from this folder, of the files that git tracks in it. Outside a repository there are none. */
+export async function trackedFiles(folder: string): Promise<string[]> {
+  if (!repositoryOf(folder)) return []
+  const listing = await git(folder, 'ls-files', '-z').catch((error) => {
+    throw new Failure('unreadable_file', `git cannot list the files in ${folder}: ${messageOf(error)}`)
+  })
+  return listing.split('\0')
+}
+
+async function git(cwd: string, ...args: string[]): Promise<string> {
+  return (await promisify(execFile)('git', args, { cwd, maxBuffer: Number.POSITIVE_INFINITY })).stdout
 }
 
 /** The way from a folder to a path, with "/" between its parts. */
@@ -78,8 +92,8 @@ async function readRules(folder: string, isTop: boolean): Promise<Ignore> {
 /** The user's own list of ignored files, and the repository's. Where git cannot say, they are where it would put them. */
 function excludeFilesOf(top: string): Promise<string[]> {
   const ask = (usual: string, ...args: string[]): Promise<string> =>
-    promisify(execFile)('git', args, { cwd: top }).then(
-      ({ stdout }) => resolve(top, stdout.trim()),
+    git(top, ...args).then(
+      (path) => resolve(top, path.trim()),
       () => usual,
     )
   return Promise.all([

@@ -24,8 +24,6 @@ import { type FetchedDiscussion, fetchDiscussion } from '../discussion.ts'
 import type { Target } from '../target.ts'
 import { findThreads } from './find-threads.ts'
 
-export { type Author, defaultName } from '../author.ts'
-
 export interface Note {
   author: Author
   text: string

@@ -1,6 +1,5 @@
 import { randomId } from '../../protocol/encryption.ts'
 import { Failure, hasCode, messageOf, Refusal } from '../../protocol/errors.ts'
-import { createSpace } from '../../protocol/plans/client.ts'
 import { uuidPattern } from '../../protocol/plans/link.ts'
 import { prepareSpace } from '../../protocol/plans/new-space.ts'
 import type { Space } from '../../protocol/plans/replies.ts'
@@ -17,12 +16,12 @@ import {
   toBinding,
 } from '../bindings.ts'
 import type { ClientContext } from '../context.ts'
-import { deviceTokenFor, findServer, noServer, type ServerProject, serverUrl } from '../find-server.ts'
+import { findServer, noServer, type ServerProject, serverUrl } from '../find-server.ts'
 import { canonicalPath } from '../read-file.ts'
-import { currentRecord, findSpace, openBinding, withForgetAdvice } from '../target.ts'
+import { currentRecord, findSpace, openBinding, sendShare, withForgetAdvice } from '../target.ts'
 import { neverConnected } from '../transport.ts'
 import { contentHash, refuseIfSession, refuseIfWldShared } from './local-file.ts'
-import { type Contents, type LocalPlan, payloadOf, readLocalPlan, standardInput } from './local-plan.ts'
+import { type LocalPlan, type PlanContents, payloadOf, readLocalPlan, standardInput } from './local-plan.ts'
 import { findNamed, severalPlans } from './named-plan.ts'
 import { type PushOptions, pushFile } from './push.ts'
 import { fetchPayload } from './revisions.ts'
@@ -46,7 +45,7 @@ interface SharedText {
 }
 
 export interface SharedPlan extends SharedText {
-  contents: Contents
+  contents: PlanContents
 }
 
 /** Shares a file, several or a folder. It is safe to repeat: they get one space, whatever happened to earlier tries. */
@@ -122,10 +121,10 @@ async function shareFirst(
   const project = { folder: plan.folder, confirmServer: options.confirmServer }
   const found = await findServer(context, options.server, project)
   const { server, isGuess } = found.isGuess && earlier ? { server: earlier.server, isGuess: false } : found
-  const { file } = plan
-  await options.beforeUpload(file, plan.folder)
+  await options.beforeUpload(plan)
   // The server sees the id, so the file's own is used only if it is a UUID, which says nothing.
-  const planId = uuidPattern.test(String(file.metadata.planId)) ? String(file.metadata.planId) : randomId()
+  const ownId = String(plan.file.metadata.planId)
+  const planId = uuidPattern.test(ownId) ? ownId : randomId()
   const pending: PendingShare = {
     format: 1,
     state: 'pending',
@@ -151,10 +150,10 @@ async function shareFirst(
   }
 }
 
-/** Sends the saved request, and binds the file to the space that it made, now or on an earlier try. */
+/** Sends the saved request, and binds the file to its space. */
 async function complete(context: ClientContext, pending: PendingShare): Promise<SharedText> {
-  const { server, requestId, request } = pending
-  const space = await createSpace(context.send, server, requestId, request, await deviceTokenFor(context, server))
+  const { server, request } = pending
+  const space = await sendShare(context, pending)
   const binding = toBinding(pending, space.spaceId, 1)
   const { fixedExpiresAt } = request
   if (fixedExpiresAt && !(space.expiresAt && Date.parse(space.expiresAt) <= Date.parse(fixedExpiresAt))) {

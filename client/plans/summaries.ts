@@ -13,10 +13,11 @@ import { titleOf } from '../../protocol/plans/title.ts'
 import { type DecryptedComment, decryptComment } from '../../protocol/review/comment.ts'
 import { buildThreads, isCounted } from '../../protocol/review/threads.ts'
 import { newsIn } from '../../protocol/review/unread.ts'
-import { outcomeOf, verdictsOn } from '../../protocol/review/verdicts.ts'
+import { verdictsOn } from '../../protocol/review/verdicts.ts'
 import { openManifest } from '../../protocol/session/wire.ts'
 import { fetchDiscussion, parallelRequests } from '../discussion.ts'
 import { openLink } from '../target.ts'
+import { verdictOf } from './review.ts'
 
 export const PlanSummary = v.object({
   version: v.number(),
@@ -99,8 +100,7 @@ async function summarize(
   { version = 0, space, links, comments, revision }: Fetched,
 ): Promise<PlanSummary> {
   const hash = revision ? digest(revision.payloadCiphertext) : (entry.known?.hash ?? '')
-  const decision = outcomeOf(verdictsOn(comments, space.latestRevision, hash, links))
-  const verdict = decision && (decision === 'approve' ? 'approved' : 'changes_requested')
+  const verdict = verdictOf(verdictsOn(comments, space.latestRevision, hash, links))
   const threads = buildThreads(comments).filter((thread) => isCounted(thread) && thread.first.payload)
   return {
     version,

@@ -3,10 +3,10 @@ import { hasCode } from '../../protocol/errors.ts'
 import { partsOf } from '../../protocol/plans/images.ts'
 import { parallelRequests } from '../discussion.ts'
 import type { Target } from '../target.ts'
-import type { Contents, LocalPlan } from './local-plan.ts'
+import type { LocalPlan, PlanContents } from './local-plan.ts'
 
 /** Uploads the images that the space lacks. Returns what the Plan now holds, which depends on the kind of server. */
-export async function uploadImages({ client, cipher }: Target, { images, contents }: LocalPlan): Promise<Contents> {
+export async function uploadImages({ client, cipher }: Target, { images, contents }: LocalPlan): Promise<PlanContents> {
   if (images.length === 0) return contents
   const ids = await client.attachmentIds().catch((error) => {
     if (!hasCode(error, 'not_found', 'not_a_plan_server')) throw error

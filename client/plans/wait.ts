@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { type Failure, hasCode, Refusal } from '../../protocol/errors.ts'
 import type { DecryptedComment } from '../../protocol/review/comment.ts'
-import { outcomeOf } from '../../protocol/review/verdicts.ts'
 import type { Target } from '../target.ts'
-import { fetchReviewState, fileDiffers, type Review, type ReviewState, withThreads } from './review.ts'
+import { isTemporary } from '../transport.ts'
+import { fetchReviewState, fileDiffers, type Review, type ReviewState, verdictOf, withThreads } from './review.ts'
 
 export type WaitOutcome =
   'approved' | 'changes_requested' | 'commented' | 'file_differs' | 'closed' | 'revoked' | 'deleted' | 'timed_out'
@@ -33,15 +33,6 @@ const longestPauseMs = 5000
 const longestWatchMs = 3_600_000
 // A server that has not answered once in this time is taken for a wrong address, which no waiting mends.
 const firstContactMs = 5000
-// While a server is being replaced, the proxy in front of it may answer anything, so 'not_a_plan_server' is among these.
-const outageCodes = [
-  'unreachable',
-  'unavailable',
-  'internal_error',
-  'rate_limited',
-  'request_timeout',
-  'not_a_plan_server',
-]
 
 /** Follows a Plan until its latest revision has a verdict or cannot get one. An outage does not end the wait. */
 export async function waitForVerdict(target: Target, options: WaitOptions = {}): Promise<WaitResult> {
@@ -64,12 +55,13 @@ export async function waitForVerdict(target: Target, options: WaitOptions = {}):
       if (hasCode(error, 'not_found')) return { outcome: 'deleted' }
       hasAnswered ||= error instanceof Refusal
       const isStarting = hasCode(error, 'unreachable') && Date.now() - start < Math.min(firstContactMs, timeoutMs)
-      if (!isStarting && !(hasAnswered && hasCode(error, ...outageCodes))) throw error
+      // While a server is being replaced, the proxy in front of it may answer anything.
+      const isOutage = hasAnswered && (isTemporary(error) || hasCode(error, 'not_a_plan_server'))
+      if (!isStarting && !isOutage) throw error
       if (timeLeft() === 0) return { outcome: 'timed_out' }
       if (failures === 0) onOutage?.(error as Failure)
-      await sleep(Math.min(timeLeft(), longestWatchMs, pauseMs(error, ++failures)), undefined, { signal }).catch(
-        () => {},
-      )
+      const pause = Math.min(timeLeft(), longestWatchMs, pauseMs(error, ++failures))
+      await sleep(pause, undefined, { signal }).catch(() => {})
     }
   }
 }
@@ -79,15 +71,10 @@ function pauseMs(error: unknown, failures: number): number {
   return Math.max(requestedMs, Math.min(failures * firstPauseMs, longestPauseMs))
 }
 
-function byVerdicts({ verdicts }: ReviewState): WaitOutcome | undefined {
-  const decision = outcomeOf(verdicts)
-  return decision && (decision === 'approve' ? 'approved' : 'changes_requested')
-}
-
 async function outcomeNow(
   target: Target,
   state: ReviewState,
-  { decide = byVerdicts, unread }: WaitOptions,
+  { decide = ({ verdicts }) => verdictOf(verdicts), unread }: WaitOptions,
 ): Promise<WaitOutcome | undefined> {
   const [decided, news] = [await decide(state), unread?.(state)]
   // Someone who waits for an answer may be editing the file meanwhile, and knows of the verdicts that they have read.

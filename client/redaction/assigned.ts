@@ -58,6 +58,7 @@ interface Surroundings {
 
 const identifier = String.raw`[A-Za-z_$#][\w$]*`
 const member = String.raw`(?:[?!]?\.|::|->)${identifier}`
+const chain = new RegExp(`^${identifier}(?:${member})+!?$`)
 const expression = new RegExp(
   String.raw`^(?:[)\]}][.,;)]|[([{<]+(?:["'.@]|[\w$]*(?:$|[,:.)\]}>(]))|[!&*@:+-]{0,3}${identifier}(?:${member})*(?:\?\.)?(?:[([<]|\+\+|[|&?]{2}|[!=]=|(?<=\.[a-z]+)[-+,;)])|[!&*@:+-]{1,2}[A-Za-z_.]+$|/[(^[\\]|![01]|0x\w+$|["'\`]|[\w$]{1,3}(?:$|[,;)}|&?]))`,
 )
@@ -87,7 +88,7 @@ function isCode(value: string, { text, name: { name, start }, before, sign, afte
   )
     return false
   if (expression.test(value)) return true
-  const isChain = new RegExp(`^${identifier}(?:${member})+!?$`).test(value)
+  const isChain = chain.test(value)
   if (!isChain && !/^[A-Za-z_$][A-Za-z_$-]*\d?$/.test(value)) return /^[\w$.]+[,;)]/.test(value) && !/\d/.test(value)
   if (/^[a-z]{4,}\d$/.test(value) && isPassword && !usualVariable.test(value)) return false
 

@@ -51,7 +51,7 @@ test.each([
 
 test("a Plan's likely secrets are named once each, by line, without their values", async () => {
   const text = `# Deploy\r\n\r\nUse ${a}.\r\n\r\nAPI_TOKEN=${b}\r\nAgain ${b}, with password: $DB_PASSWORD`
-  expect(await likelySecrets(text, project({ '.env': `MAILER=${a}` }), {})).toEqual([
+  expect(await likelySecrets([{ path: '', text }], project({ '.env': `MAILER=${a}` }), {})).toEqual([
     { kind: 'MAILER in .env', path: '', line: 3, masked: '••••' },
     { kind: 'API_TOKEN', path: '', line: 5, masked: 'q7•••• (20)' },
   ])

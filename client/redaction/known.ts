@@ -1,8 +1,8 @@
 // The secrets that this laptop holds. They are only compared with a text, and are never stored, printed or sent.
-import { existsSync } from 'node:fs'
 import { readdir, readFile, stat } from 'node:fs/promises'
 import { dirname, join, resolve } from 'node:path'
 import { parseEnv } from 'node:util'
+import { repositoryOf } from '../plans/repository.ts'
 import { scan } from './scan.ts'
 import { envFile } from './sources.ts'
 import { isDistinctive, isHash } from './values.ts'
@@ -55,11 +55,6 @@ async function envFilesOf(folders: string[], home: string | undefined): Promise<
     }
   }
   return [...files]
-}
-
-function repositoryOf(folder: string): string | undefined {
-  if (existsSync(join(folder, '.git'))) return folder
-  return dirname(folder) === folder ? undefined : repositoryOf(dirname(folder))
 }
 
 /** A folder, a pipe or a file that this user may not read gives no variables. */

@@ -1,4 +1,5 @@
 // Takes off what a tool added when it printed a text, so that no rule has to know about it.
+import { lastWhere } from '../../protocol/binary-search.ts'
 
 /** The part of a text from `start` up to `end`. */
 export interface TextRange {
@@ -94,26 +95,20 @@ function characterOf(code: string): string {
 }
 
 function edited({ text, locate }: PlainText, edits: Iterable<Edit>): PlainText {
-  // `starts` holds where each replacement starts in the result.
-  const [starts, applied]: [number[], Edit[]] = [[], []]
+  // `at` is where an edit's replacement starts in the result.
+  const applied: { edit: Edit; at: number }[] = []
   let [result, done] = ['', 0]
   for (const edit of edits) {
     result += text.slice(done, edit.start)
-    starts.push(result.length)
-    applied.push(edit)
+    applied.push({ edit, at: result.length })
     result += edit.replacement
     done = edit.end
   }
-  const sourceOf = (at: number): TextRange => {
-    let [low, high] = [0, starts.length]
-    while (low < high) {
-      const middle = (low + high) >> 1
-      if ((starts[middle] ?? 0) <= at) low = middle + 1
-      else high = middle
-    }
-    const edit = applied[low - 1] ?? { start: 0, end: 0, replacement: '' }
-    const past = at - (starts[low - 1] ?? 0) - edit.replacement.length
-    return past < 0 ? edit : { start: edit.end + past, end: edit.end + past + 1 }
+  const sourceOf = (position: number): TextRange => {
+    const last = applied[lastWhere(applied, ({ at }) => at <= position)]
+    if (!last) return { start: position, end: position + 1 }
+    const past = position - last.at - last.edit.replacement.length
+    return past < 0 ? last.edit : { start: last.edit.end + past, end: last.edit.end + past + 1 }
   }
   return {
     text: result + text.slice(done),

@@ -5,7 +5,7 @@ import { mark } from '../../protocol/session/mark.ts'
 import { formatBytes } from '../../protocol/sizes.ts'
 import { Matcher } from './matcher.ts'
 import type { TextRange } from './printing.ts'
-import { type Origin, scan } from './scan.ts'
+import { scan, type TextOrigin } from './scan.ts'
 import { isDistinctive, isGenerated } from './values.ts'
 
 /** A secret, or a random-looking string that may be one. */
@@ -54,7 +54,7 @@ export class Redactor {
   }
 
   /** Learns a text's secrets, and returns where the rules found them in it. */
-  scan(text: string, origin?: Origin): Occurrence[] {
+  scan(text: string, origin?: TextOrigin): Occurrence[] {
     return scan(text, origin).map(({ kind, value, start, end }) => {
       const finding = this.#add(value, kind)
       // A secret file also holds settings such as host names, and only its generated values go everywhere.
@@ -126,12 +126,8 @@ export class Redactor {
 function merged(occurrences: Occurrence[]): Occurrence[] {
   const result: Occurrence[] = []
   for (const next of occurrences.sort((a, b) => a.start - b.start || b.end - a.end)) {
-    while (
-      next.finding.isRemoved &&
-      result.at(-1)?.finding.isRemoved === false &&
-      next.start < (result.at(-1)?.end ?? 0)
-    )
-      result.pop()
+    const givesWay = (last?: Occurrence): boolean => !!last && !last.finding.isRemoved && next.start < last.end
+    while (next.finding.isRemoved && givesWay(result.at(-1))) result.pop()
     const last = result.at(-1)
     if (!last || next.start >= last.end) result.push({ ...next })
     else if (next.finding.isRemoved) last.end = Math.max(last.end, next.end)
@@ -178,12 +174,9 @@ function spellingsOf(value: string): string[] {
     percentDecode(value),
     value.replaceAll('\\', ''),
   ]
-  if (value.length >= 8)
-    spellings.push(
-      Buffer.from(value)
-        .toString('base64')
-        .slice(0, Math.floor((value.length * 4) / 3)),
-    )
+  // The last characters of Base64 depend on what follows the value.
+  const base64 = Buffer.from(value).toString('base64')
+  if (value.length >= 8) spellings.push(base64.slice(0, Math.floor((value.length * 4) / 3)))
   return [...new Set(spellings)].filter((spelling) => spelling === value || spelling.length >= 6)
 }
 

@@ -14,14 +14,14 @@ export interface Hit extends TextRange {
   value: string
 }
 
-export interface Origin {
+export interface TextOrigin {
   /** The name of the argument or field that the text is the value of. */
   name?: string
   /** The command or path that the text is the output of. */
   request?: string
 }
 
-export function scan(printed: string, { name, request }: Origin = {}): Hit[] {
+export function scan(printed: string, { name, request }: TextOrigin = {}): Hit[] {
   const { text, locate } = plainText(printed)
   const hits: Hit[] = []
   const offer = (kind: string | undefined, { start, end }: TextRange, takes: Grade): boolean => {

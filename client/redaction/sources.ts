@@ -15,6 +15,7 @@ const printsOperand =
   /\b(?:printenv|configure get|config[: ]get|output -raw|jq -r|grep(?=.*\| ?(?:cut|awk))) (.*)|\b(?:echo|printf) [^$]*(\$.*)/
 
 const loneValue = /^[ \t]*(?<value>\S+)$/dgm
+const loneValueInFile = /^[ \t]*(?![\w.-]+=[^=\n]|[A-Z_]+=$|#.*=)(?<value>\S+)$/dgm
 const setting = /^[ \t#]*(?:export )?[\w.-]+ ?=(?!=*$) ?(?<quote>["']?)(?<value>.+?)\k<quote>(?: {1,40}#.*)?$/dgm
 
 type OutputRule = Pick<Form, 'kind' | 'pattern' | 'takes'>
@@ -27,11 +28,11 @@ export function rulesForOutputOf(request: string, output: string): OutputRule[] 
   const kind = readsFile ? 'secret file' : 'printed secret'
   // The output of several commands cannot be told apart, so there a plain word may be any command's.
   const isAlone = commands.filter(Boolean).length === 1 && !output.trim().includes('\n')
-  const rules: OutputRule[] = [{ kind, pattern: loneValue, takes: isAlone ? 'plain' : 'mixed' }]
-  if (!readsFile) return rules
+  const takes = isAlone ? 'plain' : 'mixed'
+  if (!readsFile) return [{ kind, pattern: loneValue, takes }]
   return [
     { kind, pattern: setting, takes: 'plain' },
-    { kind, pattern: /^[ \t]*(?![\w.-]+=[^=\n]|[A-Z_]+=$|#.*=)(?<value>\S+)$/dgm, takes: isAlone ? 'plain' : 'mixed' },
+    { kind, pattern: loneValueInFile, takes },
   ]
 }
 

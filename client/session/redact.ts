@@ -9,7 +9,7 @@ import { homePattern } from '../redaction/home-paths.ts'
 import { gradeTakenBy } from '../redaction/names.ts'
 import { withoutTerminalCodes } from '../redaction/printing.ts'
 import { type Choices, type Finding, type Occurrence, Redactor, withMarks } from '../redaction/redactor.ts'
-import type { Origin } from '../redaction/scan.ts'
+import type { TextOrigin } from '../redaction/scan.ts'
 import { shortLine } from './short-line.ts'
 
 export interface ContentOptions extends Choices {
@@ -18,7 +18,7 @@ export interface ContentOptions extends Choices {
 }
 
 /** What the laptop knows: its user's home folder, and the result of `knownSecrets`. */
-export interface Laptop {
+export interface LaptopFacts {
   home: string
   secrets?: Map<string, string>
 }
@@ -41,7 +41,7 @@ export interface Redaction {
   apply(): Session
 }
 
-export function redactSession(raw: RawSession, laptop: Laptop, options: ContentOptions = {}): Redaction {
+export function redactSession(raw: RawSession, laptop: LaptopFacts, options: ContentOptions = {}): Redaction {
   if ([options.redact, options.keep].flat().some((text) => text?.trim() === ''))
     throw new Failure('bad_option', '--redact and --keep take a text, and got an empty one.')
   const redactor = new Redactor(laptop.secrets, options)
@@ -117,7 +117,10 @@ const fixedFields = new Set(['id', 'time', 'createdAt', 'updatedAt', 'images', '
 const namesNoFile = /pattern|query|content|text|string|description|prompt|message|edits/i
 
 /** Copies a Session with each of its texts changed, always in the same order. */
-function mapTexts({ header, items }: Texts, change: (text: string, origin?: Origin, itemId?: string) => string): Texts {
+function mapTexts(
+  { header, items }: Texts,
+  change: (text: string, origin?: TextOrigin, itemId?: string) => string,
+): Texts {
   const mapFields = <T>(value: T, itemId?: string): T => {
     if (typeof value === 'string') return change(value, undefined, itemId) as T
     if (Array.isArray(value)) return value.map((each) => mapFields(each, itemId)) as T

@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { Failure, hasCode, messageOf, Refusal } from '../../protocol/errors.ts'
-import { createSpace, SpaceClient } from '../../protocol/plans/client.ts'
+import { SpaceClient } from '../../protocol/plans/client.ts'
 import type { Space } from '../../protocol/plans/replies.ts'
 import { type Binding, forgetRecord, type PendingShare, saveRecord, setAside, toBinding } from '../bindings.ts'
 import type { ClientContext } from '../context.ts'
-import { deviceTokenFor } from '../find-server.ts'
+import { sendShare } from '../target.ts'
+import { isTemporary } from '../transport.ts'
 
 // Long enough for a server to restart, and for the minute of a write limit to pass.
 const pausesMs = { outage: [200, 1000, 3000], rateLimit: [5000, 15_000, 20_000, 25_000] }
@@ -24,7 +25,7 @@ export async function upload(
 ): Promise<[Binding, Space]> {
   let space: Space | undefined
   try {
-    space = await retrying(() => create(context, pending), options)
+    space = await retrying(() => sendShare(context, pending), options)
     const client = clientOf(context, pending, space)
     for (const [index, ciphertext] of laterRevisions.entries()) {
       await retrying(() => addRevision(client, index + 2, ciphertext), options)
@@ -45,22 +46,14 @@ export async function upload(
 export async function discard(context: ClientContext, pending: PendingShare, space?: Space): Promise<void> {
   try {
     // If the reply was lost, only sending the request again tells the id of the space.
-    await clientOf(context, pending, space ?? (await create(context, pending))).delete()
+    await clientOf(context, pending, space ?? (await sendShare(context, pending))).delete()
   } catch (error) {
     // A server that was started on an empty volume answers 404 too, so the keys are kept.
     if (hasCode(error, 'not_found')) return setAside(context, pending)
-    const wasNeverMade = !space && error instanceof Refusal && !isUncertain(error)
+    const wasNeverMade = !space && error instanceof Refusal && !isTemporary(error)
     if (!wasNeverMade) throw error
   }
   await forgetRecord(context, pending)
-}
-
-function isUncertain(error: unknown): boolean {
-  return hasCode(error, 'unreachable', 'unavailable', 'internal_error', 'rate_limited', 'request_timeout')
-}
-
-async function create(context: ClientContext, { server, requestId, request }: PendingShare): Promise<Space> {
-  return createSpace(context.send, server, requestId, request, await deviceTokenFor(context, server))
 }
 
 function clientOf(
@@ -90,7 +83,7 @@ async function retrying<T>(request: () => Promise<T>, { signal, onRetry }: Uploa
     } catch (error) {
       const isRateLimit = hasCode(error, 'rate_limited')
       const pause = (isRateLimit ? pausesMs.rateLimit : pausesMs.outage)[attempt]
-      if (!isUncertain(error) || pause === undefined) throw error
+      if (!isTemporary(error) || pause === undefined) throw error
       onRetry?.(isRateLimit)
       await sleep(pause, undefined, { signal }).catch(() => {})
     }

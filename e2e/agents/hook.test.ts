@@ -85,6 +85,15 @@ test('a plan goes from the link through a request for changes and a revision to 
   expect(await claude.send('PermissionRequest').answer).toBe('')
 })
 
+test('the link is never written into a plan that lies in the project', async () => {
+  const { laptop, send } = claudeCode()
+  laptop.write('plans/a.md', chosenPlan)
+  const planFilePath = join(laptop.cwd, 'plans/a.md')
+  const { hookSpecificOutput } = await send('PreToolUse', { tool_input: { plan: chosenPlan, planFilePath } }).answer
+  expect(linkIn(hookSpecificOutput.permissionDecisionReason)).toBeDefined()
+  expect(readFileSync(planFilePath, 'utf8')).toBe(chosenPlan)
+})
+
 test('on a connected laptop, an approval under a typed name lets nothing go on', async () => {
   const [team, laptop] = [await startTeam(), project()]
   await laptop.json('connect', (await team.owner.post('/links/invite', { personName: 'Ada' })).url)

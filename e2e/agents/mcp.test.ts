@@ -126,5 +126,6 @@ test.each(['CLAUDE_CODE_SESSION_ID', 'CODEX_THREAD_ID', 'PI_SESSION_ID'])(
     const { maintainerCapability, reviewerCapability } = await laptop.recordOf(join(laptop.cwd, 'plan.md'))
     for (const { stdout } of outputs) expect(stdout).toContain(reviewerCapability)
     expect(JSON.stringify(outputs)).not.toContain(maintainerCapability)
+    expect(await laptop.run('links', 'plan.md', '--add', 'Mei', '--maintainer')).toMatchObject({ code: 1, stdout: '' })
   },
 )

@@ -31,3 +31,10 @@ test('at a terminal, share and push upload a likely secret only after a yes', as
   expect(await answering('n', laptop, 'push plan.md')).toBe(1)
   expect(await laptop.json('list')).toMatchObject([{ revision: 1 }])
 })
+
+test('the text of an SVG image is searched too', async () => {
+  const laptop = laptopWith('# Deploy\n\n![Run](run.svg)\n')
+  writeFileSync(join(laptop.cwd, 'run.svg'), `<svg>\n<text>$ export API_TOKEN=${named}</text></svg>`)
+  const { stderr } = await laptop.run('share', 'plan.md', '--server', server.url)
+  expect(stderr).toMatch(/1 likely secret.*\n +run\.svg, line 2 +API_TOKEN/)
+})

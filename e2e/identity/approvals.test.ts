@@ -232,6 +232,15 @@ describe('check fails', { timeout: 120_000 }, () => {
       'more.md is not part of the latest revision.',
     ])
     expect((await checkout(createLaptop()).run('pull', 'spec', '--wait', '--link', reviewerUrl)).code).toBe(0)
+
+    const ci = checkout(createLaptop(), { '.gitignore': 'later.md', '.steps.md': '# Steps', 'later.md': '# Later' })
+    const git = (...args) =>
+      promisify(execFile)('git', args, { cwd: ci.cwd, env: { ...ci.env, PATH: process.env.PATH } })
+    const inCi = async () => JSON.parse((await ci.run('check', 'spec', '--link', reviewerUrl, '--json')).stdout).reasons
+    await git('init')
+    expect(await inCi()).toEqual([])
+    await git('add', '--force', '.')
+    expect(await inCi()).toEqual([expect.stringContaining('.steps.md is tracked'), expect.stringContaining('later.md')])
   })
 
   /** Shares a ciphertext as stock wld does, with no author. */

@@ -74,6 +74,11 @@ export function fitsMarker(path: string): boolean {
   return /^[^\p{Cc}\p{Zl}\p{Zp}>]{1,500}$/u.test(path)
 }
 
+/** If not, the file need not be parsed for them. */
+export function mayShowImages({ text }: TextFile): boolean {
+  return /!\[|<img/i.test(text)
+}
+
 export function isReadme(path: string): boolean {
   return /(^|\/)readme\.\w+$/i.test(path)
 }

@@ -1,10 +1,12 @@
 import { parsePlan } from '../review/plan-document.ts'
 import type { PlanPayload } from './payload.ts'
+import { sectionName } from './plain-title.ts'
+import type { PlanFile } from './plan-file.ts'
 import { searchedLength, textOf, titleOf } from './title.ts'
 
-// Templates for RFCs and design documents begin with such a heading, which names a section and not the document.
-const sectionName =
-  /^[\d. ]*((executive )?summary|abstract|introduction|overview|motivation|background|context|purpose|description|problem( statement)?|goals?|status|(table of )?contents|tl;?dr|appendix):?$/i
+export function toPayload(file: PlanFile, planId: string, fallbackTitle: string): PlanPayload {
+  return { planId, title: chooseTitle(file, fallbackTitle), ...file }
+}
 
 /** The title of a file that is being shared. */
 export function chooseTitle({ metadata, body }: Pick<PlanPayload, 'metadata' | 'body'>, fileName: string): string {

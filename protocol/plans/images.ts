@@ -1,6 +1,7 @@
 // A Plan's images as the server stores them: encrypted attachments, under ids that tell it nothing.
-import { sha256 } from '@noble/hashes/sha2.js'
+
 import { bytesToHex, concatBytes } from '@noble/hashes/utils.js'
+import { sha256 } from '#sha256'
 import type { Cipher } from '../encryption.ts'
 import { Failure } from '../errors.ts'
 import { digest } from '../hashes.ts'

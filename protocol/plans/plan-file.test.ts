@@ -4,8 +4,10 @@ import { capture, capturedPlans } from '../../e2e/support/captured-plan.ts'
 import { planFaults } from '../../e2e/support/wld-rules.ts'
 import { createCipher, randomSecret } from '../encryption.ts'
 import { Failure } from '../errors.ts'
+import { chooseTitle, toPayload } from './choose-title.ts'
 import { decryptPlan } from './payload.ts'
-import { decodePlanFile, parsePlanFile, toPayload, toPlanFile } from './plan-file.ts'
+import { plainTitle } from './plain-title.ts'
+import { decodePlanFile, parsePlanFile, toPlanFile } from './plan-file.ts'
 import { titleOf } from './title.ts'
 
 const plan = capture.files.planBeforeShare
@@ -144,4 +146,29 @@ test('front matter comes back as it was written, whatever its keys are called', 
     await decryptPlan(cipher, await cipher.encrypt(toPayload(parse(text), 'id', 'a'))),
   )
   expect(preface + body).toBe(text)
+})
+
+test('a title that is read without the parser is the one that the parser finds', () => {
+  const piece = fc.constantFrom(
+    'Queue',
+    'summary',
+    ' ',
+    '. ',
+    ':',
+    '1',
+    '--',
+    '"',
+    '(c)',
+    'www.a.com',
+    '語',
+    '*',
+    '\n# B',
+  )
+  fc.assert(
+    fc.property(fc.string({ unit: piece, minLength: 1, maxLength: 6 }), (heading) => {
+      const file = parse(`# ${heading}\n\nText\n`)
+      expect([undefined, chooseTitle(file, 'name')]).toContain(plainTitle(file))
+    }),
+  )
+  expect(plainTitle(parse('# Plan: a  queue\n'))).toBe('Plan: a queue')
 })

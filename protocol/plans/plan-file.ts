@@ -1,8 +1,7 @@
 import { parse, stringify } from 'yaml'
 import { Failure } from '../errors.ts'
-import { normalized } from '../review/document.ts'
+import { normalized } from '../normalized.ts'
 import { packBundle, unpackBundle } from './bundle.ts'
-import { chooseTitle } from './choose-title.ts'
 import { isWldRecord, type PlanPayload } from './payload.ts'
 
 /** A Markdown file, with LF line ends and no BOM. `preface + body` is the whole of it. */
@@ -60,10 +59,6 @@ function readFrontMatter(text: string): { metadata: Record<string, unknown>; end
   } catch {
     return undefined
   }
-}
-
-export function toPayload(file: PlanFile, planId: string, fallbackTitle: string): PlanPayload {
-  return { planId, title: chooseTitle(file, fallbackTitle), ...file }
 }
 
 /** The file that a revision came from. wld sends no `preface`, so its front matter is written from the metadata. */

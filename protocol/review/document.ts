@@ -1,5 +1,6 @@
 import type { Token } from 'markdown-it'
 import { lastWhere } from '../binary-search.ts'
+import { normalized } from '../normalized.ts'
 import type { CommentPayload } from './comment.ts'
 import { createParser, tokenize } from './tokens.ts'
 
@@ -87,11 +88,6 @@ export function isPlain(body: string): boolean {
 /** The cells of a table's row, as they are written. */
 export function cellsOf(line: string): string[] {
   return line.replace(/^[\s>]*\|?|\| ?$/g, '').split(/(?<!\\)\|/)
-}
-
-/** Drops a byte order mark, behind which a heading would be plain text, and makes every line end LF. */
-export function normalized(text: string): string {
-  return text.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n')
 }
 
 /** The file that holds this offset. */

@@ -1,12 +1,20 @@
 import type { Token } from 'markdown-it'
-import { type ImageEntry, isReadme, percentDecoded, resolvePath, type TextFile, unpackBundle } from '../plans/bundle.ts'
+import { normalized } from '../normalized.ts'
+import {
+  type ImageEntry,
+  isReadme,
+  mayShowImages,
+  percentDecoded,
+  resolvePath,
+  type TextFile,
+  unpackBundle,
+} from '../plans/bundle.ts'
 import type { CommentPayload } from './comment.ts'
 import {
   Builder,
   type DocElement,
   type DocFile,
   isPlain,
-  normalized,
   type PlanDocument,
   parseDocument,
   type Span,
@@ -58,9 +66,9 @@ export function elementsIn(element: DocElement, found: DocElement[] = []): DocEl
 
 /** The paths of the local images that a Plan refers to, as `resolvePath` gives them. */
 export function imagePathsOf(files: TextFile[]): string[] {
-  const paths = files.flatMap(({ path, text }) =>
-    /!\[|<img/i.test(text) ? imagePathsIn(withHtml(tokenize(text, githubParser)), path) : [],
-  )
+  const paths = files
+    .filter(mayShowImages)
+    .flatMap(({ path, text }) => imagePathsIn(withHtml(tokenize(text, githubParser)), path))
   return [...new Set(paths)]
 }
 

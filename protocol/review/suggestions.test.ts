@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { spanOf } from '../../e2e/support/reviews.ts'
-import { normalized } from './document.ts'
+import { normalized } from '../normalized.ts'
 import { isMadeIn, withEdits } from './edits.ts'
 import { parsePlan } from './plan-document.ts'
 import { blankSuggestion, editOf } from './suggestions.ts'

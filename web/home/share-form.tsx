@@ -45,7 +45,10 @@ export function ShareForm({ server, onShared }: { server: string; onShared(): vo
 
   const share = async (): Promise<void> => {
     if (attempt.current?.text !== text || attempt.current.days !== days) {
-      const { parsePlanFile, toPayload } = await loadModule(() => import('../../protocol/plans/plan-file.ts'))
+      const [{ parsePlanFile }, { toPayload }] = await Promise.all([
+        loadModule(() => import('../../protocol/plans/plan-file.ts')),
+        loadModule(() => import('../../protocol/plans/choose-title.ts')),
+      ])
       const payload = toPayload(parsePlanFile(text, fileName || 'The text'), randomId(), fileName.replace(/\.\w+$/, ''))
       const expiry = days ? new Date(Date.now() + days * dayMs).toISOString() : undefined
       attempt.current = { text, days, title: payload.title, prepared: await prepareSpace(payload, expiry) }

@@ -103,8 +103,8 @@ export function beginRecord(context: Home, record: PendingShare): Promise<boolea
   return createState(recordPath(context, record.file), record)
 }
 
-/** Drops a share that made no space, or whose space this laptop has just deleted. */
-export function forgetRecord(context: Home, record: PendingShare): Promise<void> {
+/** Drops a record whose keys open nothing, or are kept in another record. */
+export function forgetRecord(context: Home, record: FileRecord): Promise<void> {
   return removeState(recordPath(context, record.file))
 }
 

@@ -15,7 +15,7 @@ export async function list({ all }: { all?: boolean }): Promise<Output> {
   const sessions = all ? listSessions(process.env, () => true) : await sessionsHere()
   const rows = sessions.map((it) => [...cellsOf(it), it.path])
   const none = all ? 'Claude Code, Codex and Pi have saved no Session on this laptop.' : `${noneHere} ${elsewhere}`
-  return { json: sessions, text: rows.length ? table([['LAST ACTIVE', 'SOURCE', 'TITLE', 'FILE'], ...rows]) : none }
+  return { json: sessions, text: rows.length ? table([['Last active', 'Source', 'Title', 'File'], ...rows]) : none }
 }
 
 /** The transcript that the user named, asked for with `--last`, or now picks. */

@@ -1,7 +1,8 @@
+import { existsSync } from 'node:fs'
 import { extname } from 'node:path'
 import { Failure, messageOf } from '../../protocol/errors.ts'
 import { shellWord } from '../../protocol/team/shell-word.ts'
-import { type Binding, saveRecord } from '../bindings.ts'
+import { type Binding, findRecord, forgetRecord, saveRecord } from '../bindings.ts'
 import type { ClientContext } from '../context.ts'
 import { type BoundTarget, openBinding, openTarget, requireBinding } from '../target.ts'
 import { contentHash, refuseIfSession, refuseIfWldShared } from './local-file.ts'
@@ -51,7 +52,15 @@ export async function pushPlan(
       ? await requireBinding(context, path, ', or name its Plan with --to OLD_NAME or --to LINK')
       : await bindingTo(context, options.to, record?.file ?? path)
   refuseIfSession(binding)
-  return pushFile(context, await openBinding(context, binding), path, plan, options)
+  const pushed = await pushFile(context, await openBinding(context, binding), path, plan, options)
+  if (options.to !== undefined) await freeOldName(context, options.to, binding)
+  return pushed
+}
+
+/** After a move, the new binding has the keys. A later file of the old name must not be taken for this Plan. */
+async function freeOldName(context: ClientContext, name: string, { file }: Binding): Promise<void> {
+  const old = await findRecord(context, name)
+  if (old && old.file !== file && !old.paths && !existsSync(old.file)) await forgetRecord(context, old)
 }
 
 /** The file's old name tells which revision it is based on. A link does not, so the latest is assumed. */

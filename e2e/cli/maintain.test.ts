@@ -57,6 +57,7 @@ test('--to joins a moved file, or a copy on another laptop, to its Plan', async 
   expect(await ada.refusal('push', 'moved.md')).toContain('--to')
   expect(await ada.json('push', 'moved.md', '--to', 'plan.md')).toEqual({ revision: 2, changed: true })
   expect(await ada.json('links', 'moved.md')).toMatchObject({ reviewerUrl, maintainerUrl })
+  expect(await ada.json('list')).toMatchObject([{ path: expect.stringMatching(/moved\.md$/) }])
   expect(await ben.refusal('push', 'plan.md', '--to', reviewerUrl)).toContain('maintainer link')
   expect(await ben.json('push', 'plan.md', '--to', maintainerUrl)).toEqual({ revision: 3, changed: true })
   expect(await ben.json('push', 'plan.md')).toEqual({ revision: 3, changed: false })

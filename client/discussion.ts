@@ -3,6 +3,7 @@ import { hasCode } from '../protocol/errors.ts'
 import { decryptLinks, type LabelledLink } from '../protocol/plans/labelled-links.ts'
 import type { Changes, Participant, Space } from '../protocol/plans/replies.ts'
 import { type DecryptedComment, decryptComment } from '../protocol/review/comment.ts'
+import { outcomeOf, type Verdict } from '../protocol/review/verdicts.ts'
 import type { Target } from './target.ts'
 
 /** A space with the comments of all its revisions. RunWield's own server gives no `links` and no `version`. */
@@ -29,6 +30,12 @@ export async function fetchDiscussion(target: Target): Promise<FetchedDiscussion
     participants,
     version,
   }
+}
+
+/** What the verdicts that count come to, in the words of `--json`. */
+export function verdictOf(verdicts: Verdict[]): 'approved' | 'changes_requested' | undefined {
+  const decision = outcomeOf(verdicts)
+  return decision && (decision === 'approve' ? 'approved' : 'changes_requested')
 }
 
 /** Uses only the routes that every Plan Server has. If it is the space that is missing, this fails too. */

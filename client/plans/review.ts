@@ -10,7 +10,7 @@ import { readingOrder } from '../../protocol/review/placement.ts'
 import { Placer } from '../../protocol/review/placer.ts'
 import { parsePlan } from '../../protocol/review/plan-document.ts'
 import { belongsOn, buildThreads, isCounted, notesOn, quoteOf } from '../../protocol/review/threads.ts'
-import { outcomeOf, type Verdict, verdictsOn } from '../../protocol/review/verdicts.ts'
+import { type Verdict, verdictsOn } from '../../protocol/review/verdicts.ts'
 import { type FetchedDiscussion, fetchDiscussion, parallelRequests } from '../discussion.ts'
 import type { Target } from '../target.ts'
 import { bindingDiffers } from './differences.ts'
@@ -53,12 +53,6 @@ export async function fetchReviewState(target: Target): Promise<ReviewState> {
     isFromWld: payload.preface === undefined,
     verdicts,
   }
-}
-
-/** What the verdicts that count come to, in the words of `--json`. */
-export function verdictOf(verdicts: Verdict[]): 'approved' | 'changes_requested' | undefined {
-  const decision = outcomeOf(verdicts)
-  return decision && (decision === 'approve' ? 'approved' : 'changes_requested')
 }
 
 /** Whether the target's file has other text than the latest revision. Returns undefined if a link named the target. */

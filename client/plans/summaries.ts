@@ -15,9 +15,8 @@ import { buildThreads, isCounted } from '../../protocol/review/threads.ts'
 import { newsIn } from '../../protocol/review/unread.ts'
 import { verdictsOn } from '../../protocol/review/verdicts.ts'
 import { openManifest } from '../../protocol/session/wire.ts'
-import { fetchDiscussion, parallelRequests } from '../discussion.ts'
+import { fetchDiscussion, parallelRequests, verdictOf } from '../discussion.ts'
 import { openLink } from '../target.ts'
-import { verdictOf } from './review.ts'
 
 export const PlanSummary = v.object({
   version: v.number(),

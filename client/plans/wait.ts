@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { type Failure, hasCode, Refusal } from '../../protocol/errors.ts'
 import type { DecryptedComment } from '../../protocol/review/comment.ts'
+import { verdictOf } from '../discussion.ts'
 import type { Target } from '../target.ts'
 import { isTemporary } from '../transport.ts'
-import { fetchReviewState, fileDiffers, type Review, type ReviewState, verdictOf, withThreads } from './review.ts'
+import { fetchReviewState, fileDiffers, type Review, type ReviewState, withThreads } from './review.ts'
 
 export type WaitOutcome =
   'approved' | 'changes_requested' | 'commented' | 'file_differs' | 'closed' | 'revoked' | 'deleted' | 'timed_out'

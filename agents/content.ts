@@ -2,7 +2,7 @@
 import type { Image, Item, ToolItem } from '../protocol/session/model.ts'
 import { blocksOf, type Fields, fieldsOf, isFields, textOf } from './fields.ts'
 
-export type Place = Pick<Item, 'id' | 'segment' | 'time' | 'speaker' | 'abandoned'>
+export type ItemPlace = Pick<Item, 'id' | 'segment' | 'time' | 'speaker' | 'abandoned'>
 
 /** The speaker of what the person typed. */
 export const user = 'User'

@@ -66,6 +66,10 @@ export function pack(head: Omit<Upload, 'layouts' | 'rows'>, rows: PackedRows): 
   return brotliCompressSync(upload, { params: { [constants.BROTLI_PARAM_QUALITY]: 1 } })
 }
 
+export function serverLosesRows(): Failure {
+  return new Failure('unavailable', 'The server keeps losing rows that it has accepted.')
+}
+
 /** Whether trying again can help. A proxy or a hotel's network may answer anything while the server is away. */
 export function isTransient(error: unknown): boolean {
   const codes = ['unreachable', 'unavailable', 'rate_limited', 'request_timeout', 'storage_full', 'not_a_plan_server']

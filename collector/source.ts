@@ -16,7 +16,7 @@ export interface Source {
   /** Whether the agent has left files here. It must be cheap. */
   hasFiles(): boolean
   /** It includes the selected projects whose files are gone. */
-  projects(): Promise<Project[]>
+  projects(): Promise<LaptopProject[]>
   /** Selects every project that exists now, at the latest during the next `send`. */
   selectAll(): Promise<void>
   /** Sends what is new in the selected projects. If nothing has changed, that costs a few `stat` calls. */
@@ -24,10 +24,10 @@ export interface Source {
   /** Makes the next `send` look at every file, whether or not it seems to have changed. */
   refresh(): void
   /** Makes the next `send` start the project again, because the server has lost rows of it. */
-  restart(project: Project): Promise<void>
+  restart(project: LaptopProject): Promise<void>
 }
 
-export interface Project extends Selectable {
+export interface LaptopProject extends Selectable {
   source: Source
   /** The name that the team sees. */
   name: string
@@ -55,7 +55,7 @@ export interface SendOptions {
   client: CollectorClient
   /** Whether further passes follow, so that it pays to watch the files. */
   isFollowing?: boolean
-  onProgress(project: Project, progress: Progress): void
+  onProgress(project: LaptopProject, progress: Progress): void
 }
 
 export interface LineCounts {
@@ -84,7 +84,7 @@ export interface Progress {
 export type SendEnding = 'sent' | 'torn' | 'empty' | 'clearing' | 'repairing' | 'deselected' | 'unreadable' | 'refused'
 
 export interface ProjectResult {
-  project: Project
+  project: LaptopProject
   ending: SendEnding
   /** Why the project is unreadable, or was refused. */
   cause?: string
@@ -93,7 +93,7 @@ export interface ProjectResult {
 
 export interface Sending {
   results: ProjectResult[]
-  unselected: Project[]
+  unselected: LaptopProject[]
   /** What could not be read, and is not known to belong to any project. */
   problems: string[]
 }
@@ -102,8 +102,8 @@ export function neutralName(folder: string): string {
   return `project-${digest(folder).slice(0, 6)}`
 }
 
-export async function listProjects(sources: Source[]): Promise<Project[]> {
-  const projects: Project[] = []
+export async function listProjects(sources: Source[]): Promise<LaptopProject[]> {
+  const projects: LaptopProject[] = []
   for (const source of sources) projects.push(...(await source.projects()))
   return projects
 }

@@ -1,9 +1,10 @@
 // Turns Claude Code's lines into items. It copies only the fields that it names: the others repeat secrets, or hold the
 // vendor's prompts.
 import type { Item, ToolItem } from '../../protocol/session/model.ts'
+import { time } from '../../protocol/usage/field-kinds.ts'
 import { findAbandoned } from '../branches.ts'
-import { callOf, contentOf, diffOfEdits, type Place, user, withoutPreamble } from '../content.ts'
-import { amountOf, blocksOf, type Fields, fieldsOf, listOf, textOf, timeOf } from '../fields.ts'
+import { callOf, contentOf, diffOfEdits, type ItemPlace, user, withoutPreamble } from '../content.ts'
+import { amountOf, blocksOf, type Fields, fieldsOf, listOf, optionalText, textOf } from '../fields.ts'
 
 export class ClaudeItems {
   readonly items: Item[] = []
@@ -15,12 +16,12 @@ export class ClaudeItems {
     const seen = new Set<unknown>()
     for (const [index, line] of lines.entries()) {
       if (line.uuid && seen.size === seen.add(line.uuid).size) continue
-      const place = { id: `0-${index}`, segment: 0, time: timeOf(line.timestamp), speaker: 'Claude' }
+      const place = { id: `0-${index}`, segment: 0, time: time(line.timestamp), speaker: 'Claude' }
       this.#addLine(line, { ...place, abandoned: abandoned[index] || undefined })
     }
   }
 
-  #addLine(line: Fields, place: Place): void {
+  #addLine(line: Fields, place: ItemPlace): void {
     const message = fieldsOf(line.message)
     if (line.type === 'system') this.#addSystem(line, place)
     else if (line.type === 'assistant') this.#addAssistant(line, message, place)
@@ -28,7 +29,7 @@ export class ClaudeItems {
     else if (line.type === 'user' && !line.isMeta) this.#addUser(line, blocksOf(message.content), place)
   }
 
-  #addSystem({ subtype, compactMetadata, error, content }: Fields, place: Place): void {
+  #addSystem({ subtype, compactMetadata, error, content }: Fields, place: ItemPlace): void {
     if (subtype === 'compact_boundary') {
       const tokensBefore = amountOf(fieldsOf(compactMetadata).preTokens)
       this.items.push({ ...place, kind: 'compaction', text: '', tokensBefore })
@@ -43,15 +44,15 @@ export class ClaudeItems {
     } else if (subtype === 'local_command') this.#addWrapped(textOf(content), place)
   }
 
-  #addSummary(summary: string, place: Place): void {
+  #addSummary(summary: string, place: ItemPlace): void {
     const [text = ''] = withoutPreamble(summary).split(closingInstructions, 1)
     const last = this.items.at(-1)
     if (last?.kind === 'compaction' && !last.text) last.text = text
     else this.items.push({ ...place, kind: 'compaction', text })
   }
 
-  #addAssistant(line: Fields, message: Fields, linePlace: Place): void {
-    const model = textOf(message.model) || undefined
+  #addAssistant(line: Fields, message: Fields, linePlace: ItemPlace): void {
+    const model = optionalText(message.model)
     if (line.isApiErrorMessage || model === '<synthetic>') {
       const failed = line.isApiErrorMessage === true || undefined
       this.items.push({ ...linePlace, kind: 'status', text: contentOf(message.content).text, failed })
@@ -79,7 +80,7 @@ export class ClaudeItems {
     }
   }
 
-  #addUser(line: Fields, blocks: Fields[], linePlace: Place): void {
+  #addUser(line: Fields, blocks: Fields[], linePlace: ItemPlace): void {
     const own: Fields[] = []
     for (const [index, block] of blocks.entries()) {
       const place = { ...linePlace, id: `${linePlace.id}-${index}` }
@@ -91,7 +92,7 @@ export class ClaudeItems {
   }
 
   /** Commands, their output and notices are written as the user's text, in tags. Returns false for any other text. */
-  #addWrapped(wrapped: string, place: Place): boolean {
+  #addWrapped(wrapped: string, place: ItemPlace): boolean {
     const text = withoutReminders(wrapped).trim()
     const inTags = (...names: string[]): string[] => names.flatMap((name) => between(text, name).trim() || [])
     const last = this.items.at(-1)
@@ -110,7 +111,7 @@ export class ClaudeItems {
     return true
   }
 
-  #addResult({ tool_use_id, content, is_error }: Fields, result: Fields, place: Place): void {
+  #addResult({ tool_use_id, content, is_error }: Fields, result: Fields, place: ItemPlace): void {
     let call = this.calls.get(tool_use_id)
     if (!call) {
       call = { ...place, ...callOf('result', {}) }

@@ -1,13 +1,13 @@
 import { readFileSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import type { Item } from '../../protocol/session/model.ts'
-import { type Fields, fieldsOf, textOf } from '../fields.ts'
+import { type Fields, optionalText, textOf } from '../fields.ts'
+import { parseLine } from '../json-lines.ts'
 import { withSubagents } from '../subagents.ts'
 import { readFirstLine } from '../transcripts/read.ts'
 import { sessionFormatOf } from '../transcripts/session.ts'
 import { pathsIn } from '../transcripts/session-files.ts'
 import type { Gathered, OpenTranscript } from '../transcripts/session-reader.ts'
-import { optionalText } from '../transcripts/values.ts'
 import { ClaudeItems } from './session-items.ts'
 import { claudeUsage } from './usage.ts'
 
@@ -71,7 +71,7 @@ function relatedPaths(path: string, lines: Fields[]): string[] {
 
 function readDescription(path: string): Fields {
   try {
-    return fieldsOf(JSON.parse(readFileSync(path.replace(/\.jsonl$/, '.meta.json'), 'utf8')))
+    return parseLine(readFileSync(path.replace(/\.jsonl$/, '.meta.json'))) ?? {}
   } catch {
     return {}
   }

@@ -1,10 +1,9 @@
 // Claude Code writes a response as one line for each of its blocks, and each line repeats the response's id and usage.
 import { homedir } from 'node:os'
 import { join } from 'node:path'
-import { type Fields, fieldsOf, listOf, textOf } from '../fields.ts'
-import type { LineContext, ModelRequest, Origin, TranscriptFormat } from '../transcripts/format.ts'
+import { type Fields, fieldsOf, instantOf, listOf, optionalText, serviceTierOf, textOf, tokensOf } from '../fields.ts'
+import type { LineContext, ModelRequest, RowOrigin, TranscriptFormat } from '../transcripts/format.ts'
 import { linePattern, startOf } from '../transcripts/skimming.ts'
-import { instantOf, optionalText, serviceTierOf, tokensOf } from '../transcripts/values.ts'
 import { claudeHome } from './home.ts'
 
 interface State {
@@ -85,7 +84,7 @@ function readSideCall(line: Fields, state: State, context: LineContext): void {
   context.addRequest(textOf(line.uuid), origin, { ...requestOf(model, fieldsOf(fieldsOf(came).usage)), usageKind })
 }
 
-function originOf(line: Fields, { directory = '' }: State, isNested = false): Origin {
+function originOf(line: Fields, { directory = '' }: State, isNested = false): RowOrigin {
   const ts = instantOf(line.timestamp)
   const formerRun = optionalText(line.requestSessionId) ?? optionalText(fieldsOf(line.forkedFrom).sessionId)
   const isCopy = isNested || line.forkedFrom || (formerRun !== undefined && formerRun !== line.sessionId)

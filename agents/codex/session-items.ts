@@ -1,8 +1,10 @@
 // Turns Codex's lines into items. Messages come from its events, because what the model saw also holds injected context
 // and the vendor's prompts. It copies only the fields that it names.
 import type { Item, ToolItem } from '../../protocol/session/model.ts'
-import { callOf, contentOf, markedLines, type Place, user, withoutPreamble } from '../content.ts'
-import { type Fields, fieldsOf, listOf, textOf, timeOf } from '../fields.ts'
+import { time } from '../../protocol/usage/field-kinds.ts'
+import { callOf, contentOf, type ItemPlace, markedLines, user, withoutPreamble } from '../content.ts'
+import { type Fields, fieldsOf, listOf, textOf } from '../fields.ts'
+import { parseLine } from '../json-lines.ts'
 import { tellsOfFailure } from './usage.ts'
 
 export class CodexItems {
@@ -20,7 +22,7 @@ export class CodexItems {
 
   constructor(lines: Fields[]) {
     for (const [index, { type, payload, timestamp }] of lines.entries()) {
-      const place = { id: `0-${index}`, segment: 0, time: timeOf(timestamp), speaker: 'Codex' }
+      const place = { id: `0-${index}`, segment: 0, time: time(timestamp), speaker: 'Codex' }
       const fields = fieldsOf(payload)
       if (type === 'event_msg') this.#addEvent(fields.type === 'item_completed' ? fieldsOf(fields.item) : fields, place)
       else if (type === 'response_item') this.#addResponse(fields, place)
@@ -31,14 +33,14 @@ export class CodexItems {
     this.items = this.items.filter((item) => !this.#replaced.has(item))
   }
 
-  #setModel(model: string, place: Place): void {
+  #setModel(model: string, place: ItemPlace): void {
     if (model && this.#model && model !== this.#model)
       this.items.push({ ...place, kind: 'status', text: `Model: ${model}` })
     this.#model = model || this.#model
   }
 
   /** A paginated file has items where an older one has events, with much the same fields. */
-  #addEvent(event: Fields, place: Place): void {
+  #addEvent(event: Fields, place: ItemPlace): void {
     switch (event.type) {
       case 'user_message':
       case 'UserMessage': {
@@ -123,7 +125,7 @@ export class CodexItems {
     return Object.assign(call, result, { failed })
   }
 
-  #addResponse(response: Fields, place: Place): void {
+  #addResponse(response: Fields, place: ItemPlace): void {
     const { type, name, call_id, input, action } = response
     if (type === 'function_call_output' || type === 'custom_tool_call_output') {
       this.#addOutput(this.calls.get(call_id ?? ''), response.output)
@@ -131,7 +133,7 @@ export class CodexItems {
     }
     let call: ToolItem
     if (type === 'function_call') {
-      const values = objectIn(textOf(response.arguments)) ?? { arguments: response.arguments }
+      const values = parseLine(textOf(response.arguments)) ?? { arguments: response.arguments }
       call = { ...place, ...callOf(name, { ...values, command: commandOf(values.command) }) }
     } else if (type === 'custom_tool_call' && name === 'apply_patch') {
       const paths = [...textOf(input).matchAll(/^\*\*\* \w+ File: (.*)/gm)].map(([, path]) => path)
@@ -153,7 +155,7 @@ export class CodexItems {
     const { text, images } = contentOf(typeof output === 'string' ? output : listOf(output).map(asBlock))
     const failed = tellsOfFailure(text)
     if (!failed && this.#toolsRun > (this.#scripts.get(call) ?? this.#toolsRun)) this.#replaced.add(call)
-    const wrapped = objectIn(text)
+    const wrapped = parseLine(text)
     this.#link(wrapped?.agent_id, call)
     // An event has already given the output, without what Codex wraps it in for the model.
     if (call.output !== undefined) return
@@ -181,14 +183,6 @@ function withExitCode(output: string, code: unknown): Pick<ToolItem, 'output' | 
 function commandOf(command: unknown): unknown {
   if (!Array.isArray(command)) return command
   return command.length === 3 && /^-l?c$/.test(textOf(command[1])) ? command[2] : command.map(textOf).join(' ')
-}
-
-function objectIn(text: string): Fields | undefined {
-  try {
-    return text.startsWith('{') ? JSON.parse(text) : undefined
-  } catch {
-    return undefined
-  }
 }
 
 /** Gives a part of Codex's content the shape that `contentOf` reads. */

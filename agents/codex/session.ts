@@ -9,15 +9,14 @@ import { pathsIn } from '../transcripts/session-files.ts'
 import type { Gathered, OpenTranscript } from '../transcripts/session-reader.ts'
 import { CodexItems } from './session-items.ts'
 import { codexUsage, rolloutFolders } from './usage.ts'
-import { parentOf, threadOf } from './usage-thread.ts'
+import { isOfSubagent, parentOf, threadOf } from './usage-thread.ts'
 
 export const codexSessions = sessionFormatOf({
   title: 'Codex',
   usage: codexUsage,
   openingOf({ type, payload }) {
     const meta = fieldsOf(payload)
-    const isSubagent = Boolean(parentOf(meta) ?? fieldsOf(meta.source).subagent)
-    return type === 'session_meta' ? { directory: textOf(meta.cwd), isSubagent } : undefined
+    return type === 'session_meta' ? { directory: textOf(meta.cwd), isSubagent: isOfSubagent(meta) } : undefined
   },
   itemsOf: (lines) => new CodexItems(lines).items,
   gather,

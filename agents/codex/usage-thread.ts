@@ -1,9 +1,8 @@
-import { type Fields, fieldsOf, textOf } from '../fields.ts'
+import { type Fields, fieldsOf, instantOf, optionalText, textOf } from '../fields.ts'
 import type { LineContext } from '../transcripts/format.ts'
-import { instantOf, optionalText } from '../transcripts/values.ts'
 
 /** What a rollout's own `session_meta` says of all its requests. */
-export interface Thread {
+export interface RolloutThread {
   startedAt: number
   /** A subagent belongs to the run of the thread that a person started. */
   runId: string | undefined
@@ -20,9 +19,9 @@ export interface Thread {
 const knownProviders = ['amazon-bedrock', 'azure', 'lmstudio', 'ollama', 'openrouter', 'oss']
 const maxDepth = 16
 
-export function threadOf(meta: Fields, ts: string, context: Pick<LineContext, 'firstLineOf'>): Thread {
+export function threadOf(meta: Fields, ts: string, context: Pick<LineContext, 'firstLineOf'>): RolloutThread {
   const runId = runOf(meta, context, maxDepth)
-  const isSubagent = Boolean(parentOf(meta) ?? fieldsOf(meta.source).subagent)
+  const isSubagent = isOfSubagent(meta)
   return {
     startedAt: Date.parse(instantOf(meta.timestamp) || ts) || 0,
     runId,
@@ -37,6 +36,10 @@ export function threadOf(meta: Fields, ts: string, context: Pick<LineContext, 'f
 export function parentOf({ parent_thread_id, source }: Fields): string | undefined {
   const spawn = fieldsOf(fieldsOf(fieldsOf(source).subagent).thread_spawn)
   return optionalText(parent_thread_id) ?? optionalText(spawn.parent_thread_id)
+}
+
+export function isOfSubagent(meta: Fields): boolean {
+  return Boolean(parentOf(meta) ?? fieldsOf(meta.source).subagent)
 }
 
 function runOf(meta: Fields, context: Pick<LineContext, 'firstLineOf'>, depth: number): string | undefined {

@@ -1,15 +1,14 @@
 // Codex records a request in a `token_usage_record` or, in older releases, only as a step of a running total. A fork of
 // an old thread replays its parent's lines, with the same ids and new times.
 import { join } from 'node:path'
-import { type Fields, fieldsOf, listOf, textOf } from '../fields.ts'
-import type { LineContext, Origin, TranscriptFormat } from '../transcripts/format.ts'
+import { type Fields, fieldsOf, instantOf, listOf, optionalText, serviceTierOf, textOf, tokensOf } from '../fields.ts'
+import type { LineContext, RowOrigin, TranscriptFormat } from '../transcripts/format.ts'
 import { linePattern, startOf } from '../transcripts/skimming.ts'
-import { instantOf, optionalText, serviceTierOf, tokensOf } from '../transcripts/values.ts'
 import { codexHome } from './home.ts'
-import { type Thread, threadOf } from './usage-thread.ts'
+import { type RolloutThread, threadOf } from './usage-thread.ts'
 
 interface State {
-  thread?: Thread
+  thread?: RolloutThread
   /** The thread of the latest `session_meta`, which in a fork is a copy of its parent's. */
   latestThreadId?: string
   turn: { id?: string; hasRecord?: boolean; replayedFrom?: string }
@@ -18,8 +17,8 @@ interface State {
   directory?: string
   /** The working directory of the turns that are replayed. */
   parentDirectory?: string
-  /** The counts of the last running total. */
-  total?: string
+  /** The last running total, as JSON. */
+  lastTotal?: string
   /** The calls that are known to have failed, though their output is still to come. */
   failedCalls: string[]
 }
@@ -86,7 +85,7 @@ function readTurnContext({ turn_id, model, cwd, service_tier }: Fields, state: S
   state[field] = optionalText(cwd) ?? state[field]
 }
 
-function originOf({ thread, turn, directory = '', parentDirectory }: State, ts: string): Origin {
+function originOf({ thread, turn, directory = '', parentDirectory }: State, ts: string): RowOrigin {
   if (!turn.replayedFrom) return { ts, runId: thread?.runId, subagentId: thread?.subagentId, directory }
   return {
     ts: turn.replayedFrom,
@@ -118,8 +117,8 @@ const countsOf = (usage: unknown): string => counts.map((name) => tokensOf(field
 function readTotal({ info }: Fields, state: State, context: LineContext, ts: string): void {
   const { total_token_usage: running, last_token_usage: last } = fieldsOf(info)
   if (!running) return
-  const [previous, total] = [state.total, countsOf(running)]
-  state.total = total
+  const [previous, total] = [state.lastTotal && countsOf(JSON.parse(state.lastTotal)), countsOf(running)]
+  state.lastTotal = JSON.stringify(running)
   if (state.turn.hasRecord || total === previous) return
   // A fork's totals begin at its parent's, so its first one may only repeat the parent's last request.
   if (previous === undefined && (total !== countsOf(last) || state.thread?.hasHistoryBase)) return
@@ -190,6 +189,8 @@ function finish(type: string, callId: string, hasFailed: boolean, state: State, 
 const kindPattern = linePattern('{"type":"(?:(?:event_msg|response_item)","payload":{"type":")?(\\w+)"')
 const itemPattern = linePattern('{"payload":{"item":{"type":"(\\w+)"')
 const outputPattern = linePattern('{"payload":{"call_id":"([\\w-]+)","output":(?:\\[{"text":)?"(?!\\x7b\\\\"output)')
+const totalPattern = /"info":\{"total_token_usage":(\{"\w+":(?:0|[1-9]\d*)(?:,"\w+":(?:0|[1-9]\d*))*\})/
+const [completed, exitedWell] = [Buffer.from('"status":"completed"'), Buffer.from('"exit_code":0')]
 const toolItems = ['CommandExecution', 'FileChange', 'McpToolCall']
 
 function skim(line: Buffer, state: State, context: LineContext): boolean {
@@ -197,10 +198,15 @@ function skim(line: Buffer, state: State, context: LineContext): boolean {
   const kind = kindPattern.exec(start)?.[1]
   if (kind === undefined || kind === 'event_msg' || kind === 'response_item') return false
   if (!readers.has(kind)) return true
+  if (kind === 'token_count') {
+    // In a turn with records it is no request, and matters only to a later turn that has none.
+    const total = state.turn.hasRecord ? totalPattern.exec(start)?.[1] : undefined
+    state.lastTotal = total ?? state.lastTotal
+    return total !== undefined
+  }
   if (kind === 'item_completed') {
     const item = itemPattern.exec(start)?.[1]
-    if (item === 'CommandExecution')
-      return line.includes('"status":"completed"') && line.lastIndexOf('"exit_code":0') > 0
+    if (item === 'CommandExecution') return line.includes(completed) && line.lastIndexOf(exitedWell) > 0
     return item !== undefined && !toolItems.includes(item)
   }
   const [head, callId] = (kind.endsWith('_output') && outputPattern.exec(start)) || []

@@ -1,10 +1,9 @@
 import { basename, dirname, join } from 'node:path'
 import type { Item } from '../../protocol/session/model.ts'
-import { type Fields, textOf } from '../fields.ts'
+import { type Fields, optionalText, textOf } from '../fields.ts'
 import { readFirstLine } from '../transcripts/read.ts'
 import { sessionFormatOf } from '../transcripts/session.ts'
-import { optionalText } from '../transcripts/values.ts'
-import { Transcript } from '../wld/session-items.ts'
+import { PiItems } from './session-items.ts'
 import { piUsage } from './usage.ts'
 
 export const piSessions = sessionFormatOf({
@@ -26,9 +25,8 @@ export const piSessions = sessionFormatOf({
   }),
 })
 
-/** wld is built on Pi, so a file of Pi's reads as one of wld's segments. */
 function itemsOf(lines: Fields[]): Item[] {
-  const transcript = new Transcript('Pi')
+  const transcript = new PiItems('Pi')
   transcript.addSegment(lines, 0)
   return transcript.withSubagents()
 }

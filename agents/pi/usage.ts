@@ -2,10 +2,10 @@
 import { readFileSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { isAbsolute, join, resolve } from 'node:path'
-import { type Fields, fieldsOf, listOf, textOf } from '../fields.ts'
+import { type Fields, fieldsOf, instantOf, listOf, optionalText, textOf, tokensOf } from '../fields.ts'
 import { isInside } from '../paths.ts'
-import type { Found, LineContext, ModelRequest, Origin, TranscriptFormat } from '../transcripts/format.ts'
-import { instantOf, optionalText, tokensOf } from '../transcripts/values.ts'
+import type { Found, LineContext, ModelRequest, RowOrigin, TranscriptFormat } from '../transcripts/format.ts'
+import { linePattern, startOf } from '../transcripts/skimming.ts'
 import { wldHome } from '../wld/home.ts'
 import { piHome } from './home.ts'
 
@@ -29,6 +29,7 @@ export const piUsage: TranscriptFormat<State> = {
   skippedFolders: ['.wld', '.git', 'node_modules'],
   isTranscript: (name) => name.endsWith('.jsonl'),
   initialState: () => ({ headers: [] }),
+  skim,
   read(entry, state, context) {
     if (entry.type === 'session' && state.headers.length === 0) state.headers = headersFrom(entry, context)
     // A folder that the user named can hold files of other programs.
@@ -61,7 +62,7 @@ function headersFrom(own: Fields, context: LineContext): State['headers'] {
 }
 
 /** An entry that is older than its header is a copy. It belongs to the Session that wrote it, if that is still there. */
-function originOf(entry: Fields, { headers }: State): Origin {
+function originOf(entry: Fields, { headers }: State): RowOrigin {
   const ts = instantOf(entry.timestamp)
   const header = (headers.find((it) => it.ts <= ts) ?? headers.at(-1)) as State['headers'][number]
   const copiedAt = header.ts > ts ? Date.parse(header.ts) : undefined
@@ -96,7 +97,7 @@ const maxNesting = 8
 function readMessage(
   message: Fields,
   { identity, formerIdentity }: Pick<Found, 'identity' | 'formerIdentity'>,
-  origin: Origin,
+  origin: RowOrigin,
   state: State,
   context: LineContext,
   depth = 0,
@@ -137,4 +138,17 @@ function requestOf(holder: Fields, state: State): ModelRequest {
     cacheWrite1hTokens: tokensOf(usage.cacheWrite1h),
     reasoningTokens: tokensOf(usage.reasoning),
   }
+}
+
+const resultPattern = linePattern('{"message":{"role":"toolResult","toolCallId":"([\\w|-]+)"')
+const endingPattern = /"isError":(true|false)(?:,"\w+":\d+)*\}\}$/
+const usageKey = Buffer.from('"usage"')
+
+function skim(line: Buffer, _: State, context: LineContext): boolean {
+  const callId = resultPattern.exec(startOf(line))?.[1]
+  const isError = callId && endingPattern.exec(line.toString('latin1', line.length - 80))?.[1]
+  // A result can hold requests, of its own or of subagents.
+  if (!callId || !isError || line.includes(usageKey)) return false
+  context.finishCall(callId, isError === 'true')
+  return true
 }

@@ -23,9 +23,9 @@ export interface TranscriptFormat<State = unknown> {
 
 /** An `identity` is the same in all copies. Its hash is stored for good, so no formula for one may change. */
 export interface LineContext {
-  addRequest(identity: string, origin: Origin, request: ModelRequest): void
+  addRequest(identity: string, origin: RowOrigin, request: ModelRequest): void
   /** The call decides the row's time, run and checkout. Its result is on a later line. */
-  startCall(identity: string, origin: Origin, call: { callId: string; toolName: string }): void
+  startCall(identity: string, origin: RowOrigin, call: { callId: string; toolName: string }): void
   finishCall(callId: string, hasFailed: boolean): void
   /** The calls of this file that have no result yet. */
   readonly openCalls: readonly { callId: string }[]
@@ -34,7 +34,7 @@ export interface LineContext {
 }
 
 /** What all the rows of one line have in common. Its `ts` is empty if the line has no valid time. */
-export interface Origin extends Pick<Row, 'ts' | 'copiedAt' | 'runId' | 'subagentId'> {
+export interface RowOrigin extends Pick<Row, 'ts' | 'copiedAt' | 'runId' | 'subagentId'> {
   /** The working directory, which decides the checkout. It never leaves. */
   directory: string
 }
@@ -46,7 +46,7 @@ export interface ModelRequest
 }
 
 /** One copy of a row, as a line has it. */
-export interface Found extends Copy, Origin, ModelRequest, Pick<Row, 'reason' | 'planId' | 'spaceId'> {
+export interface Found extends Copy, RowOrigin, ModelRequest, Pick<Row, 'reason' | 'planId' | 'spaceId'> {
   event: TranscriptRow['event']
   identity: string
 }

@@ -1,8 +1,9 @@
 // Reads a transcript, plain or compressed, while its agent writes it. Nothing here locks, creates or changes a file.
-import { constants, openSync, readSync } from 'node:fs'
+import { closeSync, fstatSync, openSync, readSync } from 'node:fs'
 import { Decompress } from 'fzstd'
+import { readFlags } from '../json-lines.ts'
 
-export interface Window {
+interface LineWindow {
   /** Whole lines, each with its `\n`. They are overwritten when the next window is read. */
   bytes: Buffer
   /** The offset after them. In a compressed file it counts decompressed bytes. */
@@ -17,17 +18,23 @@ const newline = 0x0a
 
 export const isCompressed = (path: string): boolean => path.endsWith('.zst')
 
-/** Returns the file's descriptor, which the caller closes. */
-export function openTranscript(path: string): number {
-  // Without O_NONBLOCK, a pipe in the file's place would hang the collector.
-  return openSync(path, constants.O_RDONLY | constants.O_NONBLOCK)
+/** Yields the lines of a file. `start` is ignored for a compressed one, which can be read only from its beginning. */
+export function* windowsIn(path: string, start = 0): Generator<LineWindow> {
+  const fd = openSync(path, readFlags)
+  try {
+    // A transcript can name any path as its parent, and a device may never end.
+    if (!fstatSync(fd).isFile()) throw new Error('it is not a file')
+    yield* windowsOf(fd, isCompressed(path) ? { isCompressed: true } : { start })
+  } finally {
+    closeSync(fd)
+  }
 }
 
 // Thousands of files are read through one buffer, or their buffers would pile up between two garbage collections.
 const spareBuffers: Buffer[] = []
 
 /** Yields the lines from an offset on. A last line without its `\n` is left unread. */
-export function* windowsOf(fd: number, { start = 0, isCompressed = false }): Generator<Window> {
+export function* windowsOf(fd: number, { start = 0, isCompressed = false }): Generator<LineWindow> {
   const read = isCompressed ? decompressing(fd) : reading(fd, start)
   const first = spareBuffers.pop() ?? Buffer.allocUnsafeSlow(windowBytes)
   try {

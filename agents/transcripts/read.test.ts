@@ -179,6 +179,11 @@ describe('Codex', () => {
     expect(await inputsOf(...old, turn('2'), total(21, 20), record('r', 300), total(321, 300))).toEqual([1, 20, 300])
   })
 
+  test('a turn without records that follows one with them does not count its last request again', async () => {
+    const recorded = [meta(), turn('1'), record('r', 1), total(1, 1)]
+    expect(await inputsOf(...recorded, turn('2'), total(1, 1), total(21, 20))).toEqual([1, 20])
+  })
+
   test("a fork's first total is its parent's, and equal totals of two turns are two requests", async () => {
     expect(await inputsOf(meta(), turn('1'), total(21, 20), total(321, 300))).toEqual([300])
     expect(await inputsOf(meta({ history_base: {} }), turn('1'), total(1, 1), record('r', 20))).toEqual([20])

@@ -1,11 +1,11 @@
 // Turns the lines of one transcript into rows, from a saved cursor to the end.
-import { isAscii } from 'node:buffer'
 import { hash } from 'node:crypto'
-import { closeSync, fstatSync, readSync } from 'node:fs'
+import { closeSync, fstatSync, openSync, readSync } from 'node:fs'
 import { Failure, hasCode, messageOf } from '../../protocol/errors.ts'
-import { type Fields, fieldsOf } from '../fields.ts'
+import type { Fields } from '../fields.ts'
+import { parseLine, readFlags } from '../json-lines.ts'
 import type { TranscriptFormat } from './format.ts'
-import { isCompressed, openTranscript, windowsOf } from './lines.ts'
+import { isCompressed, windowsIn, windowsOf } from './lines.ts'
 import { type Pending, type RowListener, RowMaker } from './row-maker.ts'
 
 /** A place in a transcript, with all that is needed to read on from there. */
@@ -35,7 +35,7 @@ export async function readTranscript(
 ): Promise<TranscriptCursor> {
   let fd: number | undefined
   try {
-    fd = openTranscript(path)
+    fd = openSync(path, readFlags)
     return await readOn(format, { fd, isCompressed: isCompressed(path) }, saved, context)
   } catch (error) {
     if (error instanceof Failure || hasCode(error, 'ENOENT')) throw error
@@ -96,19 +96,6 @@ function readLine(format: TranscriptFormat, line: Buffer, state: unknown, rows: 
   return parsed !== undefined && !rows.hasMetDamage
 }
 
-/** Returns undefined for a damaged line. A blank one is empty. */
-export function parseLine(line: Buffer | string): Fields | undefined {
-  // `trim` takes a BOM for white space.
-  const text = (typeof line === 'string' ? line : line.toString(isAscii(line) ? 'latin1' : 'utf8')).trim() || '{}'
-  // This check spares the cost of an exception for each line of a file that holds something else.
-  if (!text.startsWith('{') || !text.endsWith('}')) return undefined
-  try {
-    return JSON.parse(text)
-  } catch {
-    return undefined
-  }
-}
-
 function hashBefore(fd: number, offset: number): string {
   const bytes = Buffer.allocUnsafe(Math.min(offset, sealBytes))
   const count = readSync(fd, bytes, 0, bytes.length, offset - bytes.length)
@@ -117,18 +104,13 @@ function hashBefore(fd: number, offset: number): string {
 
 /** Returns an empty line if the file is gone or unreadable. */
 export function readFirstLine(path: string): Fields {
-  let fd: number | undefined
   try {
-    fd = openTranscript(path)
-    if (!fstatSync(fd).isFile()) return {}
-    for (const { bytes } of windowsOf(fd, { isCompressed: isCompressed(path) })) {
+    for (const { bytes } of windowsIn(path)) {
       const start = Math.max(0, bytes.indexOf('{'))
-      return fieldsOf(parseLine(bytes.subarray(start, bytes.indexOf(0x0a, start))))
+      return parseLine(bytes.subarray(start, bytes.indexOf(0x0a, start))) ?? {}
     }
     return {}
   } catch {
     return {}
-  } finally {
-    if (fd !== undefined) closeSync(fd)
   }
 }

@@ -1,13 +1,13 @@
 // Makes rows of what an agent finds in the lines of one file.
 import { hash } from 'node:crypto'
 import type { Fields } from '../fields.ts'
-import type { Found, LineContext, ModelRequest, Origin } from './format.ts'
+import type { Found, LineContext, ModelRequest, RowOrigin } from './format.ts'
 
 /** What the lines so far leave for later ones. It is saved as JSON. */
 export interface Pending {
   calls: { callId: string; row: Found }[]
   /** A damaged line is put down to the time, run and directory of the row before it, or else of the first row. */
-  lastRow?: Pick<Origin, 'ts' | 'runId' | 'directory'>
+  lastRow?: Pick<RowOrigin, 'ts' | 'runId' | 'directory'>
   /** The damaged lines that wait for a first row. */
   damaged?: { line: number; identity: string }[]
 }
@@ -44,7 +44,7 @@ export class RowMaker implements LineContext {
     return this.#listener.firstLineOf(transcript)
   }
 
-  addRequest(identity: string, origin: Origin, request: ModelRequest): void {
+  addRequest(identity: string, origin: RowOrigin, request: ModelRequest): void {
     const row = rowOf('model_usage', identity, origin, request)
     if (Object.values(request).includes(Number.NaN)) this.hasMetDamage = true
     if (!exceeds(row, nothing) || !this.#accepts(origin)) return
@@ -56,7 +56,7 @@ export class RowMaker implements LineContext {
     this.#listener.emit(row)
   }
 
-  startCall(identity: string, origin: Origin, { callId, toolName }: { callId: string; toolName: string }): void {
+  startCall(identity: string, origin: RowOrigin, { callId, toolName }: { callId: string; toolName: string }): void {
     const { calls } = this.#pending
     if (!this.#accepts(origin) || calls.some((call) => call.row.identity === identity)) return
     const row = rowOf('tool_call', identity, origin, nothing, toolName)
@@ -86,7 +86,7 @@ export class RowMaker implements LineContext {
     for (const row of this.#unseenCalls) this.#listener.emit({ ...row })
   }
 
-  #accepts({ ts, runId, directory }: Origin): boolean {
+  #accepts({ ts, runId, directory }: RowOrigin): boolean {
     if (!ts || !directory) this.hasMetDamage = true
     else this.#pending.lastRow = { ts, runId, directory }
     this.#emitDamage()
@@ -109,7 +109,7 @@ const nothing: ModelRequest = {}
 function rowOf(
   event: Found['event'],
   identity: string,
-  origin: Origin,
+  origin: RowOrigin,
   request: ModelRequest,
   toolName?: string,
 ): Found {

@@ -1,13 +1,13 @@
 // One Session can lie in several files: its own, its subagents', and the one that it was forked from.
-import { closeSync, readdirSync } from 'node:fs'
+import { readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { Failure, hasCode, messageOf } from '../../protocol/errors.ts'
 import { outline } from '../../protocol/json-outline.ts'
 import { formatBytes } from '../../protocol/sizes.ts'
 import type { Fields } from '../fields.ts'
+import { parseLine } from '../json-lines.ts'
 import { maxSessionBytes, maxSessionValues } from '../session-limits.ts'
-import { isCompressed, openTranscript, windowsOf } from './lines.ts'
-import { parseLine } from './read.ts'
+import { windowsIn } from './lines.ts'
 
 /** Reads the files of one Session, each once, and holds them to the limits together. */
 export class SessionFiles {
@@ -44,18 +44,14 @@ export class SessionFiles {
   /** The whole lines of a file, which may be compressed. It is empty if the file is gone. */
   textOf(path: string): string {
     const pieces: string[] = []
-    let fd: number | undefined
     try {
-      fd = openTranscript(path)
-      for (const { bytes, end } of windowsOf(fd, { isCompressed: isCompressed(path) })) {
+      for (const { bytes, end } of windowsIn(path)) {
         if (this.#bytes + end > maxSessionBytes) throw this.#tooLarge(formatBytes(maxSessionBytes))
         pieces.push(bytes.toString())
       }
     } catch (error) {
       if (error instanceof Failure) throw error
       if (!hasCode(error, 'ENOENT')) throw new Failure('unreadable_file', `Cannot read ${path}: ${messageOf(error)}`)
-    } finally {
-      if (fd !== undefined) closeSync(fd)
     }
     return pieces.join('')
   }

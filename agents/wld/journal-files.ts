@@ -30,7 +30,7 @@ const Project = v.object({
 })
 
 /** It is what wld is in the middle of, or else the epoch of the journal's history. */
-export type Phase = { busy: 'clearing' | 'repairing' } | { busy?: undefined; epoch: string }
+type Phase = { busy: 'clearing' | 'repairing' } | { busy?: undefined; epoch: string }
 
 export function phaseOf(path: string): Phase {
   // The order matters: a clear replaces state.json before it removes clear.json, so one of the two shows it.

@@ -1,9 +1,9 @@
 // Reads wld's own records of the Plans that it has shared. Nothing here writes.
-import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs'
-import { basename, dirname, join, resolve } from 'node:path'
+import { existsSync, readdirSync } from 'node:fs'
+import { basename, dirname, join } from 'node:path'
+import { type Fields, optionalText } from '../fields.ts'
 import { readJsonc } from '../jsonc.ts'
-
-type Fields = Record<string, unknown>
+import { primaryOf } from '../paths.ts'
 
 /** What wld has recorded of the space that it shared a Plan as. */
 export interface WldBinding {
@@ -18,7 +18,7 @@ const recordName = 'plan.wld.json'
  * leaves the older places as they were. So the newest record that exists decides, even if it says "not shared".
  */
 export function findWldBinding(wldHome: string, file: string, frontMatter: Fields): WldBinding | undefined {
-  const planId = typeof frontMatter.planId === 'string' ? frontMatter.planId : undefined
+  const planId = optionalText(frontMatter.planId)
   const projects = subfolders(join(wldHome, 'projects'))
   const newestFirst = [
     () => statesBeside(file),
@@ -43,8 +43,7 @@ export function findWldPlanFiles(wldHome: string, folder: string): string[] {
 
 function bindingIn(state: Fields): WldBinding | undefined {
   if (!state.collaborationSpaceId && state.collaborationState !== 'remote_canonical') return undefined
-  const text = (value: unknown): string | undefined => (typeof value === 'string' ? value : undefined)
-  return { server: text(state.collaborationServerUrl), spaceId: text(state.collaborationSpaceId) }
+  return { server: optionalText(state.collaborationServerUrl), spaceId: optionalText(state.collaborationSpaceId) }
 }
 
 /** The newest wld keeps a Plan as `context.md`, with its record beside it. */
@@ -77,13 +76,10 @@ function controllerStates(folders: string[], planId: string): Fields[] {
 /** The folders in which wld 0.14 may keep its records for a file: above it, and in the primary checkout. */
 export function checkoutFolders(path: string): string[] {
   const folder = dirname(path)
-  const own = join(folder, '.wld', 'internal')
-  const git = statSync(join(folder, '.git'), { throwIfNoEntry: false })
-  if (!git) return folder === path ? [] : [own, ...checkoutFolders(folder)]
-  // In a linked worktree, `.git` is a file that points into the primary checkout's `.git/worktrees/`.
-  const pointer = git.isFile() ? readFileSync(join(folder, '.git'), 'utf8') : ''
-  const primary = /^gitdir: *(.*)[\\/]\.git[\\/]worktrees[\\/]/.exec(pointer)?.[1]
-  return primary ? [resolve(folder, primary, '.wld', 'internal')] : [own]
+  const primary = primaryOf(folder)
+  const own = join(primary ?? folder, '.wld', 'internal')
+  if (primary) return [own]
+  return folder === path ? [] : [own, ...checkoutFolders(folder)]
 }
 
 /** The newest wld moves those records to `internal/legacy/<repository>/<owner>/`. */

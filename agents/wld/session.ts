@@ -1,8 +1,9 @@
 import type { Header, Total } from '../../protocol/session/model.ts'
-import { amountOf, type Fields, fieldsOf, isFields, listOf, textOf, timeOf } from '../fields.ts'
+import { time } from '../../protocol/usage/field-kinds.ts'
+import { amountOf, type Fields, fieldsOf, isFields, listOf, textOf } from '../fields.ts'
+import { PiItems } from '../pi/session-items.ts'
 import type { RawSession, SessionFormat } from '../session-format.ts'
 import { parseExport } from './session-file.ts'
-import { Transcript } from './session-items.ts'
 
 /** What `/export out.json` writes. */
 export const wldSessions: SessionFormat = {
@@ -11,7 +12,7 @@ export const wldSessions: SessionFormat = {
 }
 
 export function toSession(document: Fields): RawSession {
-  const transcript = new Transcript()
+  const transcript = new PiItems()
   const segments = listOf(document.segments)
   const entries = segments.map((segment) => listOf(segment.entries))
   for (const [index, each] of entries.entries()) transcript.addSegment(each, index)
@@ -20,8 +21,8 @@ export function toSession(document: Fields): RawSession {
   const header: RawSession['header'] = {
     name: textOf(session.name),
     project: textOf(session.cwd),
-    createdAt: timeOf(session.createdAt),
-    updatedAt: timeOf(session.updatedAt),
+    createdAt: time(session.createdAt),
+    updatedAt: time(session.updatedAt),
     segments: segments.map(({ label }, index) => ({ label: textOf(label) || `Segment ${index + 1}` })),
     artifacts: listOf(document.artifacts).map(({ kind, title, path }) => ({
       kind: textOf(kind),

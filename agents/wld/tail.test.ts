@@ -7,7 +7,7 @@ import { expect, test } from 'vitest'
 import { asLines, createJournal, hashOf } from '../../e2e/collector/journal-writer.ts'
 import { digest } from '../../protocol/hashes.ts'
 import { unpackRows } from '../../protocol/usage/packed-rows.ts'
-import { maxLineBytes } from '../lines.ts'
+import { maxLineBytes } from './lines.ts'
 import { lastRowTimeOf, readBatch } from './tail.ts'
 
 /** Each call reads on to the end, and gives the input tokens of the usage rows and the damaged line numbers. */

@@ -1,15 +1,17 @@
 // Reads a journal while wld writes it. Nothing here locks, creates or changes a file.
 import { hash } from 'node:crypto'
-import { constants, type FileHandle, open } from 'node:fs/promises'
+import { type FileHandle, open } from 'node:fs/promises'
 import { join } from 'node:path'
 import pLimit from 'p-limit'
 import * as v from 'valibot'
 import { Failure, hasCode, messageOf } from '../../protocol/errors.ts'
 import { time } from '../../protocol/usage/field-kinds.ts'
 import { isSound, RowPacker } from '../../protocol/usage/packed-rows.ts'
-import { type Line, linesFrom, windowBytes } from '../lines.ts'
+import type { Fields } from '../fields.ts'
+import { parseLine, readFlags } from '../json-lines.ts'
 import { type Batch, type BatchLimits, Count, Cursor, type Reading } from '../usage-source.ts'
 import { initialEpoch, phaseOf, requireAdoption } from './journal-files.ts'
+import { type Line, linesFrom, windowBytes } from './lines.ts'
 
 export const rowsFile = 'metrics.jsonl'
 
@@ -26,7 +28,6 @@ const WldCursor = v.object({
 })
 
 type Position = Pick<v.InferOutput<typeof WldCursor>, 'offset' | 'lines' | 'blankLines' | 'lastRowAt'>
-type Parsed = Record<string, unknown>
 type Folder = { path: string }
 
 interface ReadOptions extends BatchLimits {
@@ -133,8 +134,7 @@ function withRows<T>(journal: Folder, use: Use<T>): Promise<T> {
 async function openRows<T>(journal: Folder, use: Use<T>): Promise<T> {
   let file: FileHandle | undefined
   try {
-    // Without O_NONBLOCK, a pipe in the file's place would hang the collector.
-    file = await open(join(journal.path, rowsFile), constants.O_RDONLY | constants.O_NONBLOCK).catch((error) => {
+    file = await open(join(journal.path, rowsFile), readFlags).catch((error) => {
       if (hasCode(error, 'ENOENT')) return undefined
       throw error
     })
@@ -176,14 +176,9 @@ function sha256(data: string | Buffer): string {
   return hash('sha256', data, 'base64url')
 }
 
-function parse(text: string | undefined): Parsed | undefined {
-  // This check spares the cost of an exception for each line of a file that holds something else.
-  if (!text?.startsWith('{') || !text.endsWith('}')) return undefined
-  try {
-    return JSON.parse(text)
-  } catch {
-    return undefined
-  }
+/** A line over the limit has no text. */
+function parse(text: string | undefined): Fields | undefined {
+  return text ? parseLine(text) : undefined
 }
 
 function isRow(text: string | undefined): boolean {
@@ -191,7 +186,7 @@ function isRow(text: string | undefined): boolean {
 }
 
 /** Whether a row that ends at an offset is part of this journal's current history. */
-type RowFilter = (row: Parsed, end: number) => boolean
+type RowFilter = (row: Fields, end: number) => boolean
 
 function belongingTo(journal: Folder, epoch: string, { adopted }: ReadOptions): RowFilter {
   const adoption = requireAdoption(journal.path)

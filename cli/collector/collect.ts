@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8'
 import { readConnection } from '../../client/connection.ts'
 import { CollectorClient } from '../../collector/client.ts'
 import { CollectorRun } from '../../collector/run.ts'
@@ -17,6 +18,8 @@ interface CollectOptions extends From {
 }
 
 export async function collect(options: CollectOptions): Promise<void> {
+  // Rows live until the server has them, and so die old. By itself V8 would let them pile up to four times the live heap.
+  setFlagsFromString('--heap-growing-percent=50')
   const laptop = await openLaptop(options)
   const { home, sources } = laptop
   const connection = options.dryRun ? { server: laptop.connection?.server ?? '' } : await requireConnection(laptop)

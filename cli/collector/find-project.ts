@@ -1,11 +1,11 @@
 import { resolve } from 'node:path'
 import { realPathOf } from '../../agents/paths.ts'
-import type { Project } from '../../collector/source.ts'
+import type { LaptopProject } from '../../collector/source.ts'
 import { Failure } from '../../protocol/errors.ts'
 import { labelOf, labelsOf, longNameOf } from './wording.ts'
 
 /** Finds the projects of one checkout, at most one for each source, by name, path, folder or label. */
-export function findCheckout(text: string, projects: Project[], hint = ''): Project[] {
+export function findCheckout(text: string, projects: LaptopProject[], hint = ''): LaptopProject[] {
   const path = realPathOf(resolve(text))
   const named = projects.filter((it) => it.name === text || it.folder === text)
   const found =
@@ -20,13 +20,13 @@ export function findCheckout(text: string, projects: Project[], hint = ''): Proj
   return found
 }
 
-export function findProject(text: string, projects: Project[]): Project {
+export function findProject(text: string, projects: LaptopProject[]): LaptopProject {
   const found = findCheckout(text, projects)
   if (found.length > 1) throw ambiguous(text, found, projects)
-  return found[0] as Project
+  return found[0] as LaptopProject
 }
 
-function ambiguous(text: string, found: Project[], all: Project[]): Failure {
+function ambiguous(text: string, found: LaptopProject[], all: LaptopProject[]): Failure {
   const hint = found.some(({ checkout }) => checkout) ? ' A path, or --source, tells them apart.' : ''
   return new Failure(
     'no_such_project',
@@ -35,7 +35,7 @@ function ambiguous(text: string, found: Project[], all: Project[]): Failure {
 }
 
 /** Of a hash it takes at least four digits after the whole name, so that a typing slip cannot select another project. */
-function isLabelOf(project: Project, text: string, all: Project[]): boolean {
+function isLabelOf(project: LaptopProject, text: string, all: LaptopProject[]): boolean {
   const { ownName, checkout } = project
   if (checkout) return text === labelOf(project, all)
   return ownName !== undefined && text.length > ownName.length + 4 && longNameOf(project).startsWith(text)

@@ -25,7 +25,7 @@ export interface From {
 }
 
 /** What every collector command starts from. */
-export interface Laptop {
+export interface CollectingLaptop {
   home: string
   /** It is undefined if the server, should there be one, is the one on this home. */
   connection: Connection | undefined
@@ -35,7 +35,7 @@ export interface Laptop {
   named: Source[]
 }
 
-export async function openLaptop({ from, source, dryRun }: From & { dryRun?: boolean }): Promise<Laptop> {
+export async function openLaptop({ from, source, dryRun }: From & { dryRun?: boolean }): Promise<CollectingLaptop> {
   const chosen = source === undefined ? agents : agentsIn(source)
   if (from !== undefined && !chosen.some(({ usage }) => usage.kind === 'journals')) {
     const variables = chosen.flatMap(({ usage }) => (usage.kind === 'transcripts' && usage.variables[0]) || [])
@@ -73,7 +73,7 @@ function agentsIn(list: string): Agent[] {
 }
 
 /** Falls back on a `serve` that runs on this home, which needs no invite. */
-export async function requireConnection(laptop: Laptop): Promise<Connection> {
+export async function requireConnection(laptop: CollectingLaptop): Promise<Connection> {
   const connection = laptop.connection ?? (await (await import('../team/local-device.ts')).connectLocally())
   if (connection) return connection
   throw new Failure(
@@ -84,7 +84,7 @@ export async function requireConnection(laptop: Laptop): Promise<Connection> {
 }
 
 /** Makes one call to the server for a command that also works offline, and so waits only briefly. */
-export async function checkIn(laptop: Laptop, deselected?: string[]): Promise<void> {
+export async function checkIn(laptop: CollectingLaptop, deselected?: string[]): Promise<void> {
   const sendBriefly: Transport = (url, request) => send(url, { ...request, signal: AbortSignal.timeout(3000) })
   const client = new CollectorClient(sendBriefly, await requireConnection(laptop))
   await client.status({ collectorVersion: version, deselected })

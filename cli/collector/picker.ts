@@ -1,17 +1,20 @@
 import * as prompts from '@clack/prompts'
 import * as v from 'valibot'
-import type { Project } from '../../collector/source.ts'
+import type { LaptopProject } from '../../collector/source.ts'
 import { Failure } from '../../protocol/errors.ts'
 import { Name } from '../../protocol/team/names.ts'
 import { inert } from '../terminal.ts'
-import type { Laptop } from './laptop.ts'
+import type { CollectingLaptop } from './laptop.ts'
 import { labelOf } from './wording.ts'
 
 const output = process.stderr
 
 /** Asks which projects to send, and saves the answer. The sources of one checkout stand together. */
-export async function askWhichToSend({ sources, connection }: Laptop, projects: Project[]): Promise<void> {
-  const sortKey = ({ ownName = '' }: Project): string => ownName.toLowerCase()
+export async function askWhichToSend(
+  { sources, connection }: CollectingLaptop,
+  projects: LaptopProject[],
+): Promise<void> {
+  const sortKey = ({ ownName = '' }: LaptopProject): string => ownName.toLowerCase()
   const options = projects
     .toSorted((a, b) => sortKey(a).localeCompare(sortKey(b)))
     .map((it) => ({ value: it, label: inert(labelOf(it, projects)), hint: it.checkout && inert(it.checkout) }))
@@ -34,7 +37,7 @@ export async function askWhichToSend({ sources, connection }: Laptop, projects: 
   }
 }
 
-async function askForNames(nameless: Project[]): Promise<Map<string, string>> {
+async function askForNames(nameless: LaptopProject[]): Promise<Map<string, string>> {
   const names = new Map<string, string>()
   for (const { folder, checkout, name } of nameless) {
     const typed = await answerTo(

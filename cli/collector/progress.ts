@@ -1,6 +1,6 @@
 import type { FileLine } from '../../agents/usage-source.ts'
 import type { Pass } from '../../collector/collector.ts'
-import type { LineCounts, Progress, Project, ProjectResult, Source } from '../../collector/source.ts'
+import type { LaptopProject, LineCounts, Progress, ProjectResult, Source } from '../../collector/source.ts'
 import { counted } from '../../protocol/counted.ts'
 import { shellWord } from '../../protocol/team/shell-word.ts'
 import { inert, type Output, printNote, table } from '../terminal.ts'
@@ -33,7 +33,7 @@ export class ProgressPrinter {
     printNote(text)
   }
 
-  progress({ folder, name }: Project, { counts, damagedLines, fraction, isNewHistory }: Progress): void {
+  progress({ folder, name }: LaptopProject, { counts, damagedLines, fraction, isNewHistory }: Progress): void {
     const sent = { ...(this.#sent.get(folder) ?? nothing) }
     for (const key of Object.keys(counts) as (keyof LineCounts)[]) sent[key] += counts[key]
     sent.damagedLines = sent.damagedLines.concat(damagedLines).slice(0, damagedLinesShown)
@@ -123,7 +123,7 @@ export class ProgressPrinter {
   }
 }
 
-function projectsIn({ results, unselected }: Pass): Project[] {
+function projectsIn({ results, unselected }: Pass): LaptopProject[] {
   return results.map((it) => it.project).concat(unselected)
 }
 

@@ -1,14 +1,14 @@
 import { statSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { isInside, realPathOf } from '../../agents/paths.ts'
-import { collectedOf, listProjects, type Project, type Source } from '../../collector/source.ts'
+import { collectedOf, type LaptopProject, listProjects, type Source } from '../../collector/source.ts'
 import { Failure } from '../../protocol/errors.ts'
 import { digest } from '../../protocol/hashes.ts'
 import { entryOf } from '../../protocol/maps.ts'
 import { shellWord } from '../../protocol/team/shell-word.ts'
 import { canAsk, type Output } from '../terminal.ts'
 import { findCheckout } from './find-project.ts'
-import { checkIn, type From, type Laptop, openLaptop } from './laptop.ts'
+import { type CollectingLaptop, checkIn, type From, openLaptop } from './laptop.ts'
 import { labelsOf, noUsageIn, sourceOption, titlesOf } from './wording.ts'
 
 interface SelectOptions extends From {
@@ -57,23 +57,23 @@ export async function select(names: string[], options: SelectOptions): Promise<O
   return { text: lines.filter(Boolean).join('\n'), json: selected.map((it) => it.name) }
 }
 
-async function unnamedWithFiles({ sources }: Laptop): Promise<Source[]> {
+async function unnamedWithFiles({ sources }: CollectingLaptop): Promise<Source[]> {
   const collected = await collectedOf(sources)
   return sources.filter((source) => !collected.includes(source) && source.hasFiles())
 }
 
-async function requireProjects(sources: Source[], hint = ''): Promise<Project[]> {
+async function requireProjects(sources: Source[], hint = ''): Promise<LaptopProject[]> {
   const projects = await listProjects(sources)
   if (projects.length === 0) throw new Failure('no_journals', noUsageIn(sources) + hint)
   return projects
 }
 
 /** Without names, it selects all. Without --source, a name is wld's project if there is one. */
-async function selectNamed(laptop: Laptop, names: string[], { all, source }: SelectOptions): Promise<void> {
+async function selectNamed(laptop: CollectingLaptop, names: string[], { all, source }: SelectOptions): Promise<void> {
   const others = source === undefined ? await unnamedWithFiles(laptop) : []
   const hint = others.length > 0 ? `\nFor the projects of ${titlesOf(others)}, add ${sourceOption(others)}.` : ''
   const projects = await requireProjects(all || source ? laptop.named : await collectedOf(laptop.sources), hint)
-  const find = (name: string): Project[] => {
+  const find = (name: string): LaptopProject[] => {
     const found = findCheckout(name, projects, hint)
     const named = found.filter((it) => laptop.named.includes(it.source))
     return named.length > 0 ? named : found
@@ -81,14 +81,14 @@ async function selectNamed(laptop: Laptop, names: string[], { all, source }: Sel
   await addProjects(all ? projects : names.flatMap(find))
 }
 
-export async function addProjects(projects: Project[]): Promise<void> {
+export async function addProjects(projects: LaptopProject[]): Promise<void> {
   for (const source of new Set(projects.map((it) => it.source))) {
     await source.consent.select(projects.filter((it) => it.source === source))
   }
 }
 
 /** Without names, it deselects all, and ends every standing consent. */
-async function deselect({ sources }: Laptop, names: string[], projects: Project[]): Promise<void> {
+async function deselect({ sources }: CollectingLaptop, names: string[], projects: LaptopProject[]): Promise<void> {
   const removed = names.flatMap((name) => findCheckout(name, projects))
   for (const source of sources) {
     const own = removed.filter((it) => it.source === source)
@@ -99,7 +99,7 @@ async function deselect({ sources }: Laptop, names: string[], projects: Project[
 }
 
 /** It is saved for every source, but holds for one other than wld only once the user has named that. */
-async function giveStandingConsent({ sources }: Laptop, given: string, { source }: From): Promise<void> {
+async function giveStandingConsent({ sources }: CollectingLaptop, given: string, { source }: From): Promise<void> {
   // An empty text, as from a variable that is not set, would stand for the working folder.
   const folder = realPathOf(resolve(given))
   if (given === '' || statSync(folder, { throwIfNoEntry: false })?.isDirectory() === false) {
@@ -114,7 +114,7 @@ async function giveStandingConsent({ sources }: Laptop, given: string, { source 
 }
 
 /** It also deselects the projects there that were chosen one by one. */
-async function endStandingConsent({ sources }: Laptop, given: string): Promise<void> {
+async function endStandingConsent({ sources }: CollectingLaptop, given: string): Promise<void> {
   const folder = realPathOf(resolve(given))
   for (const source of sources) {
     if (!(await source.consent.wasAsked())) continue
@@ -135,12 +135,15 @@ export async function describeStandingConsent(sources: Source[]): Promise<string
   return [...byFolder].map(([folder, some]) => `New checkouts in ${folder} are selected too, for ${titlesOf(some)}.`)
 }
 
-async function ask(laptop: Laptop, projects: Project[]): Promise<void> {
+async function ask(laptop: CollectingLaptop, projects: LaptopProject[]): Promise<void> {
   await (await import('./picker.ts')).askWhichToSend(laptop, projects)
 }
 
 /** Before collecting, asks if the user has never chosen, and remembers the sources that --source names. */
-export async function chooseIfNeeded(laptop: Laptop, { all, source }: From & { all?: boolean }): Promise<void> {
+export async function chooseIfNeeded(
+  laptop: CollectingLaptop,
+  { all, source }: From & { all?: boolean },
+): Promise<void> {
   const { sources } = laptop
   if (!all && canAsk() && !(await Promise.all(sources.map(({ consent }) => consent.wasAsked()))).includes(true)) {
     const projects = await listProjects(sources)

@@ -5,7 +5,7 @@ import { hasCode, messageOf } from '../../protocol/errors.ts'
 import { formatBytes } from '../../protocol/sizes.ts'
 import { localTime } from '../team/format.ts'
 import { type Output, table } from '../terminal.ts'
-import { checkIn, type From, type Laptop, openLaptop } from './laptop.ts'
+import { type CollectingLaptop, checkIn, type From, openLaptop } from './laptop.ts'
 import { describeStandingConsent } from './select.ts'
 import { commandFor, labelOf, noUsageIn } from './wording.ts'
 
@@ -42,7 +42,7 @@ export async function status(options: From): Promise<Output> {
 }
 
 async function checkConnection(
-  laptop: Laptop,
+  laptop: CollectingLaptop,
 ): Promise<{ connection: 'accepted' | 'revoked' | 'unknown' | null; heading: string }> {
   if (!laptop.connection) {
     const heading =

@@ -1,9 +1,9 @@
-import type { Project, Source } from '../../collector/source.ts'
+import type { LaptopProject, Source } from '../../collector/source.ts'
 import { shellWord } from '../../protocol/team/shell-word.ts'
 import type { From } from './laptop.ts'
 
 /** Returns the project's name, with whatever else it takes to tell which project it is. */
-export function labelOf(project: Project, all: Project[]): string {
+export function labelOf(project: LaptopProject, all: LaptopProject[]): string {
   const { name, folder, ownName, checkout, source } = project
   const isAmbiguous = all.some((it) => it.name === name && it.source === source && it.folder !== folder)
   if (checkout) return `${name} (${source.agent.name}${isAmbiguous || !ownName ? `, ${checkout}` : ''})`
@@ -11,12 +11,12 @@ export function labelOf(project: Project, all: Project[]): string {
   return isAmbiguous ? longNameOf(project).slice(0, ownName.length + 9) : name
 }
 
-export function labelsOf(some: Project[], all: Project[]): string {
+export function labelsOf(some: LaptopProject[], all: LaptopProject[]): string {
   return some.map((it) => labelOf(it, all)).join(', ')
 }
 
 /** Returns the checkout's name, followed by the hash or id that tells it from others of that name. */
-export function longNameOf({ folder, ownName }: Project): string {
+export function longNameOf({ folder, ownName }: LaptopProject): string {
   return folder.startsWith(`${ownName}-`) ? folder : `${ownName}-${folder}`
 }
 

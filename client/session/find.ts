@@ -1,9 +1,8 @@
 // Finds the Sessions that Claude Code, Codex and Pi have saved on this laptop.
-import { closeSync } from 'node:fs'
 import { agents } from '../../agents/list.ts'
 import { agentRuns } from '../../agents/run.ts'
 import { sessionIdOf, type TranscriptFile, TranscriptFiles } from '../../agents/transcripts/files.ts'
-import { isCompressed, openTranscript, windowsOf } from '../../agents/transcripts/lines.ts'
+import { windowsIn } from '../../agents/transcripts/lines.ts'
 import { findOpening, firstLinesOf, firstPromptOf } from '../../agents/transcripts/session.ts'
 import type { TranscriptReader } from '../../agents/transcripts/session-reader.ts'
 import { Failure } from '../../protocol/errors.ts'
@@ -68,11 +67,9 @@ function describe(
   { size, changedAt }: TranscriptFile,
   isWanted: (directory: string) => boolean,
 ): Pick<SavedSession, 'title' | 'directory' | 'updatedAt'> | undefined {
-  let fd: number | undefined
   try {
-    fd = openTranscript(path)
     let start = ''
-    for (const { bytes } of windowsOf(fd, { isCompressed: isCompressed(path) })) {
+    for (const { bytes } of windowsIn(path)) {
       start += bytes.toString()
       if (start.length > 4 * tailBytes || findOpening(reader, firstLinesOf(start))) break
     }
@@ -82,8 +79,7 @@ function describe(
 
     // The time of a file's last change says little once it has been copied, compressed or migrated.
     let lastTime: string | undefined
-    const tail = { start: isCompressed(path) ? 0 : Math.max(0, size - tailBytes), isCompressed: isCompressed(path) }
-    for (const { bytes } of windowsOf(fd, tail)) {
+    for (const { bytes } of windowsIn(path, Math.max(0, size - tailBytes))) {
       lastTime =
         bytes
           .toString('latin1')
@@ -95,7 +91,5 @@ function describe(
     return { title: redactedTitle(firstPromptOf(items)), directory: opening.directory, updatedAt }
   } catch {
     return undefined
-  } finally {
-    if (fd !== undefined) closeSync(fd)
   }
 }

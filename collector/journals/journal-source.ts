@@ -8,8 +8,8 @@ import { isLimitedFailure } from '../client.ts'
 import { byFolder, Consent, covers } from '../consent.ts'
 import {
   type Backlog,
+  type LaptopProject,
   neutralName,
-  type Project,
   type ProjectResult,
   type SendEnding,
   type Sending,
@@ -104,7 +104,7 @@ export class JournalSource implements Source {
     this.#results.clear()
   }
 
-  async restart({ folder }: Project): Promise<void> {
+  async restart({ folder }: LaptopProject): Promise<void> {
     await this.#cursors.save(folder, undefined)
     this.#results.delete(folder)
   }

@@ -1,13 +1,12 @@
 import type { Batch, Cursor, Journal, Reading } from '../../agents/usage-source.ts'
-import { Failure } from '../../protocol/errors.ts'
 import { digest } from '../../protocol/hashes.ts'
 import { uploadLimits } from '../../protocol/usage/uploads.ts'
-import { type Packed, pack } from '../client.ts'
+import { type Packed, pack, serverLosesRows } from '../client.ts'
 import { covers } from '../consent.ts'
-import type { Project, SendEnding, SendOptions } from '../source.ts'
+import type { LaptopProject, SendEnding, SendOptions } from '../source.ts'
 import type { Cursors } from './cursors.ts'
 
-export interface JournalProject extends Project {
+export interface JournalProject extends LaptopProject {
   journal: Journal
 }
 
@@ -58,7 +57,7 @@ export async function sendJournal(
       if (!next) return ending
       batch = await next
     } else {
-      if (hasRestarted) throw new Failure('unavailable', 'The server keeps losing rows that it has accepted.')
+      if (hasRestarted) throw serverLosesRows()
       hasRestarted = true
       batch = await readAndPack(project, undefined)
     }

@@ -5,10 +5,10 @@ import { digest } from '../../protocol/hashes.ts'
 import { maxNameLength, Name } from '../../protocol/team/names.ts'
 import type { Upload } from '../../protocol/usage/uploads.ts'
 import { covers, type Selection } from '../consent.ts'
-import { type Backlog, neutralName, type Project, type Source } from '../source.ts'
+import { type Backlog, type LaptopProject, neutralName, type Source } from '../source.ts'
 
 /** The rows that all of a source's transcripts together have of one checkout. */
-export interface CheckoutProject extends Project {
+export interface CheckoutProject extends LaptopProject {
   checkout: string
 }
 
@@ -42,7 +42,11 @@ export function withChosen(checkouts: Iterable<string>, { projects }: Selection)
 }
 
 /** Transcripts have no first row that could name their history, so the checkout does. */
-export function identityOf({ source, folder, name }: Project): Pick<Upload, 'source' | 'folder' | 'history' | 'name'> {
+export function identityOf({
+  source,
+  folder,
+  name,
+}: LaptopProject): Pick<Upload, 'source' | 'folder' | 'history' | 'name'> {
   const hash = digest(folder)
   return { source: source.agent.name, folder: hash, history: hash, name }
 }

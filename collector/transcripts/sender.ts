@@ -1,8 +1,9 @@
 // Sends what is new in one source's transcripts. A file's cursor moves only after the server has the rows before it.
+import pLimit from 'p-limit'
 import type { PlanRun } from '../../client/plan-runs.ts'
 import { Failure, hasCode } from '../../protocol/errors.ts'
 import { entryOf } from '../../protocol/maps.ts'
-import { isLimitedFailure, pack } from '../client.ts'
+import { isLimitedFailure, pack, serverLosesRows } from '../client.ts'
 import type { SendOptions, Source } from '../source.ts'
 import { type FileMemory, type Memory, saveEveryMs } from './memory.ts'
 import { identityOf, projectOf } from './projects.ts'
@@ -20,6 +21,10 @@ export class Sender {
   readonly #scanner: Scanner
   readonly #memory: Memory
   readonly #planRuns: () => Promise<PlanRun[]>
+  /** Uploads run side by side, and each may add its checkout to the one file of choices. */
+  readonly #inTurn = pLimit(1)
+  /** The checkouts of which the server has lost rows during this `send`. Only one such loss is made good at once. */
+  readonly #restarted = new Set<string>()
 
   constructor(source: Source, scanner: Scanner, memory: Memory, planRuns: () => Promise<PlanRun[]>) {
     this.#source = source
@@ -30,11 +35,14 @@ export class Sender {
 
   /** Unless it `isThorough`, it looks for links to Plans only if a transcript has changed. */
   async send(options: SendOptions, { isThorough }: { isThorough: boolean }): Promise<void> {
-    try {
-      await this.#sendNew(options, isThorough)
-    } catch (error) {
-      if (hasCode(error, 'begin_again')) return this.send(options, { isThorough })
-      throw error
+    this.#restarted.clear()
+    for (let isDone = false; !isDone; ) {
+      try {
+        await this.#sendNew(options, isThorough)
+        isDone = true
+      } catch (error) {
+        if (!hasCode(error, 'begin_again')) throw error
+      }
     }
     if (this.selectsAll) await this.#select([...this.#memory.checkouts()])
     this.selectsAll = false
@@ -121,7 +129,7 @@ export class Sender {
     fraction: number,
   ): Promise<void> {
     const source = this.#source
-    if (this.selectsAll) await this.#select([checkout])
+    if (this.selectsAll) await this.#inTurn(() => this.#select([checkout]))
     // A first collection can take minutes, and the user may deselect the project meanwhile.
     const project = projectOf(source, checkout, await source.consent.read())
     if (!project.isSelected) throw beginAgain()
@@ -139,7 +147,8 @@ export class Sender {
       throw beginAgain()
     })
     if (reply.throughLine < head.throughLine) {
-      if (afterLine === 0) throw new Failure('unavailable', 'The server keeps losing rows that it has accepted.')
+      if (this.#restarted.has(checkout)) throw serverLosesRows()
+      this.#restarted.add(checkout)
       this.#memory.restart(checkout)
       throw beginAgain()
     }

@@ -4,7 +4,7 @@ import { TranscriptFiles } from '../../agents/transcripts/files.ts'
 import type { TranscriptFormat } from '../../agents/transcripts/format.ts'
 import type { PlanRun } from '../../client/plan-runs.ts'
 import { Consent } from '../consent.ts'
-import type { Backlog, Project, ProjectResult, Sending, SendOptions, Source } from '../source.ts'
+import type { Backlog, LaptopProject, ProjectResult, Sending, SendOptions, Source } from '../source.ts'
 import type { SourceState } from '../state.ts'
 import type { Checkouts } from './checkouts.ts'
 import { Memory } from './memory.ts'
@@ -52,7 +52,7 @@ export class TranscriptSource implements Source {
     return this.#findFolders().some((folder) => existsSync(folder))
   }
 
-  async projects(): Promise<Project[]> {
+  async projects(): Promise<LaptopProject[]> {
     await this.#memory.load()
     this.#survey ??= survey(this.#scanner, this.#memory)
     const [backlogs, selection] = [await this.#survey, await this.consent.read()]
@@ -71,7 +71,7 @@ export class TranscriptSource implements Source {
     this.#sender.refused.clear()
   }
 
-  async restart({ checkout = '' }: Project): Promise<void> {
+  async restart({ checkout = '' }: LaptopProject): Promise<void> {
     this.#memory.restart(checkout)
   }
 

@@ -1,4 +1,4 @@
-// Gathers rows by checkout, and uploads one checkout's while the files are read on.
+// Gathers rows by checkout, and uploads them while the files are read on.
 import { hash } from 'node:crypto'
 import { setImmediate as letOthersRun } from 'node:timers/promises'
 import type { Found } from '../../agents/transcripts/format.ts'
@@ -9,9 +9,11 @@ import { mergeCopies } from '../../protocol/usage/transcript-rows.ts'
 import { type SourceName, uploadLimits } from '../../protocol/usage/uploads.ts'
 
 /** Each upload costs the server a commit, so reading gets this far ahead before it sends. */
-const minRows = 2500
+const minRows = 1000
 /** Reading waits for the server at this many rows, which bounds memory. */
 const maxWaitingRows = 15_000
+/** While the database stores one upload, the server checks and adds up the other. */
+const uploadsAtOnce = 2
 
 export interface UploadBatch {
   checkout: string
@@ -23,8 +25,8 @@ export class Uploads {
   readonly #upload: (batch: UploadBatch) => Promise<void>
   readonly #waiting = new Map<string, { rows: Map<string, Found>; damagedLines: FileLine[] }>()
   #waitingRows = 0
-  /** It stays set after a failure, so that the next wait for it rejects. */
-  #underWay: Promise<void> | undefined
+  /** By checkout, because one checkout's uploads take turns. A failed one stays, so that the next wait rejects. */
+  readonly #underWay = new Map<string, Promise<void>>()
 
   constructor(upload: (batch: UploadBatch) => Promise<void>) {
     this.#upload = upload
@@ -40,38 +42,42 @@ export class Uploads {
     if (damaged) damagedLines.push(damaged)
   }
 
-  /** Starts an upload if one is worth it and none is under way. */
+  /** Starts the uploads that are worth it, and waits for the server if too many rows do. */
   async keepUp(): Promise<void> {
-    const isFull = this.#waitingRows >= maxWaitingRows
-    await (isFull ? this.#underWay : letOthersRun())
-    if (!this.#underWay) this.#startLargest(isFull ? 1 : minRows)
+    await letOthersRun()
+    if (this.#waitingRows < maxWaitingRows) this.#startLargest(minRows)
+    else await this.#sendUntil(() => this.#waitingRows < maxWaitingRows)
   }
 
   /** Resolves once the server has stored every row that was added. */
-  async flush(): Promise<void> {
-    do {
-      await this.#underWay
-      this.#startLargest(1)
-    } while (this.#underWay)
+  flush(): Promise<void> {
+    return this.#sendUntil(() => this.#underWay.size === 0)
   }
 
-  /** Resolves once no upload is under way, however it ended. */
+  /** Resolves once no upload is under way, however they ended. */
   async settle(): Promise<void> {
-    await this.#underWay?.catch(() => {})
+    await Promise.allSettled(this.#underWay.values())
+  }
+
+  async #sendUntil(isDone: () => boolean): Promise<void> {
+    for (this.#startLargest(1); !isDone(); this.#startLargest(1)) await Promise.race(this.#underWay.values())
   }
 
   #startLargest(atLeast: number): void {
-    const [largest] = [...this.#waiting].sort(([, a], [, b]) => b.rows.size - a.rows.size)
-    if (!largest || largest[1].rows.size < atLeast) return
-    const [checkout, waiting] = largest
-    const rows = [...waiting.rows.values()].slice(0, uploadLimits.rows)
-    if (rows.length === waiting.rows.size) this.#waiting.delete(checkout)
-    else for (const { identity } of rows) waiting.rows.delete(identity)
-    this.#waitingRows -= rows.length
-    this.#underWay = this.#upload({ checkout, rows, damagedLines: waiting.damagedLines.splice(0) }).then(() => {
-      this.#underWay = undefined
-    })
-    this.#underWay.catch(() => {})
+    const room = uploadsAtOnce - this.#underWay.size
+    const ready = [...this.#waiting].filter(
+      ([checkout, { rows }]) => rows.size >= atLeast && !this.#underWay.has(checkout),
+    )
+    for (const [checkout, waiting] of ready.sort(([, a], [, b]) => b.rows.size - a.rows.size).slice(0, room)) {
+      const rows = [...waiting.rows.values()].slice(0, uploadLimits.rows)
+      if (rows.length === waiting.rows.size) this.#waiting.delete(checkout)
+      else for (const { identity } of rows) waiting.rows.delete(identity)
+      this.#waitingRows -= rows.length
+      const batch = { checkout, rows, damagedLines: waiting.damagedLines.splice(0) }
+      const upload = this.#upload(batch).then(() => void this.#underWay.delete(checkout))
+      upload.catch(() => {})
+      this.#underWay.set(checkout, upload)
+    }
   }
 }
 
@@ -80,6 +86,7 @@ export function packRows(source: SourceName, rows: Found[], afterLine: number): 
   const idOf = (identity: string): string => hash('sha256', `${source} ${identity}`).slice(0, 32)
   const packer = new RowPacker()
   for (const [index, row] of rows.entries()) {
+    // Spreading the row into a new object would take longer than all the rest.
     const ids = {
       v: 'transcript',
       eventId: idOf(row.identity),

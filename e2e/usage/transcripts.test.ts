@@ -201,6 +201,31 @@ test('a server that has lost rows gets them again', async () => {
   }
 })
 
+test('a server that keeps losing rows is reported, and not sent them without end', async () => {
+  let uploads = 0
+  // It says that it has the first upload, and nothing after each later one.
+  const laptop = await givenLaptop(async () => {
+    if (++uploads > 20) throw new Error('The collector does not stop.')
+    return Response.json({ throughLine: uploads % 2 ? 5000 : 0, added: 0, refused: 0 })
+  })
+  laptop.write(
+    transcript,
+    Array.from({ length: 5001 }, () => claudeResponse()),
+  )
+  await expect(laptop.collect()).rejects.toMatchObject({ code: 'unavailable' })
+})
+
+test('checkouts that are sent side by side are all selected, and a request that several have counts once', async () => {
+  const team = await startTeam()
+  const laptop = await connect(team)
+  for (const name of ['a', 'b', 'c', 'd']) {
+    const lines = ['shared', name].map((id) => claudeResponse({ id, cwd: `/home/dev/${name}` }))
+    laptop.write(`.claude/projects/${name}/run.jsonl`, lines)
+  }
+  const { results, unselected } = await laptop.collect()
+  expect([results.length, unselected.length, await team.owner.tokens()]).toEqual([4, 0, 5])
+})
+
 test('a damaged line marks its day, and a link to a Plan is stored once', async () => {
   const team = await startTeam()
   const laptop = await connect(team)

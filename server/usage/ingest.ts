@@ -27,12 +27,15 @@ import { type CheckedUpload, isOfTranscripts } from './upload-rows.ts'
 /** Stores the rows that are new to the team in a Project of the device's own person, all or none. */
 export async function ingest(store: ExportStore, device: DeviceRow, upload: CheckedUpload): Promise<Uploaded> {
   const now = store.now()
-  const attempt = () => store.sql.begin((tx) => storeUpload(tx, store.outbox, device, upload, now))
-  const { rows, ...reply } = await attempt().catch((error) => {
-    // Another laptop has just stored some of the same transcript rows, which the second attempt sees.
-    if (!isLostRace(error)) throw error
-    return attempt()
-  })
+  const attempt = (triesLeft: number): ReturnType<typeof storeUpload> =>
+    store.sql
+      .begin((tx) => storeUpload(tx, store.outbox, device, upload, now))
+      .catch((error) => {
+        // Another upload has just stored some of the same transcript rows, which the next attempt sees.
+        if (!isLostRace(error) || triesLeft === 0) throw error
+        return attempt(triesLeft - 1)
+      })
+  const { rows, ...reply } = await attempt(4)
   if (rows.length > 0) {
     // The device is written after the commit, because its lock comes before a Project's, and its uploads would queue.
     let latest = ''

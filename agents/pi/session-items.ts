@@ -1,14 +1,18 @@
 import type { Item, ToolItem } from '../../protocol/session/model.ts'
+import { time } from '../../protocol/usage/field-kinds.ts'
 import { findAbandoned } from '../branches.ts'
-import { callOf, contentOf, diffOfEdits, type Place, user } from '../content.ts'
-import { amountOf, blocksOf, type Fields, fieldsOf, listOf, textOf, timeOf } from '../fields.ts'
+import { callOf, contentOf, diffOfEdits, type ItemPlace, user } from '../content.ts'
+import { amountOf, blocksOf, type Fields, fieldsOf, listOf, optionalText, textOf } from '../fields.ts'
 import { type SubagentWork, withSubagents } from '../subagents.ts'
 
 const maxNesting = 8
 const internalTypes: unknown[] = ['session', 'usage', 'context_edit', 'label', 'session_info']
 
-/** Turns Pi's entries into items, one segment after another. It copies only the fields that it names. */
-export class Transcript {
+/**
+ * Turns Pi's entries into items, and copies only the fields that it names. wld is built on Pi, so each segment of its
+ * Sessions is such a list of entries, with a few kinds of its own.
+ */
+export class PiItems {
   readonly items: Item[] = []
   /** The calls that wait for a result, by their id. */
   readonly #calls = new Map<unknown, ToolItem>()
@@ -33,14 +37,14 @@ export class Transcript {
       this.#addEntry(entry, {
         id: `${segment}-${index}`,
         segment,
-        time: timeOf(entry.timestamp),
+        time: time(entry.timestamp),
         speaker: this.#agent,
         abandoned: abandoned[index] || undefined,
       })
     }
   }
 
-  #addEntry(entry: Fields, place: Place): void {
+  #addEntry(entry: Fields, place: ItemPlace): void {
     switch (entry.type) {
       case 'message':
         this.#addMessage(fieldsOf(entry.message), place)
@@ -70,7 +74,7 @@ export class Transcript {
     }
   }
 
-  #addCustom(type: unknown, data: Fields, place: Place): void {
+  #addCustom(type: unknown, data: Fields, place: ItemPlace): void {
     const call = this.#calls.get(data.toolCallId)
     if (type === 'runwield.active_agent') {
       this.#agent = textOf(data.displayName) || textOf(data.agentName) || this.#agent
@@ -90,7 +94,7 @@ export class Transcript {
     }
   }
 
-  #addMessage(message: Fields, place: Place): void {
+  #addMessage(message: Fields, place: ItemPlace): void {
     switch (message.role) {
       case 'user':
         this.#addUser(blocksOf(message.content), place)
@@ -112,7 +116,7 @@ export class Transcript {
     }
   }
 
-  #addUser(blocks: Fields[], place: Place): void {
+  #addUser(blocks: Fields[], place: ItemPlace): void {
     // Older transcripts put the results of tools in the user's message.
     const own = blocks.filter(({ type }) => type !== 'tool_result')
     for (const [index, { type, tool_use_id, content, is_error }] of blocks.entries()) {
@@ -122,14 +126,14 @@ export class Transcript {
     if (own.length) this.items.push({ ...place, speaker: user, kind: 'user', ...contentOf(own) })
   }
 
-  #addAssistant(message: Fields, entryPlace: Place): void {
+  #addAssistant(message: Fields, entryPlace: ItemPlace): void {
     const blocks = blocksOf(message.content)
     for (const [index, block] of blocks.entries()) {
       const place = { ...entryPlace, id: `${entryPlace.id}-${index}` }
       if (block.type === 'text' || block.type === 'image') {
         const { text, images } = contentOf([block])
         if (!text.trim() && !images) continue
-        this.items.push({ ...place, kind: 'assistant', text, images, model: textOf(message.model) || undefined })
+        this.items.push({ ...place, kind: 'assistant', text, images, model: optionalText(message.model) })
       } else if (block.type === 'thinking' || block.type === 'reasoning') {
         // What a provider withheld is opaque, like a signature.
         const text = block.redacted ? '' : textOf(block.thinking ?? block.reasoning ?? block.text)
@@ -148,7 +152,7 @@ export class Transcript {
     if (ending) this.items.push({ ...entryPlace, kind: 'status', text: ending, failed: true })
   }
 
-  #addResult({ toolCallId, toolName, content, details, isError }: Fields, place: Place): void {
+  #addResult({ toolCallId, toolName, content, details, isError }: Fields, place: ItemPlace): void {
     let call = this.#calls.get(toolCallId)
     // A result on another branch than its call stands alone, and leaves the call to the result on its own branch.
     if (call && call.abandoned === place.abandoned) {
@@ -166,7 +170,7 @@ export class Transcript {
   /** Pi's example extension for subagents saves no file for them, and puts their messages in its result. */
   #addSubagents(results: Fields[], call: ToolItem): void {
     for (const [index, { agent, messages }] of results.entries()) {
-      const work = new Transcript(this.#agent, this.#depth + 1)
+      const work = new PiItems(this.#agent, this.#depth + 1)
       work.addSegment(
         listOf(messages).map((message) => ({ type: 'message', message })),
         call.segment,
@@ -177,7 +181,7 @@ export class Transcript {
     }
   }
 
-  #addShell({ command, output, exitCode, cancelled, truncated }: Fields, place: Place): void {
+  #addShell({ command, output, exitCode, cancelled, truncated }: Fields, place: ItemPlace): void {
     const hasFailed = typeof exitCode === 'number' && exitCode !== 0
     const notes = [truncated && '[cut short]', cancelled && '[cancelled]', hasFailed && `[exit code ${exitCode}]`]
     this.items.push({
@@ -189,7 +193,7 @@ export class Transcript {
     })
   }
 
-  #addSystem(message: Fields, place: Place): void {
+  #addSystem(message: Fields, place: ItemPlace): void {
     const sections = Object.entries(fieldsOf(message.sections)).map(
       ([name, prompt]) => `[${textOf(name)}]\n${textOf(prompt)}`,
     )
@@ -197,11 +201,11 @@ export class Transcript {
     this.items.push({ ...place, kind: 'system', text })
   }
 
-  #addStatus(place: Place, text: string): void {
+  #addStatus(place: ItemPlace, text: string): void {
     this.items.push({ ...place, kind: 'status', text })
   }
 
-  #addUnknown(place: Place, type: unknown): void {
+  #addUnknown(place: ItemPlace, type: unknown): void {
     this.items.push({ ...place, kind: 'unknown', type: textOf(type) })
   }
 }

@@ -38,7 +38,7 @@ export type TeamDecision =
       kind: 'device_revoked' | 'device_confirmed' | 'person_removed' | 'person_reinstated' | 'provider_released'
       subject: string
     }
-  // A removal or a clear protects a person only if they are still the same person after a restore.
+  // A restore adds the device and its person again under the same ids, so that later decisions about them apply.
   | { kind: 'device_connected'; subject: string; name: string; isLocal: boolean; personId: string; personName: string }
   // This is all that decides whether a person gets in through the identity provider, and with which role.
   | {

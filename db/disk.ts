@@ -1,5 +1,5 @@
 // PostgreSQL stops when its log meets a full disk, and cannot start on one. Even deleting rows takes room in that log.
-// So growth ends early, and a file of ballast is kept for when another program takes the rest.
+// So new data is refused before the disk is full, and a ballast file is deleted if another program fills it.
 import { randomBytes } from 'node:crypto'
 import { existsSync, readdirSync, rmSync, statfsSync, statSync } from 'node:fs'
 import { writeFile } from 'node:fs/promises'
@@ -25,7 +25,7 @@ export interface Disk {
   stop(): void
 }
 
-/** Call it before PostgreSQL starts in `home`: that may take the ballast's room. `database` is undefined until then. */
+/** Call it before PostgreSQL starts in `home`, which may need the ballast's space. `database` is undefined until then. */
 export function watchDisk(home: string, log: Log, database: () => Sql | undefined): Disk {
   const ballast = join(home, 'postgres', 'ballast')
   const stopping = new AbortController()

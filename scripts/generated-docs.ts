@@ -34,15 +34,15 @@ function settingsPage(): string {
     return names ? [[code(key), names.map(code).join(', ')]] : []
   })
   return page('Settings', [
-    `Later wins: the default, \`config.jsonc\`, the environment, a flag. \`planhouse config get\` shows each value and where
-it came from, with secrets masked.`,
+    '```sh\nPLANHOUSE_RETENTION_DAYS=90 planhouse serve\nplanhouse config get   # each value and its source, with secrets masked\n```',
+    `Later wins: the default, \`config.jsonc\`, the environment, a flag. A secret's variable with \`_FILE\` added names a file
+that holds it.`,
     table(['Key and variable', 'Default', 'Meaning'], settingKeys.map(settingRow)),
     '## The file',
     `\`config.jsonc\` lies in the home folder, or where \`--config\` says. It may have comments and trailing commas. For
 completion in an editor, point \`$schema\` at [config.schema.json](../config.schema.json).`,
     '```jsonc\n{\n  "publicUrl": "https://plans.example.com",\n  "retentionDays": 90 // after the last write\n}\n```',
-    `An unknown or repeated key, a bad value or a misspelt \`PLANHOUSE_\` variable stops start-up with a message that names
-it. SIGHUP reloads the file. If it is bad then, that is logged and the last valid settings stay.`,
+    'A bad key, value or `PLANHOUSE_` variable stops start-up. SIGHUP reloads the file, unless it is bad.',
     '## The home folder',
     'It holds the private database, `config.jsonc` and the keys of shared files. The first that applies is taken:',
     table(
@@ -64,11 +64,7 @@ it. SIGHUP reloads the file. If it is bad then, that is logged and the last vali
 function settingRow(key: SettingKey): string[] {
   const { description, default: value, secret, needsRestart } = settings[key]
   const size = key.endsWith('Bytes') ? ` (${formatBytes(Number(value))})` : ''
-  const notes = [
-    description,
-    secret && `Secret: ${code(`${variableOf(key)}_FILE`)} may name a file that holds it.`,
-    needsRestart && 'Needs a restart.',
-  ]
+  const notes = [description, secret && 'Secret.', needsRestart && 'Needs a restart.']
   return [
     `${code(key)}<br>${code(variableOf(key))}`,
     String(value ?? '') === '' ? 'unset' : code(value) + size,

@@ -57,12 +57,13 @@ export function createApp(context: Context, site: SiteOptions, metrics?: Metrics
 
   // The API has no middleware, because Hono calls a lone handler directly, and a cached read is mostly such overhead.
   const app = new Hono<Env>({ strict: false, router: routerByMethod() })
+  let document: Promise<object> | undefined
   // A proxy may or may not strip the public URL's path.
   for (const base of new Set([prefix, ''])) {
     for (const { method, path, handle } of endpoints) app.on(method, base + path, handle)
     app.get(`${base}/openapi.json`, async () => {
-      const { openApiDocument } = await import('./http/openapi.ts')
-      return jsonReply(200, await openApiDocument(routes, site.publicUrl, site.version))
+      document ??= import('./http/openapi.ts').then(({ openApiDocument }) => openApiDocument(routes, site))
+      return jsonReply(200, await document)
     })
     app.get(`${base}/config.schema.json`, () => jsonReply(200, site.configSchema))
     app.route(base || '/', pageRoutes)

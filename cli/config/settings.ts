@@ -134,7 +134,7 @@ export const settings = {
   createFrom: setting({
     ...networks,
     description:
-      'The networks that may create spaces. A connected device always may, and for 24 hours so may the address that it called from.',
+      'The networks that may create spaces. A connected laptop always may, and for 24 hours so may the address that it called from.',
     default: ['private'],
   }),
   requireSignIn: setting({

@@ -16,7 +16,7 @@ const Head = v.object({
     v.isoTimestamp(),
     v.check((time) => Date.parse(time) > 0),
   ),
-  /** See `Migrations`. */
+  /** The level of its schema, as `Migrations` counts it. */
   level: Count,
   /** Set if Planhouse took the backup by itself, before an upgrade or a restore. */
   before: v.optional(v.string()),

@@ -1,4 +1,4 @@
-import { desc, inArray } from 'drizzle-orm'
+import { and, desc, inArray, isNull } from 'drizzle-orm'
 import type { Queryable } from '../connection.ts'
 import { recordDecision } from '../decisions.ts'
 import { orm } from '../orm.ts'
@@ -23,8 +23,11 @@ export function revokedAmong(tx: Queryable, ids: string[]): Statement<{ id: stri
   return tx`select id from links where id = any(${ids}::uuid[]) and revoked_at is not null`
 }
 
-export async function markLinksRevoked(tx: Queryable, ids: string[], at: Date): Promise<void> {
-  await orm(tx).update(links).set({ revokedAt: at }).where(inArray(links.id, ids))
-  const decisions = ids.map((subject) => ({ kind: 'link_revoked', subject }) as const)
+/** Revokes those of the links that are live, and returns how many they were. */
+export async function markLinksRevoked(tx: Queryable, ids: string[], at: Date): Promise<number> {
+  const isLive = and(inArray(links.id, ids), isNull(links.revokedAt))
+  const revoked = await orm(tx).update(links).set({ revokedAt: at }).where(isLive).returning({ id: links.id })
+  const decisions = revoked.map(({ id }) => ({ kind: 'link_revoked', subject: id }) as const)
   await recordDecision(tx, at, decisions)
+  return revoked.length
 }

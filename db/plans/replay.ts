@@ -2,7 +2,7 @@
 import { and, eq, isNull, lte, sql as raw } from 'drizzle-orm'
 import type { Transaction } from '../connection.ts'
 import { orm } from '../orm.ts'
-import { links, spaces } from '../schema/plans.ts'
+import { spaces } from '../schema/plans.ts'
 import { chargeStorage } from './storage.ts'
 
 type SpaceState = 'closedAt' | 'frozenAt'
@@ -20,15 +20,6 @@ export async function endSpaceState(tx: Transaction, id: string, state: SpaceSta
     .update(spaces)
     .set({ [state]: null })
     .where(and(eq(spaces.id, id), lte(spaces[state], at)))
-}
-
-export async function revokeIfLive(tx: Transaction, id: string, at: Date): Promise<boolean> {
-  const revoked = await orm(tx)
-    .update(links)
-    .set({ revokedAt: at })
-    .where(and(eq(links.id, id), isNull(links.revokedAt)))
-    .returning({ id: links.id })
-  return revoked.length > 0
 }
 
 /** Deletes a comment, unless `editedSince` is given and its text is at least that new. */

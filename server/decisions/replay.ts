@@ -6,8 +6,9 @@ import type { ExportDecision } from '../../db/exporters/decisions.ts'
 import { deleteAnnouncement } from '../../db/notices/announcements.ts'
 import { deleteChannel } from '../../db/notices/channels.ts'
 import { updateComments } from '../../db/plans/comments.ts'
+import { markLinksRevoked } from '../../db/plans/links.ts'
 import { requestChangesAgain } from '../../db/plans/participants.ts'
-import { beginSpaceState, endSpaceState, eraseComment, revokeIfLive } from '../../db/plans/replay.ts'
+import { beginSpaceState, endSpaceState, eraseComment } from '../../db/plans/replay.ts'
 import { deleteSpaces, lockSpaces } from '../../db/plans/spaces.ts'
 import { addDevice, listDevices, markConfirmed, markRevoked } from '../../db/team/devices.ts'
 import { releaseProvider, setIdentities } from '../../db/team/identities.ts'
@@ -70,7 +71,7 @@ async function replay(
     case 'space_deleted':
       return (await deleteIfPresent(tx, subject, at)) && 'deletedSpaces'
     case 'link_revoked':
-      return (await revokeIfLive(tx, subject, at)) && 'revokedLinks'
+      return (await markLinksRevoked(tx, [subject], at)) > 0 && 'revokedLinks'
     case 'comment_deleted':
       return (await eraseComment(tx, subject)) && 'deletedComments'
     case 'comment_edited':

@@ -6,7 +6,10 @@ import { errorStatuses } from '../../protocol/errors.ts'
 import { ErrorReply } from '../../protocol/plans/replies.ts'
 import type { Route } from './route.ts'
 
-export function openApiDocument(routes: Route[], serverUrl: string, version: string): Promise<object> {
+export function openApiDocument(
+  routes: Route[],
+  { publicUrl, version }: { publicUrl: string; version: string },
+): Promise<object> {
   // The descriptions are middleware. They go on an app of their own, so that no request has to pass through them.
   const described = new Hono()
   for (const route of routes) described.on(route.method, route.path, describe(route))
@@ -14,7 +17,7 @@ export function openApiDocument(routes: Route[], serverUrl: string, version: str
   return generateSpecs(described, {
     documentation: {
       info: { title: 'Planhouse', description: 'Plans, Sessions, usage uploads and reports', version },
-      servers: [{ url: serverUrl }],
+      servers: [{ url: publicUrl }],
       components: {
         securitySchemes: {
           capability: { type: 'http', scheme: 'bearer', description: 'The "cap" value of a link' },

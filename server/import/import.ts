@@ -40,7 +40,7 @@ const uniqueViolation = '23505'
 
 /** Imports a database of RunWield's Plan Server. Call `lockImports` first. */
 export async function importFile(tx: Transaction, file: SqliteFile, options: ImportOptions): Promise<Imported> {
-  // With retention off, the old server still served expired spaces. Importing the same file again decides nothing anew.
+  // With retention off, the old server still served expired spaces, so a file's first import takes them too.
   const keepExpired = options.keepExpired || (!options.settings.retentionDays && !(await wasImported(tx, file)))
   const imported = await readSqlite(file, (sqlite) =>
     importSpaces(tx, { sqlite, name: file.name, signal: options.signal }, options, keepExpired),

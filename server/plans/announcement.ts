@@ -16,7 +16,7 @@ export async function describeAnnouncement({ sql }: Store, { spaceId }: Access):
   return { channelId: announcement?.channelId ?? null, channels: channels.map(({ id, name }) => ({ id, name })) }
 }
 
-/** It lasts only as long as both the member and the link that they used. Earlier changes are not announced. */
+/** The choice ends when the member is removed or their link is revoked. Earlier changes are not announced. */
 export async function chooseChannel(
   { sql, now }: Store,
   { spaceId, linkId }: Access,

@@ -11,7 +11,7 @@ import { editSpace, type SpaceEdit } from './space-edit.ts'
 
 const notSignedIn = (): Refusal => new Refusal('sign_in_required', 'Your sign-in has ended. Sign in again.')
 
-/** Refuses a comment that would otherwise prove less than its author believes. */
+/** Refuses a comment whose author expects it to be verified, if the server cannot vouch for it. */
 export function checkAttestation({ personId, verdictOn, decision }: NewComment, person: Named | undefined): void {
   if (personId && personId !== person?.id) throw notSignedIn()
   if (person && Boolean(verdictOn) !== Boolean(decision)) {
@@ -19,7 +19,7 @@ export function checkAttestation({ personId, verdictOn, decision }: NewComment, 
   }
 }
 
-/** Makes a stored comment its person's standing verdict. Approving an older revision does not answer a newer verdict. */
+/** Makes a stored comment its person's standing verdict, unless it approves an earlier revision than they last judged. */
 export async function makeStanding(
   edit: SpaceEdit,
   comment: CommentRow,

@@ -61,7 +61,7 @@ export function addToTeam(store: Store, { name, email, role }: NewPerson): Promi
         const who = holder.removedAt ? `${holder.name}, who was removed,` : holder.name
         throw new Refusal('conflict', `${who} has that email already. Use that name, or give them another email first.`)
       }
-      // People choose their own names at the provider, so this may be someone who waits for another's role.
+      // People choose their own names at the provider, so someone may have taken this name to get its owner's role.
       if (person.isSelfAdded) {
         throw new Refusal(
           'conflict',

@@ -19,8 +19,8 @@ export class OwnUsage {
     return readReply(this.#connection.server, await this.#get(route, query), isObject)
   }
 
-  async *csv(query: Query): AsyncGenerator<string> {
-    const reply = await this.#get('usage', { ...query, format: 'csv' })
+  async *csv(route: 'usage' | 'runs' | 'plans', query: Query): AsyncGenerator<string> {
+    const reply = await this.#get(route, { ...query, format: 'csv' })
     if (reply.ok && reply.body) yield* reply.body.pipeThrough(new TextDecoderStream())
     else await readReply(this.#connection.server, reply, v.never())
   }

@@ -10,7 +10,7 @@ export function addNoticeCommands(program: Command, buildFolder: string): void {
       .option('--person <name|id>', "that person's budget (default: the team's)")
       .addOption(new Option('--project <name|id>', "that project's budget").conflicts('person'))
 
-  const budgets = program.command('budgets').description('set monthly budgets, which alert and enforce nothing')
+  const budgets = program.command('budgets').description('set monthly budgets, which alert but stop nothing')
   scoped(add(budgets, 'set <usd>', 'set a budget for each calendar month', async () => (await modules.budgets()).set))
   add(budgets, 'list', "show each budget against this month's Spend", async () => (await modules.budgets()).list)
   scoped(add(budgets, 'remove', 'remove a budget', async () => (await modules.budgets()).remove))

@@ -23,9 +23,10 @@ export function addUsageCommands(program: Command, buildFolder: string): void {
   withResult(report, async (flags) => (await import('./report.ts')).report(buildFolder, flags))
 
   const runs = filtered('runs [id]', "list the dearest runs, or show one's models, tools and subagents")
-    .option('--top <number>', 'only this many (default: 20, and all with --json)')
+    .option('--top <number>', 'only this many (default: 20, and all with --json or --csv)')
     .option('--plan <id>', 'only the work on this Plan')
     .option('--by-plan', 'list what each Plan cost')
+    .addOption(new Option('--csv', 'print a line for each run or Plan').conflicts('json'))
   withResult(runs, async (id, flags) => (await import('./runs.ts')).runs(buildFolder, id, flags))
 
   const add = storeCommands(buildFolder)

@@ -21,7 +21,7 @@ export async function report(
     },
     async own(usage) {
       if (csv) {
-        for await (const piece of usage.csv({ ...query, by })) await printPieces([piece])
+        for await (const piece of usage.csv('usage', { ...query, by })) await printPieces([piece])
         return
       }
       const own = await usage.json<Report>('usage', query)

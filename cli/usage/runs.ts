@@ -1,19 +1,22 @@
 import { counted } from '../../protocol/counted.ts'
+import { Failure } from '../../protocol/errors.ts'
 import type { Outlay, PlanCost, Run, RunDetail } from '../../protocol/usage/runs.ts'
-import { formatShare, formatTime, sourceLabel } from '../../protocol/usage/shown.ts'
+import { formatShare, sourceLabel } from '../../protocol/usage/shown.ts'
 import { wholeTeam } from '../../server/team/readers.ts'
+import { plansCsv, runsCsv } from '../../server/usage/report-formats.ts'
 import { describeRun, listPlans, listRuns } from '../../server/usage/runs.ts'
-import type { Output } from '../terminal.ts'
+import { localTime } from '../team/format.ts'
+import { type Output, printPieces } from '../terminal.ts'
 import { type OutlayLine, outlays, starts } from './tables.ts'
 import { type FilterFlags, filtersOf, withUsage } from './whose.ts'
 
 const shownByDefault = 20
 
-type RunsFlags = FilterFlags & { top?: string; plan?: string; byPlan?: boolean }
+type RunsFlags = FilterFlags & { top?: string; plan?: string; byPlan?: boolean; csv?: boolean }
 
-export async function runs(buildFolder: string, id: string | undefined, flags: RunsFlags): Promise<Output> {
-  const { plan, json } = flags
-  const query = { ...filtersOf(flags), id, plan, top: flags.top ?? (json ? undefined : String(shownByDefault)) }
+export async function runs(buildFolder: string, id: string | undefined, flags: RunsFlags): Promise<Output | undefined> {
+  const { plan, json, csv } = flags
+  const query = { ...filtersOf(flags), id, plan, top: flags.top ?? (json || csv ? undefined : String(shownByDefault)) }
   const get = <T>(route: 'runs' | 'run' | 'plans', read: (...given: Parameters<typeof describeRun>) => Promise<T>) =>
     withUsage(flags, buildFolder, {
       ofTeam: (store) => read(store, wholeTeam, query),
@@ -24,6 +27,19 @@ export async function runs(buildFolder: string, id: string | undefined, flags: R
     return (outlays(headings, lines) || otherwise) + hint
   }
 
+  if (csv) {
+    if (id !== undefined) throw new Failure('bad_option', '--csv is for a list. Leave out the id, or use --json.')
+    await withUsage(flags, buildFolder, {
+      async ofTeam(store) {
+        if (flags.byPlan) await printPieces(plansCsv(await listPlans(store, wholeTeam, query)))
+        else await printPieces(runsCsv(await listRuns(store, wholeTeam, query)))
+      },
+      async own(usage) {
+        for await (const piece of usage.csv(flags.byPlan ? 'plans' : 'runs', query)) await printPieces([piece])
+      },
+    })
+    return undefined
+  }
   if (id !== undefined) {
     const run = await get('run', describeRun)
     return { text: runText(run, query.tz), json: run }
@@ -41,7 +57,7 @@ export async function runs(buildFolder: string, id: string | undefined, flags: R
 const runHeadings = ['Run', 'Source', 'Project', 'Person', 'Started']
 
 function runLine(run: Run, timeZone: string): OutlayLine {
-  return [run.id, run, sourceLabel(run.source), run.project, run.person, formatTime(run.startedAt, timeZone)]
+  return [run.id, run, sourceLabel(run.source), run.project, run.person, localTime(run.startedAt, timeZone)]
 }
 
 function planLine(plan: PlanCost): OutlayLine {
@@ -60,7 +76,7 @@ function runText(run: RunDetail, timeZone: string): string {
     starts('Tool', run.tools),
     outlays(
       ['Quarter-hour from'],
-      run.course.map((part) => [formatTime(part.at, timeZone), part]),
+      run.course.map((part) => [localTime(part.at, timeZone), part]),
     ),
   ]
     .filter(Boolean)

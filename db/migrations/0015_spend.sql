@@ -38,7 +38,7 @@ CREATE INDEX "counts_by_plan" ON "usage_counts" ("name") WHERE figure in ('plan_
 CREATE OR REPLACE FUNCTION "planhouse_spend"() RETURNS TABLE (
 	"at" timestamptz, "run" text, "source" text, "model" text, "project" text, "project_id" uuid, "person" text,
 	"person_id" uuid, "tokens" float8, "spend_usd" numeric, "reported_usd" numeric, "subscription_usd" numeric,
-	"unpriced_tokens" float8
+	"unpriced_tokens" float8, "plans" text[]
 ) LANGUAGE sql STABLE SECURITY DEFINER AS $$
 	WITH own AS MATERIALIZED (
 		SELECT generation, source, projects.name AS project, projects.id AS project_id, people.name AS person, person_id,
@@ -47,13 +47,15 @@ CREATE OR REPLACE FUNCTION "planhouse_spend"() RETURNS TABLE (
 				WHERE paid.source = projects.source AND coalesce(paid.person_id, people.id) = people.id
 			) AS is_subscription
 		FROM projects JOIN people ON people.id = person_id
+	), links AS (
+		SELECT generation, run, array_agg(DISTINCT name) AS plans FROM usage_counts WHERE figure = 'plan_link' GROUP BY 1, 2
 	)
 	SELECT first_at, run, source, model, project, project_id, person, person_id, tokens + unfinished_tokens,
 		CASE WHEN is_subscription THEN 0 ELSE cost_usd END,
 		CASE WHEN is_subscription THEN 0 ELSE reported_cost_usd + unfinished_reported_cost_usd END,
 		CASE WHEN is_subscription THEN cost_usd ELSE 0 END,
-		unpriced_tokens
-	FROM usage_sums JOIN own USING (generation) WHERE observations > 0
+		unpriced_tokens, array_remove(plan || links.plans, '')
+	FROM usage_sums JOIN own USING (generation) LEFT JOIN links USING (generation, run) WHERE observations > 0
 $$;
 --> statement-breakpoint
 -- The function runs with its owner's rights. So not everyone may call it, and no temporary table can stand in for ours.
@@ -73,3 +75,9 @@ CREATE OR REPLACE VIEW "spend_by_run" AS
 		sum(spend_usd) AS spend_usd, sum(reported_usd) AS reported_usd, sum(spend_usd - reported_usd) AS estimated_usd,
 		sum(subscription_usd) AS subscription_usd, sum(unpriced_tokens) AS unpriced_tokens
 	FROM planhouse_spend() GROUP BY 1, 2, 3, 4, 5, 6;
+--> statement-breakpoint
+CREATE OR REPLACE VIEW "spend_by_plan" AS
+	SELECT plan, at::date AS day, person, person_id, project, project_id, source, sum(tokens) AS tokens,
+		sum(spend_usd) AS spend_usd, sum(reported_usd) AS reported_usd, sum(spend_usd - reported_usd) AS estimated_usd,
+		sum(subscription_usd) AS subscription_usd, sum(unpriced_tokens) AS unpriced_tokens
+	FROM planhouse_spend(), unnest(plans) AS plan GROUP BY 1, 2, 3, 4, 5, 6, 7;

@@ -70,6 +70,10 @@ test('with the server stopped, the report still prints, as a table and as CSV, a
   const { server, owner } = await givenServer({ DATABASE_URL: '' })
   await collect(owner, sample.path)
   await server.stop()
+  const runs = await owner.json('runs', ...period)
+  const [, ...runLines] = (await owner.run('runs', ...period, '--csv')).stdout.trimEnd().split('\n')
+  expect(runLines.map((line) => line.split(',')[0])).toEqual(runs.map(({ id }) => id))
+  expect((await owner.run('runs', ...period, '--by-plan', '--csv')).stdout).toMatch(/^plan,projects,people,/)
   const text = (await owner.run('report', ...period, '--tz', 'UTC')).stdout
   expect(text).toMatch(/^Tokens +42,053 +5 exclusions$/m)
   expect(text).toMatch(/^2026-10-31 +\$0\.2520 +6,995$/m)

@@ -1,7 +1,8 @@
-// A report as JSON and as CSV. Both come in pieces, so that a long report is never in memory as a whole.
+// Reports, runs and Plans as JSON and as CSV. They come in pieces, so that a long text is never in memory as a whole.
 import { randomUUID } from 'node:crypto'
 import type { ReportGrouping, Share } from '../../protocol/usage/report.ts'
-import { sharesBy } from '../../protocol/usage/shown.ts'
+import type { Outlay, PlanCost, Run } from '../../protocol/usage/runs.ts'
+import { isUnpriced, sharesBy } from '../../protocol/usage/shown.ts'
 import type { BuiltReport } from './report.ts'
 import { type ModelDay, spendOf } from './summary.ts'
 
@@ -75,6 +76,28 @@ export function* reportCsv({ report, projectDays }: BuiltReport): Generator<stri
 export function* groupedCsv({ report }: BuiltReport, by: ReportGrouping): Generator<string> {
   yield `${by},${spendHeader},tokens\n`
   for (const share of sharesBy(report, by)) yield `${cell(share.name)},${spendCells(share)},${share.tokens.value}\n`
+}
+
+const outlayHeader = 'spend_usd,subscription_usd,unpriced_tokens,tokens'
+
+function outlayCells(outlay: Pick<Run, keyof Outlay>): (number | '')[] {
+  const { spendUsd, subscriptionUsd = 0, unpricedTokens = 0, tokens } = outlay
+  return [isUnpriced(outlay) ? '' : spendUsd, subscriptionUsd, unpricedTokens, tokens]
+}
+
+export function* runsCsv(runs: Run[]): Generator<string> {
+  yield `run,source,project,person,started_at,${outlayHeader}\n`
+  for (const run of runs) {
+    yield `${[run.id, run.source, run.project, run.person, run.startedAt].map(cell)},${outlayCells(run)}\n`
+  }
+}
+
+export function* plansCsv(plans: PlanCost[]): Generator<string> {
+  yield `plan,projects,people,started_at,runs,published_changes,${outlayHeader}\n`
+  for (const plan of plans) {
+    const names = [plan.id, plan.projects.join(', '), plan.people.join(', '), plan.startedAt].map(cell)
+    yield `${names},${plan.runs},${plan.publishedChanges ?? ''},${outlayCells(plan)}\n`
+  }
 }
 
 function cell(value: string): string {

@@ -10,7 +10,7 @@ import type { HttpContext, Route } from '../http/route.ts'
 import type { ReportReader } from '../team/readers.ts'
 import { readerByBearer } from '../team/report-tokens.ts'
 import { buildReport } from './report.ts'
-import { groupedCsv, reportCsv, reportJson } from './report-formats.ts'
+import { groupedCsv, plansCsv, reportCsv, reportJson, runsCsv } from './report-formats.ts'
 import { describeRun, listPlans, listRuns } from './runs.ts'
 
 const filters = {
@@ -42,8 +42,9 @@ export function reportRoutes(context: Context): Route[] {
     reply: 'application/json',
     handle: async (c) => reply(context, await readerByBearer(context, c.env.incoming), c),
   })
-  const formats = { format: '"csv" for CSV', by: `With CSV, a line for each ${reportGroupings.join(', ')}` }
-  const listed = { top: 'Only this many', plan: 'Only the work on the Plan with this id' }
+  const format = '"csv" for CSV'
+  const formats = { format, by: `With CSV, a line for each ${reportGroupings.join(', ')}` }
+  const listed = { format, top: 'Only this many', plan: 'Only the work on the Plan with this id' }
   return [
     route('usage', 'The usage report, as "planhouse report --json" prints it', formats, reportReply),
     route('runs', 'Runs, dearest first, as "planhouse runs --json" prints them', listed, runsReply),
@@ -56,11 +57,17 @@ function queryOf({ policy }: Context, { req }: HttpContext): Record<string, stri
   return { tz: policy().timeZone, ...req.query(), project: req.queries('project') } as never
 }
 
-export const runsReply: Reply = async (context, reader, c) =>
-  streamed(listJson(await listRuns(context, reader, queryOf(context, c))), jsonHeaders)
+export const runsReply: Reply = async (context, reader, c) => {
+  const query = queryOf(context, c)
+  const runs = await listRuns(context, reader, query)
+  return query.format === 'csv' ? csvReply('runs', runsCsv(runs)) : streamed(listJson(runs), jsonHeaders)
+}
 
-export const plansReply: Reply = async (context, reader, c) =>
-  streamed(listJson(await listPlans(context, reader, queryOf(context, c))), jsonHeaders)
+export const plansReply: Reply = async (context, reader, c) => {
+  const query = queryOf(context, c)
+  const plans = await listPlans(context, reader, query)
+  return query.format === 'csv' ? csvReply('plans', plansCsv(plans)) : streamed(listJson(plans), jsonHeaders)
+}
 
 export const runReply: Reply = async (context, reader, c) =>
   jsonReply(200, await describeRun(context, reader, queryOf(context, c)))
@@ -79,13 +86,17 @@ export async function reportReply(context: Context, reader: ReportReader, c: Htt
   const built = await buildReport(context, reader, isCsv ? { ...query, omit: grouping && 'projectDetails' } : query)
   if (!isCsv) return streamed(reportJson(built), jsonHeaders)
   const { start, end } = built.report.period
+  return csvReply(`usage-${start}-to-${addDays(end, -1)}`, grouping ? groupedCsv(built, grouping) : reportCsv(built))
+}
+
+function csvReply(fileName: string, pieces: Iterable<string>): Response {
   const headers = {
     ...jsonHeaders,
     'content-type': 'text/csv; charset=utf-8',
-    'content-disposition': `attachment; filename="usage-${start}-to-${addDays(end, -1)}.csv"`,
+    'content-disposition': `attachment; filename="${fileName}.csv"`,
   }
   // The byte order mark tells Excel that the file is UTF-8.
-  return streamed(grouping ? groupedCsv(built, grouping) : reportCsv(built), headers, '\ufeff')
+  return streamed(pieces, headers, '\ufeff')
 }
 
 const chunkLength = 64 * 1024

@@ -4,11 +4,12 @@ import { dayMs } from '../../protocol/usage/dates.ts'
 import { groupBy } from '../../protocol/usage/groups.ts'
 import type { Queryable, Transaction } from '../connection.ts'
 import { orm } from '../orm.ts'
+import type { Fragment } from '../rows.ts'
 import { usageBoundaries, usageSums } from '../schema/sums.ts'
 import { devices } from '../schema/team.ts'
 import { journals, projects } from '../schema/usage.ts'
 import type { ProjectRow } from './projects.ts'
-import { type Fragment, isSelected, isSubscribed, type UsageSelection } from './selection.ts'
+import { isSelected, isSubscribed, type UsageSelection } from './selection.ts'
 import { noUsage, type UsageAmounts } from './sums.ts'
 
 export interface ReportedProject extends ProjectRow {

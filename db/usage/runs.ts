@@ -1,7 +1,8 @@
 // Reads the sums by run and by Plan. All of it belongs in one transaction of `readSnapshot`.
 import type { Outlay, PlanCost, Run } from '../../protocol/usage/runs.ts'
 import type { Queryable, Transaction } from '../connection.ts'
-import { type Fragment, isSelected, isSubscribed, type UsageSelection } from './selection.ts'
+import type { Fragment } from '../rows.ts'
+import { isSelected, isSubscribed, type UsageSelection } from './selection.ts'
 
 function costColumns(tx: Transaction, selection: UsageSelection): Fragment {
   return tx`

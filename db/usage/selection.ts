@@ -1,15 +1,15 @@
 // Which sums a report, or a list of runs or Plans, reads.
-import type postgres from 'postgres'
 import type { Queryable, Sql, Transaction } from '../connection.ts'
-
-export type Fragment = postgres.PendingQuery<postgres.Row[]>
+import type { Fragment } from '../rows.ts'
 
 export function readSnapshot<T>(sql: Sql, read: (tx: Transaction) => Promise<T>): Promise<T> {
   return sql.begin('isolation level repeatable read read only', async (tx) => {
     // The planner cannot tell how few groups there are. It would sort every row, or compile each query, in vain.
+    // It would also scan a whole year for one month, and do so with workers that take the other cores from Plans.
     await tx`
       select set_config('enable_sort', 'off', true), set_config('jit', 'off', true), set_config('work_mem', '32MB', true),
-        set_config('plan_cache_mode', 'force_custom_plan', true)`
+        set_config('plan_cache_mode', 'force_custom_plan', true), set_config('random_page_cost', '1.1', true),
+        set_config('max_parallel_workers_per_gather', '0', true)`
     return read(tx)
   }) as Promise<T>
 }

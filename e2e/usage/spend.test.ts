@@ -48,6 +48,15 @@ async function givenSpend() {
 
 const sumOf = (items, amountOf) => items.reduce((sum, item) => sum + Number(amountOf(item)), 0)
 
+async function csvOf(team, path, query = '') {
+  const reply = await fetch(`${team.url}/api/console/${path}?${month}&format=csv&${query}`, team.owner)
+  const [names, ...lines] = (await reply.text())
+    .trim()
+    .split('\n')
+    .map((line) => line.split(/,(?! )/))
+  return lines.map((cells) => Object.fromEntries(names.map((name, index) => [name, cells[index]])))
+}
+
 test('Spend has each request once, and is the same in the report, the CSV, the runs and the views', async () => {
   const { team, get } = await givenSpend()
   const { total, projectedSpendUsd } = await get('report')
@@ -59,19 +68,11 @@ test('Spend has each request once, and is the same in the report, the CSV, the r
   })
   expect(projectedSpendUsd).toBeCloseTo((15.8 * 30) / 9.5, 2)
 
-  const csvOf = async (query) => {
-    const reply = await fetch(`${team.url}/api/console/report?${month}&format=csv&${query}`, team.owner)
-    const [names, ...lines] = (await reply.text())
-      .trim()
-      .split('\n')
-      .map((line) => line.split(','))
-    return lines.map((cells) => Object.fromEntries(names.map((name, index) => [name, cells[index]])))
-  }
-  const lines = await csvOf('')
+  const lines = await csvOf(team, 'report')
   expect(sumOf(lines, (it) => it.spend_usd)).toBeCloseTo(15.8, 9)
   expect(sumOf(lines, (it) => it.tokens)).toBe(total.totals.tokens.value)
   expect(lines.find((it) => it.model === 'acme/Mystery')).toMatchObject({ source: 'wld', spend_usd: '' })
-  expect(await csvOf('by=person')).toMatchObject([
+  expect(await csvOf(team, 'report', 'by=person')).toMatchObject([
     { person: 'Ada', spend_usd: '12.5' },
     { person: 'Ben', spend_usd: '3.3' },
   ])
@@ -93,6 +94,7 @@ test('Spend has each request once, and is the same in the report, the CSV, the r
     'odd 0',
   ])
   expect(await get('runs', 'top=2')).toHaveLength(2)
+  expect((await csvOf(team, 'runs')).map((it) => it.spend_usd)).toEqual(['7.275', '4.725', '3.3', '0.5', ''])
 
   const [byDay, byRun] = await team.sql.begin(async (tx) => {
     await tx`set local timezone = 'UTC'`
@@ -100,6 +102,22 @@ test('Spend has each request once, and is the same in the report, the CSV, the r
   })
   expect(sumOf(byDay, (it) => it.spendUsd)).toBeCloseTo(15.8, 9)
   expect(Number(byRun.find(({ run }) => run === 'long').spendUsd)).toBe(47.275)
+})
+
+test('ten years of many Projects, which are read in parts, have each request once', async () => {
+  const team = await startTeam()
+  const laptop = await team.connect('Ada')
+  for (let number = 0; number < 30; number++)
+    await laptop.send(journalOf(`shop-${number}`, usage(1, { costAmount: 2 })))
+  const report = await team.owner.report({ start: '2016-11-20', omit: 'projectDetails' })
+  const [model] = Object.values(report.dailyModels)
+  expect([
+    report.total.spend.usd,
+    sumOf(report.total.daily, (it) => it.spendUsd),
+    sumOf(model.spendUsd, Number),
+  ]).toEqual([60, 60, 60])
+  expect(Object.values(report.total.models)).toMatchObject([{ tokens: { value: 30 } }])
+  expect(Object.values(report.projects).map(({ spend }) => spend.usd)).toEqual(Array(30).fill(2))
 })
 
 test('a source or a model filters Spend, and what a source cannot tell is absent', async () => {
@@ -137,6 +155,22 @@ test('a run shows its models, cache share, tools, subagents and course, and a Pl
     plan: { spendUsd: 50.3 },
     runs: [{ spendUsd: 47 }, { spendUsd: 3.3 }],
   })
+})
+
+test("a Plan's cost is the same in the console, the CSV and the view", async () => {
+  const { team, get } = await givenSpend()
+  const [inMonth, whole] = await team.sql.begin(async (tx) => {
+    await tx`set local timezone = 'UTC'`
+    const since = (day) =>
+      tx`select plan as id, sum(spend_usd)::float8 as spend_usd, sum(tokens) as tokens from spend_by_plan where day >= ${day}::text::date group by 1`
+    return [[...(await since('2026-11-01'))], [...(await since('2026-10-01'))]]
+  })
+  expect(inMonth).toEqual([{ id: planId, spendUsd: 10.3, tokens: 380_100 }])
+  expect(await get('plans')).toMatchObject(inMonth)
+  expect([(await get('plan', `id=${planId}`)).plan]).toMatchObject(whole)
+  expect(await csvOf(team, 'plans')).toMatchObject([
+    { plan: planId, people: '"Ada, Ben"', runs: '2', published_changes: '1', spend_usd: '10.3', tokens: '380100' },
+  ])
 })
 
 test('a member, and any laptop, sees only their own runs and Plans', async () => {
@@ -208,7 +242,7 @@ test('a read-only role reads the views and nothing else, before and after a rest
   try {
     await expect(asRole('select from planhouse_spend()')).rejects.toThrow('permission denied')
     await sql.unsafe(
-      `grant select on spend_by_day, spend_by_run to ${role}; grant execute on function planhouse_spend to ${role}`,
+      `grant select on spend_by_day, spend_by_run, spend_by_plan to ${role}; grant execute on function planhouse_spend to ${role}`,
     )
     await (await backUpInProcess(team.databaseUrl, store.now))({ over: true })
     expect(await asRole(total)).toMatchObject([{ usd: 55.8 }])

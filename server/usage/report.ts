@@ -47,6 +47,9 @@ export async function buildReport(store: Store, reader: ReportReader, query: Rep
   return assemble(stored, query, period, store.now())
 }
 
+/** A query covers at most this many, so that a large team's long report stays within the time limit of each. */
+const projectDaysInQuery = 100_000
+
 async function read(tx: Transaction, reader: ReportReader, query: ReportQuery, period: Period, selected: Selected) {
   const { projects, people } = selected
   const selection: db.ReportSelection = {
@@ -56,31 +59,28 @@ async function read(tx: Transaction, reader: ReportReader, query: ReportQuery, p
   }
   const hasProjectDays = query.omit !== 'projectDays' && selection.hasProjectDetails
   const ofTranscripts = projects.filter(({ source }) => source !== 'wld').map(({ generation }) => generation)
-  const [everyDevice, byDevice, byModel, counts, runs, markedDays, boundaries, modelDays, generationDays] =
-    await Promise.all([
-      listDevices(tx),
-      db.sumByDevice(tx, selection),
-      db.sumByModel(tx, selection),
-      db.countFigures(tx, selection),
-      db.countRuns(tx, { ...selection, generations: ofTranscripts }),
-      db.findMarkedDays(tx, selection),
-      db.findBoundaries(tx, selection),
-      db.sumByDay(tx, selection, false),
-      hasProjectDays ? db.sumByDay(tx, selection, true) : undefined,
-    ])
-  const devices = visibleTo(reader, everyDevice, ({ person }) => person.id)
+  // The queries run one after another, because the time limit of each begins when it is sent.
+  const inParts = async <Row>(query: (tx: Transaction, part: db.ReportSelection) => Promise<Row[]>): Promise<Row[]> => {
+    const size = Math.ceil(projectDaysInQuery / period.days.length)
+    let rows: Row[] = []
+    for (let first = 0; first < projects.length; first += size) {
+      const generations = selection.generations.slice(first, first + size)
+      rows = rows.concat(await query(tx, { ...selection, generations }))
+    }
+    return rows
+  }
   return {
     projects,
     people,
-    devices,
-    byDevice,
-    byModel,
-    counts,
-    runs,
-    markedDays,
-    boundaries,
-    modelDays,
-    generationDays,
+    devices: visibleTo(reader, await listDevices(tx), ({ person }) => person.id),
+    byDevice: await inParts(db.sumByDevice),
+    byModel: await inParts(db.sumByModel),
+    counts: await inParts(db.countFigures),
+    runs: ofTranscripts.length > 0 ? await db.countRuns(tx, { ...selection, generations: ofTranscripts }) : [],
+    markedDays: await inParts(db.findMarkedDays),
+    boundaries: await db.findBoundaries(tx, selection),
+    modelDays: await inParts((tx, part) => db.sumByDay(tx, part, false)),
+    generationDays: hasProjectDays ? await inParts((tx, part) => db.sumByDay(tx, part, true)) : undefined,
   }
 }
 

@@ -24,9 +24,8 @@ export type CountFigure =
 /** What `usage_spans` counts. */
 export type SpanFigure = 'incomplete_execution' | 'validation_attempt' | 'repair_round' | 'ongoing' | 'abandoned'
 
-function quarterOf(row: StoredRow | undefined): number {
-  return row ? Math.floor(timeOf(row) / quarterHourMs) * quarterHourMs : Number.POSITIVE_INFINITY
-}
+const quarterAt = (time: number): number => Math.floor(time / quarterHourMs) * quarterHourMs
+const quarterOf = (row: StoredRow | undefined): number => (row ? quarterAt(timeOf(row)) : Number.POSITIVE_INFINITY)
 
 const named = (name: string | null | undefined): string => name ?? 'unavailable'
 const outcomeOf = (finish: StoredRow | undefined): string => (finish ? named(finish.outcome) : 'unfinished')
@@ -59,7 +58,8 @@ export class SumsBuilder {
 
   /** The sum that a usage or latency row adds to. */
   usageOf(row: StoredRow, { run, subagent }: { run: string; subagent: string }): Sum<'usage'> {
-    const [firstAt, at] = [timeOf(row), quarterOf(row)]
+    const firstAt = timeOf(row)
+    const at = quarterAt(firstAt)
     const model = `${named(row.provider)}/${named(row.model)}`
     const [backend, agent] = row.v === 'transcript' ? ['', ''] : [named(row.backend), named(row.agent)]
     const plan = (row.event === 'model_usage' && row.planId) || ''

@@ -1,12 +1,10 @@
 import { EventEmitter, once } from 'node:events'
 import { get } from 'node:http'
-import { dirname } from 'node:path'
-import type { Sql } from '../../db/connection.ts'
 import { type BenchSpace, call, createSpace, newComment, send } from '../plans/spaces.ts'
 import { atEnd } from '../support/cleanup.ts'
 import { median, percentile, repeat, time } from '../support/measure.ts'
 import type { Row } from '../support/row.ts'
-import { residentMegabytes, startServer } from '../support/server.ts'
+import { residentMegabytes, startServer, urlOf } from '../support/server.ts'
 
 /** Comments go to one server, and the streams are on another that shares its database. */
 export async function run(): Promise<Row[]> {
@@ -40,10 +38,6 @@ export async function run(): Promise<Row[]> {
     row('The same, worst of 50', percentile(all, 100)),
     { work: 'Server with 2,000 streams, resident', result: { value: await residentMegabytes(reader.pid), unit: 'MB' } },
   ]
-}
-
-function urlOf({ options: { user, pass, path } }: Sql): string {
-  return `postgres://${user}:${pass}@localhost/postgres?host=${encodeURIComponent(dirname(String(path)))}`
 }
 
 /** Emits each version that is new, so that a heartbeat cannot pass for a comment. */

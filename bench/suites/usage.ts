@@ -1,30 +1,22 @@
-import { setTimeout as sleep } from 'node:timers/promises'
-import { launch } from '../../cli/launch.ts'
 import { addDays } from '../../protocol/usage/dates.ts'
-import { maxReportDays } from '../../protocol/usage/report.ts'
-import { atEnd, cleanUp } from '../support/cleanup.ts'
-import { medianTime, percentile, repeat, time } from '../support/measure.ts'
-import { watchPeak } from '../support/peak.ts'
+import { cleanUp } from '../support/cleanup.ts'
+import { medianTime, time } from '../support/measure.ts'
 import type { Row } from '../support/row.ts'
-import { bin, residentMegabytes, runCommand } from '../support/server.ts'
+import { runCommand } from '../support/server.ts'
+import { getPlanDuring } from './usage/get-plan.ts'
 import { lastDay, type Shape } from './usage/journals.ts'
 import { prepareTeam, type Team } from './usage/team.ts'
 
 const usual: Shape = { rows: 1_000_000, projects: 12, days: 90, turns: 6, calls: 6 }
 // This shape has the most sums for each row: 200,000 executions, thinly spread.
 const scattered: Shape = { rows: 1_000_000, projects: 40, days: 365, turns: 1, calls: 0 }
-// This journal has about 700 MB.
-const oneJournal: Shape = { ...usual, rows: 650_000, projects: 1 }
 
 const ms = (value: number): Row['result'] => ({ value, unit: 'ms' })
 
 export async function run(): Promise<Row[]> {
-  const rows: Row[] = []
-  for (const part of [usualTeam, scatteredTeam, largeJournal, longReport]) {
-    rows.push(...(await part()))
-    await cleanUp()
-  }
-  return rows
+  const rows = await usualTeam()
+  await cleanUp()
+  return rows.concat(await scatteredTeam())
 }
 
 async function usualTeam(): Promise<Row[]> {
@@ -109,33 +101,6 @@ async function storedBytesPerRow({ server }: Team): Promise<number> {
   return bytes
 }
 
-/** Runs `work` while a reviewer keeps asking for a Plan, and `sample` is called between the requests. */
-async function getPlanDuring(
-  what: string,
-  team: Team,
-  work: () => Promise<unknown>,
-  sample = async () => {},
-): Promise<Row> {
-  const getPlan = await team.sharePlan()
-  const waits: number[] = []
-  let isWorking = true
-  const working = work().finally(() => {
-    isWorking = false
-  })
-  const asking = async (): Promise<void> => {
-    while (isWorking) {
-      waits.push(...(await repeat(5, () => sleep(10).then(() => time(getPlan)))))
-      await sample()
-    }
-  }
-  await Promise.all([working, asking()])
-  return {
-    work: `Get a Plan during ${what}, 99th percentile`,
-    result: ms(percentile(waits, 99)),
-    target: { atMost: 100 },
-  }
-}
-
 async function rebuild(team: Team): Promise<Row[]> {
   let took = 0
   const latency = await getPlanDuring('that rebuild', team, async () => {
@@ -146,58 +111,4 @@ async function rebuild(team: Team): Promise<Row[]> {
     { work: 'Rebuild the sums of 1M rows, until the report is right', result: ms(took), yardstick: team.yardstick },
     latency,
   ]
-}
-
-/** The collector is killed after a third of the journal, and run again. */
-async function largeJournal(): Promise<Row[]> {
-  const team = await prepareTeam(oneJournal)
-  let resident = 0
-  const collect = async (isTimeToKill: () => Promise<boolean>): Promise<void> => {
-    const { child, done, stop } = launch(bin, team.collect, { env: team.env })
-    atEnd(() => child.kill())
-    while (!(await Promise.race([done, sleep(100)]))) {
-      // The process can end just before it is measured.
-      resident = Math.max(resident, await residentMegabytes(child.pid ?? 0).catch(() => 0))
-      if (await isTimeToKill()) await stop('SIGKILL')
-    }
-  }
-  const latency = await getPlanDuring('that upload', team, async () => {
-    await collect(async () => (await team.storedRows()) > oneJournal.rows / 3)
-    if ((await team.storedRows()) >= oneJournal.rows)
-      throw new Error('The collector was done before it could be killed')
-    await collect(async () => false)
-  })
-  await team.checkTotal()
-  const work = `Collector on a ${Math.round(team.bytes / 1e6)} MB journal, killed and resumed, highest resident size sampled`
-  return [{ work, result: { value: resident, unit: 'MB' }, target: { atMost: 150 } }, latency]
-}
-
-/** The longest report that can be asked for has 1.2M Project days, which are well over 100 MB in either format. */
-async function longReport(): Promise<Row[]> {
-  const team = await prepareTeam({ ...scattered, rows: 200_000, projects: 333, days: maxReportDays - 10 })
-  await runCommand(team.collect, team.env)
-  const end = addDays(lastDay, 1)
-  const period = { start: addDays(end, -maxReportDays), end }
-  const memory = (work: string, value: number): Row => ({
-    work,
-    result: { value, unit: 'MB' },
-    target: { atMost: 300 },
-  })
-  const rows: Row[] = []
-  for (const format of ['json', 'csv']) {
-    const name = `a ten-year report of 333 Projects as ${format.toUpperCase()}`
-    let resident = 0
-    const sample = async (): Promise<void> => {
-      resident = Math.max(resident, await residentMegabytes(team.server.pid))
-    }
-    rows.push(await getPlanDuring(name, team, () => team.download({ ...period, format }), sample))
-    rows.push(memory('The server meanwhile, highest resident size sampled', resident))
-    const peak = watchPeak()
-    await runCommand(['report', '--start', period.start, '--end', end, `--${format}`], {
-      ...team.server.env,
-      ...peak.env,
-    })
-    rows.push(memory(`The same by \`planhouse report --${format}\`, highest resident size`, peak.megabytes()))
-  }
-  return rows
 }

@@ -1,4 +1,5 @@
 import { execFile } from 'node:child_process'
+import { dirname } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { promisify } from 'node:util'
 import getPort from 'get-port'
@@ -47,6 +48,11 @@ export async function startServer(overrides: Environment = {}, flags: string[] =
   const place = { url: overrides.DATABASE_URL, home, migrationsFolder }
   const withSql: BenchServer['withSql'] = (work) => withDatabase(place, work)
   return { url: `http://127.0.0.1:${port}`, home, env, pid: server.child.pid ?? 0, withSql, stop }
+}
+
+/** The address at which a second server finds the private PostgreSQL that `sql` is connected to. */
+export function urlOf({ options: { user, pass, path } }: Sql): string {
+  return `postgres://${user}:${pass}@localhost/postgres?host=${encodeURIComponent(dirname(String(path)))}`
 }
 
 /** Runs the built bin and returns its stdout. It rejects if the command fails. */

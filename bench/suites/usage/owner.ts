@@ -17,6 +17,8 @@ export interface Owner {
   /** Throws unless the report has exactly the journals' tokens. */
   checkTokens(journals: { tokens: number }[], days: number): Promise<void>
   storedRows(): Promise<number>
+  /** Returns the token of a new invite. */
+  invite(personName: string): Promise<string>
   /** Returns the laptop's environment. */
   connectLaptop(personName: string): Promise<{ HOME: string; PLANHOUSE_HOME: string }>
   /** Returns once the rows are removed, not merely hidden. */
@@ -32,6 +34,8 @@ export async function signInAsOwner(server: BenchServer): Promise<Owner> {
   const post = <T>(path: string, body: object): Promise<T> => fetchJson(`${api}/${path}`, posting(body, { cookie }))
   const report: Owner['report'] = (query) => get(`report?${new URLSearchParams(query)}`)
   const projects = async () => (await get<ConsoleApi['GET /projects']['reply']>('projects')).projects
+  const inviteLink = async (personName: string): Promise<string> =>
+    (await post<ConsoleApi['POST /links/invite']['reply']>('links/invite', { personName })).url
 
   return {
     get,
@@ -53,11 +57,11 @@ export async function signInAsOwner(server: BenchServer): Promise<Owner> {
       if (value !== expected) throw new Error(`The report has ${value} tokens, and the journals have ${expected}`)
     },
     storedRows: async () => (await projects()).reduce((sum, { rows }) => sum + rows, 0),
+    invite: async (personName) => parseOneTimeLink(await inviteLink(personName)).token,
     async connectLaptop(personName) {
       const home = tempFolder()
       const env = { HOME: home, PLANHOUSE_HOME: join(home, '.planhouse') }
-      const invite = await post<ConsoleApi['POST /links/invite']['reply']>('links/invite', { personName })
-      await runCommand(['connect', invite.url], env)
+      await runCommand(['connect', await inviteLink(personName)], env)
       return env
     },
     async clearAll() {

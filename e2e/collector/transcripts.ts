@@ -39,12 +39,15 @@ export function writeIn(home, path, content, flag = 'w') {
   return join(home, path)
 }
 
+/** The variables that put every agent's files in a home folder. */
+export function environmentOf(home) {
+  return Object.fromEntries(agents.slice(1).map(({ name, usage }) => [usage.variables[0], join(home, homes[name])]))
+}
+
 /** `send` is its transport. Each `collect` is a new collector, which knows only what the last one saved. */
 export async function givenLaptop(send, connection = { server: '' }) {
   const home = tempFolder()
-  const env = Object.fromEntries(
-    agents.slice(1).map(({ name, usage }) => [usage.variables[0], join(home, homes[name])]),
-  )
+  const env = environmentOf(home)
   const laptop = { home, planRuns: [], progress: [], write: writeIn.bind(null, home) }
   let disk: Map<string, string>
   // It passes everything through JSON, as a disk does.

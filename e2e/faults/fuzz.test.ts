@@ -14,7 +14,8 @@ import { readTranscript } from '../../agents/transcripts/read.ts'
 import { wldSecretsIn } from '../../agents/wld/secrets.ts'
 import { readBatch } from '../../agents/wld/tail.ts'
 import { madeUpFolder } from '../../cli/demo/made-up-folder.ts'
-import { parseTranscript } from '../../client/session/read.ts'
+import { listSessions } from '../../client/session/find.ts'
+import { parseTranscript, readTranscript as readSessionFile } from '../../client/session/read.ts'
 import { redactSession } from '../../client/session/redact.ts'
 import { packRows } from '../../collector/transcripts/uploads.ts'
 import { checkBackup, encodeBackup } from '../../db/backup/format.ts'
@@ -31,7 +32,7 @@ import { openManifest, unpackItems } from '../../protocol/session/wire.ts'
 import { formatOneTimeLink, parseOneTimeLink } from '../../protocol/team/links.ts'
 import { unpackRows } from '../../protocol/usage/packed-rows.ts'
 import { createJournal } from '../collector/journal-writer.ts'
-import { samples } from '../collector/transcripts.ts'
+import { environmentOf, samples, writeIn } from '../collector/transcripts.ts'
 import { tempFolder } from '../support/cleanup.ts'
 import { fixture } from '../usage/fixtures.ts'
 import { startTeam, uploadOf } from '../usage/team.ts'
@@ -133,31 +134,37 @@ test('damaged journals', patient, ({ task }) => {
   })
 })
 
-test('damaged transcripts', patient, ({ task }) => {
-  const file = `${tempFolder()}/transcript.jsonl`
+const transcriptAgents = agents.filter(({ usage }) => usage.kind === 'transcripts')
+
+/** Any one of an agent's sample files, damaged. Some are compressed, or only describe a subagent. */
+function damagedSample(name) {
   const files = samples
-    .filter(({ path }) => path.endsWith('.jsonl'))
-    .map(({ path, bytes }) => {
-      const agent = agents.find(({ name }) => path.startsWith(`.${name}`))
-      const lines = String(bytes)
-        .trim()
-        .split('\n')
-        .map((line) => JSON.parse(line))
-      return fc.tuple(fc.constant(agent), fc.oneof(damagedBytes(bytes), damagedJson(lines).map(asLines)))
+    .filter(({ path }) => path.startsWith(`.${name}`))
+    .map((sample) => {
+      const { path, bytes } = sample
+      const lines = path.endsWith('.zst') ? [] : String(bytes).trim().split('\n')
+      const values = lines.length > 0 ? [damagedJson(lines.map((line) => JSON.parse(line))).map(asLines)] : []
+      return fc.record({ sample: fc.constant(sample), bytes: fc.oneof(damagedBytes(bytes), ...values) })
     })
-  return fuzz(task, 150, fc.oneof(...files), async ([{ name, usage }, bytes]) => {
-    writeFileSync(file, bytes)
-    const rows = []
-    // It reports any exception as a file that cannot be read, and only another encoding may cause that.
-    await readTranscript(usage, file, undefined, { emit: (row) => rows.push(row), firstLineOf: () => ({}) }).catch(
-      (error) => {
-        throw error.message.includes('must be UTF-8') ? error : error.cause
-      },
-    )
-    expect(unpackRows(JSON.parse(JSON.stringify(packRows(name, rows, 0))))).toHaveLength(rows.length)
-    return rows.some(({ event }) => event === 'measurement_gap') && 'refused'
+  return fc.oneof(...files)
+}
+
+for (const { name, title, usage } of transcriptAgents) {
+  test(`damaged transcripts of ${title}`, patient, ({ task }) => {
+    const home = tempFolder()
+    return fuzz(task, 80, damagedSample(name), async ({ sample, bytes }) => {
+      const [file, rows] = [writeIn(home, sample.path, bytes), []]
+      // It reports any exception as a file that cannot be read. Only another encoding or bad compression may cause that.
+      await readTranscript(usage, file, undefined, { emit: (row) => rows.push(row), firstLineOf: () => ({}) }).catch(
+        (error) => {
+          throw error.message.includes('must be UTF-8') || file.endsWith('.zst') ? error : error.cause
+        },
+      )
+      expect(unpackRows(JSON.parse(JSON.stringify(packRows(name, rows, 0))))).toHaveLength(rows.length)
+      return rows.some(({ event }) => event === 'measurement_gap') && 'refused'
+    })
   })
-})
+}
 
 test('damaged uploads, each stored and then reported on', patient, async ({ task }) => {
   const team = await startTeam()
@@ -190,21 +197,30 @@ test('damaged Session exports', patient, ({ task }) =>
   }),
 )
 
-test('damaged transcripts, as Sessions', patient, ({ task }) => {
-  const damaged = samples
-    .filter(({ path }) => /(?:66c94a6f|81fe|9404|9919)[^/]*\.jsonl$/.test(path))
-    .flatMap(({ bytes }) => {
-      const lines = String(bytes)
-        .trim()
-        .split('\n')
-        .map((line) => JSON.parse(line))
-      return [damagedBytes(bytes), damagedJson(lines).map(asLines)]
+for (const { name, title } of transcriptAgents) {
+  test(`damaged transcripts of ${title}, as Sessions with their subagents and forks`, patient, ({ task }) => {
+    const home = tempFolder()
+    for (const { path, bytes } of samples.filter(({ path }) => path.startsWith(`.${name}`))) writeIn(home, path, bytes)
+    const env = environmentOf(home)
+    const sessions = listSessions(env, () => true)
+    return fuzz(task, 50, damagedSample(name), async ({ sample, bytes }) => {
+      const file = writeIn(home, sample.path, bytes)
+      try {
+        expect(listSessions(env, () => true).length).toBeGreaterThanOrEqual(sessions.length - 1)
+        const texts = []
+        for (const { path } of sessions) {
+          const raw = await readSessionFile(path, env)
+          const session = path === file ? redactSession(raw, { home }, { includeImages: true }).apply() : undefined
+          if (session) expect(readSession(JSON.parse(JSON.stringify(session))).items).toHaveLength(session.items.length)
+          texts.push(raw.items.at(-1)?.text)
+        }
+        return texts.some((text) => text?.includes('damaged line')) && 'refused'
+      } finally {
+        writeIn(home, sample.path, sample.bytes)
+      }
     })
-  return fuzz(task, 100, fc.oneof(...damaged), (bytes) => {
-    const session = JSON.parse(JSON.stringify(convert(bytes)))
-    expect(readSession(session).items).toHaveLength(session.items.length)
   })
-})
+}
 
 test('damaged shared Sessions, from someone who has the key', patient, async ({ task }) => {
   const { header, items } = JSON.parse(JSON.stringify(convert(asJson(exported))))

@@ -56,7 +56,7 @@ export function loadConfig(env: Environment, flags: ConfigFlags = {}): Config {
 }
 
 /** Where this machine reaches a server that listens on that host and port. */
-export function ownUrl(host: string, port: number): string {
+function ownUrl(host: string, port: number): string {
   return `http://${isWildcard(host) ? 'localhost' : isIPv6(host) ? `[${host}]` : host}:${port}`
 }
 

@@ -1,7 +1,7 @@
 import { counted } from '../../protocol/counted.ts'
 import type { Output } from '../terminal.ts'
 
-export const checkTitles = {
+const checkTitles = {
   database: 'Database',
   durability: 'Durability',
   disk: 'Disk',

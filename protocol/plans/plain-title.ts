@@ -7,6 +7,6 @@ export const sectionName =
 
 /** The title that `chooseTitle` would give, if the Plan opens with it in plain words, as most do. */
 export function plainTitle({ metadata, body }: Pick<PlanPayload, 'metadata' | 'body'>): string | undefined {
-  const heading = /^# ([\p{L}\p{N}\p{Pd} ,.:'"()?]{1,200})\n/u.exec(body)?.[1]?.trim().replace(/ +/g, ' ')
+  const heading = /^# ((?: ?[\p{L}\p{N}\p{Pd},.:'"()?]){1,200})\n/u.exec(body)?.[1]?.trim()
   return heading && !metadata.summary && !metadata.title && !sectionName.test(heading) ? heading : undefined
 }

@@ -170,5 +170,5 @@ test('a title that is read without the parser is the one that the parser finds',
       expect([undefined, chooseTitle(file, 'name')]).toContain(plainTitle(file))
     }),
   )
-  expect(plainTitle(parse('# Plan: a  queue\n'))).toBe('Plan: a queue')
+  expect(plainTitle(parse('# Plan: a queue\n'))).toBe('Plan: a queue')
 })

@@ -8,6 +8,7 @@ import { stopSignal } from '../serve/stop-signal.ts'
 import { printNote, printResult } from '../terminal.ts'
 import { shareFolder } from './folder.ts'
 import { Machines } from './machines.ts'
+import { addOutputs, startReceiver } from './outputs.ts'
 import { reviewPlan } from './review.ts'
 import { shareClaudeSession, shareSession } from './session.ts'
 import { collectUsage } from './usage.ts'
@@ -17,6 +18,7 @@ export async function demo(options: { port?: string; json?: boolean }, buildFold
   const signal = stopSignal('SIGHUP')
   const stopped = once(signal, 'abort')
   const machines = new Machines(await mkdtemp(join(tmpdir(), 'planhouse-demo-')), buildFolder, signal)
+  const receiver = await startReceiver()
   try {
     printNote('Starting a throwaway server, and filling it with made-up work…')
     await machines.serve(options.port)
@@ -25,7 +27,7 @@ export async function demo(options: { port?: string; json?: boolean }, buildFold
       shareFolder(machines),
       shareSession(machines),
       shareClaudeSession(machines),
-      collectUsage(machines),
+      collectUsage(machines).then(() => addOutputs(machines, receiver)),
     ])
     const { url: consoleUrl } = await machines.onServer<{ url: string }>('login')
     const links = { ...plan, folderUrl, sessionUrl, claudeSessionUrl, consoleUrl, home: machines.folder }
@@ -36,6 +38,7 @@ export async function demo(options: { port?: string; json?: boolean }, buildFold
     if (!signal.aborted) throw error
   } finally {
     await machines.stop()
+    receiver.close()
     await rm(machines.folder, { recursive: true, force: true })
   }
 }
@@ -65,7 +68,7 @@ A Session, with a secret redacted:
 A Session of Claude Code, with a subagent and a diff:
   ${links.claudeSessionUrl}
 
-The console, with a month of usage. This link works once:
+The console, with three months of usage, a budget and an export. This link works once:
   ${links.consoleUrl}
 
 In another terminal:

@@ -37,13 +37,13 @@ export class Machines {
   }
 
   onServer<T>(...args: string[]): Promise<T> {
-    return this.#run(this.folder, args)
+    return this.run(this.folder, args)
   }
 
   async laptop(name: string): Promise<DemoLaptop> {
     const folder = join(this.folder, 'laptops', name)
     await mkdir(folder, { recursive: true })
-    return { folder, run: (...args) => this.#run(folder, args) }
+    return { folder, run: (...args) => this.run(folder, args) }
   }
 
   /** The server goes last, because the commands may be using its database. */
@@ -51,14 +51,14 @@ export class Machines {
     for (const launched of this.#launched.toReversed()) await launched.stop()
   }
 
-  async #run<T>(home: string, args: string[]): Promise<T> {
-    return JSON.parse(await outputOf(this.#launch(home, [...args, '--json'])))
+  async run<T>(home: string, args: string[], variables?: Record<string, string>): Promise<T> {
+    return JSON.parse(await outputOf(this.#launch(home, [...args, '--json'], variables)))
   }
 
-  #launch(home: string, args: string[]): Launched {
+  #launch(home: string, args: string[], variables?: Record<string, string>): Launched {
     this.#signal.throwIfAborted()
     const { TMPDIR, TZ, PLANHOUSE_IN_IMAGE } = process.env
-    const env = { TMPDIR, TZ, PLANHOUSE_IN_IMAGE, HOME: home, PLANHOUSE_HOME: home }
+    const env = { TMPDIR, TZ, PLANHOUSE_IN_IMAGE, HOME: home, PLANHOUSE_HOME: home, ...variables }
     const launched = launch(this.#bin, args, { cwd: home, env })
     this.#launched.push(launched)
     return launched

@@ -23,7 +23,7 @@ const agentsOf: Record<string, TranscriptShape['source'][]> = {
 const days = 92
 const hourMs = dayMs / 24
 
-/** Three people connect a laptop each, and send what it recorded. The team then gets a budget. */
+/** Three people connect a laptop each, and send what it recorded. Codex is paid by subscription, and the team has a budget. */
 export async function collectUsage(machines: Machines): Promise<void> {
   const sending = Object.entries(checkoutsOf).map(async ([person, checkouts], personIndex) => {
     const laptop = await machines.laptop(person)
@@ -36,7 +36,7 @@ export async function collectUsage(machines: Machines): Promise<void> {
     await laptop.run('connect', url, '--device', 'made-up-laptop')
     await laptop.run('collect', '--once', '--all', '--source', 'all', '--from', root)
   })
-  await Promise.all(sending)
+  await Promise.all([...sending, machines.onServer('subscriptions', 'set', 'codex')])
   // The budget is a round sum above last month's Spend, so that it looks real on any day.
   const { total } = await machines.onServer<Report>('report', '--month', 'last')
   await machines.onServer('budgets', 'set', String(Math.ceil((1.5 * total.spend.usd + 1) / 50) * 50))

@@ -58,7 +58,7 @@ test("an owner makes a viewer's link, which opens Usage alone, and ends that sig
   await button(viewer, 'Sign out').waitFor()
   await show(viewer, 'view=settings')
   await viewer.getByRole('heading', { name: 'No usage yet' }).waitFor()
-  expect(await viewer.getByRole('link').allTextContents()).toEqual(['Usage'])
+  expect(await viewer.getByRole('link').allTextContents()).toEqual(['Planhouse', 'Usage'])
 
   await answer(page, 'Close')
   await button(page, 'End the viewer sign-in of Vera').click()

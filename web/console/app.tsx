@@ -72,7 +72,9 @@ function Console({ me }: { me: Me }): VNode {
   return (
     <>
       <header class="top">
-        <Brand />
+        <a href="." class="brand-link" title="Share a Plan, or find one that you opened">
+          <Brand />
+        </a>
         <nav aria-label="Console">
           {Object.entries(allowed).map(([view, { title }]) => (
             <Link

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact'
 import { type AuditEntry, type AuditTopic, auditActions } from '../../protocol/team/audit.ts'
-import { formatTime } from '../ui/time.tsx'
+import { Time } from '../ui/time.tsx'
 import { chosen, Link, param, Switch } from './address.tsx'
 import { call } from './api.ts'
 import { Card, type Column, Table } from './parts.tsx'
@@ -29,15 +29,7 @@ const columns: Column<AuditEntry>[] = [
       </span>
     ),
   },
-  {
-    title: 'When',
-    class: 'figure',
-    cell: ({ at }) => (
-      <time dateTime={at} title={at}>
-        {formatTime(at)}
-      </time>
-    ),
-  },
+  { title: 'When', class: 'figure', cell: ({ at }) => <Time iso={at} /> },
 ]
 
 export function Audit(): VNode {
@@ -60,7 +52,6 @@ export function Audit(): VNode {
             label="Audit entries"
             columns={columns}
             rows={value.entries}
-            keyOf={(it) => it.id}
             empty="Nothing of this kind has been done."
             stacks
           />

@@ -1,12 +1,10 @@
 import type { VNode } from 'preact'
 import { type Budget, budgetLabel } from '../../protocol/notices/console.ts'
-import { Dialog } from '../ui/dialog.tsx'
 import { call } from './api.ts'
-import { confirmThen } from './confirm-then.ts'
-import { Form } from './form.tsx'
+import { confirmThen, FormDialog, useDialog } from './dialogs.tsx'
+import type { FormValues } from './form.tsx'
 import { formatUsd } from './format.ts'
 import { Card, type Column, RowButton, Table } from './parts.tsx'
-import { useDialog } from './settings/dialogs.tsx'
 import { useLoad } from './use-load.tsx'
 
 const columns: Column<Budget>[] = [
@@ -37,13 +35,9 @@ export function Budgets({ isEditable }: { isEditable?: boolean }): VNode | null 
       action: 'Remove',
       work: () => call('POST /budgets/:id/remove', { id: budget.id }),
     })
-  const actions: Column<Budget> = {
-    title: 'Actions',
-    class: 'actions',
-    cell: (it) => (
-      <RowButton verb="Remove" object={`the budget of ${budgetLabel(it)}`} isDangerous onClick={() => remove(it)} />
-    ),
-  }
+  const actions = (it: Budget): VNode => (
+    <RowButton verb="Remove" object={`the budget of ${budgetLabel(it)}`} isDangerous onClick={() => remove(it)} />
+  )
   const set = (
     <button type="button" onClick={() => open((close) => <BudgetDialog onClose={close} />)}>
       Set a budget
@@ -52,17 +46,15 @@ export function Budgets({ isEditable }: { isEditable?: boolean }): VNode | null 
   return (
     <Card title="Budgets this month" aside={isEditable && set}>
       {notice}
-      {value && (
-        <Table
-          label="Budgets"
-          columns={isEditable ? [...columns, actions] : columns}
-          rows={value.budgets}
-          keyOf={(it) => it.id}
-          limit={8}
-          empty="A budget alerts the channels at 80% and at 100%. It enforces nothing."
-          stacks
-        />
-      )}
+      <Table
+        label="Budgets"
+        columns={columns}
+        rows={value?.budgets}
+        actions={isEditable ? actions : undefined}
+        limit={8}
+        empty="A budget alerts the channels at 80% and at 100%. It enforces nothing."
+        stacks
+      />
       {dialog}
     </Card>
   )
@@ -71,36 +63,34 @@ export function Budgets({ isEditable }: { isEditable?: boolean }): VNode | null 
 function BudgetDialog({ onClose }: { onClose(): void }): VNode {
   const [people, projects] = useLoad(() => Promise.all([call('GET /people'), call('GET /projects')])).value ?? []
   const projectNames = new Set(projects?.projects.map(({ name }) => name))
-  const save = ({ scope = '{}', usd }: Record<string, string>): Promise<void> =>
+  const save = ({ scope = '{}', usd }: FormValues): Promise<void> =>
     call('POST /budgets', { body: { ...JSON.parse(scope), usd: Number(usd) } }).then(onClose)
   return (
-    <Dialog title="Set a monthly budget" onClose={onClose}>
-      <Form action="Set" onSubmit={save} onCancel={onClose}>
-        <label class="field">
-          For
-          <select name="scope">
-            <option value="{}">The team</option>
-            <optgroup label="People">
-              {people?.people.map(({ id, name }) => (
-                <option key={id} value={JSON.stringify({ person: id })}>
-                  {name}
-                </option>
-              ))}
-            </optgroup>
-            <optgroup label="Projects">
-              {Array.from(projectNames, (project) => (
-                <option key={project} value={JSON.stringify({ project })}>
-                  {project}
-                </option>
-              ))}
-            </optgroup>
-          </select>
-        </label>
-        <label class="field">
-          US dollars a month
-          <input name="usd" type="number" min="0.01" step="0.01" required />
-        </label>
-      </Form>
-    </Dialog>
+    <FormDialog title="Set a monthly budget" action="Set" onSubmit={save} onClose={onClose}>
+      <label class="field">
+        For
+        <select name="scope">
+          <option value="{}">The team</option>
+          <optgroup label="People">
+            {people?.people.map(({ id, name }) => (
+              <option key={id} value={JSON.stringify({ person: id })}>
+                {name}
+              </option>
+            ))}
+          </optgroup>
+          <optgroup label="Projects">
+            {Array.from(projectNames, (project) => (
+              <option key={project} value={JSON.stringify({ project })}>
+                {project}
+              </option>
+            ))}
+          </optgroup>
+        </select>
+      </label>
+      <label class="field">
+        US dollars a month
+        <input name="usd" type="number" min="0.01" step="0.01" required />
+      </label>
+    </FormDialog>
   )
 }

@@ -2,9 +2,9 @@ import type { VNode } from 'preact'
 import { useState } from 'preact/hooks'
 import type { Me, WaitingLaptop } from '../../protocol/team/console.ts'
 import { CopyField } from '../ui/copy-field.tsx'
+import { Sheet } from '../ui/sheet.tsx'
 import { call } from './api.ts'
-import { Form } from './form.tsx'
-import { Sheet } from './sheet.tsx'
+import { Form, type FormValues } from './form.tsx'
 
 /** The page that `planhouse connect URL` points to. */
 export function ConfirmLaptop({ me }: { me: Me }): VNode {
@@ -20,7 +20,7 @@ export function ConfirmLaptop({ me }: { me: Me }): VNode {
     )
   }
   if (!laptop) {
-    const find = async ({ code = '' }: Record<string, string>): Promise<void> =>
+    const find = async ({ code = '' }: FormValues): Promise<void> =>
       setLaptop({ code, ...(await call('POST /connect-requests/find', { body: { code } })) })
     return (
       <Sheet title="Connect your laptop">

@@ -1,4 +1,5 @@
 // The pages that need no sign-in.
+
 import type { VNode } from 'preact'
 import { useEffect } from 'preact/hooks'
 import { messageOf } from '../../protocol/errors.ts'
@@ -6,14 +7,13 @@ import { signInLabel } from '../../protocol/team/audit.ts'
 import { formatOneTimeLink, lifetimesMs, type OneTimeLink, parseOneTimeLink } from '../../protocol/team/links.ts'
 import { dayMs } from '../../protocol/usage/dates.ts'
 import { CopyField } from '../ui/copy-field.tsx'
+import { Sheet } from '../ui/sheet.tsx'
 import { goSignIn } from '../ui/sign-in.ts'
 import { recall, remember } from '../ui/storage.ts'
 import { useAction } from '../ui/use-action.tsx'
 import { go } from './address.tsx'
 import { call } from './api.ts'
-import { ConnectCommand } from './connect-command.tsx'
-import { InstallCommand } from './install-command.tsx'
-import { Sheet } from './sheet.tsx'
+import { ConnectSteps } from './connect-steps.tsx'
 import { useLoad } from './use-load.tsx'
 
 /** A sign-in link opens in a tab of its own, so the view that was asked for before it waits in storage. */
@@ -95,13 +95,7 @@ function Invite({ link }: { link: OneTimeLink }): VNode {
         You are invited to add your coding agents' usage to your team's report. Opening this page has not used the
         invite.
       </p>
-      <InstallCommand server={link.server} label="1. Install Planhouse, in a terminal" />
-      <ConnectCommand invite={formatOneTimeLink(link)} label="2. Connect this laptop" />
-      <CopyField label="3. Choose your projects, and keep sending their usage" value="planhouse collect service" />
-      <p class="hint">
-        Only the projects that you choose are sent: counts, costs, times, and the names of models and tools. Never
-        prompts, code or paths. <code>planhouse collect --dry-run</code> shows exactly what would leave.
-      </p>
+      <ConnectSteps server={link.server} invite={formatOneTimeLink(link)} />
     </Sheet>
   )
 }

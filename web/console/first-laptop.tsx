@@ -4,9 +4,8 @@ import type { IssuedLink } from '../../protocol/team/console.ts'
 import { parseOneTimeLink } from '../../protocol/team/links.ts'
 import { CopyField } from '../ui/copy-field.tsx'
 import { call } from './api.ts'
-import { ConnectCommand } from './connect-command.tsx'
-import { Form, NameField } from './form.tsx'
-import { InstallCommand } from './install-command.tsx'
+import { ConnectCommand, InstallCommand } from './connect-steps.tsx'
+import { Form, type FormValues, NameField } from './form.tsx'
 import { useLoad } from './use-load.tsx'
 
 export const watchingMs = 2000
@@ -32,7 +31,7 @@ export function FirstLaptop(): VNode {
   const people = useLoad(() => call('GET /people'), '', watchingMs)
   const device = people.value?.people.flatMap((it) => it.devices).find((it) => !it.revokedAt)
   const unreadable = device?.journals.flatMap((it) => (it.state === 'readable' ? [] : it.name)) ?? []
-  const makeInvite = async ({ name }: Record<string, string>): Promise<void> =>
+  const makeInvite = async ({ name }: FormValues): Promise<void> =>
     setInvite(await call('POST /links/invite', { body: { personName: name } }))
   return (
     <div class="stack welcome">
@@ -81,8 +80,10 @@ export function FirstLaptop(): VNode {
             </p>
           )}
           <p class="faint">
-            It shows what it finds, and asks what to send. The report appears here as soon as the first row arrives.{' '}
-            <code>planhouse collect service</code> keeps it sending in the background. wld alone needs a setting first:{' '}
+            It shows what it finds, and asks what to send. The report appears here with the first row.
+          </p>
+          <p class="hint">
+            <code>planhouse collect service</code> keeps it sending in the background. wld records usage only with{' '}
             <code>"workflowMetrics": true</code> in <code>~/.wld/settings.json</code>.
           </p>
         </li>

@@ -1,12 +1,15 @@
-import type { ComponentChildren, VNode } from 'preact'
+import type { ComponentChildren, InputHTMLAttributes, VNode } from 'preact'
 import { maxNameLength } from '../../protocol/team/names.ts'
 import { useAction } from '../ui/use-action.tsx'
 
-interface FormProps {
+/** What a form holds, by the names of its fields. */
+export type FormValues = Record<string, string>
+
+export interface FormProps {
   /** The label of the button. */
   action: string
   isDangerous?: boolean
-  onSubmit(fields: Record<string, string>): Promise<unknown>
+  onSubmit(fields: FormValues): Promise<unknown>
   onCancel?(): void
   children: ComponentChildren
 }
@@ -71,20 +74,28 @@ export function NameField({ label, initial, known = [], isOptional }: NameFieldP
   )
 }
 
-export function Option({
-  name,
-  value,
-  title,
-  isChosen,
-  children,
-}: Record<'name' | 'value' | 'title' | 'children', string> & { isChosen?: boolean }): VNode {
+interface TickProps extends Pick<InputHTMLAttributes, 'name' | 'value' | 'required' | 'checked' | 'defaultChecked'> {
+  title: ComponentChildren
+  type?: 'checkbox' | 'radio'
+  'aria-label'?: string
+  onChange?(): void
+  /** What choosing it means. */
+  children?: ComponentChildren
+}
+
+export function Tick({ title, type = 'checkbox', children, ...input }: TickProps): VNode {
   return (
     <label class="option">
-      <input type="radio" name={name} value={value} defaultChecked={isChosen} required />
+      <input type={type as 'checkbox'} {...input} />
       <span>
         {title}
-        <span class="hint">{children}</span>
+        {children && <span class="hint">{children}</span>}
       </span>
     </label>
   )
+}
+
+/** One of the options of one name, of which the user must choose one. */
+export function Option(props: TickProps): VNode {
+  return <Tick type="radio" required {...props} />
 }

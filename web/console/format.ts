@@ -1,3 +1,5 @@
+import { sourceLabel } from '../../protocol/usage/shown.ts'
+
 export { counted } from '../../protocol/counted.ts'
 export { formatShare, formatUsd } from '../../protocol/usage/shown.ts'
 
@@ -28,5 +30,5 @@ export function formatRelative(iso: string, now: number): string {
 
 /** Projects of one name are told apart by their person. */
 export function labelOf({ name, person, source }: { name: string; person: { name: string }; source?: string }): string {
-  return source && source !== 'wld' ? `${name} (${person.name}, ${source})` : `${name} (${person.name})`
+  return source && source !== 'wld' ? `${name} (${person.name}, ${sourceLabel(source)})` : `${name} (${person.name})`
 }

@@ -5,16 +5,19 @@ import { formatCount, formatRelative } from './format.ts'
 
 interface CardProps {
   title: string
+  badge?: string
   /** Controls that stand beside the title. */
   aside?: ComponentChildren
   children: ComponentChildren
 }
 
-export function Card({ title, aside, children }: CardProps): VNode {
+export function Card({ title, badge, aside, children }: CardProps): VNode {
   return (
     <section class="card stack" aria-label={title}>
       <div class="row card-head">
-        <h2>{title}</h2>
+        <h2>
+          {title} {badge && <span class="badge">{badge}</span>}
+        </h2>
         {aside}
       </div>
       {children}
@@ -25,7 +28,7 @@ export function Card({ title, aside, children }: CardProps): VNode {
 export interface Column<T> {
   title: string
   cell(row: T): ComponentChildren
-  /** `figure` aligns right; `minor` is left out on a phone; `actions` hides its title. */
+  /** `figure` aligns right, `unbroken` stays on one line, and `minor` is left out on a phone. */
   class?: string
   /** With this, a click on the title sorts the rows: numbers from the highest, and text from A. */
   sortBy?(row: T): number | string
@@ -37,8 +40,12 @@ interface TableProps<T> {
   label: string
   /** The first cell is the row's heading. */
   columns: Column<T>[]
-  rows: T[]
-  keyOf(row: T): string
+  /** While they are undefined, as when they load, nothing is shown. */
+  rows: T[] | undefined
+  /** By default, a row is known by its `id`. */
+  keyOf?(row: T): string
+  /** The buttons at the end of a row. */
+  actions?(row: T): ComponentChildren
   /** How many rows show until the user asks for all. */
   limit?: number
   empty?: string
@@ -46,10 +53,13 @@ interface TableProps<T> {
   stacks?: boolean
 }
 
-export function Table<T>({ label, columns, rows, keyOf, limit = rows.length, empty, stacks }: TableProps<T>): VNode {
+const idOf = (row: unknown): string => (row as { id: string }).id
+
+export function Table<T>(props: TableProps<T>): VNode | undefined {
+  const { label, columns, rows, keyOf = idOf, actions, limit = Number.POSITIVE_INFINITY, empty, stacks } = props
   const [showsAll, setShowsAll] = useState(false)
   const [order, setOrder] = useState({ title: columns.find((it) => it.isSortedFirst)?.title, isReversed: false })
-  if (rows.length === 0) return <p class="hint">{empty}</p>
+  if (!rows?.length) return rows && <p class="hint">{empty}</p>
   const [first, ...rest] = columns
   const sortBy = columns.find(({ title }) => title === order.title)?.sortBy
   const isAscending = (typeof sortBy?.(rows[0] as T) === 'string') !== order.isReversed
@@ -68,14 +78,19 @@ export function Table<T>({ label, columns, rows, keyOf, limit = rows.length, emp
                 aria-sort={column.title === order.title ? (isAscending ? 'ascending' : 'descending') : undefined}
               >
                 {column.sortBy ? (
-                  <button type="button" class="sort" onClick={() => sortAt(column.title)}>
+                  <button type="button" class="as-link" onClick={() => sortAt(column.title)}>
                     {column.title}
                   </button>
                 ) : (
-                  <span class={column.class === 'actions' ? 'unseen' : undefined}>{column.title}</span>
+                  column.title
                 )}
               </th>
             ))}
+            {actions && (
+              <th scope="col" class="actions">
+                <span class="unseen">Actions</span>
+              </th>
+            )}
           </tr>
         </thead>
         <tbody>
@@ -89,6 +104,7 @@ export function Table<T>({ label, columns, rows, keyOf, limit = rows.length, emp
                   {column.cell(row)}
                 </td>
               ))}
+              {actions && <td class="actions">{actions(row)}</td>}
             </tr>
           ))}
         </tbody>
@@ -133,5 +149,21 @@ export function RowButton({ verb, object, isDangerous, onClick }: RowButtonProps
     >
       {verb}
     </button>
+  )
+}
+
+/** A fact without a value is left out. */
+export function Facts({ facts }: { facts: [string, ComponentChildren][] }): VNode {
+  return (
+    <dl class="facts-list">
+      {facts
+        .filter(([, value]) => value !== undefined)
+        .map(([name, value]) => (
+          <div key={name}>
+            <dt>{name}</dt>
+            <dd>{value}</dd>
+          </div>
+        ))}
+    </dl>
   )
 }

@@ -1,9 +1,9 @@
 import type { VNode } from 'preact'
 import { useEffect } from 'preact/hooks'
+import { Sheet } from '../ui/sheet.tsx'
 import { returnFromSignIn } from '../ui/sign-in.ts'
 import { useAction } from '../ui/use-action.tsx'
 import { call } from './api.ts'
-import { Sheet } from './sheet.tsx'
 
 const verifierKey = 'planhouse:sign-in-verifier'
 

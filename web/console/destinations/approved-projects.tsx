@@ -2,15 +2,14 @@ import type { VNode } from 'preact'
 import { useState } from 'preact/hooks'
 import { describeStop, sumAffected } from '../../../protocol/exporters/affected.ts'
 import type { ProjectDelivery } from '../../../protocol/exporters/console.ts'
-import { Dialog } from '../../ui/dialog.tsx'
 import { Time } from '../../ui/time.tsx'
 import { toast } from '../../ui/toast.ts'
 import { call } from '../api.ts'
-import { Form } from '../form.tsx'
+import { FormDialog, useDialog } from '../dialogs.tsx'
+import type { FormValues } from '../form.tsx'
 import { counted, labelOf } from '../format.ts'
 import { type Column, RowButton } from '../parts.tsx'
-import { useDialog } from '../settings/dialogs.tsx'
-import { type FormValues, HistoryTick } from './fields.tsx'
+import { HistoryTick } from './fields.tsx'
 import type { TabProps } from './page-parts.tsx'
 import { ProjectPicker, SwitchOver } from './project-picker.tsx'
 import { useAgreement } from './use-agreement.tsx'
@@ -111,27 +110,30 @@ function ApprovalDialog({ destination, change, onSaved, onClose }: ApprovalProps
     onClose()
   }
   return (
-    <Dialog title={addsHistory ? 'Send its history too?' : 'Change what is exported?'} onClose={onClose}>
-      <Form action={addsHistory ? 'Send history' : 'Save'} onSubmit={save} onCancel={onClose}>
-        {withdrawing.length > 0 && (
-          <>
-            <p>
-              Stop exporting <strong>{withdrawing.map(labelOf).join(', ')}</strong>.
-            </p>
-            {warning}
-          </>
-        )}
-        {approving.length > 0 && (
-          <>
-            <p>
-              {addsHistory ? 'Export all that is recorded of' : 'Start exporting'}{' '}
-              <strong>{approving.map(labelOf).join(', ')}</strong>. What is sent cannot be recalled.
-            </p>
-            <SwitchOver approving={approving} />
-            {!addsHistory && <HistoryTick />}
-          </>
-        )}
-      </Form>
-    </Dialog>
+    <FormDialog
+      title={addsHistory ? 'Send its history too?' : 'Change what is exported?'}
+      action={addsHistory ? 'Send history' : 'Save'}
+      onSubmit={save}
+      onClose={onClose}
+    >
+      {withdrawing.length > 0 && (
+        <>
+          <p>
+            Stop exporting <strong>{withdrawing.map(labelOf).join(', ')}</strong>.
+          </p>
+          {warning}
+        </>
+      )}
+      {approving.length > 0 && (
+        <>
+          <p>
+            {addsHistory ? 'Export all that is recorded of' : 'Start exporting'}{' '}
+            <strong>{approving.map(labelOf).join(', ')}</strong>. What is sent cannot be recalled.
+          </p>
+          <SwitchOver approving={approving} />
+          {!addsHistory && <HistoryTick />}
+        </>
+      )}
+    </FormDialog>
   )
 }

@@ -1,12 +1,13 @@
 // The items that have gone wrong, with their cause, and what the owner can do about them.
+
 import type { VNode } from 'preact'
 import { useState } from 'preact/hooks'
 import { describeConcern, describeResend, resendWarning } from '../../../protocol/exporters/advice.ts'
-import { Dialog } from '../../ui/dialog.tsx'
 import { toast } from '../../ui/toast.ts'
 import { useAction } from '../../ui/use-action.tsx'
 import { call } from '../api.ts'
-import { Form } from '../form.tsx'
+import { FormDialog } from '../dialogs.tsx'
+import { Tick } from '../form.tsx'
 import { counted } from '../format.ts'
 import type { TabProps } from './page-parts.tsx'
 
@@ -60,20 +61,20 @@ export function ResendButton({ destination, reload }: TabProps): VNode | null {
         Resend
       </button>
       {isAsking && (
-        <Dialog title={`Resend ${counted(items, 'item')}?`} onClose={close}>
-          <Form action="Resend" isDangerous onSubmit={resend} onCancel={close}>
-            <p>{resendWarning(destination, withoutReadBack)}</p>
-            {isReadFailing && resendable > 0 && (
-              <label class="option">
-                <input type="checkbox" checked={isTicked} onChange={() => setTicked(!isTicked)} />
-                <span>
-                  Send without reading back
-                  <span class="hint">Reading back fails now. Otherwise the resend waits until it works.</span>
-                </span>
-              </label>
-            )}
-          </Form>
-        </Dialog>
+        <FormDialog
+          title={`Resend ${counted(items, 'item')}?`}
+          action="Resend"
+          isDangerous
+          onSubmit={resend}
+          onClose={close}
+        >
+          <p>{resendWarning(destination, withoutReadBack)}</p>
+          {isReadFailing && resendable > 0 && (
+            <Tick title="Send without reading back" checked={isTicked} onChange={() => setTicked(!isTicked)}>
+              Reading back fails now. Otherwise the resend waits until it works.
+            </Tick>
+          )}
+        </FormDialog>
       )}
     </>
   )

@@ -2,17 +2,18 @@ import type { VNode } from 'preact'
 import { useState } from 'preact/hooks'
 import { toast } from '../../ui/toast.ts'
 import { call } from '../api.ts'
-import { Form } from '../form.tsx'
+import { Form, type FormValues, Tick } from '../form.tsx'
 import { counted } from '../format.ts'
 import { Card } from '../parts.tsx'
-import { CredentialFields, credentialsIn, type FormValues, Tick } from './fields.tsx'
+import { CredentialFields, credentialsIn } from './fields.tsx'
 import type { TabProps } from './page-parts.tsx'
 
 export function Credentials({ destination: { id, exporterId, credentials, hints, problem }, reload }: TabProps): VNode {
   // Each save makes new fields, which leaves no secret in the page.
   const [saves, setSaves] = useState(0)
-  if (problem === 'exporter_missing')
+  if (problem === 'exporter_missing') {
     return <p class="card faint">Install the exporter {exporterId} to change its credentials.</p>
+  }
   if (credentials.length === 0) return <p class="card faint">The exporter {exporterId} asks for no credentials.</p>
 
   const save = async (fields: FormValues): Promise<void> => {

@@ -31,7 +31,7 @@ const destinationColumns: Column<Destination>[] = [
       </>
     ),
   },
-  { title: 'State', class: 'whole', cell: (it) => <ConditionBadge destination={it} /> },
+  { title: 'State', class: 'unbroken', cell: (it) => <ConditionBadge destination={it} /> },
   {
     title: 'Projects',
     class: 'figure',
@@ -42,10 +42,10 @@ const destinationColumns: Column<Destination>[] = [
 ]
 
 const exporterColumns: Column<InstalledExporter>[] = [
-  { title: 'Exporter', class: 'whole', cell: (it) => it.id },
-  { title: 'Version', class: 'whole', cell: (it) => it.version || 'none' },
+  { title: 'Exporter', class: 'unbroken', cell: (it) => it.id },
+  { title: 'Version', class: 'unbroken', cell: (it) => it.version || 'none' },
   { title: 'Source', cell: (it) => it.source },
-  { title: 'Digest', class: 'whole', cell: (it) => <code title={it.digest}>{it.digest.slice(0, 12)}</code> },
+  { title: 'Digest', class: 'unbroken', cell: (it) => <code title={it.digest}>{it.digest.slice(0, 12)}</code> },
   { title: 'Approved', class: 'figure', cell: (it) => <When iso={it.approvedAt} /> },
 ]
 
@@ -66,19 +66,12 @@ function Overview(): VNode {
       {notice}
       {value?.destinations.length === 0 && (
         <Card title="Nothing is exported">
-          <p>Add a destination to send the team's usage on.</p>
           {installed.value?.exporters.map(({ id, hints }) => hints.summary && <p key={id}>{hints.summary}</p>)}
         </Card>
       )}
       {value && value.destinations.length > 0 && (
         <div class="card wide-labels untitled">
-          <Table
-            label="Destinations"
-            columns={destinationColumns}
-            rows={value.destinations}
-            keyOf={(it) => it.id}
-            stacks
-          />
+          <Table label="Destinations" columns={destinationColumns} rows={value.destinations} stacks />
         </div>
       )}
       {installed.value && (
@@ -87,7 +80,6 @@ function Overview(): VNode {
             label="Exporters"
             columns={exporterColumns}
             rows={installed.value.exporters}
-            keyOf={(it) => it.id}
             empty={explainCode('no_sidecar')}
             stacks
           />

@@ -1,10 +1,10 @@
 // The fields that several forms share, each with the function that reads it back.
-import type { ComponentChildren, VNode } from 'preact'
+
+import type { VNode } from 'preact'
 import { useId, useState } from 'preact/hooks'
 import type { AddressChange, Destination, ExporterHints } from '../../../protocol/exporters/console.ts'
 import type { CredentialField } from '../../../protocol/exporters/contract.ts'
-
-export type FormValues = Record<string, string>
+import { type FormValues, Tick } from '../form.tsx'
 
 interface TextFieldProps {
   label: string
@@ -43,26 +43,6 @@ export function TextField({ label, name, hint, type = 'text', initial, isOptiona
   )
 }
 
-interface TickProps {
-  name: string
-  title: string
-  isRequired?: boolean
-  initial?: boolean
-  children?: ComponentChildren
-}
-
-export function Tick({ name, title, isRequired, initial, children }: TickProps): VNode {
-  return (
-    <label class="option">
-      <input type="checkbox" name={name} required={isRequired} defaultChecked={initial} />
-      <span>
-        {title}
-        <span class="hint">{children}</span>
-      </span>
-    </label>
-  )
-}
-
 export function AddressFields({ hints, initial }: { hints: ExporterHints; initial?: Destination }): VNode {
   const [endpoint, setEndpoint] = useState(initial?.endpoint ?? '')
   return (
@@ -76,7 +56,7 @@ export function AddressFields({ hints, initial }: { hints: ExporterHints; initia
         onInput={setEndpoint}
       />
       {/^\s*http:/i.test(endpoint) && (
-        <Tick name="localEndpoint" title="Local endpoint" initial={initial?.endpoint.startsWith('http:')}>
+        <Tick name="localEndpoint" title="Local endpoint" defaultChecked={initial?.endpoint.startsWith('http:')}>
           Allow plain HTTP to localhost. Any other HTTP host must be listed in the server's configuration.
         </Tick>
       )}

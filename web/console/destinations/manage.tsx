@@ -4,14 +4,13 @@ import type { VNode } from 'preact'
 import { useState } from 'preact/hooks'
 import { placeQuestion } from '../../../protocol/exporters/advice.ts'
 import { describeStop } from '../../../protocol/exporters/affected.ts'
-import { Dialog } from '../../ui/dialog.tsx'
 import { toast } from '../../ui/toast.ts'
 import { go } from '../address.tsx'
 import { call } from '../api.ts'
-import { confirmThen } from '../confirm-then.ts'
-import { Form, Option } from '../form.tsx'
-import { Card } from '../parts.tsx'
-import { AddressFields, addressIn, CredentialFields, type FormValues } from './fields.tsx'
+import { confirmThen, FormDialog } from '../dialogs.tsx'
+import { type FormValues, Option } from '../form.tsx'
+import { Card, Facts } from '../parts.tsx'
+import { AddressFields, addressIn, CredentialFields } from './fields.tsx'
 import { type TabProps, toOverview } from './page-parts.tsx'
 import { useAgreement } from './use-agreement.tsx'
 
@@ -31,14 +30,13 @@ export function Manage({ destination, reload }: TabProps): VNode {
   return (
     <div class="stack narrow">
       <Card title="Address" aside={<Button label="Change" onClick={() => setDialog('change')} />}>
-        <dl class="facts">
-          <dt>Exporter</dt>
-          <dd>{exporterId}</dd>
-          <dt>Endpoint</dt>
-          <dd>{endpoint}</dd>
-          <dt>External project</dt>
-          <dd>{externalProject}</dd>
-        </dl>
+        <Facts
+          facts={[
+            ['Exporter', exporterId],
+            ['Endpoint', endpoint],
+            ['External project', externalProject],
+          ]}
+        />
       </Card>
       <Card
         title="Names"
@@ -78,15 +76,13 @@ function RevokeDialog({ destination: { id, name, affected, isQueueing }, onClose
     go(toOverview, 'replaceState')
   }
   return (
-    <Dialog title={`Revoke ${name}?`} onClose={onClose}>
-      <Form action="Revoke" isDangerous onSubmit={revoke} onCancel={onClose}>
-        <p>
-          Nothing more is sent, and its credentials are deleted. What has gone stays at the destination. Adding it again
-          needs the credentials, and starts from that moment.
-        </p>
-        {warning}
-      </Form>
-    </Dialog>
+    <FormDialog title={`Revoke ${name}?`} action="Revoke" isDangerous onSubmit={revoke} onClose={onClose}>
+      <p>
+        Nothing more is sent, and its credentials are deleted. What has gone stays at the destination. Adding it again
+        needs the credentials, and starts from that moment.
+      </p>
+      {warning}
+    </FormDialog>
   )
 }
 
@@ -103,25 +99,31 @@ function ChangeDialog({ destination, reload, onClose }: DialogProps): VNode {
     reload()
   }
   return (
-    <Dialog title="Change the address?" onClose={onClose}>
-      <Form action="Change address" isDangerous={isLeaving} onSubmit={change} onCancel={onClose}>
-        {credentials.length > 0 && <p>The credentials are sealed for the old address, so enter them again.</p>}
-        <AddressFields hints={hints} initial={destination} />
-        <CredentialFields declared={credentials} />
-        <fieldset
-          class="stack place"
-          onChange={(event) => setLeaving((event.target as HTMLInputElement).value === 'another')}
-        >
-          <legend>{placeQuestion.question}</legend>
-          <Option name="place" value="same" title="The same place">
-            {placeQuestion.same}
-          </Option>
-          <Option name="place" value="another" title="Another place">
-            {placeQuestion.another}
-          </Option>
-        </fieldset>
-        {isLeaving && warning}
-      </Form>
-    </Dialog>
+    <FormDialog
+      title="Change the address?"
+      action="Change address"
+      isDangerous={isLeaving}
+      onSubmit={change}
+      onClose={onClose}
+    >
+      {credentials.some(({ isSaved }) => isSaved) && (
+        <p>The credentials are sealed for the old address, so enter them again.</p>
+      )}
+      <AddressFields hints={hints} initial={destination} />
+      <CredentialFields declared={credentials} />
+      <fieldset
+        class="stack place"
+        onChange={(event) => setLeaving((event.target as HTMLInputElement).value === 'another')}
+      >
+        <legend>{placeQuestion.question}</legend>
+        <Option name="place" value="same" title="The same place">
+          {placeQuestion.same}
+        </Option>
+        <Option name="place" value="another" title="Another place">
+          {placeQuestion.another}
+        </Option>
+      </fieldset>
+      {isLeaving && warning}
+    </FormDialog>
   )
 }

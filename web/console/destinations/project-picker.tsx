@@ -1,10 +1,11 @@
 import type { VNode } from 'preact'
 import { switchOverWarning } from '../../../protocol/exporters/console.ts'
 import type { Named } from '../../../protocol/usage/report.ts'
+import { sourceLabel } from '../../../protocol/usage/shown.ts'
+import { Tick } from '../form.tsx'
 import { counted, formatCount, labelOf } from '../format.ts'
 import { type Column, Table } from '../parts.tsx'
 import { useSearch } from '../settings/search.tsx'
-import { Tick } from './fields.tsx'
 
 export interface ProjectChoice extends Named {
   person: Named
@@ -25,7 +26,7 @@ export function ProjectPicker<T extends ProjectChoice>(props: PickerProps<T>): V
   const [search, finds] = useSearch('Find a project or person')
   if (projects.length === 0) return <p class="faint">No laptop has sent a project yet. You can approve some later.</p>
 
-  const shown = projects.filter((it) => finds(it.name, it.person.name, it.source))
+  const shown = projects.filter((it) => finds(it.name, it.person.name, sourceLabel(it.source)))
   const ticked = projects.filter(isTicked).length
   const hidden = ticked - shown.filter(isTicked).length
   const ticksAll = shown.length === 0 || !shown.every(isTicked)
@@ -41,7 +42,7 @@ export function ProjectPicker<T extends ProjectChoice>(props: PickerProps<T>): V
             onChange={() => onTick([it], !isTicked(it))}
           />
           <span>
-            {it.name} {it.source !== 'wld' && <span class="badge">{it.source}</span>}
+            {it.name} {it.source !== 'wld' && <span class="badge">{sourceLabel(it.source)}</span>}
             {it.exportedByWld && <span class="badge warn">wld exports it</span>}
           </span>
         </label>
@@ -59,7 +60,7 @@ export function ProjectPicker<T extends ProjectChoice>(props: PickerProps<T>): V
           {ticksAll ? 'Tick' : 'Untick'} {shown.length < projects.length ? 'those shown' : 'all'}
         </button>
       </div>
-      <Table label="Projects" columns={columns} rows={shown} keyOf={(it) => it.id} empty="No project matches." />
+      <Table label="Projects" columns={columns} rows={shown} empty="No project matches." stacks />
       <p class="hint" role="status">
         {formatCount(ticked)} of {counted(projects.length, 'project')} ticked
         {hidden > 0 && `, ${formatCount(hidden)} of them hidden by the search`}. New projects start unticked.
@@ -82,7 +83,7 @@ export function SwitchOver({ approving }: { approving: ProjectChoice[] }): VNode
       <p>
         <strong>{labels.join(', ')}:</strong> {switchOverWarning}
       </p>
-      <Tick name="switchOver" title="wld no longer sends this to the same place" isRequired />
+      <Tick name="switchOver" title="wld no longer sends this to the same place" required />
     </div>
   )
 }

@@ -3,7 +3,7 @@ import { describeKeptBack } from '../../../protocol/exporters/advice.ts'
 import { explainCode } from '../../../protocol/exporters/codes.ts'
 import type { Counts, Destination, ProjectDelivery } from '../../../protocol/exporters/console.ts'
 import { Link } from '../address.tsx'
-import { counted, formatCount } from '../format.ts'
+import { counted, formatCount, labelOf } from '../format.ts'
 import { Card, type Column, Table, When } from '../parts.tsx'
 import { ResendButton } from './concerns.tsx'
 import type { TabProps } from './page-parts.tsx'
@@ -28,10 +28,9 @@ export const countColumns = stateNames.map(
 const projectColumns: Column<ProjectDelivery>[] = [
   {
     title: 'Project',
-    cell: ({ name, person, source, isApproved }) => (
+    cell: (it) => (
       <>
-        {name} <span class="faint">({source === 'wld' ? person.name : `${person.name}, ${source}`})</span>{' '}
-        {!isApproved && <span class="badge">withdrawn</span>}
+        {labelOf(it)} {!it.isApproved && <span class="badge">withdrawn</span>}
       </>
     ),
   },
@@ -39,10 +38,10 @@ const projectColumns: Column<ProjectDelivery>[] = [
 ]
 
 const latestColumns = ({ hints }: Destination): Column<Destination['latest'][number]>[] => [
-  { title: 'When', class: 'whole', cell: ({ at }) => <When iso={at} /> },
+  { title: 'When', class: 'unbroken', cell: ({ at }) => <When iso={at} /> },
   {
     title: 'Outcome',
-    class: 'whole',
+    class: 'unbroken',
     cell: ({ state, count }) => (
       <span class={`badge ${states[state].tone}`}>
         {formatCount(count)} {state}
@@ -95,7 +94,6 @@ export function Status({ destination, reload }: TabProps): VNode {
             label="Items by project"
             columns={projectColumns}
             rows={projects.filter((it) => it.isApproved || stateNames.some((state) => it[state] > 0))}
-            keyOf={(it) => it.id}
             limit={12}
             empty="No project is approved, so nothing is sent."
             stacks

@@ -2,10 +2,10 @@ import type { VNode } from 'preact'
 import { signInLabel } from '../../../protocol/team/audit.ts'
 import type { Me, OpenLink, SignIn } from '../../../protocol/team/console.ts'
 import { call } from '../api.ts'
-import { confirmThen } from '../confirm-then.ts'
+import { confirmThen, useDialog } from '../dialogs.tsx'
 import { Card, type Column, RowButton, Table, When } from '../parts.tsx'
 import { useLoad } from '../use-load.tsx'
-import { SignInLinkDialog, useDialog } from './dialogs.tsx'
+import { SignInLinkDialog } from './dialogs.tsx'
 import { Tokens } from './tokens.tsx'
 
 const grantNames = { owner: 'Owner sign-in', viewer: 'Viewer sign-in', person: 'Sign-in', device: 'Laptop invite' }
@@ -46,37 +46,29 @@ export function Access({ me }: { me: Me }): VNode {
     { title: 'Signed in', cell: (it) => <When iso={it.createdAt} /> },
     { title: 'Last seen', cell: (it) => <When iso={it.lastSeenAt} /> },
     { title: 'Ends', cell: (it) => <When iso={it.expiresAt} /> },
-    {
-      title: 'Actions',
-      class: 'actions',
-      cell: (it) => (
-        <RowButton
-          verb="End"
-          object={`the ${it.role} sign-in of ${it.person?.name ?? browserOf(it.userAgent)}`}
-          isDangerous
-          onClick={() => end(it)}
-        />
-      ),
-    },
   ]
+  const signInActions = (it: SignIn): VNode => (
+    <RowButton
+      verb="End"
+      object={`the ${it.role} sign-in of ${it.person?.name ?? browserOf(it.userAgent)}`}
+      isDangerous
+      onClick={() => end(it)}
+    />
+  )
   const linkColumns: Column<OpenLink>[] = [
     { title: 'Link', cell: (it) => grantNames[it.grants] },
     { title: 'Person', cell: personOf },
     { title: 'Made', cell: (it) => <When iso={it.createdAt} /> },
     { title: 'Expires', cell: (it) => <When iso={it.expiresAt} /> },
-    {
-      title: 'Actions',
-      class: 'actions',
-      cell: (it) => (
-        <RowButton
-          verb="Withdraw"
-          object={`${grantNames[it.grants]} for ${it.person?.name ?? 'anyone'}`}
-          isDangerous
-          onClick={() => withdraw(it)}
-        />
-      ),
-    },
   ]
+  const linkActions = (it: OpenLink): VNode => (
+    <RowButton
+      verb="Withdraw"
+      object={`${grantNames[it.grants]} for ${it.person?.name ?? 'anyone'}`}
+      isDangerous
+      onClick={() => withdraw(it)}
+    />
+  )
   const newLink = (
     <button
       type="button"
@@ -90,14 +82,14 @@ export function Access({ me }: { me: Me }): VNode {
     <>
       {notice}
       <Card title="Signed-in browsers" aside={newLink}>
-        <Table label="Signed-in browsers" columns={signInColumns} rows={signIns} keyOf={(it) => it.id} stacks />
+        <Table label="Signed-in browsers" columns={signInColumns} rows={signIns} actions={signInActions} stacks />
       </Card>
       <Card title="Links not yet used">
         <Table
           label="Links not yet used"
           columns={linkColumns}
           rows={links}
-          keyOf={(it) => it.id}
+          actions={linkActions}
           empty="There are none."
           stacks
         />

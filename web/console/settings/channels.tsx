@@ -2,14 +2,12 @@ import type { VNode } from 'preact'
 import { useState } from 'preact/hooks'
 import type { AddedChannel, Channel, NewChannel } from '../../../protocol/notices/console.ts'
 import { CopyField } from '../../ui/copy-field.tsx'
-import { Dialog } from '../../ui/dialog.tsx'
 import { useAction } from '../../ui/use-action.tsx'
 import { call } from '../api.ts'
-import { confirmThen } from '../confirm-then.ts'
-import { Form, NameField, Option } from '../form.tsx'
+import { confirmThen, FormDialog, useDialog } from '../dialogs.tsx'
+import { type FormValues, NameField, Option, Tick } from '../form.tsx'
 import { Card, type Column, RowButton, Table, When } from '../parts.tsx'
 import { useLoad } from '../use-load.tsx'
-import { useDialog } from './dialogs.tsx'
 
 export function Channels(): VNode {
   const { value, notice, reload } = useLoad(() => call('GET /channels'), '', 10_000)
@@ -33,17 +31,13 @@ export function Channels(): VNode {
     { title: 'Host', cell: (it) => it.host },
     { title: "People's names", cell: (it) => (it.sendsNames ? 'sent' : 'not sent') },
     { title: 'Notices', cell: (it) => <Notices channel={it} /> },
-    {
-      title: 'Actions',
-      class: 'actions',
-      cell: (it) => (
-        <>
-          <RowButton verb="Test" object={it.name} onClick={() => test(it)} />
-          <RowButton verb="Remove" object={it.name} isDangerous onClick={() => remove(it)} />
-        </>
-      ),
-    },
   ]
+  const actions = (it: Channel): VNode => (
+    <>
+      <RowButton verb="Test" object={it.name} onClick={() => test(it)} />
+      <RowButton verb="Remove" object={it.name} isDangerous onClick={() => remove(it)} />
+    </>
+  )
   const add = (
     <button type="button" class="primary" onClick={() => open((close) => <ChannelDialog onClose={close} />)}>
       Add a channel
@@ -58,9 +52,7 @@ export function Channels(): VNode {
           The server could not {name}, first <When iso={firstFailedAt} />: {cause}
         </p>
       ))}
-      {value && (
-        <Table label="Channels" columns={columns} rows={value.channels} keyOf={(it) => it.id} empty={empty} stacks />
-      )}
+      <Table label="Channels" columns={columns} rows={value?.channels} actions={actions} empty={empty} stacks />
       {failure}
       {tested && (
         <p class={tested.problem ? 'notice bad' : 'notice good'} role="status">
@@ -85,7 +77,7 @@ function Notices({ channel: { sent, pending, failed, problem } }: { channel: Cha
 
 function ChannelDialog({ onClose }: { onClose(): void }): VNode {
   const [added, setAdded] = useState<AddedChannel>()
-  const add = async ({ name = '', url = '', format, names, local }: Record<string, string>): Promise<void> => {
+  const add = async ({ name = '', url = '', format, names, local }: FormValues): Promise<void> => {
     const choices = {
       format: format as NewChannel['format'],
       sendsNames: Boolean(names),
@@ -96,32 +88,30 @@ function ChannelDialog({ onClose }: { onClose(): void }): VNode {
     else onClose()
   }
   return (
-    <Dialog title="Add a channel" onClose={onClose}>
-      {added?.signingSecret ? (
-        <CopyField label="Its signing secret, which is shown only now" value={added.signingSecret} />
-      ) : (
-        <Form action="Add" onSubmit={add} onCancel={onClose}>
-          <NameField label="Name" />
-          <label class="field">
-            Webhook URL
-            <input name="url" type="url" required autocomplete="off" />
-          </label>
-          <Option name="format" value="slack" title="Slack" isChosen>
-            Or any chat that takes Slack's incoming webhooks.
-          </Option>
-          <Option name="format" value="json" title="Signed JSON">
-            For a program of your own, as Standard Webhooks specifies.
-          </Option>
-          <label class="option">
-            <input type="checkbox" name="names" />
-            Let notices hold people's names
-          </label>
-          <label class="option">
-            <input type="checkbox" name="local" />
-            It is a local endpoint, on the server's own machine
-          </label>
-        </Form>
-      )}
-    </Dialog>
+    <FormDialog
+      title="Add a channel"
+      action="Add"
+      onSubmit={add}
+      onClose={onClose}
+      result={
+        added?.signingSecret && (
+          <CopyField label="Its signing secret, which is shown only now" value={added.signingSecret} />
+        )
+      }
+    >
+      <NameField label="Name" />
+      <label class="field">
+        Webhook URL
+        <input name="url" type="url" required autocomplete="off" />
+      </label>
+      <Option name="format" value="slack" title="Slack" defaultChecked>
+        Or any chat that takes Slack's incoming webhooks.
+      </Option>
+      <Option name="format" value="json" title="Signed JSON">
+        For a program of your own, as Standard Webhooks specifies.
+      </Option>
+      <Tick name="names" title="Let notices hold people's names" />
+      <Tick name="local" title="It is a local endpoint, on the server's own machine" />
+    </FormDialog>
   )
 }

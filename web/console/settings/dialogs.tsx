@@ -10,26 +10,16 @@ import {
 } from '../../../protocol/team/console.ts'
 import { roleDescriptions, type TeamRole } from '../../../protocol/team/roles.ts'
 import { CopyField } from '../../ui/copy-field.tsx'
-import { Dialog } from '../../ui/dialog.tsx'
 import { Time } from '../../ui/time.tsx'
 import { call } from '../api.ts'
-import { ConnectCommand } from '../connect-command.tsx'
-import { Form, NameField, Option } from '../form.tsx'
+import { ConnectCommand } from '../connect-steps.tsx'
+import { FormDialog } from '../dialogs.tsx'
+import { type FormValues, NameField, Option } from '../form.tsx'
 import { counted } from '../format.ts'
 import { TheirSpaces } from './their-spaces.tsx'
 
 interface Closing {
   onClose(): void
-}
-
-/** The open dialog, if any, and how to open one. The list behind it is loaded again when it closes. */
-export function useDialog(reload: () => void): [VNode | undefined, (make: (onClose: () => void) => VNode) => void] {
-  const [dialog, setDialog] = useState<VNode>()
-  const close = (): void => {
-    setDialog(undefined)
-    reload()
-  }
-  return [dialog, (make) => setDialog(make(close))]
 }
 
 interface RenameProps extends Closing {
@@ -38,67 +28,69 @@ interface RenameProps extends Closing {
 }
 
 export function RenameDialog({ kind, named, onClose }: RenameProps): VNode {
-  const rename = ({ name = '' }: Record<string, string>): Promise<void> =>
+  const rename = ({ name = '' }: FormValues): Promise<void> =>
     call(`POST /${kind}/:id/rename`, { id: named.id, body: { name } }).then(onClose)
   return (
-    <Dialog title={`Rename ${named.name}`} onClose={onClose}>
-      <Form action="Rename" onSubmit={rename} onCancel={onClose}>
-        <NameField label="New name" initial={named.name} />
-        {kind === 'projects' && <p class="hint">The report adds up projects of one name, whoever sends them.</p>}
-      </Form>
-    </Dialog>
+    <FormDialog title={`Rename ${named.name}`} action="Rename" onSubmit={rename} onClose={onClose}>
+      <NameField label="New name" initial={named.name} />
+      {kind === 'projects' && <p class="hint">The report adds up projects of one name, whoever sends them.</p>}
+    </FormDialog>
   )
 }
 
 export function InviteDialog({ known, onClose }: Closing & { known: string[] }): VNode {
   const [link, setLink] = useState<IssuedLink>()
-  const make = async ({ name }: Record<string, string>): Promise<void> =>
+  const make = async ({ name }: FormValues): Promise<void> =>
     setLink(await call('POST /links/invite', { body: { personName: name } }))
   return (
-    <Dialog title="Invite a laptop" onClose={onClose}>
-      {link ? (
-        <>
-          <NewLink label="Send them this invite" link={link} />
-          <ConnectCommand invite={link.url} label="Or the command that it leads to" />
-        </>
-      ) : (
-        <Form action="Make an invite" onSubmit={make} onCancel={onClose}>
-          <NameField label="Whose laptop is it?" known={known} />
-          <p class="hint">Give the name of someone in the list to add another laptop of theirs.</p>
-        </Form>
-      )}
-    </Dialog>
+    <FormDialog
+      title="Invite a laptop"
+      action="Make an invite"
+      onSubmit={make}
+      onClose={onClose}
+      result={
+        link && (
+          <>
+            <NewLink label="Send them this invite" link={link} />
+            <ConnectCommand invite={link.url} label="Or the command that it leads to" />
+          </>
+        )
+      }
+    >
+      <NameField label="Whose laptop is it?" known={known} />
+      <p class="hint">Give the name of someone in the list to add another laptop of theirs.</p>
+    </FormDialog>
   )
 }
 
 export function SignInLinkDialog({ known, onClose }: Closing & { known: string[] }): VNode {
   const [link, setLink] = useState<IssuedLink>()
-  const make = async ({ name, role }: Record<string, string>): Promise<void> =>
+  const make = async ({ name, role }: FormValues): Promise<void> =>
     setLink(
       await call('POST /links/login', {
         body: { role: role === 'person' ? undefined : (role as TeamRole), personName: name?.trim() || undefined },
       }),
     )
   return (
-    <Dialog title="New sign-in link" onClose={onClose}>
-      {link ? (
-        <NewLink label="Sign-in link" link={link} />
-      ) : (
-        <Form action="Make the link" onSubmit={make} onCancel={onClose}>
-          <NameField label="For whom? (optional; removing the person then ends it)" known={known} isOptional />
-          <Option name="role" value="person" title="That person's role">
-            A new person is a member, who sees only their own usage.
-          </Option>
-          <Option name="role" value="viewer" title="Viewer">
-            {roleDescriptions.viewer}
-          </Option>
-          <Option name="role" value="owner" title="Owner">
-            {roleDescriptions.owner}
-          </Option>
-          <p class="hint">A named person whose role is lower gets the chosen one.</p>
-        </Form>
-      )}
-    </Dialog>
+    <FormDialog
+      title="New sign-in link"
+      action="Make the link"
+      onSubmit={make}
+      onClose={onClose}
+      result={link && <NewLink label="Sign-in link" link={link} />}
+    >
+      <NameField label="For whom? (optional; removing the person then ends it)" known={known} isOptional />
+      <Option name="role" value="person" title="That person's role">
+        A new person is a member, who sees only their own usage.
+      </Option>
+      <Option name="role" value="viewer" title="Viewer">
+        {roleDescriptions.viewer}
+      </Option>
+      <Option name="role" value="owner" title="Owner">
+        {roleDescriptions.owner}
+      </Option>
+      <p class="hint">A named person whose role is lower gets the chosen one.</p>
+    </FormDialog>
   )
 }
 
@@ -116,34 +108,33 @@ function NewLink({ label, link }: { label: string; link: IssuedLink }): VNode {
 
 export function RemovePersonDialog({ person, isSelf, onClose }: Closing & { person: Person; isSelf: boolean }): VNode {
   const [results, setResults] = useState<ClearResult[]>()
-  const remove = async ({ history, freeze, revoke }: Record<string, string>): Promise<void> => {
+  const remove = async ({ history, freeze, revoke }: FormValues): Promise<void> => {
     const body = { keepHistory: history === 'keep', freezeSpaces: Boolean(freeze), revokeLinks: Boolean(revoke) }
     const reply = await call('POST /people/:id/remove', { id: person.id, body })
     if (reply.results.length > 0) setResults(reply.results)
     else onClose()
   }
   return (
-    <Dialog title={results ? `${person.name} is removed` : `Remove ${person.name}?`} onClose={onClose}>
-      {results ? (
-        <ClearResults results={results} onClose={onClose} />
-      ) : (
-        <Form action="Remove" isDangerous onSubmit={remove} onCancel={onClose}>
-          {isSelf && (
-            <p class="notice warn">
-              This is you. This browser will be signed out, and needs a new sign-in link to return.
-            </p>
-          )}
-          <p>Their laptops, invites, sign-ins and tokens end at once. What becomes of their usage?</p>
-          <Option name="history" value="keep" title="Keep their history">
-            Past reports stay as they are.
-          </Option>
-          <Option name="history" value="clear" title="Clear their history">
-            Their projects leave every report, for good. Backups and anything already exported stay.
-          </Option>
-          <TheirSpaces personId={person.id} />
-        </Form>
+    <FormDialog
+      title={results ? `${person.name} is removed` : `Remove ${person.name}?`}
+      action="Remove"
+      isDangerous
+      onSubmit={remove}
+      onClose={onClose}
+      result={results && <ClearResults results={results} onClose={onClose} />}
+    >
+      {isSelf && (
+        <p class="notice warn">This is you. This browser will be signed out, and needs a new sign-in link to return.</p>
       )}
-    </Dialog>
+      <p>Their laptops, invites, sign-ins and tokens end at once. What becomes of their usage?</p>
+      <Option name="history" value="keep" title="Keep their history">
+        Past reports stay as they are.
+      </Option>
+      <Option name="history" value="clear" title="Clear their history">
+        Their projects leave every report, for good. Backups and anything already exported stay.
+      </Option>
+      <TheirSpaces personId={person.id} />
+    </FormDialog>
   )
 }
 
@@ -160,25 +151,23 @@ export function ClearDialog({ projects, onCleared, onClose }: ClearProps): VNode
     onCleared()
   }
   return (
-    <Dialog
+    <FormDialog
       title={results ? 'Clear history: results' : `Clear the history of ${counted(projects.size, 'project')}?`}
+      action="Clear history"
+      isDangerous
+      onSubmit={clear}
       onClose={onClose}
+      result={results && <ClearResults results={results} labels={projects} onClose={onClose} />}
     >
-      {results ? (
-        <ClearResults results={results} labels={projects} onClose={onClose} />
-      ) : (
-        <Form action="Clear history" isDangerous onSubmit={clear} onCancel={onClose}>
-          <p>
-            <strong>{[...projects.values()].join(', ')}</strong>
-          </p>
-          <ul class="points">
-            {clearingLimits.map((limit) => (
-              <li key={limit}>{limit}</li>
-            ))}
-          </ul>
-        </Form>
-      )}
-    </Dialog>
+      <p>
+        <strong>{[...projects.values()].join(', ')}</strong>
+      </p>
+      <ul class="points">
+        {clearingLimits.map((limit) => (
+          <li key={limit}>{limit}</li>
+        ))}
+      </ul>
+    </FormDialog>
   )
 }
 

@@ -1,11 +1,11 @@
 import type { VNode } from 'preact'
-import type { Device, Me } from '../../../protocol/team/console.ts'
+import type { Device, Me, Person } from '../../../protocol/team/console.ts'
 import { call } from '../api.ts'
-import { confirmThen } from '../confirm-then.ts'
+import { confirmThen, useDialog } from '../dialogs.tsx'
 import { counted } from '../format.ts'
 import { Card, type Column, RowButton, Table, When } from '../parts.tsx'
 import { useLoad } from '../use-load.tsx'
-import { InviteDialog, RemovePersonDialog, RenameDialog, useDialog } from './dialogs.tsx'
+import { InviteDialog, RemovePersonDialog, RenameDialog } from './dialogs.tsx'
 import { PersonDialog } from './person-dialog.tsx'
 import { useSearch } from './search.tsx'
 
@@ -31,7 +31,7 @@ export function People({ me }: { me: Me }): VNode {
       action: 'Let them in',
       work: () => call('POST /devices/confirm', { body: { deviceIds: waiting.map((it) => it.id) } }),
     })
-  const actions = (device: Device): VNode => (
+  const deviceActions = (device: Device): VNode => (
     <>
       <RowButton
         verb="Rename"
@@ -41,7 +41,29 @@ export function People({ me }: { me: Me }): VNode {
       {!device.revokedAt && <RowButton verb="Revoke" object={device.name} isDangerous onClick={() => revoke(device)} />}
     </>
   )
-  const columns: Column<Device>[] = [...deviceColumns, { title: 'Actions', class: 'actions', cell: actions }]
+  const personActions = (person: Person): VNode => {
+    const about = { person, isSelf: person.id === me.signIn.person?.id }
+    return (
+      <span>
+        <RowButton
+          verb="Edit"
+          object={`the role and email of ${person.name}`}
+          onClick={() => open((close) => <PersonDialog {...about} onClose={close} />)}
+        />
+        <RowButton
+          verb="Rename"
+          object={person.name}
+          onClick={() => open((close) => <RenameDialog kind="people" named={person} onClose={close} />)}
+        />
+        <RowButton
+          verb="Remove"
+          object={person.name}
+          isDangerous
+          onClick={() => open((close) => <RemovePersonDialog {...about} onClose={close} />)}
+        />
+      </span>
+    )
+  }
   return (
     <>
       <div class="row card-head">
@@ -78,46 +100,13 @@ export function People({ me }: { me: Me }): VNode {
       )}
       <div class="stack people">
         {shown.map((person) => (
-          <Card
-            key={person.id}
-            title={person.name}
-            aside={
-              <span>
-                <RowButton
-                  verb="Edit"
-                  object={`the role and email of ${person.name}`}
-                  onClick={() =>
-                    open((close) => (
-                      <PersonDialog person={person} isSelf={person.id === me.signIn.person?.id} onClose={close} />
-                    ))
-                  }
-                />
-                <RowButton
-                  verb="Rename"
-                  object={person.name}
-                  onClick={() => open((close) => <RenameDialog kind="people" named={person} onClose={close} />)}
-                />
-                <RowButton
-                  verb="Remove"
-                  object={person.name}
-                  isDangerous
-                  onClick={() =>
-                    open((close) => (
-                      <RemovePersonDialog person={person} isSelf={person.id === me.signIn.person?.id} onClose={close} />
-                    ))
-                  }
-                />
-              </span>
-            }
-          >
-            <p class="hint">
-              <span class="badge">{person.role}</span> {person.email}
-            </p>
+          <Card key={person.id} title={person.name} badge={person.role} aside={personActions(person)}>
+            {person.email && <p class="hint">{person.email}</p>}
             <Table
               label={`Laptops of ${person.name}`}
-              columns={columns}
+              columns={deviceColumns}
+              actions={deviceActions}
               rows={person.devices}
-              keyOf={(it) => it.id}
               empty="No laptop is connected."
               stacks
             />
@@ -146,16 +135,20 @@ const deviceColumns: Column<Device>[] = [
 ]
 
 function Journals({ device: { journals, unselectedProjects } }: { device: Device }): VNode {
+  // A checkout has a journal for each agent, and most of them would say the same.
+  const badges = new Map(
+    journals.map((journal) => {
+      const [tone, words] = standingOf(journal)
+      return [`${journal.name}: ${words}`, tone]
+    }),
+  )
   return (
     <span class="badges">
-      {journals.map((journal, index) => {
-        const [tone, words] = standingOf(journal)
-        return (
-          <span key={index} class={`badge ${tone}`}>
-            {journal.name}: {words}
-          </span>
-        )
-      })}
+      {Array.from(badges, ([text, tone]) => (
+        <span key={text} class={`badge ${tone}`}>
+          {text}
+        </span>
+      ))}
       {journals.length === 0 && !unselectedProjects && (
         <span class="faint">{unselectedProjects === null ? 'unknown' : 'none'}</span>
       )}

@@ -1,9 +1,9 @@
 import type { VNode } from 'preact'
 import type { Person } from '../../../protocol/team/console.ts'
 import { type Role, roleDescriptions, roles } from '../../../protocol/team/roles.ts'
-import { Dialog } from '../../ui/dialog.tsx'
 import { call } from '../api.ts'
-import { Form, NameField, Option } from '../form.tsx'
+import { FormDialog } from '../dialogs.tsx'
+import { type FormValues, NameField, Option } from '../form.tsx'
 
 const roleTitles: Record<Role, string> = { member: 'Member', viewer: 'Viewer', owner: 'Owner' }
 
@@ -15,11 +15,7 @@ interface Props {
 }
 
 export function PersonDialog({ person, isSelf, onClose }: Props): VNode {
-  const save = async ({
-    name = person?.name ?? '',
-    email: typed,
-    role: chosen,
-  }: Record<string, string>): Promise<void> => {
+  const save = async ({ name = person?.name ?? '', email: typed, role: chosen }: FormValues): Promise<void> => {
     const [email, role] = [typed?.trim() || undefined, chosen as Role]
     // Giving only a role leaves a person who joined through a listed domain or group subject to that list.
     if (person && (email ?? person.email) === person.email)
@@ -28,26 +24,29 @@ export function PersonDialog({ person, isSelf, onClose }: Props): VNode {
     onClose()
   }
   return (
-    <Dialog title={person ? `Role and email of ${person.name}` : 'Add a person'} onClose={onClose}>
-      <Form action={person ? 'Save' : 'Add'} onSubmit={save} onCancel={onClose}>
-        {!person && <NameField label="Name" />}
-        <label class="field">
-          Email, for signing in through the identity provider
-          <input name="email" type="email" defaultValue={person?.email ?? ''} required={Boolean(person?.email)} />
-        </label>
-        {roles.map((role) => (
-          <Option
-            key={role}
-            name="role"
-            value={role}
-            title={roleTitles[role]}
-            isChosen={role === (person?.role ?? 'member')}
-          >
-            {roleDescriptions[role]}
-          </Option>
-        ))}
-        {isSelf && <p class="notice warn">This is you. With a lower role, you cannot open these settings again.</p>}
-      </Form>
-    </Dialog>
+    <FormDialog
+      title={person ? `Role and email of ${person.name}` : 'Add a person'}
+      action={person ? 'Save' : 'Add'}
+      onSubmit={save}
+      onClose={onClose}
+    >
+      {!person && <NameField label="Name" />}
+      <label class="field">
+        Email, for signing in through the identity provider
+        <input name="email" type="email" defaultValue={person?.email ?? ''} required={Boolean(person?.email)} />
+      </label>
+      {roles.map((role) => (
+        <Option
+          key={role}
+          name="role"
+          value={role}
+          title={roleTitles[role]}
+          defaultChecked={role === (person?.role ?? 'member')}
+        >
+          {roleDescriptions[role]}
+        </Option>
+      ))}
+      {isSelf && <p class="notice warn">This is you. With a lower role, you cannot open these settings again.</p>}
+    </FormDialog>
   )
 }

@@ -1,11 +1,14 @@
 import type { VNode } from 'preact'
 import { useState } from 'preact/hooks'
 import type { Project } from '../../../protocol/team/console.ts'
+import { sourceLabel } from '../../../protocol/usage/shown.ts'
 import { call } from '../api.ts'
+import { useDialog } from '../dialogs.tsx'
+import { Tick } from '../form.tsx'
 import { formatCount, labelOf } from '../format.ts'
 import { type Column, RowButton, Table, When } from '../parts.tsx'
 import { useLoad } from '../use-load.tsx'
-import { ClearDialog, RenameDialog, useDialog } from './dialogs.tsx'
+import { ClearDialog, RenameDialog } from './dialogs.tsx'
 import { useSearch } from './search.tsx'
 
 export function Projects(): VNode {
@@ -23,13 +26,10 @@ export function Projects(): VNode {
     {
       title: 'Project',
       cell: (it) => (
-        <label class="option">
-          <input type="checkbox" aria-label={labelOf(it)} checked={ticked.has(it.id)} onChange={() => toggle(it.id)} />
-          {it.name}
-        </label>
+        <Tick title={it.name} aria-label={labelOf(it)} checked={ticked.has(it.id)} onChange={() => toggle(it.id)} />
       ),
     },
-    { title: 'Source', cell: (it) => it.source },
+    { title: 'Source', cell: (it) => sourceLabel(it.source) },
     {
       title: 'Person',
       cell: ({ person }) => (
@@ -41,18 +41,14 @@ export function Projects(): VNode {
     { title: 'Rows', class: 'figure', cell: (it) => formatCount(it.rows) },
     { title: 'Last row', class: 'figure', cell: (it) => <When iso={it.lastRowAt} otherwise="none" /> },
     { title: 'Cleared', class: 'figure', cell: (it) => <When iso={it.clearedAt} /> },
-    {
-      title: 'Actions',
-      class: 'actions',
-      cell: (it) => (
-        <RowButton
-          verb="Rename"
-          object={labelOf(it)}
-          onClick={() => open((close) => <RenameDialog kind="projects" named={it} onClose={close} />)}
-        />
-      ),
-    },
   ]
+  const actions = (it: Project): VNode => (
+    <RowButton
+      verb="Rename"
+      object={labelOf(it)}
+      onClick={() => open((close) => <RenameDialog kind="projects" named={it} onClose={close} />)}
+    />
+  )
   return (
     <>
       {projects.length > 0 && (
@@ -73,8 +69,8 @@ export function Projects(): VNode {
           <Table
             label="Projects"
             columns={columns}
-            rows={projects.filter((it) => finds(it.name, it.person.name, it.source))}
-            keyOf={(it) => it.id}
+            actions={actions}
+            rows={projects.filter((it) => finds(it.name, it.person.name, sourceLabel(it.source)))}
             empty={projects.length > 0 ? 'No project matches.' : 'No laptop has sent one yet.'}
             stacks
           />

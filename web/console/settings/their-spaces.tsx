@@ -2,6 +2,7 @@ import type { VNode } from 'preact'
 import { freezeMeaning, maintainerRevocationLimits } from '../../../protocol/team/spaces.ts'
 import { formatTime } from '../../ui/time.tsx'
 import { call } from '../api.ts'
+import { Tick } from '../form.tsx'
 import { counted } from '../format.ts'
 import { useLoad } from '../use-load.tsx'
 
@@ -29,23 +30,15 @@ export function TheirSpaces({ personId }: { personId: string }): VNode {
               </li>
             ))}
           </ul>
-          <Choice name="freeze" title="Freeze each" hint={freezeMeaning} />
-          <Choice name="revoke" title="Revoke their maintainer links" hint={maintainerRevocationLimits} />
+          <Tick name="freeze" title="Freeze each">
+            {freezeMeaning}
+          </Tick>
+          <Tick name="revoke" title="Revoke their maintainer links">
+            {maintainerRevocationLimits}
+          </Tick>
         </>
       )}
       <p class="hint">Their reviewer links to Plans keep working, unless this server requires a sign-in for those.</p>
     </>
-  )
-}
-
-function Choice({ name, title, hint }: Record<'name' | 'title' | 'hint', string>): VNode {
-  return (
-    <label class="option">
-      <input type="checkbox" name={name} />
-      <span>
-        {title}
-        <span class="hint">{hint}</span>
-      </span>
-    </label>
   )
 }

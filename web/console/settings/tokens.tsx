@@ -1,7 +1,7 @@
 import type { VNode } from 'preact'
 import type { ReportToken } from '../../../protocol/team/console.ts'
 import { call } from '../api.ts'
-import { confirmThen } from '../confirm-then.ts'
+import { confirmThen } from '../dialogs.tsx'
 import { Card, type Column, RowButton, Table, When } from '../parts.tsx'
 import { useLoad } from '../use-load.tsx'
 
@@ -19,19 +19,15 @@ export function Tokens(): VNode {
     { title: 'Reads as', cell: (it) => it.person?.name ?? 'the team' },
     { title: 'Last used', cell: (it) => <When iso={it.lastUsedAt} /> },
     { title: 'Expires', cell: (it) => <When iso={it.expiresAt} /> },
-    {
-      title: 'Actions',
-      class: 'actions',
-      cell: (it) => <RowButton verb="Revoke" object={it.name} isDangerous onClick={() => revoke(it)} />,
-    },
   ]
+  const actions = (it: ReportToken): VNode => (
+    <RowButton verb="Revoke" object={it.name} isDangerous onClick={() => revoke(it)} />
+  )
   const empty = 'There are none. “planhouse tokens create NAME” makes one on the server.'
   return (
     <Card title="Tokens for reports">
       {notice}
-      {value && (
-        <Table label="Tokens" columns={columns} rows={value.tokens} keyOf={(it) => it.id} empty={empty} stacks />
-      )}
+      <Table label="Tokens" columns={columns} rows={value?.tokens} actions={actions} empty={empty} stacks />
     </Card>
   )
 }

@@ -6,7 +6,7 @@ import { Dialog } from '../../ui/dialog.tsx'
 import { formatTime } from '../../ui/time.tsx'
 import { toast } from '../../ui/toast.ts'
 import { call } from '../api.ts'
-import { Form } from '../form.tsx'
+import { Form, Tick } from '../form.tsx'
 import { counted } from '../format.ts'
 import { useLoad } from '../use-load.tsx'
 
@@ -14,10 +14,10 @@ export function LinksDialog({ id, onClose }: { id: string; onClose(): void }): V
   const { value, notice } = useLoad(() => call('GET /spaces/:id/links', { id }))
   const live = value?.links.filter((link) => !link.revokedAt)
   return (
-    <Dialog title="Links of this Plan space" onClose={onClose}>
+    <Dialog title="Links of this space" onClose={onClose}>
       <code>{id}</code>
       {notice}
-      {live?.length === 0 && <p>Every link is revoked, so nobody can open this Plan.</p>}
+      {live?.length === 0 && <p>Every link is revoked, so nobody can open it.</p>}
       {live && live.length > 0 && <Revocation id={id} links={live} onClose={onClose} />}
     </Dialog>
   )
@@ -40,22 +40,17 @@ function Revocation({ id, links, onClose }: { id: string; links: LinkOverview[];
         Labels are encrypted, so the server cannot say who holds a link. Freeze the space first, or a maintainer can
         make new ones.
       </p>
-      <label class="option">
-        <input type="checkbox" checked={isAll} onChange={() => setTicked(isAll ? [] : links.map((link) => link.id))} />
-        Every link
-      </label>
+      <Tick title="Every link" checked={isAll} onChange={() => setTicked(isAll ? [] : links.map((link) => link.id))} />
       <div class="stack link-choices">
         {links.map((link) => (
-          <label key={link.id} class="option">
-            <input type="checkbox" checked={ticked.includes(link.id)} onChange={() => toggle(link.id)} />
-            <span>
-              {scopeNames[link.scope]} link
-              <span class="hint">
-                Made {link.isOriginal ? 'with the space' : formatTime(link.createdAt)} ·{' '}
-                {counted(link.comments, 'comment')}
-              </span>
-            </span>
-          </label>
+          <Tick
+            key={link.id}
+            title={`${scopeNames[link.scope]} link`}
+            checked={ticked.includes(link.id)}
+            onChange={() => toggle(link.id)}
+          >
+            Made {link.isOriginal ? 'with the space' : formatTime(link.createdAt)} · {counted(link.comments, 'comment')}
+          </Tick>
         ))}
       </div>
       <p class={isAll ? 'notice bad' : 'hint'}>

@@ -5,10 +5,9 @@ import { freezeMeaning, type SpaceOverview, spaceIdIn, spacesPerPage } from '../
 import { formatTime } from '../../ui/time.tsx'
 import { chosen, go, Link, param, Switch } from '../address.tsx'
 import { call } from '../api.ts'
-import { confirmThen } from '../confirm-then.ts'
+import { confirmThen, useDialog } from '../dialogs.tsx'
 import { counted, formatCount } from '../format.ts'
 import { Card, type Column, RowButton, Table, When } from '../parts.tsx'
-import { useDialog } from '../settings/dialogs.tsx'
 import { useLoad } from '../use-load.tsx'
 import { LinksDialog } from './links-dialog.tsx'
 
@@ -43,7 +42,8 @@ export function Spaces(): VNode {
       {value?.count === 0 && (
         <Card title="No Plan is shared yet">
           <p>
-            Share one from a laptop with <code>planhouse share PLAN.md</code> or <code>wld plans share</code>.
+            Share one from a laptop with <code>planhouse share PLAN.md</code> or <code>wld plans share</code>, or{' '}
+            <a href=".">paste one here</a>.
           </p>
         </Card>
       )}
@@ -57,10 +57,10 @@ export function Spaces(): VNode {
             <Switch label="Order" name="order" choices={orders} also={{ page: undefined }} />
           </div>
           <Table
-            label="Plan spaces"
-            columns={columnsOf(reload, showLinks)}
+            label="Spaces"
+            columns={columns}
+            actions={actionsOf(reload, showLinks)}
             rows={isUnrecognised || isStale ? [] : value.spaces}
-            keyOf={(it) => it.id}
             empty={whyEmpty()}
             stacks
           />
@@ -94,54 +94,51 @@ function Finder({ text, onOtherText }: { text: string; onOtherText(text: string)
   )
 }
 
-function columnsOf(reload: () => void, showLinks: (space: SpaceOverview) => void): Column<SpaceOverview>[] {
+function actionsOf(reload: () => void, showLinks: (space: SpaceOverview) => void): (space: SpaceOverview) => VNode {
   const freeze = ({ id }: SpaceOverview): void =>
     confirmThen(reload, {
-      title: 'Freeze this Plan space?',
+      title: 'Freeze this space?',
       consequence: `${id}: ${freezeMeaning} Only an expiry that its sharer chose still applies. You can unfreeze it at any time.`,
       action: 'Freeze',
       work: () => call('POST /spaces/:id/freeze', { id }),
     })
   const unfreeze = ({ id, links, frozenAt }: SpaceOverview): void =>
     confirmThen(reload, {
-      title: 'Unfreeze this Plan space?',
+      title: 'Unfreeze this space?',
       consequence: `${id} was frozen on ${formatTime(frozenAt ?? '')}, and has ${counted(links, 'link')}. Whoever holds a maintainer link can then change or delete it again.`,
       action: 'Unfreeze',
       work: () => call('POST /spaces/:id/unfreeze', { id }),
     })
   const remove = ({ id, revisions, comments }: SpaceOverview): void =>
     confirmThen(reload, {
-      title: 'Delete this Plan space?',
+      title: 'Delete this space?',
       consequence: `${id} goes for good, with its ${counted(revisions, 'revision')} and ${counted(comments, 'comment')}. Every link to it stops working.`,
       action: 'Delete',
       work: () => call('POST /spaces/:id/delete', { id }),
     })
-  return [
-    { title: 'Space', cell: (it) => <SpaceName space={it} /> },
-    { title: 'Person', cell: (it) => <bdi>{it.person?.name ?? '–'}</bdi> },
-    { title: 'Size', class: 'figure', cell: (it) => formatBytes(it.bytes) },
-    { title: 'Revisions', class: 'figure', cell: (it) => formatCount(it.revisions) },
-    { title: 'Comments', class: 'figure', cell: (it) => formatCount(it.comments) },
-    { title: 'Shared', class: 'figure', cell: (it) => <When iso={it.createdAt} /> },
-    { title: 'Last write', class: 'figure', cell: (it) => <When iso={it.updatedAt} /> },
-    { title: 'Expires', class: 'figure', cell: (it) => <When iso={it.expiresAt} /> },
-    {
-      title: 'Actions',
-      class: 'actions',
-      cell: (it) => (
-        <>
-          <RowButton
-            verb={it.frozenAt ? 'Unfreeze' : 'Freeze'}
-            object={it.id}
-            onClick={() => (it.frozenAt ? unfreeze : freeze)(it)}
-          />
-          <RowButton verb="Links" object={`of ${it.id}`} onClick={() => showLinks(it)} />
-          <RowButton verb="Delete" object={it.id} isDangerous onClick={() => remove(it)} />
-        </>
-      ),
-    },
-  ]
+  return (it) => (
+    <>
+      <RowButton
+        verb={it.frozenAt ? 'Unfreeze' : 'Freeze'}
+        object={it.id}
+        onClick={() => (it.frozenAt ? unfreeze : freeze)(it)}
+      />
+      <RowButton verb="Links" object={`of ${it.id}`} onClick={() => showLinks(it)} />
+      <RowButton verb="Delete" object={it.id} isDangerous onClick={() => remove(it)} />
+    </>
+  )
 }
+
+const columns: Column<SpaceOverview>[] = [
+  { title: 'Space', cell: (it) => <SpaceName space={it} /> },
+  { title: 'Person', cell: (it) => <bdi>{it.person?.name ?? '–'}</bdi> },
+  { title: 'Size', class: 'figure', cell: (it) => formatBytes(it.bytes) },
+  { title: 'Revisions', class: 'figure', cell: (it) => formatCount(it.revisions) },
+  { title: 'Comments', class: 'figure', cell: (it) => formatCount(it.comments) },
+  { title: 'Shared', class: 'figure', cell: (it) => <When iso={it.createdAt} /> },
+  { title: 'Last write', class: 'figure', cell: (it) => <When iso={it.updatedAt} /> },
+  { title: 'Expires', class: 'figure', cell: (it) => <When iso={it.expiresAt} /> },
+]
 
 function SpaceName({ space: { id, frozenAt, closedAt, links } }: { space: SpaceOverview }): VNode {
   return (

@@ -19,15 +19,13 @@ import { SubscriptionsButton } from './subscriptions.tsx'
 
 type Line = NamedShare & { note?: string }
 
-export function Breakdowns({
-  report,
-  isOwner,
-  onChange,
-}: {
+interface BreakdownsProps {
   report: Report
   isOwner: boolean
   onChange(): void
-}): VNode {
+}
+
+export function Breakdowns({ report, isOwner, onChange }: BreakdownsProps): VNode {
   const sources = sharesBy(report, 'source').map((it) => ({ ...it, name: sourceLabel(it.name) }))
   return (
     <div class="pairs">

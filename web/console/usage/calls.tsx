@@ -1,7 +1,7 @@
 import type { VNode } from 'preact'
 import type { Outcomes } from '../../../protocol/usage/report.ts'
 import { formatCount, formatShare } from '../format.ts'
-import { Card, type Column, Table } from '../parts.tsx'
+import { type Column, Table } from '../parts.tsx'
 import { Unknown } from './figures.tsx'
 
 interface CallCounts {
@@ -39,21 +39,7 @@ const countColumns: Column<CallCounts>[] = [
   },
 ]
 
-interface CallsProps {
-  title: string
-  noun: string
-  byName: Record<string, Outcomes>
-}
-
-export function Calls(props: CallsProps): VNode {
-  return (
-    <Card title={props.title}>
-      <CallTable {...props} />
-    </Card>
-  )
-}
-
-export function CallTable({ title, noun, byName }: CallsProps): VNode {
+export function CallTable({ noun, byName }: { noun: string; byName: Record<string, Outcomes> }): VNode {
   const rows = Object.entries(byName)
     .map(([name, outcomes]) => ({
       name,
@@ -68,7 +54,7 @@ export function CallTable({ title, noun, byName }: CallsProps): VNode {
   ]
   return (
     <Table
-      label={title}
+      label={`${noun}s`}
       columns={columns}
       rows={rows}
       keyOf={(it) => it.name}

@@ -21,15 +21,13 @@ interface Reports {
   previous: Report | undefined
 }
 
-export function Headlines(reports: Reports): VNode {
+/** What was spent, whether that is more than before, and where it went. */
+export function SpendAnswer(reports: Reports): VNode {
   return (
-    <section class="stack" aria-label="Totals">
-      <div class="card answer">
-        <SpendHeadline {...reports} />
-        <Dearest report={reports.report} />
-        <Caveats report={reports.report} />
-      </div>
-      <OtherHeadlines {...reports} />
+    <section class="card answer" aria-label="Totals">
+      <SpendHeadline {...reports} />
+      <Dearest report={reports.report} />
+      <Caveats report={reports.report} />
     </section>
   )
 }
@@ -39,6 +37,9 @@ function spendIn(report: Report): number | undefined {
   const isUnknown = isSpendUnknown(report) || isUnpriced({ ...spend, spendUsd: spend.usd, subscriptionUsd })
   return isUnknown ? undefined : spend.usd
 }
+
+/** A smaller relative change is shown as none. */
+const leastChange = 0.005
 
 const listed = (names: string[]): string => new Intl.ListFormat('en').format(names)
 
@@ -60,7 +61,7 @@ function SpendHeadline({ report, previous }: Reports): VNode {
         <dd class="headline">{now === undefined ? <Unknown /> : formatUsd(now)}</dd>
         {previous && (
           <dd>
-            <Change by={change} />
+            {change === undefined ? 'In' : <InWords change={change} />}{' '}
             {formatDays(previous.period.start, addDays(previous.period.end, -1))}:{' '}
             {before === undefined ? 'unknown' : formatUsd(before)}
           </dd>
@@ -80,6 +81,16 @@ function SpendHeadline({ report, previous }: Reports): VNode {
         <Beside title="By subscription" usd={subscriptionUsd} note="at list price, and not in Spend" />
       )}
     </dl>
+  )
+}
+
+function InWords({ change }: { change: number }): VNode {
+  const isSame = Math.abs(change) < leastChange
+  const howMuch = isSame ? 'The same' : `${formatShare(Math.abs(change))} ${change > 0 ? 'more' : 'less'}`
+  return (
+    <>
+      <strong>{howMuch}</strong> {isSame ? 'as' : 'than'} in
+    </>
   )
 }
 
@@ -105,9 +116,10 @@ function Dearest({ report }: { report: Report }): VNode | null {
     <dl class="dearest" aria-label="Where most of it went">
       {lines.map(({ kind, key, name, spend }) => (
         <div key={kind}>
-          <dt>Dearest {kind}</dt>
+          <dt>Top {kind}</dt>
           <dd>
             <Link to={{ [kind]: key }}>{kind === 'source' ? sourceLabel(name) : name}</Link>
+            <i class="share" style={{ width: `${(spend.usd / report.total.spend.usd) * 100}%` }} />
           </dd>
           <dd class="figure">
             {formatUsd(spend.usd)} <span class="hint">{formatShare(spend.usd / report.total.spend.usd)}</span>
@@ -143,14 +155,14 @@ function Caveats({ report }: { report: Report }): VNode | null {
       )}
       {gapDays > 0 && (
         <a href="#coverage">
-          {gapDays} of {counted(days.length, 'day')} {gapDays === 1 ? 'has' : 'have'} a gap.
+          Spend may be higher: {gapDays} of {counted(days.length, 'day')} {gapDays === 1 ? 'has' : 'have'} a gap.
         </a>
       )}
     </div>
   )
 }
 
-function OtherHeadlines({ report, previous }: Reports): VNode {
+export function OtherHeadlines({ report, previous }: Reports): VNode {
   const { totals, sources } = report.total
   const comparison = previous && compare(report, previous)
   const tokensIn = (it: Report) => (isSpendUnknown(it) ? undefined : it.total.totals.tokens)
@@ -224,6 +236,6 @@ function Headline({ title, values: [now, before], format, change, children }: He
 /** The change has no colour, because more usage is neither good nor bad. */
 function Change({ by }: { by: number | undefined }): VNode | null {
   if (by === undefined) return null
-  const text = Math.abs(by) < 0.005 ? '±0%' : `${by > 0 ? '+' : '−'}${formatShare(Math.abs(by))}`
+  const text = Math.abs(by) < leastChange ? '±0%' : `${by > 0 ? '+' : '−'}${formatShare(Math.abs(by))}`
   return <strong class="change">{text}</strong>
 }

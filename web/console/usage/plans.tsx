@@ -8,11 +8,10 @@ import { allOpened, type OpenedSpace, pageOf } from '../../ui/opened-list.ts'
 import { go, Link, param } from '../address.tsx'
 import { call } from '../api.ts'
 import { counted, formatCount, formatTokens, formatUsd } from '../format.ts'
-import { Card, type Column, Table } from '../parts.tsx'
+import { Card, type Column, Facts, Table } from '../parts.tsx'
 import { useLoad } from '../use-load.tsx'
 import { outlayColumns, SpendFigure } from './figures.tsx'
 import { patience } from './filters.ts'
-import { Facts } from './results.tsx'
 import { RunView } from './run-view.tsx'
 import { type ListProps, listedAtMost, RunTable } from './runs.tsx'
 
@@ -46,20 +45,20 @@ export function Plans({ query, version }: ListProps): VNode {
     { title: 'Runs', class: 'figure', cell: (it) => formatCount(it.runs), sortBy: (it) => it.runs },
   ]
   return (
-    <Card title="Plans" aside={plans?.length === listedAtMost && <span class="hint">The {listedAtMost} dearest</span>}>
+    <Card
+      title="Plans"
+      aside={plans?.length === listedAtMost && <span class="hint">The {listedAtMost} costliest</span>}
+    >
       {notice}
-      {plans && (
-        <Table
-          label="Plans"
-          columns={columns}
-          rows={plans}
-          keyOf={(it) => it.id}
-          limit={6}
-          empty={
-            'No run of these days worked on a Plan. wld tells which do, and so do other agents after "planhouse setup".'
-          }
-        />
-      )}
+      <Table
+        label="Plans"
+        columns={columns}
+        rows={plans}
+        limit={6}
+        empty={
+          'No run of these days worked on a Plan. wld tells which do, and so do other agents after "planhouse setup".'
+        }
+      />
     </Card>
   )
 }

@@ -1,9 +1,9 @@
-import type { ComponentChildren, VNode } from 'preact'
+import type { VNode } from 'preact'
 import type { Report } from '../../../protocol/usage/report.ts'
 import { isSpendUnknown } from '../../../protocol/usage/shown.ts'
 import { param } from '../address.tsx'
 import { formatCount, formatTokens } from '../format.ts'
-import { Card } from '../parts.tsx'
+import { Card, Facts } from '../parts.tsx'
 import { Figure, Unknown } from './figures.tsx'
 
 export function Results({ report }: { report: Report }): VNode {
@@ -16,7 +16,7 @@ export function Results({ report }: { report: Report }): VNode {
     'Cache write': totals.cacheWriteTokens,
   }
   const hasWldCounts = totals.publishedChanges !== undefined && !param('model')
-  const count = (value: number | undefined) => value?.toLocaleString('en')
+  const count = (value: number | undefined) => (value === undefined ? value : formatCount(value))
   return (
     <div class="thirds">
       {hasWldCounts && (
@@ -65,21 +65,5 @@ export function Results({ report }: { report: Report }): VNode {
         <p class="hint">Some providers count cached tokens as input too, so these can add up to more than the total.</p>
       </Card>
     </div>
-  )
-}
-
-/** A fact without a value is left out. */
-export function Facts({ facts }: { facts: [string, ComponentChildren][] }): VNode {
-  return (
-    <dl class="facts-list">
-      {facts
-        .filter(([, value]) => value !== undefined)
-        .map(([name, value]) => (
-          <div key={name}>
-            <dt>{name}</dt>
-            <dd>{value}</dd>
-          </div>
-        ))}
-    </dl>
   )
 }

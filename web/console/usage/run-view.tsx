@@ -5,12 +5,11 @@ import type { Outlay, RunDetail } from '../../../protocol/usage/runs.ts'
 import { formatTime, sourceLabel } from '../../../protocol/usage/shown.ts'
 import { call } from '../api.ts'
 import { formatShare, formatTokens, formatUsd } from '../format.ts'
-import { type Column, Table } from '../parts.tsx'
+import { type Column, Facts, Table } from '../parts.tsx'
 import { useLoad } from '../use-load.tsx'
 import { CallTable } from './calls.tsx'
 import { outlayColumns, SpendFigure, Unknown } from './figures.tsx'
 import { patience } from './filters.ts'
-import { Facts } from './results.tsx'
 
 export function RunView({ id, query }: { id: string; query: ReportQuery & { tz: string } }): VNode {
   const { value: run, notice } = useLoad(() => call('GET /run', { query: { ...query, ...patience, id } }), id)
@@ -32,7 +31,7 @@ export function RunView({ id, query }: { id: string; query: ReportQuery & { tz: 
       <Course run={run} tz={query.tz} />
       <Parts noun="Model" parts={run.models} />
       <Parts noun="Subagent" parts={run.subagents} />
-      {Object.keys(run.tools).length > 0 && <CallTable title="Tools of the run" noun="Tool" byName={run.tools} />}
+      {Object.keys(run.tools).length > 0 && <CallTable noun="Tool" byName={run.tools} />}
     </div>
   )
 }

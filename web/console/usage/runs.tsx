@@ -25,11 +25,9 @@ export function Runs({ query, version }: ListProps): VNode {
   const { value: runs, notice } = useLoad(load, version)
   const id = param('run')
   return (
-    <Card title="Runs" aside={runs?.length === listedAtMost && <span class="hint">The {listedAtMost} dearest</span>}>
+    <Card title="Runs" aside={runs?.length === listedAtMost && <span class="hint">The {listedAtMost} costliest</span>}>
       {notice}
-      {runs && (
-        <RunTable runs={runs} tz={query.tz} opener={(run, label) => <Link to={{ run: run.id }}>{label}</Link>} />
-      )}
+      <RunTable runs={runs} tz={query.tz} opener={(run, label) => <Link to={{ run: run.id }}>{label}</Link>} />
       {id && (
         <Dialog title="Run" onClose={() => param('run') === id && go({ run: undefined })}>
           <RunView id={id} query={query} />
@@ -40,7 +38,7 @@ export function Runs({ query, version }: ListProps): VNode {
 }
 
 interface RunTableProps {
-  runs: Run[]
+  runs: Run[] | undefined
   tz: string
   /** Makes the link or button that shows a run. */
   opener(run: Run, label: string): VNode

@@ -7,7 +7,7 @@ import { Dialog } from '../../ui/dialog.tsx'
 import { useAction } from '../../ui/use-action.tsx'
 import { call } from '../api.ts'
 import { Form } from '../form.tsx'
-import { type Column, RowButton, Table } from '../parts.tsx'
+import { RowButton, Table } from '../parts.tsx'
 import { useLoad } from '../use-load.tsx'
 
 export function SubscriptionsButton({ onChange }: { onChange(): void }): VNode {
@@ -38,14 +38,9 @@ function Subscriptions({ onChange }: { onChange(): void }): VNode {
   }
   const labelOf = ({ source, personId }: Subscription): string =>
     `${sourceLabel(source)} for ${personId ? (people.find(({ id }) => id === personId)?.name ?? 'a removed person') : 'the team'}`
-  const columns: Column<Subscription>[] = [
-    { title: 'Paid by subscription', cell: labelOf },
-    {
-      title: 'Actions',
-      class: 'actions',
-      cell: (it) => <RowButton verb="Remove" object={labelOf(it)} onClick={() => removal.run(() => mark(it, false))} />,
-    },
-  ]
+  const actions = (it: Subscription): VNode => (
+    <RowButton verb="Remove" object={labelOf(it)} onClick={() => removal.run(() => mark(it, false))} />
+  )
   return (
     <>
       <p>
@@ -54,7 +49,8 @@ function Subscriptions({ onChange }: { onChange(): void }): VNode {
       </p>
       <Table
         label="Subscriptions"
-        columns={columns}
+        columns={[{ title: 'Paid by subscription', cell: labelOf }]}
+        actions={actions}
         rows={subscriptions}
         keyOf={(it) => `${it.source} ${it.personId}`}
         empty="None yet."

@@ -8,14 +8,21 @@ import { groupBy } from '../../../protocol/usage/groups.ts'
 import { type Report, repositoryKey } from '../../../protocol/usage/report.ts'
 import { personLabel, sourceLabel } from '../../../protocol/usage/shown.ts'
 import { sourceNames } from '../../../protocol/usage/uploads.ts'
-import { Dialog } from '../../ui/dialog.tsx'
 import { go, Link, param } from '../address.tsx'
-import { Form } from '../form.tsx'
+import { FormDialog } from '../dialogs.tsx'
+import type { FormValues } from '../form.tsx'
 import { ownZone, presetInAddress, presets, withDates } from './filters.ts'
 
 type Choice = [value: string, label: string]
 
-export function Toolbar({ projects, report }: { projects: Project[]; report: Report | undefined }): VNode {
+interface ToolbarProps {
+  projects: Project[]
+  report: Report | undefined
+  /** A member sees nobody else's usage, so has no person to choose. */
+  isMember: boolean
+}
+
+export function Toolbar({ projects, report, isMember }: ToolbarProps): VNode {
   const [isChoosingDays, setChoosingDays] = useState(false)
   const preset = presetInAddress()
   const withUsage = projects.filter((it) => it.rows > 0)
@@ -49,12 +56,14 @@ export function Toolbar({ projects, report }: { projects: Project[]; report: Rep
         choices={byLabel(names)}
         unlistedLabel={report?.repositories.map((it) => it.name).join(', ')}
       />
-      <Select
-        label="Person"
-        name="person"
-        all="Everyone"
-        choices={byLabel(people.map(({ person }) => [person.id, personLabel(person)]))}
-      />
+      {!isMember && (
+        <Select
+          label="Person"
+          name="person"
+          all="Everyone"
+          choices={byLabel(people.map(({ person }) => [person.id, personLabel(person)]))}
+        />
+      )}
       <Select label="Source" name="source" all="All sources" choices={sourceNames.map((it) => [it, sourceLabel(it)])} />
       <Select
         label="Model"
@@ -105,25 +114,23 @@ function Select({ label, name, all, choices, unlistedLabel }: SelectProps): VNod
 }
 
 function DaysDialog({ period, onClose }: { period: Report['period'] | undefined; onClose(): void }): VNode {
-  const show = async ({ first = '', last = '' }: Record<string, string>): Promise<void> => {
+  const show = async ({ first = '', last = '' }: FormValues): Promise<void> => {
     if (last < first) throw new Error('The last day is before the first.')
     go(withDates({ start: first, end: addDays(last, 1) }))
     onClose()
   }
   return (
-    <Dialog title="Custom range" onClose={onClose}>
-      <Form action="Show" onSubmit={show} onCancel={onClose}>
-        <div class="row">
-          <label class="field grow">
-            First day
-            <input type="date" name="first" required max="9998-12-31" defaultValue={period?.start} />
-          </label>
-          <label class="field grow">
-            Last day
-            <input type="date" name="last" required max="9998-12-31" defaultValue={period && addDays(period.end, -1)} />
-          </label>
-        </div>
-      </Form>
-    </Dialog>
+    <FormDialog title="Custom range" action="Show" onSubmit={show} onClose={onClose}>
+      <div class="row">
+        <label class="field grow">
+          First day
+          <input type="date" name="first" required max="9998-12-31" defaultValue={period?.start} />
+        </label>
+        <label class="field grow">
+          Last day
+          <input type="date" name="last" required max="9998-12-31" defaultValue={period && addDays(period.end, -1)} />
+        </label>
+      </div>
+    </FormDialog>
   )
 }

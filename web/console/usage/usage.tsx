@@ -9,18 +9,18 @@ import { CopyField } from '../../ui/copy-field.tsx'
 import { addressWith, go, Link, param } from '../address.tsx'
 import { call } from '../api.ts'
 import { Budgets } from '../budgets.tsx'
-import { ConnectOwnLaptop } from '../connect-own-laptop.tsx'
+import { ConnectSteps } from '../connect-steps.tsx'
 import { ExportNotices } from '../destinations/export-notices.tsx'
 import { FirstLaptop, watchingMs } from '../first-laptop.tsx'
 import { formatDays } from '../format.ts'
 import { Card } from '../parts.tsx'
 import { useLoad } from '../use-load.tsx'
 import { Breakdowns, MinorBreakdowns } from './breakdowns.tsx'
-import { Calls } from './calls.tsx'
+import { CallTable } from './calls.tsx'
 import { CoverageCard } from './coverage.tsx'
 import { Daily } from './daily.tsx'
 import { ownZone, patience, queryInAddress, withDates, withoutFilters } from './filters.ts'
-import { Headlines } from './headlines.tsx'
+import { OtherHeadlines, SpendAnswer } from './headlines.tsx'
 import { PlanDialog, Plans } from './plans.tsx'
 import { Results } from './results.tsx'
 import { Runs } from './runs.tsx'
@@ -38,7 +38,7 @@ export function Usage({ me }: { me: Me }): VNode {
     <div class="stack welcome">
       <h1>No usage yet</h1>
       <p class="faint">The report appears here once a connected laptop has sent its first row.</p>
-      {me.signIn.person && <ConnectOwnLaptop server={me.serverUrl} />}
+      {me.signIn.person && <ConnectSteps server={me.serverUrl} />}
     </div>
   )
 }
@@ -62,13 +62,13 @@ function Dashboard({ me, projects }: { me: Me; projects: Project[] }): VNode {
   const { value, notice, isStale } = useLoad(() => loadReports(queryInAddress(new Date())), version)
   const [copiedLink, setCopiedLink] = useState('')
   const report = value?.report
-  const isOwner = me.signIn.role === 'owner'
+  const [isOwner, isMember] = [me.signIn.role === 'owner', me.signIn.role === 'member']
   const fixedLink = report && location.origin + addressWith(withDates(report.period))
   return (
     <>
       <div class="row">
         <div class="usage-title">
-          <h1>Usage</h1>
+          <h1>{isMember ? 'Your usage' : 'Usage'}</h1>
           {report ? <Dates period={report.period} /> : <p class="dates">{'\u00a0'}</p>}
         </div>
         <button type="button" disabled={!report || isStale} onClick={() => setCopiedLink(fixedLink ?? '')}>
@@ -86,18 +86,19 @@ function Dashboard({ me, projects }: { me: Me; projects: Project[] }): VNode {
         <CopyField label="Link to this view, with its dates fixed" value={copiedLink} copyAtOnce />
       )}
       {isOwner && <ExportNotices />}
-      <Toolbar projects={projects} report={isStale ? undefined : report} />
+      <Toolbar projects={projects} report={isStale ? undefined : report} isMember={isMember} />
       {notice}
       {/* Putting the zone in the address would close a dialog that is already open. */}
       {param('tz') && <PlanDialog tz={query.tz} />}
       {value && (
         <div class="report" aria-busy={isStale}>
           {isBlank(value.report) && <NothingRecorded report={value.report} />}
-          <Headlines report={value.report} previous={value.previous} />
+          <SpendAnswer {...value} />
+          {!isBlank(value.report) && <Daily report={value.report} />}
           <Budgets />
+          <OtherHeadlines {...value} />
           {!isBlank(value.report) && (
             <>
-              <Daily report={value.report} />
               <Breakdowns report={value.report} isOwner={isOwner} onChange={() => setChanges((it) => it + 1)} />
               <div class="pairs">
                 <Runs query={query} version={version} />
@@ -136,9 +137,15 @@ function Details({ report }: { report: Report }): VNode {
   const hasCalls = !param('model')
   return (
     <div class="pairs">
-      {hasCalls && <Calls title="Tools" noun="Tool" byName={extras.tools} />}
+      {hasCalls && (
+        <Card title="Tools">
+          <CallTable noun="Tool" byName={extras.tools} />
+        </Card>
+      )}
       {hasCalls && totals.publishedChanges !== undefined && (
-        <Calls title="Commands" noun="Command" byName={extras.commands} />
+        <Card title="Commands">
+          <CallTable noun="Command" byName={extras.commands} />
+        </Card>
       )}
       <MinorBreakdowns report={report} />
     </div>

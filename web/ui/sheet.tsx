@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact'
-import { Brand } from '../ui/icon.tsx'
-import { UnprotectedNotice } from '../ui/unprotected.tsx'
+import { Brand } from './icon.tsx'
+import { UnprotectedNotice } from './unprotected.tsx'
 
 /** A page with one task and no menu. */
 export function Sheet({ title, children }: { title: string; children: ComponentChildren }): VNode {

@@ -17,6 +17,11 @@ export async function buildWeb(outDir: string): Promise<void> {
       root: 'web',
       base: './',
       resolve: { alias: { entities: resolve('web/markdown/entities.ts') } },
+      // Calls of `h` are shorter than those of the automatic JSX runtime.
+      oxc: {
+        jsx: { runtime: 'classic', pragma: 'h', pragmaFrag: 'Fragment' },
+        jsxInject: "import { Fragment, h } from 'preact'",
+      },
       plugins: page === 'session-export.html' ? [selfContained()] : [],
       build: {
         outDir: resolve(outDir),

@@ -10,7 +10,7 @@ async function startDemo(env = {}) {
   return { ...demo, links: JSON.parse(demo.output.stdout) }
 }
 
-test('the demo shows a review, a Session and a month of usage, touches no real data, and leaves nothing', async () => {
+test('the demo shows a review, a Session, usage and an export, touches no real data, and leaves nothing', async () => {
   const real = await serve()
   const { links, stop } = await startDemo(real.env)
   const page = await newPage()
@@ -20,6 +20,8 @@ test('the demo shows a review, a Session and a month of usage, touches no real d
   await expect.poll(() => page.locator('[data-thread]').count()).toBe(5)
   await page.locator('[data-thread]').getByText('Agent', { exact: true }).waitFor()
 
+  // Threads of revision 1 are open, but this Plan is not one that wld sent.
+  expect(await page.getByRole('button', { name: 'to wld' }).count()).toBe(0)
   await page.getByRole('list', { name: 'Verdicts' }).getByText('Made-up team lead verified approved').waitFor()
   const checked = await createLaptop().json(
     'check',
@@ -42,6 +44,12 @@ test('the demo shows a review, a Session and a month of usage, touches no real d
   await page.goto(links.consoleUrl)
   await page.getByRole('button', { name: 'Sign in' }).click()
   await page.getByRole('row', { name: 'made-up-shop' }).first().waitFor()
+  await page
+    .getByRole('region', { name: 'Totals' })
+    .getByText(/(% more than|% less than|The same as) in .*: \$/)
+    .waitFor()
+  await page.getByRole('link', { name: 'Destinations' }).click()
+  await page.getByRole('row', { name: /^Made-up receiver.*Delivering/ }).waitFor()
   expect(page.problems).toEqual([])
 
   const report = (env) => createLaptop(env).json('report')

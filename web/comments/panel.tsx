@@ -1,4 +1,4 @@
-import type { VNode } from 'preact'
+import type { ComponentChildren, VNode } from 'preact'
 import { useLayoutEffect, useMemo } from 'preact/hooks'
 import { aboutPlan } from '../../protocol/review/compose.ts'
 import { isCounted } from '../../protocol/review/threads.ts'
@@ -8,7 +8,6 @@ import type { Visit } from '../space/visit.tsx'
 import { Icon } from '../ui/icon.tsx'
 import { VerdictBadge } from './comment-view.tsx'
 import { Composer } from './composer.tsx'
-import { MissedThreads } from './missed-threads.tsx'
 import type { PlacedThread } from './placed-thread.ts'
 import { ThreadCard, type ThreadCardProps } from './thread-card.tsx'
 import type { Discussion } from './use-discussion.ts'
@@ -20,10 +19,12 @@ interface PanelProps {
   /** How to comment, for when nobody has. */
   invitation: string
   onShow: ThreadCardProps['onShow']
+  /** What stands above the open threads. */
+  children?: ComponentChildren
 }
 
 /** A column beside the text, and on a narrow screen a sheet over its lower half. */
-export function Panel({ discussion, threads, invitation, onShow }: PanelProps): VNode {
+export function Panel({ discussion, threads, invitation, onShow, children }: PanelProps): VNode {
   const { visit, revision, counts, showsResolved, chosenId, choose, setShowsResolved, setSheetOpen } = discussion
   const { space, drafts } = visit
   useSteadyComposer()
@@ -87,7 +88,7 @@ export function Panel({ discussion, threads, invitation, onShow }: PanelProps): 
             <DraftCard key={draft.id} visit={visit} draft={draft} revision={revision} onDone={onDraftDone} />
           ))}
         </ul>
-        {!showsResolved && <MissedThreads visit={visit} />}
+        {!showsResolved && children}
         {/* The threads have a list of their own, so that typing in a draft above does not lay them out again. */}
         <ul>{comments.map(card)}</ul>
         {comments.length + loose.length === 0 && (
@@ -98,7 +99,7 @@ export function Panel({ discussion, threads, invitation, onShow }: PanelProps): 
         )}
         {apart.length > 0 && <h2 class="hint">Verdicts{hasNotes && ' and notes'}</h2>}
         <ul>{apart.map(card)}</ul>
-        <p class="hint">Names are self-declared. Each comment shows the link that it came through.</p>
+        {threads.length > 0 && <p class="hint">Names are self-declared, unless they are marked as verified.</p>}
       </div>
     </aside>
   )

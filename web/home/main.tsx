@@ -46,14 +46,7 @@ function Home(): VNode {
         {cards.slice(1)}
         <div class="ways">
           <section>
-            <h2>From the RunWield coding agent</h2>
-            <p>
-              Put this in <code>~/.wld/settings.json</code>, then run <code>wld plans share</code>.
-            </p>
-            <pre>"planServerUrl": "{server}"</pre>
-          </section>
-          <section>
-            <h2>From any terminal or agent</h2>
+            <h2>From a terminal</h2>
             <p>Install the command, which needs Node 20.19 or later. {isExposed(server) && plainHttpRisk}</p>
             <pre>{installLine(server)}</pre>
             <p>Share a file, then pull its review as Markdown.</p>
@@ -61,6 +54,21 @@ function Home(): VNode {
               planhouse share plan.md --server {server}
               {'\n'}planhouse pull plan.md --wait
             </pre>
+          </section>
+          <section>
+            <h2>From Claude Code, Codex or Pi</h2>
+            <p>
+              With the command installed, let your agent share its Plans and answer their reviews. For the others, write{' '}
+              <code>codex</code> or <code>pi</code>.
+            </p>
+            <pre>planhouse setup claude --server {server}</pre>
+          </section>
+          <section>
+            <h2>From the RunWield coding agent</h2>
+            <p>
+              Put this in <code>~/.wld/settings.json</code>, then run <code>wld plans share</code>.
+            </p>
+            <pre>"planServerUrl": "{server}"</pre>
           </section>
         </div>
       </main>

@@ -1,3 +1,4 @@
+import './highlight.css'
 import dockerfile from 'highlight.js/lib/languages/dockerfile'
 import { common, createLowlight } from 'lowlight'
 import { create } from './render.ts'

@@ -4,6 +4,7 @@ import { notesOn } from '../../protocol/review/threads.ts'
 import { outcomeOf, type Verdict, verdictsOn } from '../../protocol/review/verdicts.ts'
 import { AuthorName, CommentView } from '../comments/comment-view.tsx'
 import { ArchiveButton } from '../space/archive-button.tsx'
+import { FactList } from '../space/fact-list.tsx'
 import type { OpenSpace } from '../space/open-space.ts'
 import { Icon } from '../ui/icon.tsx'
 import { formatTime, Time } from '../ui/time.tsx'
@@ -91,7 +92,7 @@ function RevisionPickers({ space, view: { revision, comparison, show } }: Omit<H
       )}
       {sender && (
         <span class="hint">
-          by <VerifiedName name={sender.name} />
+          Sent by <VerifiedName name={sender.name} />
         </span>
       )}
       <span role="status" class="hint">
@@ -121,8 +122,7 @@ function Verdicts({ space, view: { revision }, onShowNote }: HeaderProps): VNode
     // Hashing a large revision takes time, so it waits until there is a verdict.
     return given.length > 0 ? verdictsOn(given, revision.number, revision.hash(), space.links) : []
   }, [space.threads, space.links, revision])
-  // Only wld sends a revision without a preface.
-  const isReadyForWld = revision.payload.preface === undefined && outcomeOf(verdicts) === 'approve'
+  const isReadyForWld = revision.isFromWld && outcomeOf(verdicts) === 'approve'
   return (
     <>
       <ul class="row verdicts" aria-label="Verdicts">
@@ -172,27 +172,21 @@ function Verdicts({ space, view: { revision }, onShowNote }: HeaderProps): VNode
 
 const factsAtOnce = 6
 
+/** Turns "affectedPaths" into "affected paths". */
+const spacedOut = (key: string): string => key.replace(/(?<=[a-z])[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`)
+
 function FrontMatter({ revision: { payload, document } }: { revision: OpenRevision }): VNode {
   return useMemo(() => {
-    const facts = factsOf(payload).filter(([, value]) => value !== document.headings[0]?.text)
-    const list = (part: typeof facts): VNode | false =>
-      part.length > 0 && (
-        <dl class="facts">
-          {part.map(([key, value]) => (
-            <div key={key}>
-              <dt>{key.replace(/(?<=[a-z])[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`)}</dt>
-              <dd dir="auto">{value}</dd>
-            </div>
-          ))}
-        </dl>
-      )
+    const facts = factsOf(payload)
+      .filter(([, value]) => value !== document.headings[0]?.text)
+      .map(([key, value]): [string, string] => [spacedOut(key), value])
     return (
       <>
-        {list(facts.slice(0, factsAtOnce))}
+        <FactList facts={facts.slice(0, factsAtOnce)} />
         {facts.length > factsAtOnce && (
           <details>
             <summary class="hint">{facts.length - factsAtOnce} more</summary>
-            {list(facts.slice(factsAtOnce))}
+            <FactList facts={facts.slice(factsAtOnce)} />
           </details>
         )}
       </>

@@ -1,9 +1,9 @@
 import type { VNode } from 'preact'
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks'
-import { messageOf } from '../../protocol/errors.ts'
 import { titleOf } from '../../protocol/plans/title.ts'
 import { aboutPlan, aboutSelection } from '../../protocol/review/compose.ts'
 import type { Span } from '../../protocol/review/document.ts'
+import { MissedThreads } from '../comments/missed-threads.tsx'
 import { Panel } from '../comments/panel.tsx'
 import type { PlacedThread } from '../comments/placed-thread.ts'
 import { useDiscussion } from '../comments/use-discussion.ts'
@@ -11,7 +11,7 @@ import { Colophon } from '../space/colophon.tsx'
 import { Problem } from '../space/problem.tsx'
 import { TopBar } from '../space/top-bar.tsx'
 import type { Visit } from '../space/visit.tsx'
-import { toast } from '../ui/toast.ts'
+import { toast, toastFailure } from '../ui/toast.ts'
 import { loadModule } from '../ui/transport.ts'
 import { useDocumentEvent } from '../ui/use-document-event.ts'
 import { NextStep } from './next-step.tsx'
@@ -60,7 +60,7 @@ export function ReviewPage({ visit, revisions, first }: ReviewPageProps): VNode 
   const start = async (span: Span | undefined, isSuggestion: boolean): Promise<void> => {
     const subject = span ? aboutSelection(revision.document, revision.number, span) : aboutPlan(revision.number)
     if (span && isSuggestion) {
-      const suggestions = await loadSuggestions().catch((error) => toast(messageOf(error)))
+      const suggestions = await loadSuggestions().catch(toastFailure)
       if (!suggestions) return
       subject.suggestion = suggestions.blankSuggestion(revision.document, span)
     }
@@ -129,7 +129,9 @@ export function ReviewPage({ visit, revisions, first }: ReviewPageProps): VNode 
         threads={threads}
         invitation="Select any words in the Plan to comment on them or suggest others."
         onShow={showInPlan}
-      />
+      >
+        {revision.isFromWld && <MissedThreads visit={visit} />}
+      </Panel>
     </div>
   )
 }

@@ -12,6 +12,8 @@ export interface OpenRevision {
   createdAt: string
   payload: PlanPayload
   document: PlanDocument
+  /** Only wld sends a revision without a preface. */
+  isFromWld: boolean
   /** The hash of its ciphertext, which a verdict on this revision must name. */
   hash(): string
 }
@@ -49,7 +51,8 @@ export class Revisions {
       const payload = await decryptPlan(this.#cipher, payloadCiphertext)
       let hash: string | undefined
       const document = await this.#parse(payload.body)
-      return { number, createdAt, payload, document, hash: () => (hash ??= digest(payloadCiphertext)) }
+      const isFromWld = payload.preface === undefined
+      return { number, createdAt, payload, document, isFromWld, hash: () => (hash ??= digest(payloadCiphertext)) }
     })
     this.#opened.set(number, opening)
     // A failed fetch can be tried again.

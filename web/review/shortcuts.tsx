@@ -2,9 +2,10 @@ import type { VNode } from 'preact'
 import { useState } from 'preact/hooks'
 import { lastWhere } from '../../protocol/binary-search.ts'
 import type { Span } from '../../protocol/review/document.ts'
-import { Dialog } from '../ui/dialog.tsx'
 import { beginsAbove, topBarHeight } from '../ui/scroll.ts'
 import { recall, remember } from '../ui/storage.ts'
+import { toastFailure } from '../ui/toast.ts'
+import { loadModule } from '../ui/transport.ts'
 import { useDocumentEvent } from '../ui/use-document-event.ts'
 import { selectedSpan } from './text/comment-tools.tsx'
 import { goTo } from './text/go-to.ts'
@@ -17,19 +18,15 @@ interface ShortcutProps {
   onStepThread(step: number): void
 }
 
-const help = [
-  ['j / k', 'Next or previous block; in a comparison, next or previous change'],
-  ['n / p', 'Next or previous comment'],
-  ['c', 'Comment on the selection, else the block, else the whole Plan'],
-  ['s', 'Suggest other text for the selection or block'],
-  ['Ctrl or ⌘ + Enter', 'Post'],
-  ['Esc', 'Cancel a draft'],
-]
-
 export function Shortcuts({ map, onStart, onStepThread }: ShortcutProps): VNode {
-  const [showsHelp, setShowsHelp] = useState(false)
   // Letters as shortcuts get in the way of speech input.
   const [isOn, setOn] = useState(() => !recall('no-shortcuts'))
+  const switchTo = (on: boolean): void => {
+    remember('no-shortcuts', on ? undefined : '1')
+    setOn(on)
+  }
+  const showHelp = (): Promise<void> =>
+    loadModule(() => import('./shortcut-help.tsx')).then((help) => help.showHelp(isOn, switchTo), toastFailure)
   const target = (): Span | undefined => {
     const block = map.blockAround(document.activeElement)
     return selectedSpan(map) ?? (block && map.spanOfBlock(block))
@@ -41,7 +38,7 @@ export function Shortcuts({ map, onStart, onStepThread }: ShortcutProps): VNode 
     p: () => onStepThread(-1),
     c: () => onStart(target(), false),
     s: () => target() && onStart(target(), true),
-    '?': () => setShowsHelp(true),
+    '?': showHelp,
   }
   useDocumentEvent('keydown', (event) => {
     const isElsewhere = (event.target as Element).closest('input, textarea, select, dialog')
@@ -50,34 +47,11 @@ export function Shortcuts({ map, onStart, onStepThread }: ShortcutProps): VNode 
     event.preventDefault()
     action()
   })
-  const toggle = (): void => {
-    remember('no-shortcuts', isOn ? '1' : undefined)
-    setOn(!isOn)
-  }
 
   return (
-    <>
-      <button type="button" class="quiet keyboard-only" onClick={() => setShowsHelp(true)}>
-        Keyboard shortcuts
-      </button>
-      {showsHelp && (
-        <Dialog title="Keyboard shortcuts" onClose={() => setShowsHelp(false)}>
-          <dl class="keys">
-            {help.map(([keys, meaning]) => (
-              <div key={keys}>
-                <dt>
-                  <kbd>{keys}</kbd>
-                </dt>
-                <dd>{meaning}</dd>
-              </div>
-            ))}
-          </dl>
-          <label>
-            <input type="checkbox" checked={isOn} onChange={toggle} /> Use single letters as shortcuts
-          </label>
-        </Dialog>
-      )}
-    </>
+    <button type="button" class="quiet keyboard-only" onClick={showHelp}>
+      Keyboard shortcuts
+    </button>
   )
 }
 

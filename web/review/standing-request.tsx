@@ -1,11 +1,10 @@
 import type { VNode } from 'preact'
-import { messageOf } from '../../protocol/errors.ts'
 import type { Participant } from '../../protocol/plans/replies.ts'
 import type { OpenSpace } from '../space/open-space.ts'
 import { useStore } from '../space/store.ts'
 import { visitor } from '../space/visitor.tsx'
 import { Icon } from '../ui/icon.tsx'
-import { toast } from '../ui/toast.ts'
+import { toastFailure } from '../ui/toast.ts'
 import { VerifiedName } from '../ui/verified-name.tsx'
 
 interface RequestProps {
@@ -19,8 +18,7 @@ export function StandingRequest({ space, person: { id, name, verdict }, onShowNo
   useStore(visitor)
   if (verdict?.decision !== 'request_changes') return null
   const comment = space.comments.get(verdict.commentId)
-  const withdraw = (): Promise<void> =>
-    space.change((client) => client.withdrawVerdict()).catch((error) => toast(messageOf(error)))
+  const withdraw = (): Promise<void> => space.change((client) => client.withdrawVerdict()).catch(toastFailure)
   return (
     <li class="badge bad">
       <Icon name="changes" />

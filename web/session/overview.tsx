@@ -1,6 +1,7 @@
 import type { VNode } from 'preact'
 import { counted } from '../../protocol/counted.ts'
 import type { Header, Total } from '../../protocol/session/model.ts'
+import { FactList } from '../space/fact-list.tsx'
 import { formatTime } from '../ui/time.tsx'
 
 const dollars = new Intl.NumberFormat(undefined, { style: 'currency', currency: 'USD', maximumFractionDigits: 4 })
@@ -19,7 +20,7 @@ export function Overview({ header }: { header: Header }): VNode {
     ],
     ...plans.map(({ name, purpose }) => [`Plan (${purpose})`, name]),
     ...artifacts.map(({ kind, title, path }) => [`Artifact (${kind})`, `${title} · ${path}`]),
-  ].filter(([, value]) => value)
+  ].filter((fact): fact is [string, string] => Boolean(fact[1]))
   const some = (count: number, what: string): string[] => (count ? [counted(count, what)] : [])
   const removals = [
     ['Redacted', ...some(redacted.secrets, 'secret'), ...some(redacted.homePaths, 'home path')],
@@ -38,14 +39,7 @@ export function Overview({ header }: { header: Header }): VNode {
         <Figure label="Cache read" total={totals.cacheRead} />
         <Figure label="Cache write" total={totals.cacheWrite} />
       </dl>
-      <dl class="facts">
-        {facts.map(([key, value], index) => (
-          <div key={index}>
-            <dt>{key}</dt>
-            <dd dir="auto">{value}</dd>
-          </div>
-        ))}
-      </dl>
+      <FactList facts={facts} />
       {removals.length > 0 && <p class="hint">{removals.join(' ')}</p>}
     </div>
   )

@@ -1,6 +1,5 @@
 import type { VNode } from 'preact'
 import { useMemo } from 'preact/hooks'
-import { messageOf } from '../../protocol/errors.ts'
 import type { Subject } from '../../protocol/review/compose.ts'
 import { readingOrder } from '../../protocol/review/placement.ts'
 import type { Thread } from '../../protocol/review/threads.ts'
@@ -15,7 +14,7 @@ import { useStore } from '../space/store.ts'
 import { TopBar } from '../space/top-bar.tsx'
 import type { Visit } from '../space/visit.tsx'
 import { Time } from '../ui/time.tsx'
-import { toast } from '../ui/toast.ts'
+import { toastFailure } from '../ui/toast.ts'
 import { UnprotectedNotice } from '../ui/unprotected.tsx'
 import { excerptOf } from './item-text.ts'
 import { showLink } from './link-dialog.tsx'
@@ -57,7 +56,7 @@ export function SessionPage({ visit, reader }: { visit: Visit; reader: Reader })
       onLink: ({ id }) =>
         reviewerLink(space).then(
           (url) => showLink(`${url}&item=${id}`, 'Anyone with it can read the whole Session and comment on it.'),
-          (error) => toast(messageOf(error)),
+          toastFailure,
         ),
     }
   }, [listed, closedReason])

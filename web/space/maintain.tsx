@@ -7,9 +7,9 @@ import { CopyField } from '../ui/copy-field.tsx'
 import { confirmAction } from '../ui/dialog.tsx'
 import { Time } from '../ui/time.tsx'
 import { useAction } from '../ui/use-action.tsx'
+import { makeLink } from './make-link.ts'
 import { noun } from './noun.ts'
 import type { OpenSpace } from './open-space.ts'
-import { makeLink } from './reviewer-link.ts'
 
 export { Announce } from './announce.tsx'
 

@@ -1,5 +1,8 @@
 import type { VNode } from 'preact'
 import { useLayoutEffect, useRef, useState } from 'preact/hooks'
+import { lastWhere } from '../../protocol/binary-search.ts'
+import { beginsAbove } from '../ui/scroll.ts'
+import { useDocumentEvent } from '../ui/use-document-event.ts'
 
 /** Where layout.css gives the outline a column of its own. */
 export const outlineColumn = matchMedia('(min-width: 1240px)')
@@ -45,6 +48,14 @@ export function Outline<Entry extends { level: number; text: string }>(props: Ou
       </details>
     </nav>
   )
+}
+
+/** The index of the last of these elements that the reader has scrolled to. */
+export function useReached(elements: (Element | undefined)[]): number {
+  const [reached, setReached] = useState(0)
+  const isReached = (element: Element | undefined): boolean => beginsAbove(element, readingLine)
+  useDocumentEvent('scroll', () => outlineColumn.matches && setReached(Math.max(0, lastWhere(elements, isReached))))
+  return reached
 }
 
 /** What counts as reached lies a little below the top bar. */

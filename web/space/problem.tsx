@@ -1,7 +1,7 @@
 import type { VNode } from 'preact'
 import { useEffect } from 'preact/hooks'
 import { Failure, messageOf } from '../../protocol/errors.ts'
-import { Brand } from '../ui/icon.tsx'
+import { Sheet } from '../ui/sheet.tsx'
 import { LinkBox } from './link-box.tsx'
 import { noun } from './noun.ts'
 import { SignInButton, visitor } from './visitor.tsx'
@@ -62,9 +62,7 @@ export function Problem({ error }: { error: unknown }): VNode {
     document.title = `${title} · Planhouse`
   }, [title])
   return (
-    <main class="sheet stack">
-      <Brand />
-      <h1>{title}</h1>
+    <Sheet title={title}>
       <p role="alert">{explanation}</p>
       {remedy === 'paste' && <LinkBox />}
       {remedy === 'retry' && (
@@ -75,6 +73,6 @@ export function Problem({ error }: { error: unknown }): VNode {
           </button>
         </div>
       )}
-    </main>
+    </Sheet>
   )
 }

@@ -13,6 +13,14 @@ export function openShareDialog(space: OpenSpace): Promise<void> {
   return showDialog<void>((close) => <ShareDialog space={space} onClose={() => close()} />)
 }
 
+function whatALinkAllows({ isReadOnly, isMaintainer }: OpenSpace): string {
+  if (isReadOnly) return 'Your link is read-only, and so is a copy of it.'
+  const caution = isMaintainer
+    ? `Do not pass on the address of this tab: it is a maintainer link, which can also delete the ${noun}.`
+    : 'Their comments will show as coming through your link.'
+  return `Anyone with a reviewer link can read and comment. ${caution}`
+}
+
 function ShareDialog({ space, onClose }: { space: OpenSpace; onClose(): void }): VNode {
   useStore(space)
   const [url, setUrl] = useState('')
@@ -32,12 +40,7 @@ function ShareDialog({ space, onClose }: { space: OpenSpace; onClose(): void }):
   }
   return (
     <Dialog title={`Share this ${noun}`} onClose={onClose}>
-      <p>
-        Anyone with a reviewer link can read and comment.{' '}
-        {space.isMaintainer
-          ? `Do not pass on the address of this tab: it is a maintainer link, which can also delete the ${noun}.`
-          : 'Their comments will show as coming through your link.'}
-      </p>
+      <p>{whatALinkAllows(space)}</p>
       {url ? (
         <CopyField label="Reviewer link" value={url} copyAtOnce />
       ) : (
@@ -54,8 +57,8 @@ function ShareDialog({ space, onClose }: { space: OpenSpace; onClose(): void }):
         <section class="stack divided">
           <h3>Keep the review</h3>
           <p class="hint">
-            One Markdown file with every revision, thread and verdict, and no key. Deleting the Plan, here or with{' '}
-            <code>wld plans unshare</code>, deletes all that.
+            One Markdown file with every revision, thread and verdict, and no key. Unsharing the Plan deletes its
+            review.
           </p>
           <div class="row">
             <ArchiveButton space={space} />

@@ -1,22 +1,15 @@
 import type { VNode } from 'preact'
-import { useMemo, useState } from 'preact/hooks'
-import { lastWhere } from '../../../protocol/binary-search.ts'
+import { useMemo } from 'preact/hooks'
 import { counted } from '../../../protocol/counted.ts'
 import type { PlacedThread } from '../../comments/placed-thread.ts'
-import { Outline, outlineColumn, readingLine } from '../../space/outline.tsx'
-import { beginsAbove } from '../../ui/scroll.ts'
-import { useDocumentEvent } from '../../ui/use-document-event.ts'
+import { Outline, useReached } from '../../space/outline.tsx'
 import { goTo } from '../text/go-to.ts'
 import type { TextMap } from '../text/text-map.ts'
 
 /** The outline of a Plan of several files: each with its threads or changes, and the headings of the one being read. */
 export function FileList({ map, threads }: { map: TextMap; threads: PlacedThread[] }): VNode {
   const sections = useMemo(() => [...map.root.querySelectorAll<HTMLElement>('section[data-file]')], [map])
-  const [current, setCurrent] = useState(0)
-  useDocumentEvent('scroll', () => {
-    const isReached = (section: HTMLElement): boolean => beginsAbove(section, readingLine)
-    if (outlineColumn.matches) setCurrent(Math.max(0, lastWhere(sections, isReached)))
-  })
+  const current = useReached(sections)
 
   const entries = sections.flatMap((section, index) => {
     const { file, label } = section.dataset

@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs'
+import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { givenTeam } from '../collector/team.ts'
@@ -66,6 +66,8 @@ test('growth is a percentage only if recording had begun when the period before 
   }
   expect(await comparison('start=2026-11-02&end=2026-11-05')).toMatch(/^\+100%Before/)
   expect(await comparison('start=2026-10-30&end=2026-11-05')).toMatch(/^Before.*100/)
+  const [download] = await Promise.all([page.waitForEvent('download'), button(page, 'All runs as CSV').click()])
+  expect(readFileSync(await download.path(), 'utf8')).toContain('Ada')
 })
 
 test('the audit list shows names as text, and fits a phone', async () => {

@@ -175,7 +175,7 @@ export function OtherHeadlines({ report, previous }: Reports): VNode {
     return hasRecordOf('wld', it) ? { value, exclusions } : undefined
   }
   const both = (of: (it: Report) => Measure | undefined): (Measure | undefined)[] =>
-    [report, previous].map((it) => (it && !isBlank(it) ? of(it) : undefined))
+    (previous ? [report, previous] : [report]).map((it) => (isBlank(it) ? undefined : of(it)))
   const wldUsd = sources.wld?.spend.usd
   // Days and changes belong to no model.
   const hasCounts = !param('model')
@@ -212,22 +212,25 @@ export function OtherHeadlines({ report, previous }: Reports): VNode {
 
 interface HeadlineProps {
   title: string
-  /** Those of this period and of the one before. */
+  /** That of this period and, once it has loaded, that of the one before. */
   values: (Measure | undefined)[]
   format(value: number): string
   change?: number
   children: ComponentChildren
 }
 
-function Headline({ title, values: [now, before], format, change, children }: HeadlineProps): VNode {
+function Headline({ title, values, format, change, children }: HeadlineProps): VNode {
+  const [now, before] = values
   return (
     <div class="card">
       <dt>{title}</dt>
       <dd class="headline">{now ? <Figure measure={now} format={format} /> : <Unknown />}</dd>
-      <dd class="hint">
-        <Change by={change} />
-        Before: {before ? <Figure measure={before} format={format} /> : 'unknown'}
-      </dd>
+      {values.length > 1 && (
+        <dd class="hint">
+          <Change by={change} />
+          Before: {before ? <Figure measure={before} format={format} /> : 'unknown'}
+        </dd>
+      )}
       {children && <dd class="hint">{children}</dd>}
     </div>
   )

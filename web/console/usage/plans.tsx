@@ -13,7 +13,7 @@ import { useLoad } from '../use-load.tsx'
 import { outlayColumns, SpendFigure } from './figures.tsx'
 import { patience } from './filters.ts'
 import { RunView } from './run-view.tsx'
-import { type ListProps, listedAtMost, RunTable } from './runs.tsx'
+import { ListAside, type ListProps, listedAtMost, RunTable } from './runs.tsx'
 
 /** The server knows no title. This browser knows those of the Plans that it has opened. */
 function openedAs({ spaceIds }: PlanCost, opened: OpenedSpace[]): OpenedSpace | undefined {
@@ -45,10 +45,7 @@ export function Plans({ query, version }: ListProps): VNode {
     { title: 'Runs', class: 'figure', cell: (it) => formatCount(it.runs), sortBy: (it) => it.runs },
   ]
   return (
-    <Card
-      title="Plans"
-      aside={plans?.length === listedAtMost && <span class="hint">The {listedAtMost} costliest</span>}
-    >
+    <Card title="Plans" aside={<ListAside list="plans" query={query} count={plans?.length} />}>
       {notice}
       <Table
         label="Plans"

@@ -8,6 +8,7 @@ import { go, Link, param } from '../address.tsx'
 import { call } from '../api.ts'
 import { Card, type Column, Table } from '../parts.tsx'
 import { useLoad } from '../use-load.tsx'
+import { downloadCsv } from './csv.ts'
 import { outlayColumns } from './figures.tsx'
 import { patience } from './filters.ts'
 import { RunView } from './run-view.tsx'
@@ -25,7 +26,7 @@ export function Runs({ query, version }: ListProps): VNode {
   const { value: runs, notice } = useLoad(load, version)
   const id = param('run')
   return (
-    <Card title="Runs" aside={runs?.length === listedAtMost && <span class="hint">The {listedAtMost} costliest</span>}>
+    <Card title="Runs" aside={<ListAside list="runs" query={query} count={runs?.length} />}>
       {notice}
       <RunTable runs={runs} tz={query.tz} opener={(run, label) => <Link to={{ run: run.id }}>{label}</Link>} />
       {id && (
@@ -34,6 +35,25 @@ export function Runs({ query, version }: ListProps): VNode {
         </Dialog>
       )}
     </Card>
+  )
+}
+
+interface AsideProps {
+  list: 'runs' | 'plans'
+  query: ReportQuery
+  count: number | undefined
+}
+
+/** Says if a list is cut short, and offers the whole of it as a file. */
+export function ListAside({ list, query, count }: AsideProps): VNode | null {
+  if (!count) return null
+  return (
+    <span class="row">
+      {count === listedAtMost && <span class="hint">The {listedAtMost} costliest</span>}
+      <button type="button" class="quiet" aria-label={`All ${list} as CSV`} onClick={() => downloadCsv(list, query)}>
+        CSV
+      </button>
+    </span>
   )
 }
 

@@ -18,6 +18,7 @@ import { useLoad } from '../use-load.tsx'
 import { Breakdowns, MinorBreakdowns } from './breakdowns.tsx'
 import { CallTable } from './calls.tsx'
 import { CoverageCard } from './coverage.tsx'
+import { downloadCsv } from './csv.ts'
 import { Daily } from './daily.tsx'
 import { ownZone, patience, queryInAddress, withDates, withoutFilters } from './filters.ts'
 import { OtherHeadlines, SpendAnswer } from './headlines.tsx'
@@ -43,14 +44,25 @@ export function Usage({ me }: { me: Me }): VNode {
   )
 }
 
-async function loadReports(filters: ReportQuery): Promise<{ report: Report; previous: Report | undefined }> {
-  const query = { ...filters, ...patience, omit: 'projectDetails' }
-  const report = await call('GET /report', { query })
-  // The figures are still shown without their comparison, which fails for a range at the very start of the calendar.
-  const previous = await call('GET /report', {
-    query: { ...query, month: undefined, ...previousPeriod(report.period, report.today) },
-  }).catch(() => undefined)
-  return { report, previous }
+interface LoadedReport {
+  report: Report
+  query: ReportQuery
+  /** That of the filters which it was loaded for. */
+  version: string
+}
+
+async function loadReport(version: string): Promise<LoadedReport> {
+  const query = { ...queryInAddress(new Date()), ...patience, omit: 'projectDetails' as const }
+  return { report: await call('GET /report', { query }), query, version }
+}
+
+/** The figures do not wait for their comparison, and stand without it if it fails, as at the start of the calendar. */
+function usePrevious(loaded: LoadedReport | undefined): Report | undefined {
+  const dates = loaded && previousPeriod(loaded.report.period, loaded.report.today)
+  const load = async (): Promise<Report | undefined> =>
+    loaded && call('GET /report', { query: { ...loaded.query, month: undefined, ...dates } })
+  const { value, isStale } = useLoad(load, JSON.stringify([loaded?.version, dates]))
+  return isStale ? undefined : value
 }
 
 function Dashboard({ me, projects }: { me: Me; projects: Project[] }): VNode {
@@ -59,7 +71,8 @@ function Dashboard({ me, projects }: { me: Me; projects: Project[] }): VNode {
   useEffect(() => void (param('tz') || go({ tz: ownZone }, 'replaceState')))
   const [changes, setChanges] = useState(0)
   const version = JSON.stringify([query, changes])
-  const { value, notice, isStale } = useLoad(() => loadReports(queryInAddress(new Date())), version)
+  const { value, notice, isStale } = useLoad(() => loadReport(version), version)
+  const previous = usePrevious(value)
   const [copiedLink, setCopiedLink] = useState('')
   const report = value?.report
   const [isOwner, isMember] = [me.signIn.role === 'owner', me.signIn.role === 'member']
@@ -77,7 +90,7 @@ function Dashboard({ me, projects }: { me: Me; projects: Project[] }): VNode {
         <button
           type="button"
           disabled={!report || isStale}
-          onClick={() => download({ ...query, month: undefined, ...report?.period })}
+          onClick={() => downloadCsv('report', { ...query, month: undefined, ...report?.period })}
         >
           Download CSV
         </button>
@@ -93,10 +106,10 @@ function Dashboard({ me, projects }: { me: Me; projects: Project[] }): VNode {
       {value && (
         <div class="report" aria-busy={isStale}>
           {isBlank(value.report) && <NothingRecorded report={value.report} />}
-          <SpendAnswer {...value} />
+          <SpendAnswer report={value.report} previous={previous} />
           {!isBlank(value.report) && <Daily report={value.report} />}
           <Budgets />
-          <OtherHeadlines {...value} />
+          <OtherHeadlines report={value.report} previous={previous} />
           {!isBlank(value.report) && (
             <>
               <Breakdowns report={value.report} isOwner={isOwner} onChange={() => setChanges((it) => it + 1)} />
@@ -170,11 +183,4 @@ function NothingRecorded({ report }: { report: Report }): VNode {
       </p>
     </Card>
   )
-}
-
-/** The browser fetches the file by itself, so a long one goes straight to the disk. */
-function download({ project = [], ...filters }: ReportQuery): void {
-  const entries = [...Object.entries({ ...filters, format: 'csv' }), ...project.map((name) => ['project', name])]
-  const href = `api/console/report?${new URLSearchParams(entries.filter(([, value]) => value))}`
-  Object.assign(document.createElement('a'), { href, download: '' }).click()
 }

@@ -3,14 +3,8 @@ import type { ExportContext } from '../protocol/exporters/contract.ts'
 import { fetchOnce, type NoAnswer, parseObject } from './otlp/http.ts'
 
 /** `body` is empty unless the reply is a JSON object. It is never logged: a receipt holds the public key. */
-export type Answered = {
-  kind: 'answer'
-  status: number
-  body: Record<string, unknown>
-  isJson: boolean
-  waitMs?: number
-}
-export type LangfuseReply = Answered | NoAnswer
+export type LangfuseReply =
+  { kind: 'answer'; status: number; body: Record<string, unknown>; isJson: boolean; waitMs?: number } | NoAnswer
 
 export const sendRoute = '/otel/v1/traces'
 

@@ -33,14 +33,16 @@ export async function probeReadRoute(context: ExportContext): Promise<void> {
   if (!knownApis.has(context.endpoint)) await readPage(context, { limit: '1' })
 }
 
-export async function readBack(spans: LangfuseSpan[], context: ExportContext): Promise<Confirmation[]> {
+/** An observation that makes no span is never found. */
+export async function readBack(spans: (LangfuseSpan | undefined)[], context: ExportContext): Promise<Confirmation[]> {
   const rows: StoredSpan[] = []
   let failure: Confirmation | undefined
   // Neighbours in time go together, which keeps the time bounds of each query narrow.
-  const unread = spans.toSorted((a, b) => a.startTime - b.startTime)
+  const unread = spans.filter((span) => span !== undefined).sort((a, b) => a.startTime - b.startTime)
   while (unread.length > 0 && !failure) failure = await readRows(unread.splice(0, idsPerRead), context, rows)
 
   return spans.map((span) => {
+    if (!span) return { status: 'not_found_yet' }
     const [row, ...copies] = rows.filter(({ id, traceId }) => id === span.id && traceId === span.traceId)
     if (!row) return failure ?? { status: 'not_found_yet' }
     return { status: copies.length === 0 && matches(span, row) ? 'present' : 'mismatch' }

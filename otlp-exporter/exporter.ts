@@ -1,13 +1,9 @@
 // The package's entry. wld calls `deliver`; Planhouse prefers the rest. OTLP has no way to read a span back.
-import { refused } from '../langfuse-exporter/otlp/results.ts'
-import { sendSpans } from '../langfuse-exporter/otlp/send.ts'
-import { withSpans } from '../langfuse-exporter/otlp/span.ts'
+import { batchLimit, sendAsSpans } from '../langfuse-exporter/otlp/send.ts'
 import type { CheckResult, DeliveryResult, ExportContext, Limits, Observation } from '../protocol/exporters/contract.ts'
-import { toSpan } from './span.ts'
-import { transportTo } from './transport.ts'
+import { senderTo } from './sender.ts'
 
-// A batch goes as several requests, which spreads the host's work for each call over more items.
-export const limits: Partial<Limits> = { deliverBatch: 3000 }
+export const limits: Partial<Limits> = { deliverBatch: batchLimit }
 
 export async function deliver(observation: Observation, context: ExportContext): Promise<DeliveryResult> {
   const [result] = await deliverBatch([observation], context)
@@ -15,13 +11,12 @@ export async function deliver(observation: Observation, context: ExportContext):
 }
 
 export function deliverBatch(observations: readonly Observation[], context: ExportContext): Promise<DeliveryResult[]> {
-  const invalid = refused('permanent', 'invalid_observation')
-  return withSpans(observations.map(toSpan), (spans) => sendSpans(spans, transportTo(context)), invalid)
+  return sendAsSpans(observations, context, senderTo(context))
 }
 
 /** OTLP asks a receiver to answer a request without spans as a success. */
 export async function check(context: ExportContext): Promise<CheckResult> {
-  const { encode, post } = transportTo(context)
+  const { encode, post } = senderTo(context)
   const result = await post(encode([]), 0)
   const { outcome, code } = result
   if (outcome === 'accepted') return { ok: true }

@@ -20,6 +20,9 @@ export function toSdkSpans(spans: OtlpSpan[], serviceName: string): SdkSpan[] {
   const instrumentationScope = { name: 'planhouse' }
   return spans.map(({ traceId, spanId, parentSpanId, name, isClient, isError, startTime, endTime, attributes }) => {
     const contextOf = (id: string) => ({ traceId, spanId: id, traceFlags: TraceFlags.SAMPLED })
+    // `Object.fromEntries` would take several times as long.
+    const byName: SdkSpan['attributes'] = {}
+    for (const [key, value] of attributes) byName[key] = value
     return {
       name,
       kind: isClient ? SpanKind.CLIENT : SpanKind.INTERNAL,
@@ -30,7 +33,7 @@ export function toSdkSpans(spans: OtlpSpan[], serviceName: string): SdkSpan[] {
       duration: hrTime(endTime - startTime),
       ended: true,
       status: { code: isError ? SpanStatusCode.ERROR : SpanStatusCode.UNSET },
-      attributes: Object.fromEntries(attributes),
+      attributes: byName,
       links: [],
       events: [],
       resource,

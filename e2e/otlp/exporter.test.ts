@@ -1,7 +1,7 @@
 import { cpSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { JsonTraceSerializer } from '@opentelemetry/otlp-transformer'
-import { describe, expect, test } from 'vitest'
+import { describe, expect, test, vi } from 'vitest'
 import { encodeJson } from '../../langfuse-exporter/otlp/json.ts'
 import { check, deliver, deliverBatch } from '../../otlp-exporter/exporter.ts'
 import { toSdkSpans } from '../../otlp-exporter/protobuf.ts'
@@ -147,6 +147,14 @@ describe('a request', () => {
       ...large.slice(first.spans.length + second.spans.length).map(() => refused('retryable', 'held_back')),
     ])
   })
+})
+
+test('no request starts in the second half of a call, where the deadline could cut it off', async () => {
+  const receiver = await startOtlpReceiver()
+  const context = contextFor(receiver)
+  receiver.answer = () => void vi.spyOn(Date, 'now').mockReturnValue(context.deadline - 10_000)
+  const results = await deliverBatch(usages(301), context).finally(() => vi.restoreAllMocks())
+  expect(results).toEqual([...Array(300).fill(accepted), refused('retryable', 'deadline_before_send')])
 })
 
 describe('a reply', () => {

@@ -5,8 +5,10 @@ import { type Attribute, forNames, type OtlpSpan } from './span.ts'
 export function encodeJson(spans: OtlpSpan[], serviceName: string): Buffer {
   const resource = `{"attributes":${list([['service.name', serviceName]], keyValue)}}`
   // A scope with "langfuse" in its name would count as an official SDK, which Langfuse may refuse as outdated.
-  const scopeSpans = `[{"scope":{"name":"planhouse"},"spans":${list(spans, spanMessage)}}]`
-  return Buffer.from(`{"resourceSpans":[{"resource":${resource},"scopeSpans":${scopeSpans}}]}`)
+  const start = `{"resourceSpans":[{"resource":${resource},"scopeSpans":[{"scope":{"name":"planhouse"},"spans":[`
+  // Each span becomes bytes at once, so that the many pieces of its text die young.
+  const messages = spans.map((span, index) => Buffer.from(index > 0 ? `,${spanMessage(span)}` : spanMessage(span)))
+  return Buffer.concat([Buffer.from(start), ...messages, Buffer.from(']}]}]}')])
 }
 
 function spanMessage(span: OtlpSpan): string {

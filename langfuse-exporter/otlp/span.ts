@@ -38,7 +38,7 @@ export function placeOf(observation: Observation): SpanPlace | undefined {
 
   // An execution's row comes last, so those beneath it find their parent's id from the reference alone.
   const own = digest(`observation:${observationId}`)
-  const trace = executionRef ? digest(`execution:${projectRef}:${executionRef}`) : own
+  const trace = executionRef ? traceOf(projectRef, executionRef) : own
   const isExecution = kind === 'execution_finished'
   // Only what is made from a transcript has a `source`. A transcript records no end of a run, so no parent would come.
   const hasParent = executionRef && !isExecution && !fields.source
@@ -49,6 +49,15 @@ export function placeOf(observation: Observation): SpanPlace | undefined {
     startTime: startTime > 0 && startTime < endTime ? startTime : endTime,
     endTime,
   }
+}
+
+/** Neighbouring observations mostly share their execution, so its digest is made once for them. */
+let last = { projectRef: '', executionRef: '', trace: '' }
+
+function traceOf(projectRef: string, executionRef: string): string {
+  if (executionRef !== last.executionRef || projectRef !== last.projectRef)
+    last = { projectRef, executionRef, trace: digest(`execution:${projectRef}:${executionRef}`) }
+  return last.trace
 }
 
 function digest(text: string): string {
@@ -95,14 +104,3 @@ export function forNames(make: (name: string) => string): (name: string) => stri
 }
 
 export const snakeCase = forNames((name) => name.replace(/[A-Z]/g, '_$&').toLowerCase())
-
-/** Returns a result for each observation, in order. An observation that makes no span gets `otherwise`. */
-export async function withSpans<Span, Result>(
-  spans: (Span | undefined)[],
-  work: (spans: Span[]) => Promise<Result[]>,
-  otherwise: Result,
-): Promise<Result[]> {
-  const valid = spans.filter((span) => span !== undefined)
-  const results = (valid.length > 0 ? await work(valid) : []).values()
-  return spans.map((span) => (span && results.next().value) ?? otherwise)
-}

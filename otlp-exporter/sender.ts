@@ -7,13 +7,15 @@ import {
   resultOfNoAnswer,
   resultOfStatus,
 } from '../langfuse-exporter/otlp/results.ts'
-import type { Transport } from '../langfuse-exporter/otlp/send.ts'
+import type { SpanSender } from '../langfuse-exporter/otlp/send.ts'
 import type { ExportContext } from '../protocol/exporters/contract.ts'
 import { decodeResponse, encodeProtobuf, protobufType } from './protobuf.ts'
+import { toSpan } from './span.ts'
 
-export function transportTo({ endpoint, externalProject, credentials, deadline }: ExportContext): Transport {
+export function senderTo({ endpoint, externalProject, credentials, deadline }: ExportContext): SpanSender {
   const headers = parseHeaders(credentials.headers ?? '')
   return {
+    toSpan,
     encode: (spans) => encodeProtobuf(spans, externalProject),
     async post(body, spans) {
       if (!URL.canParse(endpoint)) return refused('needs_correction', 'invalid_configuration')

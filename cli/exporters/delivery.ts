@@ -99,7 +99,7 @@ export async function resend(
     printNote(`${describeConcern(concern, before)} --without-read-back does not wait for that.`)
   if (items === 0) return { text: 'There is no further item to resend.', json: { resending: 0 } }
   await confirmUnlessYes(`${resendWarning(before, withoutReadBack)}\nResend ${counted(items, 'item')}?`, yes)
-  const json = await destinations.resend(store, before.id, withoutReadBack)
+  const json = await destinations.resend(store, before.id, { withoutReadBack, agreed: yes ? undefined : items })
   return { text: describeResend(json.resending, before, withoutReadBack), json }
 }
 

@@ -10,7 +10,7 @@ export type StoredEntry = Omit<typeof exportOutbox.$inferSelect, 'size'>
 export type Entry = Omit<StoredEntry, 'id'>
 
 /** Selects the entries that meet every condition that is given. */
-export interface Scope {
+export interface EntryScope {
   states: readonly ItemState[]
   targetId?: number
   projectIds?: string[]
@@ -21,7 +21,7 @@ export interface Scope {
 // A statement on this many entries ends well within its time limit.
 const entriesAtOnce = 5000
 
-function conditionOf(tx: Transaction, { states, targetId, projectIds, dueBy, clearedBlocks }: Scope): Fragment {
+function conditionOf(tx: Transaction, { states, targetId, projectIds, dueBy, clearedBlocks }: EntryScope): Fragment {
   const conditions = [
     targetId !== undefined && tx`target_id = ${targetId}`,
     projectIds && tx`project_id = any(${projectIds}::uuid[])`,
@@ -37,7 +37,7 @@ function conditionOf(tx: Transaction, { states, targetId, projectIds, dueBy, cle
 }
 
 /** Splits a scope into conditions that each match at most `entriesAtOnce` entries. */
-async function pagesOf(tx: Transaction, scope: Scope): Promise<Fragment[]> {
+async function pagesOf(tx: Transaction, scope: EntryScope): Promise<Fragment[]> {
   const pages = await tx<{ first: number; last: number }[]>`
     select min(id) as first, max(id) as last
     from (select id, row_number() over (order by id) from export_outbox where ${conditionOf(tx, scope)}) as numbered
@@ -46,14 +46,14 @@ async function pagesOf(tx: Transaction, scope: Scope): Promise<Fragment[]> {
 }
 
 /** Deletes and yields the entries of a scope, some thousands at a time. */
-export async function* takeScope(tx: Transaction, scope: Scope): AsyncGenerator<StoredEntry[]> {
+export async function* takeScope(tx: Transaction, scope: EntryScope): AsyncGenerator<StoredEntry[]> {
   for (const page of await pagesOf(tx, scope)) {
     yield await tx<StoredEntry[]>`delete from export_outbox where ${page} returning *`
   }
 }
 
 /** Returns how many entries it deleted. */
-export async function deleteScope(tx: Transaction, scope: Scope): Promise<number> {
+export async function deleteScope(tx: Transaction, scope: EntryScope): Promise<number> {
   let deleted = 0
   for (const page of await pagesOf(tx, scope)) deleted += (await tx`delete from export_outbox where ${page}`).count
   return deleted
@@ -96,6 +96,13 @@ export function takeBlocks(tx: Transaction, targetId: number, blocks: number[]):
 export async function hasEntries(sql: Queryable, targetId: number, states: ItemState[]): Promise<boolean> {
   const found =
     await sql`select from export_outbox where target_id = ${targetId} and state = any(${states}::text[]) limit 1`
+  return found.length > 0
+}
+
+/** Whether anything may have arrived at the target. That includes items which wait to be resent. */
+export async function mayHaveReceived(tx: Transaction, targetId: number): Promise<boolean> {
+  const found =
+    await tx`select from export_outbox where target_id = ${targetId} and (was_sent or state = 'sending') limit 1`
   return found.length > 0
 }
 

@@ -126,6 +126,20 @@ test('a mistyped address that never got anything is free for another destination
   expect(receiver.tokens()).toEqual([1])
 })
 
+test('an old address is remembered even if all that it may hold was waiting to be resent', async () => {
+  const project = await world.project(numbered(2))
+  const first = await world.destination('stock', [project], { externalProject: 'x' })
+  const { receiver } = first
+  receiver.deliver = () => uncertain
+  await first.run()
+  await first.post('resend', { withoutReadBack: true })
+  await move(first, 'same')
+  await first.post('revoke')
+  const again = await world.destination('stock', [project], { receiver, externalProject: 'x' })
+  await again.run(minute)
+  expect(receiver.tokens()).toEqual([1, 2])
+})
+
 test('a new address needs the credentials again', async () => {
   const destination = await world.destination('keyed', [await world.project(numbered(1))], {
     credentials: { token: 't' },

@@ -63,6 +63,15 @@ test.each([
   expect(await post(route, { ...bodyOf(destination), agreed: grown })).toMatchObject({ dropped: 35 })
 })
 
+test('a resend changes nothing if it would take more items than the owner was shown', async () => {
+  const { receiver, run, status, post } = await given('stock', 3)
+  receiver.deliver = () => uncertain
+  await run()
+  await expect(post('resend', { agreed: 2 })).rejects.toMatchObject({ code: 'conflict' })
+  expect(await status()).toMatchObject({ resendable: 3, resending: 0 })
+  expect(await post('resend', { agreed: 3 })).toEqual({ resending: 3 })
+})
+
 test('a warning names the items as the page does, and those that can no longer be resent', async () => {
   const { receiver, run, status } = await given('stock', 40)
   receiver.deliver = ({ fields }) => (fields.inputTokens === 1 ? uncertain : notTaken('needs_correction'))

@@ -11,7 +11,7 @@ import type { PricedRow } from '../../protocol/usage/prices.ts'
 import { isBySubscription } from '../../protocol/usage/subscriptions.ts'
 
 // Parsing every item would slow each send. These two tell from its text that an item needs no price.
-const requestOpening = Buffer.from('{"contract":1,"kind":"model_usage"')
+const requestOpening = Array.from(Buffer.from('{"contract":1,"kind":"model_usage"'))
 const ownCost = /"costAmount":\d[^,]*,"costCurrency":"USD","costSource":"(?:reported|calculated)"/
 
 /** Returns each entry's costs at the present prices. `lines` has the JSON of each entry's items. */
@@ -38,7 +38,7 @@ export async function priceEntries(tx: Transaction, entries: Entry[], lines: Buf
 function requestsToPrice(places: number[], lines: Buffer[], isSubscribed: boolean): Map<number, PricedRow> {
   const requests = new Map<number, PricedRow>()
   lines.forEach((json, index) => {
-    if (json.compare(requestOpening, 0, requestOpening.length, 0, requestOpening.length) !== 0) return
+    if (!requestOpening.every((byte, at) => json[at] === byte)) return
     const text = json.toString()
     if (!isSubscribed && ownCost.test(text)) return
     const { occurredAt, fields }: Observation = JSON.parse(text)

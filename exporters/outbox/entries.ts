@@ -1,13 +1,17 @@
 // Ways to cut entries of the outbox, and to change many at once.
 import type { Transaction } from '../../db/connection.ts'
-import { addEntries, type Entry, type Scope, type StoredEntry, takeScope } from '../../db/exporters/outbox.ts'
+import { addEntries, type Entry, type EntryScope, type StoredEntry, takeScope } from '../../db/exporters/outbox.ts'
 
 export function countItemsIn(entries: Entry[]): number {
   return entries.reduce((sum, { places }) => sum + places.length, 0)
 }
 
 /** Replaces each entry of the scope with what `change` returns, which must be one entry at most. */
-export async function changeEntries(tx: Transaction, scope: Scope, change: (entry: Entry) => Entry[]): Promise<void> {
+export async function changeEntries(
+  tx: Transaction,
+  scope: EntryScope,
+  change: (entry: Entry) => Entry[],
+): Promise<void> {
   for await (const entries of takeScope(tx, scope)) await addEntries(tx, entries.flatMap(change), { keepsIds: true })
 }
 

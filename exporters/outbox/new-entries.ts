@@ -48,7 +48,7 @@ export async function newEntries(
     new Set(entries.flatMap(({ block, places }) => places.map((place) => byId.get(block)?.[place] as StoredRow)))
   const existing = await entriesOfBlocks(tx, targetId, idsOf(known))
   const [inOutbox, wasHeld] = [rowsIn(existing), rowsIn(held)]
-  const verdictOf = judge(rowsOf(known), rowsIn(existing.filter(({ state }) => state !== 'held' && state !== 'late')))
+  const judgementOf = judge(rowsOf(known), rowsIn(existing.filter(({ state }) => state !== 'held' && state !== 'late')))
   const isCovered = coveredBy(approval)
   const histories = await findHistories(tx, targetId, rowsOf(open).filter(isTranscriptRow).filter(isObservable))
 
@@ -58,10 +58,10 @@ export async function newEntries(
     const placesByEvent = new Map<ItemEvent, number[]>()
     block.rows.forEach((row, place) => {
       if (!wasHeld.has(row) && !(isFresh && isCovered(block, row) && !inOutbox.has(row))) return
-      const verdict = isTranscriptRow(row)
+      const judgement = isTranscriptRow(row)
         ? judgeTranscriptRow(row, histories.get(row.eventId), readToEndAt)
-        : verdictOf(row, readToEndAt)
-      const event = verdict === 'ready' && isMaybeSent(block, row) ? 'restored' : verdict
+        : judgementOf(row, readToEndAt)
+      const event = judgement === 'ready' && isMaybeSent(block, row) ? 'restored' : judgement
       if (!placesByEvent.get(event)?.push(place)) placesByEvent.set(event, [place])
     })
     return [...placesByEvent].flatMap(([event, places]) => {

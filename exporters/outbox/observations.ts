@@ -33,10 +33,7 @@ export async function observationsToSend(
 ): Promise<{ entries: Entry[]; observations: Buffer[] }> {
   const lines = await findLines(tx, entries)
   const sending = await withPresentTerms(tx, sendNames, entries, lines)
-  return {
-    entries: sending,
-    observations: sending.flatMap((entry, index) => completed(entry, lines[index] as Buffer[])),
-  }
+  return { entries: sending, observations: completed(sending, lines) }
 }
 
 /** Returns the JSON of each item, in order, as it was sent. */
@@ -49,13 +46,18 @@ export async function observationsAsSent(
   // A restore forgets the names and costs that an item was sent with, so the present ones are the best guess.
   const isForgotten = ({ code }: Entry): boolean => code === maybeSent
   const guesses = entries.some(isForgotten) ? await withPresentTerms(tx, sendNames, entries, lines) : []
-  return entries.flatMap((entry, index) =>
-    completed(isForgotten(entry) ? (guesses[index] as Entry) : entry, lines[index] as Buffer[]),
-  )
+  const asSent = entries.map((entry, index) => (isForgotten(entry) ? (guesses[index] as Entry) : entry))
+  return completed(asSent, lines)
 }
 
-function completed({ places, names, costs }: Entry, lines: Buffer[]): Buffer[] {
-  const priced = costs ? lines.map((json, index) => withCost(json, places[index] as number, costs)) : lines
-  const opening = names && Buffer.from(`${JSON.stringify(names).slice(0, -1)},`)
-  return opening ? priced.map((json) => Buffer.concat([opening, json.subarray(1)])) : priced
+function completed(entries: Entry[], lines: Buffer[][]): Buffer[] {
+  const observations: Buffer[] = []
+  entries.forEach(({ places, names, costs }, index) => {
+    const opening = names && Buffer.from(`${JSON.stringify(names).slice(0, -1)},`)
+    lines[index]?.forEach((json, item) => {
+      const priced = withCost(json, places[item] as number, costs)
+      observations.push(opening ? Buffer.concat([opening, priced.subarray(1)]) : priced)
+    })
+  })
+  return observations
 }

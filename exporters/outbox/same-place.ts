@@ -1,7 +1,7 @@
 // Gives a target a new address, so that nothing which went to the old one goes to the new one again.
 import type { Transaction } from '../../db/connection.ts'
 import { type Address, deleteAddresses, findOrAddTarget, moveAddresses } from '../../db/exporters/addresses.ts'
-import { addEntries, type Entry, hasEntries, takeBlocks, takeScope } from '../../db/exporters/outbox.ts'
+import { addEntries, type Entry, mayHaveReceived, takeBlocks, takeScope } from '../../db/exporters/outbox.ts'
 import type { ItemState } from '../../protocol/exporters/outbox.ts'
 
 /** Where two targets turn out to be one place, an item keeps the state that comes first here. */
@@ -22,8 +22,7 @@ const precedence: ItemState[] = [
 /** No other destination may be sending to the address. */
 export async function addAddress(tx: Transaction, targetId: number, address: Address): Promise<void> {
   // An address that never got anything was a mistake, and may later name some other place.
-  const hasSent = await hasEntries(tx, targetId, precedence.slice(0, precedence.indexOf('rejected')))
-  if (!hasSent) await deleteAddresses(tx, targetId)
+  if (!(await mayHaveReceived(tx, targetId))) await deleteAddresses(tx, targetId)
   const formerId = await findOrAddTarget(tx, address)
   if (formerId === targetId) return
   await moveAddresses(tx, formerId, targetId)

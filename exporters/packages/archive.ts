@@ -6,7 +6,7 @@ import { Failure } from '../../protocol/errors.ts'
 import { formatBytes } from '../../protocol/sizes.ts'
 
 /** A package, ready to run. */
-export interface Contents {
+export interface PackageContents {
   entry: string
   /** Each file is its path and its bytes in base64. They are sorted by path. */
   files: [string, string][]
@@ -21,8 +21,8 @@ export function isInside(folder: string, path: string): boolean {
 }
 
 /** `root` is a real path. A link counts only if it leads to a file of the package. */
-export async function readFiles(root: string): Promise<Contents['files']> {
-  const files: Contents['files'] = []
+export async function readFiles(root: string): Promise<PackageContents['files']> {
+  const files: PackageContents['files'] = []
   let bytes = 0
   const visit = async (folder: string): Promise<void> => {
     for (const entry of await readdir(join(root, folder), { withFileTypes: true })) {
@@ -43,13 +43,13 @@ export async function readFiles(root: string): Promise<Contents['files']> {
   return files.sort(([a], [b]) => (a < b ? -1 : 1))
 }
 
-export function makeArchive(contents: Contents): { archive: Buffer; digest: string } {
+export function makeArchive(contents: PackageContents): { archive: Buffer; digest: string } {
   const text = JSON.stringify(contents)
   return { archive: gzipSync(text), digest: hash('sha256', text) }
 }
 
 /** Returns undefined unless the archive is the one that was approved. */
-export function openArchive(archive: Buffer, digest: string): Contents | undefined {
+export function openArchive(archive: Buffer, digest: string): PackageContents | undefined {
   try {
     const bytes = gunzipSync(archive)
     return hash('sha256', bytes) === digest ? JSON.parse(bytes.toString()) : undefined
@@ -58,7 +58,7 @@ export function openArchive(archive: Buffer, digest: string): Contents | undefin
   }
 }
 
-export async function unpackInto(folder: string, { files }: Contents): Promise<void> {
+export async function unpackInto(folder: string, { files }: PackageContents): Promise<void> {
   for (const [name, base64] of files) {
     const path = join(folder, name)
     if (!isInside(folder, path)) throw new Failure('package_changed', 'The package has a file outside its folder.')

@@ -86,7 +86,7 @@ async function answer(line) {
     sidecar.write(`${JSON.stringify({ id, ...outcome, notTaken })}\n`)
   }
   try {
-    if (args.length === 2) [args[0]].flat().forEach(freeze)
+    if (args.length === 2) [].concat(args[0]).forEach(freeze)
     reply({ value: await requestsOfCall.run(requests, ownCalls[name] ?? exporter[name], ...args) })
   } catch {
     // An error's text could hold a credential.
@@ -94,14 +94,11 @@ async function answer(line) {
   }
 }
 
-/** @type {Buffer[]} */
-const unread = []
+let unread = ''
 // `readline` is not used, because it takes as long over a batch's megabytes as parsing them does.
-sidecar.on('data', (/** @type {Buffer} */ chunk) => {
-  let start = 0
-  for (let end = chunk.indexOf(0x0a); end >= 0; end = chunk.indexOf(0x0a, start)) {
-    answer(Buffer.concat([...unread.splice(0), chunk.subarray(start, end)]).toString())
-    start = end + 1
-  }
-  unread.push(chunk.subarray(start))
+sidecar.setEncoding('utf8').on('data', (/** @type {string} */ text) => {
+  const lines = text.split('\n')
+  lines[0] = unread + lines[0]
+  unread = lines.pop() ?? ''
+  for (const line of lines) answer(line)
 })

@@ -5,24 +5,23 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import * as v from 'valibot'
 import { Failure } from '../../protocol/errors.ts'
-import { type Contents, unpackInto } from '../packages/archive.ts'
+import { type PackageContents, unpackInto } from '../packages/archive.ts'
 import childSource from './child.js?raw'
-import { type Answer, Loaded } from './results.ts'
+import { type CallAnswer, Loaded } from './results.ts'
 import { isOverMemory, spawnSandboxed } from './sandbox.ts'
 
 const maxReplyLength = 2 * 1024 * 1024
 const memoryCheckMs = 200
+const comma = 0x2c
 
 /** Joins values that are JSON already. Making strings of them would cost more than the rest of a send. */
 export function jsonArray(values: Buffer[]): Buffer {
-  const array = Buffer.alloc(
-    values.reduce((sum, { length }) => sum + length + 1, 1),
-    ',',
-  )
+  const array = Buffer.allocUnsafe(values.reduce((sum, { length }) => sum + length + 1, 1))
   let at = array.write('[')
   for (const value of values) {
     array.set(value, at)
-    at += value.length + 1
+    at += value.length
+    array[at++] = comma
   }
   array.write(']', at - 1)
   return array
@@ -32,7 +31,7 @@ export function jsonArray(values: Buffer[]): Buffer {
 export class ExporterProcess {
   readonly #child: ChildProcess
   readonly #pipe: Socket
-  readonly #calls = new Map<number, (answer: Answer) => void>()
+  readonly #calls = new Map<number, (answer: CallAnswer) => void>()
   readonly #gone: Promise<void>
   #lastId = 0
   #unread = ''
@@ -40,7 +39,7 @@ export class ExporterProcess {
   #failure: string | undefined
 
   /** Each process gets a new copy, so that no file changed on disk can run. */
-  static async start(contents: Contents, deadlineMs: number): Promise<{ process: ExporterProcess } & Loaded> {
+  static async start(contents: PackageContents, deadlineMs: number): Promise<{ process: ExporterProcess } & Loaded> {
     const folder = await realpath(await mkdtemp(join(tmpdir(), 'planhouse-exporter-')))
     const script = join(folder, 'child.mjs')
     await writeFile(script, childSource)
@@ -73,7 +72,7 @@ export class ExporterProcess {
   }
 
   /** A Buffer among the arguments is JSON already. */
-  call(name: string, args: unknown[], withinMs: number): Promise<Answer> {
+  call(name: string, args: unknown[], withinMs: number): Promise<CallAnswer> {
     if (this.#failure) return Promise.resolve({ failure: this.#failure, wasMade: false })
     return new Promise((resolve) => {
       const id = ++this.#lastId

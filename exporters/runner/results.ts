@@ -7,7 +7,7 @@ import { networkProblem } from './reach.ts'
  * A call's value, or the code of why there is none. `wasMade` is false if the call never reached the package. `notTaken`
  * is there if the process saw every request of the call fail before anything could be stored; see child.js.
  */
-export type Answer = ({ value: unknown } | { failure: string; wasMade: boolean }) & { notTaken?: unknown }
+export type CallAnswer = ({ value: unknown } | { failure: string; wasMade: boolean }) & { notTaken?: unknown }
 
 const hour = 3_600_000
 const Code = v.fallback(v.pipe(v.string(), v.regex(/^[a-z0-9_]{1,64}$/)), 'unrecognized')
@@ -59,11 +59,17 @@ export type Loaded = v.InferOutput<typeof Loaded>
 
 /** A batch call gives one result for all its `count` items, or one for each. This returns one for each. */
 function oneForEach<T>(value: unknown, count: number, read: (value: unknown, isShared: boolean) => T): T[] {
-  if (Array.isArray(value) && value.length === count) return value.map((own) => read(own, false))
-  return new Array(count).fill(read(value, count > 1))
+  if (!Array.isArray(value) || value.length !== count) return new Array(count).fill(read(value, count > 1))
+  // A batch's thousands of results are mostly alike, so each distinct one is checked once.
+  const known = new Map<string, T>()
+  return value.map((own) => {
+    const key = JSON.stringify(own)
+    if (!known.has(key)) known.set(key, read(own, false))
+    return known.get(key) as T
+  })
 }
 
-export function deliveryResults(answer: Answer, count: number): DeliveryResult[] {
+export function deliveryResults(answer: CallAnswer, count: number): DeliveryResult[] {
   return oneForEach('value' in answer ? answer.value : undefined, count, (value, isShared) => {
     const result = 'value' in answer ? readResult(value) : resultOfFailure(answer)
     if (result.outcome === 'uncertain' && typeof answer.notTaken === 'string') return certainlyNotTaken(answer.notTaken)
@@ -90,7 +96,7 @@ function certainlyNotTaken(cause: string): DeliveryResult {
 }
 
 /** A call that failed counts as a lookup that failed. */
-export function confirmations(answer: Answer, count: number): Confirmation[] {
+export function confirmations(answer: CallAnswer, count: number): Confirmation[] {
   return oneForEach('value' in answer ? answer.value : undefined, count, (value) => {
     const result = v.safeParse(Confirmed, value)
     if (result.success) return result.output
@@ -102,7 +108,7 @@ export function confirmations(answer: Answer, count: number): Confirmation[] {
   })
 }
 
-export function checkResult(answer: Answer): CheckResult {
+export function checkResult(answer: CallAnswer): CheckResult {
   if ('failure' in answer) return { ok: false, code: answer.failure }
   const result = v.safeParse(Checked, answer.value)
   return result.success ? result.output : { ok: false, code: 'malformed_result' }

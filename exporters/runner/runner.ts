@@ -10,7 +10,7 @@ import type { Host } from '../host.ts'
 import { openArchive } from '../packages/archive.ts'
 import { ExporterProcess, jsonArray } from './exporter-process.ts'
 import { networkProblem, tryConnecting } from './reach.ts'
-import { type Answer, checkResult, confirmations, deliveryResults, type Loaded } from './results.ts'
+import { type CallAnswer, checkResult, confirmations, deliveryResults, type Loaded } from './results.ts'
 import { usesProxy } from './sandbox.ts'
 
 /** How many calls a package without batches gets at once. It is also the size of a first batch. */
@@ -91,18 +91,12 @@ export class Runner {
   }
 
   /** Takes each observation as JSON, and returns a result for each. */
-  async deliver(observations: Buffer[]): Promise<DeliveryResult[]> {
-    if (this.#has('deliverBatch'))
-      return deliveryResults(await this.#call('deliverBatch', jsonArray(observations)), observations.length)
-    const answers = await Promise.all(observations.map((observation) => this.#call('deliver', observation)))
-    return answers.flatMap((answer) => deliveryResults(answer, 1))
+  deliver(observations: Buffer[]): Promise<DeliveryResult[]> {
+    return this.#callWith('deliver', observations, deliveryResults)
   }
 
-  async confirm(observations: Buffer[]): Promise<Confirmation[]> {
-    if (this.#has('confirmBatch'))
-      return confirmations(await this.#call('confirmBatch', jsonArray(observations)), observations.length)
-    const answers = await Promise.all(observations.map((observation) => this.#call('confirm', observation)))
-    return answers.flatMap((answer) => confirmations(answer, 1))
+  confirm(observations: Buffer[]): Promise<Confirmation[]> {
+    return this.#callWith('confirm', observations, confirmations)
   }
 
   /** Tells whether a send would work, without risking an item. A fault in the network outranks the package's own code. */
@@ -138,7 +132,19 @@ export class Runner {
     return this.#started.exports.includes(name)
   }
 
-  #call(name: string, ...args: Buffer[]): Promise<Answer> {
+  /** Makes one batch call if the package has that export, and otherwise a call for each observation. */
+  async #callWith<T>(
+    name: string,
+    observations: Buffer[],
+    read: (answer: CallAnswer, count: number) => T[],
+  ): Promise<T[]> {
+    const batch = `${name}Batch`
+    if (this.#has(batch)) return read(await this.#call(batch, jsonArray(observations)), observations.length)
+    const answers = await Promise.all(observations.map((observation) => this.#call(name, observation)))
+    return answers.flatMap((answer) => read(answer, 1))
+  }
+
+  #call(name: string, ...args: Buffer[]): Promise<CallAnswer> {
     const { deadlineMs } = this.#host
     this.#wasCalled = true
     // The package times itself by the machine's clock.

@@ -94,7 +94,9 @@ export const AddressChange = v.object({
 })
 export type AddressChange = v.InferOutput<typeof AddressChange>
 
-export const ResendOrder = v.object({ withoutReadBack: flag })
+/** `agreed` is how many items the owner was shown. If there are more by now, nothing changes and the reply is 409. */
+export const ResendOrder = v.object({ withoutReadBack: flag, agreed: v.optional(count) })
+export type ResendOrder = v.InferOutput<typeof ResendOrder>
 
 export const NameSharing = v.object({ sendNames: v.boolean('must be true or false') })
 

@@ -44,7 +44,7 @@ export function exportAnswers(context: Context): Answers {
       return testConnection(context, id)
     },
     'POST /destinations/:id/resend': async (call) =>
-      destinations.resend(storeOf(call), call.id, (await call.body(api.ResendOrder)).withoutReadBack),
+      destinations.resend(storeOf(call), call.id, await call.body(api.ResendOrder)),
     'POST /destinations/:id/dismiss': async (call) => {
       await destinations.dismissConcerns(storeOf(call), call.id)
       return { done: true }

@@ -12,7 +12,7 @@ import { wakeSidecars } from '../../db/exporters/sidecar.ts'
 import { countItems, listConsent } from '../../db/exporters/status.ts'
 import { counted } from '../../protocol/counted.ts'
 import { Refusal } from '../../protocol/errors.ts'
-import { hasGrown, unsentOf } from '../../protocol/exporters/affected.ts'
+import { grownNotice, hasGrown, unsentOf } from '../../protocol/exporters/affected.ts'
 import * as api from '../../protocol/exporters/console.ts'
 import { canonicalEndpoint, checkedEndpoint } from '../../protocol/exporters/endpoint.ts'
 import type { Named } from '../../protocol/usage/report.ts'
@@ -170,9 +170,12 @@ export function resume(store: Store, id: string): Promise<{ resumed: number }> {
   })
 }
 
-export function resend(store: Store, id: string, withoutReadBack: boolean): Promise<{ resending: number }> {
+export function resend(store: Store, id: string, order: api.ResendOrder): Promise<{ resending: number }> {
+  const { withoutReadBack, agreed } = order
   return edit(store, id, async (tx, it) => {
     const resending = await store.outbox.resend(tx, it, withoutReadBack, store.now())
+    if (resending > (agreed ?? resending))
+      throw new Refusal('conflict', `${grownNotice} A resend would now take ${counted(resending, 'item')}.`)
     const how = withoutReadBack ? ', without a read-back' : ''
     await audit(tx, store, 'resend_ordered', `${it.name}: ${counted(resending, 'item')}${how}`)
     return { resending }

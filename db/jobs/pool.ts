@@ -15,7 +15,8 @@ export interface JobPool {
 type Query = { text: string; name?: string; values?: never[] }
 
 // The queue does not wait for the queries that record how a job ended, so a failure of one would end the process.
-// They are safe to repeat, and are repeated until the database takes them.
+// They are safe to repeat, and are repeated until the database takes them. The queue's batching options would catch
+// that failure too, but then stop the queue and leave the job locked. A test fails if these names change.
 const recordsOutcome = /^(complete|fail)_job/
 const retryAfterMs = 1000
 

@@ -1,5 +1,5 @@
 import { Webhook } from 'standardwebhooks'
-import { expect, test } from 'vitest'
+import { expect, test, vi } from 'vitest'
 import { journalOf, startTeam, usage } from '../usage/team.ts'
 import { givenChannel, settle } from './given.ts'
 
@@ -129,5 +129,29 @@ test.each([
       update planhouse_jobs._private_jobs set ${state} where last_error is not null and locked_at is null returning id`)
   await expect.poll(breakJob, { timeout: 30_000 }).toHaveLength(1)
   await settle(team)
+  expect(slack.messages).toHaveLength(1)
+})
+
+test('the outcome of a job is recorded again if the database refuses it, both a failure and a success', async () => {
+  const team = await startTeam()
+  await (await team.connect('Ada')).send(journalOf('shopfront', spent(1)))
+  // Each sequence counts the tries, and is not rolled back with the first, which fails.
+  const refuseFirst = () =>
+    team.sql.unsafe(`
+      create sequence failures;
+      create sequence successes;
+      create function refuse_first() returns trigger language plpgsql as $$ begin
+        if nextval(tg_argv[0]) = 1 then raise 'refused'; end if;
+        return null;
+      end $$;
+      create trigger on_failure after update of last_error on planhouse_jobs._private_jobs
+        for each row when (new.last_error like '%HTTP 503%') execute function refuse_first('failures');
+      create trigger on_success after delete on planhouse_jobs._private_jobs
+        for each row when (old.last_error like '%HTTP 503%') execute function refuse_first('successes')`)
+  await vi.waitFor(refuseFirst, { timeout: 30_000, interval: 200 })
+  const slack = await givenChannel(team, {}, 503)
+  await settle(team)
+  await expect.poll(() => team.sql`select from successes where last_value = 2`, { timeout: 30_000 }).toHaveLength(1)
+  expect(await team.sql`select from failures where last_value = 2`).toHaveLength(1)
   expect(slack.messages).toHaveLength(1)
 })

@@ -3,12 +3,16 @@ import { createServer } from 'node:http'
 import { text } from 'node:stream/consumers'
 import { atEnd } from '../support/cleanup.ts'
 
-/** A stand-in for a chat's webhook. It answers with each of `statuses` in turn, and then takes every message. */
+/**
+ * A stand-in for a chat's webhook. It answers with each of `statuses` in turn, or not at all for 'hang', and then takes
+ * every message.
+ */
 export async function startReceiver(...statuses) {
-  const receiver = { tries: 0, messages: [] }
+  const receiver = { tries: 0, messages: [], hung: [] }
   const server = createServer(async (request, response) => {
     const [body, status] = [await text(request), statuses[receiver.tries++] ?? 200]
     receiver.beforeAnswering?.()
+    if (status === 'hang') return void receiver.hung.push({ headers: request.headers, response })
     if (status === 200) receiver.messages.push({ body, headers: request.headers, ...JSON.parse(body) })
     response.writeHead(status, { location: '/elsewhere' }).end('ok')
   })

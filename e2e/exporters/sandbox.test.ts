@@ -27,7 +27,7 @@ test.each([
   ['gush', ['malformed_result']],
 ])('an exporter that is told to %s harms only that call', async (act, codes) => {
   const project = await world.project(numbered(1))
-  const host = { deadlineMs: codes[0] === 'deadline' ? 1500 : 30_000 }
+  const host = { deadlineMs: codes[0] === 'deadline' ? 5000 : 30_000 }
   const [bad, good] = [
     await world.destination('stock', [project], { host }),
     await world.destination('stock', [project]),

@@ -4,7 +4,7 @@ import { groupBy, groupings, inJournalOrder } from '../../protocol/usage/groups.
 import { overlappingUsage } from '../../protocol/usage/overlap.ts'
 import type { Row } from '../../protocol/usage/rows.ts'
 
-export type Judgement = 'ready' | 'not_final' | 'too_late' | 'superseded'
+export type SelectionResult = 'ready' | 'not_final' | 'too_late' | 'superseded'
 
 // A step of the queue holds up the event loop, so it takes only some thousands of rows.
 export const blocksAtOnce = 10
@@ -29,7 +29,7 @@ export function finishedExecutions(rows: Row[]): string[] {
 }
 
 /** `known` holds the rows to be judged and all others in their groups. `queued` are those that are in the outbox. */
-export function judge(known: Row[], queued: ReadonlySet<Row>): (row: Row, readToEndAt: number) => Judgement {
+export function judge(known: Row[], queued: ReadonlySet<Row>): (row: Row, readToEndAt: number) => SelectionResult {
   const usage = known.filter((row) => row.v === 2 && row.event === 'model_usage').sort(inJournalOrder)
   const overlapping = overlappingUsage(usage)
   const finished = new Set<string | undefined>(finishedExecutions(known))

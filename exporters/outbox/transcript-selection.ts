@@ -7,7 +7,7 @@ import { blocksById } from '../../db/usage/rows.ts'
 import { groupBy } from '../../protocol/usage/groups.ts'
 import type { Row } from '../../protocol/usage/rows.ts'
 import { type TranscriptRow, tokenCounts } from '../../protocol/usage/transcript-rows.ts'
-import { blocksAtOnce, type Judgement, settlesAt } from './selection.ts'
+import { blocksAtOnce, type SelectionResult, settlesAt } from './selection.ts'
 
 /** What a target knows of one row, over all its revisions. */
 export interface RowHistory {
@@ -22,7 +22,7 @@ export function judgeTranscriptRow(
   row: TranscriptRow,
   history: RowHistory | undefined,
   readToEndAt: number,
-): Judgement {
+): SelectionResult {
   const { lastRevision = 0, queued, hasGrown } = history ?? {}
   if ((row.revision ?? 0) < lastRevision) return 'superseded'
   if (!queued) return readToEndAt >= settlesAt(row) ? 'ready' : 'not_final'

@@ -50,7 +50,7 @@ export function ResendButton({ destination, reload }: TabProps): VNode | null {
     setTicked(false)
   }
   const resend = async (): Promise<void> => {
-    const ordered = await call('POST /destinations/:id/resend', { id, body: { withoutReadBack } })
+    const ordered = await call('POST /destinations/:id/resend', { id, body: { withoutReadBack, agreed: items } })
     toast(describeResend(ordered.resending, destination, withoutReadBack))
     close()
     reload()

@@ -64,14 +64,17 @@ export async function rewindQueueCursor(tx: Transaction, { targetId, projectId, 
     where project_id = ${projectId} and destination_id = (select id from destinations where target_id = ${targetId})`
 }
 
-/** Lists the approvals that have blocks to queue, or held items that may go now. Those furthest ahead come first. */
-export function approvalsBehind(sql: Queryable, destinationId: string): Promise<Approval[]> {
+/**
+ * Lists the approvals that have blocks to queue, or held items that may go now. Those furthest ahead come first. Without
+ * `projectId` it looks at every Project.
+ */
+export function approvalsBehind(sql: Queryable, destinationId: string, projectId?: string): Promise<Approval[]> {
   return sql`
     select approval.*, target_id, generation
     from export_approvals as approval
     join destinations on destinations.id = destination_id
     join projects on projects.id = project_id
-    where destination_id = ${destinationId} and (
+    where destination_id = ${destinationId} and ${projectId ? sql`project_id = ${projectId}` : sql`true`} and (
       queued_through_block < ${lastBlock(sql)}
       or project_id = any(array(
         select project_id from export_outbox as held

@@ -14,10 +14,11 @@ import { blocksAtOnce } from './selection.ts'
 
 /** Takes one step for one Project. Returns false if there was nothing to do. */
 export async function queueSome(sql: Sql, destinationId: string, now: Date): Promise<boolean> {
-  if ((await approvalsBehind(sql, destinationId)).length === 0) return false
+  const [next] = await approvalsBehind(sql, destinationId)
+  if (!next) return false
   await sql.begin(async (tx) => {
     await lockQueue(tx, destinationId)
-    const [approval] = await approvalsBehind(tx, destinationId)
+    const [approval] = await approvalsBehind(tx, destinationId, next.projectId)
     if (!approval) return
     // This is read before the rows, so that every total which a laptop had sent by then is among them.
     const readToEnd = await readToEndByDevice(tx, approval.projectId)
@@ -28,7 +29,8 @@ export async function queueSome(sql: Sql, destinationId: string, now: Date): Pro
 
     // Sends went on during the slow part above, and consent may have changed.
     await lockDestination(tx, destinationId)
-    if (!(await approvalsBehind(tx, destinationId)).some((it) => isDeepStrictEqual(it, approval))) return
+    const [current] = await approvalsBehind(tx, destinationId, next.projectId)
+    if (!isDeepStrictEqual(current, approval)) return
     const { added, replaced } = await newEntries(tx, { approval, fresh, readToEnd }, now)
     await Promise.all([
       addPayloads(tx, payloads),

@@ -86,6 +86,9 @@ async function read(tx: Transaction, reader: ReportReader, query: ReportQuery, p
 
 type Stored = Awaited<ReturnType<typeof read>>
 
+/** Other requests run after this many. On a busy server each such pause is long, so one for each Project takes minutes. */
+const projectsInTurn = 50
+
 async function assemble(stored: Stored, query: ReportQuery, period: Period, now: Date): Promise<BuiltReport> {
   const { days } = period
   const personOf = personFinder(stored.people)
@@ -108,7 +111,7 @@ async function assemble(stored: Stored, query: ReportQuery, period: Period, now:
   if (stored.projects.length === 0) total.gaps.fill(gapBits.not_yet_collected)
   const projects: Report['projects'] = {}
   const projectDays: BuiltReport['projectDays'] = new Map()
-  for (const project of stored.projects) {
+  for (const [position, project] of stored.projects.entries()) {
     const { id, generation, name, source, personId } = project
     const own: PeriodSums = {
       projects: [project],
@@ -135,7 +138,7 @@ async function assemble(stored: Stored, query: ReportQuery, period: Period, now:
         return { day: dayOf(days[index]?.date ?? '', index, own, usage), usage }
       })
     }
-    await letOthersRun()
+    if ((position + 1) % projectsInTurn === 0) await letOthersRun()
   }
 
   const shareOfProjects = (some: db.ReportedProject[]): Share =>

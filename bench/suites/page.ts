@@ -27,11 +27,11 @@ export async function run(): Promise<Row[]> {
   }
   const opening = (plan: ReviewedPlan): Promise<number> => inNewBrowser(browser, (page) => open(page, plan))
   rows.push(await scaling('Open a 500 kB Plan with 1,000 comments', opening), await typing(browser, large))
-  rows.push(await longLine(browser, server.url))
   await Promise.all([tenth.revise(), large.revise()])
   rows.push(await scaling('The same, with the comments carried to a new revision', opening))
   rows.push(await scaling('Compare its two revisions', (plan) => inNewBrowser(browser, (page) => compare(page, plan))))
   rows.push(await scaling('`planhouse pull` of it', ({ url }) => time(() => runCommand(['pull', url], server.env))))
+  rows.push(await longLine(browser, server.url))
   return rows
 }
 

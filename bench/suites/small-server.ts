@@ -24,7 +24,7 @@ export async function run(): Promise<Row[]> {
     console.error(`Skipped, because it needs a Linux cgroup with a memory limit: ${messageOf(error)}`)
     return []
   }
-  const server = await startServer(cap.env)
+  const server = await cap.launching(() => startServer())
   let held = 0
   const sampling = setInterval(() => {
     held = Math.max(held, cap.megabytes())

@@ -1,12 +1,11 @@
 import { mkdirSync, readFileSync, rmdirSync, writeFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { dirname, join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { atEnd } from './cleanup.ts'
-import type { Environment } from './server.ts'
 
 export interface MemoryCap {
-  /** A command that runs with these variables is under the cap, with all that it starts. */
-  env: Environment
+  /** Each process that `start` launches is under the cap from birth, as in a container, where Node sizes its heap by it. */
+  launching<T>(start: () => Promise<T>): Promise<T>
   /** What the processes hold now. It leaves out cached files, which the kernel gives up when it needs room. */
   megabytes(): number
   /** How many processes the kernel has killed for lack of memory. */
@@ -42,10 +41,12 @@ export function capMemory(megabytes: number): MemoryCap {
     rmdirSync(folder)
   })
   writeFileSync(join(folder, version.limit), String(megabytes * 1e6))
-  const joinAtStart = `import { writeFileSync } from 'node:fs'
-    writeFileSync(${JSON.stringify(join(folder, 'cgroup.procs'))}, String(process.pid))`
+  const moveTo = (cgroup: string): void => writeFileSync(join(cgroup, 'cgroup.procs'), String(process.pid))
   return {
-    env: { NODE_OPTIONS: `--import=data:text/javascript,${encodeURIComponent(joinAtStart)}` },
+    launching(start) {
+      moveTo(folder)
+      return start().finally(() => moveTo(dirname(folder)))
+    },
     megabytes: () => (field('memory.stat', version.held) + field('memory.stat', 'shmem')) / 1e6,
     kills: () => field(version.events, 'oom_kill'),
   }

@@ -19,7 +19,7 @@ interface CollectOptions extends From {
 
 export async function collect(options: CollectOptions): Promise<void> {
   // Rows live until the server has them, and so die old. By itself V8 would let them pile up to four times the live heap.
-  setFlagsFromString('--heap-growing-percent=150')
+  setFlagsFromString('--heap-growing-percent=100')
   const laptop = await openLaptop(options)
   const { home, sources } = laptop
   const connection = options.dryRun ? { server: laptop.connection?.server ?? '' } : await requireConnection(laptop)
